@@ -1,0 +1,107 @@
+#include "qnag/base/files.h"
+
+#include <iconv.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdint>
+#include <cstdio>
+#include <memory>
+#include <system_error>
+#include <utility>
+
+#include "qnag/base/error.h"
+#include "qnag/base/text.h"
+
+namespace qnag {
+namespace {
+
+struct CloseFile {
+  void operator()(std::FILE* file) const { std::fclose(file); }
+};
+using File = std::unique_ptr<std::FILE, CloseFile>;
+
+std::string last_system_error() { return std::generic_category().message(errno); }
+
+// Turns "\r\n" and "\r" into "\n" in place. `after_return` carries a "\r" over to the next piece.
+void unify_line_ends(std::string& text, bool& after_return) {
+  if (!after_return && text.find('\r') == std::string::npos) return;
+  std::size_t kept = 0;
+  for (const char c : text) {
+    if (!(std::exchange(after_return, c == '\r') && c == '\n')) text[kept++] = c == '\r' ? '\n' : c;
+  }
+  text.resize(kept);
+}
+
+}  // namespace
+
+void stream_text(const std::filesystem::path& path, const std::string& encoding, std::string_view advice,
+                 const std::function<void(std::string_view)>& consume) {
+  constexpr std::size_t kPiece = 1 << 16;
+  constexpr std::string_view kByteOrderMark = "\uFEFF";
+  const File file(std::fopen(path.c_str(), "rb"));
+  if (!file) reject("{}: cannot be read: {}", path.string(), last_system_error());
+  iconv_t opened = iconv_open("UTF-8", encoding.c_str());
+  if (reinterpret_cast<std::intptr_t>(opened) == -1) reject("{} is not a known encoding", quote(encoding));
+  const std::unique_ptr<void, decltype(&iconv_close)> decoder(opened, iconv_close);
+
+  std::string bytes;  // begins with the part of a character that the last piece cut off
+  std::string text;
+  std::ptrdiff_t line = 1;
+  bool after_return = false;
+  for (bool first = true, last = false; !last; first = false) {
+    const std::size_t carried = bytes.size();
+    bytes.resize(carried + kPiece);
+    bytes.resize(carried + std::fread(&bytes[carried], 1, kPiece, file.get()));
+    if (std::ferror(file.get()) != 0) reject("{}: cannot be read: {}", path.string(), last_system_error());
+    last = std::feof(file.get()) != 0;
+
+    text.resize(4 * bytes.size());
+    char* in = bytes.data();
+    char* out = text.data();
+    std::size_t in_left = bytes.size();
+    std::size_t out_left = text.size();
+    iconv(decoder.get(), &in, &in_left, &out, &out_left);
+    const bool undecodable = in_left > 0 && (errno != EINVAL || last);
+    bytes.erase(0, bytes.size() - in_left);
+    text.resize(text.size() - out_left);
+
+    if (first && text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
+    unify_line_ends(text, after_return);
+    const auto nul = std::ranges::find(text, '\0');
+    line += std::count(text.begin(), nul, '\n');
+    if (undecodable || nul != text.end())
+      reject("{}:{}: this is not {} text; {}", path.string(), line, encoding, advice);
+    consume(text);
+  }
+}
+
+std::string read_text(const std::filesystem::path& path) {
+  constexpr std::uintmax_t kMostBytes = 1U << 30U;
+  const auto check = [&](std::uintmax_t size) {
+    if (size > kMostBytes) reject("{}: the file is larger than the limit of 1 GiB", path.string());
+  };
+  if (std::error_code ignored; is_regular_file(path, ignored)) check(file_size(path));
+  std::string text;
+  stream_text(path, "UTF-8", "save the file as UTF-8", [&](std::string_view piece) {
+    check(text.size() + piece.size());
+    text += piece;
+  });
+  return text;
+}
+
+void write_atomically(const std::filesystem::path& path, std::string_view content) {
+  const std::string partial = fmt::format("{}.{}.partial", path.string(), getpid());
+  const File file(std::fopen(partial.c_str(), "wb"));
+  if (file && std::fwrite(content.data(), 1, content.size(), file.get()) == content.size() &&
+      std::fflush(file.get()) == 0 && fsync(fileno(file.get())) == 0 &&
+      std::rename(partial.c_str(), path.c_str()) == 0) {
+    return;
+  }
+  const std::string cause = last_system_error();
+  std::remove(partial.c_str());
+  throw Error(fmt::format("{}: cannot be written: {}", path.string(), cause));
+}
+
+}  // namespace qnag

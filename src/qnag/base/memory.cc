@@ -1,0 +1,75 @@
+#include "qnag/base/memory.h"
+
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+#include <fstream>
+#include <limits>
+#include <new>
+
+#include "qnag/base/error.h"
+#include "qnag/base/text.h"
+
+namespace qnag {
+namespace {
+
+// Lines of /proc/self/cgroup read "id:controllers:path"; version 2 names no controller. Parents limit too.
+double cgroup_limit_bytes() {
+  double limit = std::numeric_limits<double>::infinity();
+  std::ifstream groups("/proc/self/cgroup");
+  for (std::string line; std::getline(groups, line);) {
+    const auto fields = split(line, ':');
+    if (fields.size() != 3 || !(fields[1].empty() || fields[1] == "memory")) continue;
+    const std::filesystem::path root = std::filesystem::path("/sys/fs/cgroup") / fields[1];
+    const char* const file = fields[1].empty() ? "memory.max" : "memory.limit_in_bytes";
+    for (auto group = std::filesystem::path(fields[2]).relative_path();; group = group.parent_path()) {
+      if (double bytes = 0; std::ifstream(root / group / file) >> bytes) limit = std::min(limit, bytes);
+      if (group.empty()) break;
+    }
+  }
+  return limit;
+}
+
+}  // namespace
+
+double memory_limit_bytes() {
+  static const double limit = [] {
+    rlimit address_space{};
+    getrlimit(RLIMIT_AS, &address_space);
+    const double physical = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(getpagesize());
+    return std::min({physical, cgroup_limit_bytes(), static_cast<double>(address_space.rlim_cur)});
+  }();
+  return limit;
+}
+
+void require_memory(double bytes, std::string_view what) {
+  if (bytes <= 0.9 * memory_limit_bytes()) return;
+  reject("{} needs {} of memory, but this process may use {}", what, format_bytes(bytes),
+         format_bytes(memory_limit_bytes()));
+}
+
+std::string format_bytes(double bytes) {
+  constexpr std::array kUnits = {"bytes", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+  std::size_t unit = 0;
+  for (; bytes >= 1000 && unit + 1 < kUnits.size(); ++unit) bytes /= 1024;
+  return fmt::format("{:.3g} {}", bytes, kUnits[unit]);
+}
+
+Buffer::Buffer(std::size_t bytes) : bytes_(bytes) {
+  constexpr std::size_t kHugePage = std::size_t{2} << 20U;
+  constexpr std::size_t kCacheLinePair = 128;
+  const std::size_t alignment = bytes >= kHugePage ? kHugePage : kCacheLinePair;
+  const std::size_t rounded = (std::max<std::size_t>(bytes, 1) + alignment - 1) / alignment * alignment;
+  memory_.reset(std::aligned_alloc(alignment, rounded));
+  if (!memory_) throw std::bad_alloc();
+#ifdef MADV_HUGEPAGE
+  // A tile is gathered from far-apart addresses, which would miss the TLB on every small page.
+  if (alignment == kHugePage) madvise(memory_.get(), rounded, MADV_HUGEPAGE);
+#endif
+}
+
+}  // namespace qnag

@@ -1,0 +1,95 @@
+#include "qnag/base/text.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+#include <clocale>
+#include <cmath>
+#include <cwctype>
+
+namespace qnag {
+
+std::string_view trim(std::string_view text) {
+  constexpr std::string_view kNoBreakSpace = "\u00A0";
+  const auto is_space = [](char c) { return c == ' ' || (c >= '\t' && c <= '\r'); };
+  while (!text.empty()) {
+    if (is_space(text.front())) {
+      text.remove_prefix(1);
+    } else if (is_space(text.back())) {
+      text.remove_suffix(1);
+    } else if (text.starts_with(kNoBreakSpace)) {
+      text.remove_prefix(kNoBreakSpace.size());
+    } else if (text.ends_with(kNoBreakSpace)) {
+      text.remove_suffix(kNoBreakSpace.size());
+    } else {
+      break;
+    }
+  }
+  return text;
+}
+
+std::string fold_case(std::string_view text) {
+  static const locale_t unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+  std::string folded;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const auto lead = static_cast<unsigned char>(text[i]);
+    // Latin, Greek and Cyrillic letters are the two-byte sequences.
+    if (unicode != nullptr && (lead & 0xE0U) == 0xC0U && i + 1 < text.size()) {
+      const wint_t letter = ((lead & 0x1FU) << 6U) | (static_cast<unsigned char>(text[++i]) & 0x3FU);
+      wint_t lower = towlower_l(letter, unicode);
+      if (lower < 0x80 || lower >= 0x800) lower = letter;
+      folded += static_cast<char>(0xC0U | (lower >> 6U));
+      folded += static_cast<char>(0x80U | (lower & 0x3FU));
+    } else {
+      folded += lead >= 'A' && lead <= 'Z' ? static_cast<char>(lead - 'A' + 'a') : text[i];
+    }
+  }
+  return folded;
+}
+
+std::vector<std::string_view> split(std::string_view text, char separator) {
+  std::vector<std::string_view> pieces;
+  for (std::size_t start = 0; start <= text.size();) {
+    const std::size_t end = std::min(text.find(separator, start), text.size());
+    pieces.push_back(trim(text.substr(start, end - start)));
+    start = end + 1;
+  }
+  return pieces;
+}
+
+std::optional<double> parse_number(std::string_view text) {
+  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
+  double value = 0;
+  const char* const first = std::to_address(text.begin());
+  const char* const last = first + text.size();
+  const auto [end, status] = std::from_chars(first, last, value);
+  if (status != std::errc() || end != last || !std::isfinite(value)) return std::nullopt;
+  return value;
+}
+
+std::string printable(std::string_view text) {
+  std::string shown(text);
+  std::ranges::replace_if(shown, [](unsigned char c) { return c < 0x20 || c == 0x7F; }, '?');
+  return shown;
+}
+
+std::string quote(std::string_view text) {
+  std::size_t length = std::min<std::size_t>(text.size(), 60);
+  while (length > 0 && length < text.size() && is_utf8_continuation(text[length])) --length;
+  return fmt::format("'{}{}'", printable(text.substr(0, length)), length < text.size() ? "..." : "");
+}
+
+std::string quote_list(const std::vector<std::string>& items, std::size_t most) {
+  std::string list;
+  for (std::size_t i = 0; i < std::min(items.size(), most); ++i)
+    list += (i > 0 ? ", " : "") + quote(items[i]);
+  return items.size() > most ? fmt::format("{} and {} more", list, items.size() - most) : list;
+}
+
+std::string counted(std::size_t count, std::string_view noun) {
+  const std::string_view plural = noun.ends_with('s') ? "es" : "s";
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : plural);
+}
+
+}  // namespace qnag

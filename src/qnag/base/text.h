@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace qnag {
+
+/// Without outer white space, no-break spaces included.
+std::string_view trim(std::string_view text);
+
+/// Lower case, for comparing. Letters beyond ASCII follow the C.UTF-8 locale.
+std::string fold_case(std::string_view text);
+
+/// The trimmed pieces between separators.
+std::vector<std::string_view> split(std::string_view text, char separator);
+
+/// The whole of `text` as a finite number, or nothing.
+std::optional<double> parse_number(std::string_view text);
+
+/// A user's text as a message shows it: quoted, shortened, and with control characters masked.
+std::string quote(std::string_view text);
+
+/// "'a', 'b' and 5 more".
+std::string quote_list(const std::vector<std::string>& items, std::size_t most = 8);
+
+/// "1 row", "2 rows".
+std::string counted(std::size_t count, std::string_view noun);
+
+/// `text` with control characters masked, so that printing it cannot drive a terminal.
+std::string printable(std::string_view text);
+
+inline bool is_utf8_continuation(char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80U; }
+
+}  // namespace qnag

@@ -1,0 +1,151 @@
+#include "qnag/expr/graph.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <queue>
+
+#include "qnag/base/error.h"
+#include "qnag/base/text.h"
+
+namespace qnag {
+
+double apply_operator(ExprKind kind, double left, double right) {
+  switch (kind) {
+    case ExprKind::add:
+      return left + right;
+    case ExprKind::subtract:
+      return left - right;
+    case ExprKind::multiply:
+      return left * right;
+    case ExprKind::divide:
+      return left / right;
+    default:
+      return right == 2 ? left * left : std::pow(left, right);
+  }
+}
+
+void AffineExpr::add(const AffineExpr& other, double factor) {
+  constant += factor * other.constant;
+  for (const Term& term : other.terms) {
+    const auto place = std::ranges::lower_bound(terms, term.node, {}, &Term::node);
+    const double weight = factor * term.weight;
+    if (place == terms.end() || place->node != term.node) {
+      if (weight != 0) terms.insert(place, {term.node, weight});
+      continue;
+    }
+    place->weight += weight;
+    if (std::abs(place->weight) <= 1e-15 * std::abs(weight)) terms.erase(place);  // cancelled, up to rounding
+  }
+}
+
+AffineExpr AffineExpr::times(double factor) const {
+  AffineExpr product;
+  product.add(*this, factor);
+  return product;
+}
+
+Expr ExprGraph::append(const ExprNode& node) {
+  nodes_.push_back(node);
+  return static_cast<Expr>(nodes_.size() - 1);
+}
+
+Expr ExprGraph::constant(double value) { return append({.value = value}); }
+
+Expr ExprGraph::variable(std::uint32_t index) {
+  if (index >= variables_.size()) variables_.resize(index + 1);
+  std::optional<Expr>& node = variables_[index];
+  if (!node) node = append({.kind = ExprKind::variable, .left = index});
+  return *node;
+}
+
+Expr ExprGraph::call(const Function& function, Expr argument) {
+  if (const auto value = constant_value(argument)) return constant(function.value(*value));
+  const auto row = static_cast<Expr>(&function - function_table().data());
+  return append({.kind = ExprKind::call, .left = argument, .right = row});
+}
+
+Expr ExprGraph::call(std::string_view function, Expr argument) {
+  const Function* const found = find_function(function);
+  if (found == nullptr) reject("there is no function {}", quote(function));
+  return call(*found, argument);
+}
+
+Expr ExprGraph::binary(ExprKind kind, Expr left, Expr right) {
+  const auto a = constant_value(left);
+  const auto b = constant_value(right);
+  if (a && b) return constant(apply_operator(kind, *a, *b));
+  return append({.kind = kind, .left = left, .right = right});
+}
+
+std::optional<double> ExprGraph::constant_value(Expr expr) const {
+  if (nodes_[expr].kind != ExprKind::constant) return std::nullopt;
+  return nodes_[expr].value;
+}
+
+std::vector<Expr> ExprGraph::reachable(std::span<const Expr> roots) const {
+  std::priority_queue<Expr> open(roots.begin(), roots.end());
+  std::vector<Expr> found;
+  while (!open.empty()) {
+    const Expr expr = open.top();
+    open.pop();
+    if (!found.empty() && found.back() == expr) continue;
+    found.push_back(expr);
+    if (nodes_[expr].has_operand()) open.push(nodes_[expr].left);
+    if (nodes_[expr].is_binary()) open.push(nodes_[expr].right);
+  }
+  std::ranges::reverse(found);
+  return found;
+}
+
+std::vector<Expr> ExprGraph::import(const ExprGraph& source, std::span<const Expr> roots,
+                                    const std::function<Expr(std::uint32_t)>& replacement) {
+  const std::vector<Expr> originals = source.reachable(roots);
+  std::vector<Expr> copies;
+  const auto copy_of = [&](Expr expr) {
+    return copies[std::ranges::lower_bound(originals, expr) - originals.begin()];
+  };
+  for (const Expr original : originals) {
+    const ExprNode node = source[original];
+    if (node.is_binary()) {
+      copies.push_back(binary(node.kind, copy_of(node.left), copy_of(node.right)));
+    } else if (node.kind == ExprKind::call) {
+      copies.push_back(call(function_table()[node.right], copy_of(node.left)));
+    } else {
+      copies.push_back(node.kind == ExprKind::variable ? replacement(node.left) : constant(node.value));
+    }
+  }
+  std::vector<Expr> imported(roots.size());
+  std::ranges::transform(roots, imported.begin(), copy_of);
+  return imported;
+}
+
+AffineExpr ExprGraph::affine(Expr expr) const {
+  if (const auto value = constant_value(expr)) return {.constant = *value};
+  AffineExpr result;
+  // Weights flow down from the highest node, so a shared part is visited once however often it is used.
+  std::map<Expr, double, std::greater<>> open = {{expr, 1.0}};
+  while (!open.empty()) {
+    const auto [at, weight] = *open.begin();
+    open.erase(open.begin());
+    const ExprNode& node = nodes_[at];
+    const auto left = node.is_binary() ? constant_value(node.left) : std::nullopt;
+    const auto right = node.is_binary() ? constant_value(node.right) : std::nullopt;
+    if (node.kind == ExprKind::constant) {
+      result.constant += weight * node.value;
+    } else if (node.kind == ExprKind::add || node.kind == ExprKind::subtract) {
+      open[node.left] += weight;
+      open[node.right] += node.kind == ExprKind::add ? weight : -weight;
+    } else if (node.kind == ExprKind::multiply && left) {
+      open[node.right] += weight * *left;
+    } else if ((node.kind == ExprKind::multiply || node.kind == ExprKind::divide) && right) {
+      open[node.left] += apply_operator(node.kind, weight, *right);
+    } else if (weight != 0) {
+      result.terms.push_back({at, weight});
+    }
+  }
+  std::ranges::reverse(result.terms);
+  return result;
+}
+
+}  // namespace qnag
