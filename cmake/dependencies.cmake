@@ -1,0 +1,68 @@
+# Each library comes from the system if it is there, and otherwise from a pinned release.
+include(FetchContent)
+
+function(qnag_fetch name debian_package url)
+  message(STATUS "${name} is not installed (on Debian: ${debian_package}); downloading ${url}")
+  FetchContent_Declare(${name} URL ${url} DOWNLOAD_EXTRACT_TIMESTAMP TRUE SYSTEM ${ARGN})
+  FetchContent_MakeAvailable(${name})
+  set(fetched_source ${${name}_SOURCE_DIR} PARENT_SCOPE)
+  set(QNAG_FETCHED TRUE PARENT_SCOPE)
+endfunction()
+
+# For libraries whose own build is not needed: no CMakeLists.txt is found in this folder.
+set(sources_only SOURCE_SUBDIR none)
+
+function(qnag_header_library target folder)
+  add_library(${target} INTERFACE IMPORTED)
+  target_include_directories(${target} INTERFACE ${folder})
+endfunction()
+
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(Iconv REQUIRED)
+
+find_package(hwy 1.0.3 CONFIG QUIET)
+if(NOT hwy_FOUND)
+  foreach(part CONTRIB EXAMPLES INSTALL TESTS)
+    set(HWY_ENABLE_${part} OFF CACHE BOOL "")
+  endforeach()
+  qnag_fetch(highway libhwy-dev https://github.com/google/highway/archive/refs/tags/1.0.3.tar.gz)
+  if(NOT TARGET hwy::hwy)
+    add_library(hwy::hwy ALIAS hwy)
+  endif()
+endif()
+
+find_package(fmt 9 CONFIG QUIET)
+if(NOT fmt_FOUND)
+  qnag_fetch(fmt libfmt-dev https://github.com/fmtlib/fmt/archive/refs/tags/9.1.0.tar.gz ${sources_only})
+  qnag_header_library(fmt::fmt ${fetched_source}/include)
+  target_compile_definitions(fmt::fmt INTERFACE FMT_HEADER_ONLY)
+endif()
+
+find_package(nlohmann_json 3.11 CONFIG QUIET)
+if(NOT nlohmann_json_FOUND)
+  qnag_fetch(json nlohmann-json3-dev https://github.com/nlohmann/json/releases/download/v3.11.2/json.tar.xz ${sources_only})
+  qnag_header_library(nlohmann_json::nlohmann_json ${fetched_source}/include)
+endif()
+
+find_package(Eigen3 CONFIG QUIET)
+if(NOT Eigen3_FOUND)
+  qnag_fetch(eigen libeigen3-dev https://gitlab.com/libeigen/eigen/-/archive/3.4.0/eigen-3.4.0.tar.gz ${sources_only})
+  qnag_header_library(Eigen3::Eigen ${fetched_source})
+endif()
+
+find_package(CLI11 CONFIG QUIET)
+if(NOT CLI11_FOUND)
+  qnag_fetch(cli11 libcli11-dev https://github.com/CLIUtils/CLI11/archive/refs/tags/v2.1.2.tar.gz ${sources_only})
+  qnag_header_library(CLI11::CLI11 ${fetched_source}/include)
+endif()
+
+find_library(CSV_LIBRARY csv)
+if(NOT CSV_LIBRARY)
+  qnag_fetch(libcsv libcsv-dev https://downloads.sourceforge.net/project/libcsv/libcsv/libcsv-3.0.3/libcsv-3.0.3.tar.gz ${sources_only})
+  # Shared, so that users can replace it as its licence (LGPL) asks.
+  add_library(qnag_csv SHARED ${fetched_source}/libcsv.c)
+  target_include_directories(qnag_csv SYSTEM PUBLIC ${fetched_source})
+  install(TARGETS qnag_csv LIBRARY DESTINATION lib)
+  list(APPEND CMAKE_INSTALL_RPATH $ORIGIN/../lib)
+  set(CSV_LIBRARY qnag_csv)
+endif()

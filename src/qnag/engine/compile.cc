@@ -1,0 +1,91 @@
+#include "qnag/engine/compile.h"
+
+#include <cmath>
+#include <limits>
+#include <utility>
+
+#include "qnag/base/error.h"
+#include "qnag/base/memory.h"
+
+namespace qnag {
+
+AngleMap::AngleMap(const Circuit& circuit, std::span<const AffineExpr> angles, std::size_t row_inputs)
+    : inputs(circuit.inputs.size()) {
+  std::vector<Expr> nonlinear;
+  for (const AffineExpr& angle : angles) {
+    for (const AffineExpr::Term& term : angle.terms) {
+      if (circuit.angles[term.node].kind != ExprKind::variable) nonlinear.push_back(term.node);
+    }
+  }
+  tape = Tape(circuit.angles, nonlinear);
+  for (std::uint32_t index = 0; index < angles.size(); ++index) {
+    constants.push_back(angles[index].constant);
+    const std::size_t earlier_terms = row_angles.terms.size();
+    for (const auto& [expr, weight] : angles[index].terms) {
+      const ExprNode& node = circuit.angles[expr];
+      if (node.kind != ExprKind::variable) {
+        row_angles.terms.push_back({(inputs + tape.slot(expr)) * kBlockRows, weight});
+      } else if (node.left < row_inputs) {
+        row_angles.terms.push_back({node.left * kBlockRows, weight});
+      } else {
+        shared_terms.push_back({index, node.left - row_inputs, weight});
+      }
+    }
+    if (row_angles.terms.size() > earlier_terms) {
+      row_angles.angles.push_back({index, static_cast<std::uint32_t>(row_angles.terms.size())});
+    }
+  }
+}
+
+void require_states_fit(int qubits, int states, Precision precision) {
+  const double amplitude_bytes = precision == Precision::single ? 8 : 16;
+  require_memory(states * std::ldexp(amplitude_bytes, qubits),
+                 fmt::format("{} {} qubits", states > 1 ? "a gradient on" : "simulating", qubits));
+}
+
+CompiledCircuit compile(const Circuit& circuit, std::span<const Observable> readouts,
+                        const CompileOptions& options) {
+  require_states_fit(circuit.qubits, 1, options.precision);
+  if (options.row_inputs > circuit.inputs.size()) {
+    reject("{} inputs are to vary by row, but the circuit has {}", options.row_inputs, circuit.inputs.size());
+  }
+  for (const Observable& readout : readouts) {
+    if (readout.qubits() <= circuit.qubits) continue;
+    reject("the observable acts on qubit {}, but the circuit has qubits 0 to {}", readout.qubits() - 1,
+           circuit.qubits - 1);
+  }
+  CompiledCircuit compiled{.kernels = &best_kernels(options.precision),
+                           .precision = options.precision,
+                           .qubits = circuit.qubits,
+                           .gates = circuit.operations.size(),
+                           .row_inputs = options.row_inputs,
+                           .parameters = circuit.inputs.size() - options.row_inputs,
+                           .readouts = readouts.size()};
+  const PlanRequest request{.qubits = circuit.qubits,
+                            .lane_bits = compiled.kernels->lane_bits,
+                            .rows = options.rows,
+                            .layout = options.layout,
+                            .tile_bits = options.tile_bits};
+  double least_cycles = std::numeric_limits<double>::infinity();
+  for (const Framing framing : options.framings) {
+    Frame frame(circuit.qubits);
+    auto rotations = lower_gates(circuit.angles, circuit.operations, framing, frame);
+    if (!rotations) continue;
+    std::vector<Observable> framed;
+    for (const Observable& readout : readouts) framed.push_back(frame.image(readout));
+    merge_rotations(*rotations);
+    keep_light_cone(*rotations, framed);
+    merge_equal_flips(*rotations);
+    Plan plan = choose_plan(*rotations, framed, request);
+    if (const double cycles = estimated_cycles(plan, options.rows); cycles < least_cycles) {
+      least_cycles = cycles;
+      compiled.plan = std::move(plan);
+      compiled.framing = framing;
+    }
+  }
+  if (compiled.plan.passes.empty()) reject("this circuit's controlled gates need the framing 'permutations'");
+  compiled.angles = AngleMap(circuit, compiled.plan.angles, options.row_inputs);
+  return compiled;
+}
+
+}  // namespace qnag

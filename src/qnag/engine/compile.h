@@ -1,0 +1,71 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "qnag/circuit/circuit.h"
+#include "qnag/circuit/observable.h"
+#include "qnag/engine/kernels/kernels.h"
+#include "qnag/engine/passes/passes.h"
+#include "qnag/engine/planner.h"
+#include "qnag/expr/tape.h"
+
+namespace qnag {
+
+struct CompileOptions {
+  /// The circuit's first inputs differ from row to row. The others, the parameters, are shared by all rows.
+  std::size_t row_inputs = 0;
+  std::size_t rows = 1;  ///< how many rows an evaluation usually has; it guides the layout
+  Precision precision = Precision::double_;
+
+  /// These override the compiler's choices. They change the speed, never the result.
+  Layout layout = Layout::automatic;
+  int tile_bits = 0;
+  std::vector<Framing> framings = {Framing::permutations, Framing::cliffords};
+};
+
+/// How a plan's angles follow from the inputs. A source is an input or, after those, a slot of the tape.
+struct AngleMap {
+  struct SharedTerm {
+    std::size_t angle = 0;
+    std::size_t parameter = 0;
+    double weight = 0;
+  };
+  std::vector<double> constants;
+  std::vector<SharedTerm> shared_terms;
+  Tape tape;  ///< the nonlinear parts
+  RowAngles row_angles;
+  std::size_t inputs = 0;
+
+  AngleMap() = default;
+  AngleMap(const Circuit& circuit, std::span<const AffineExpr> angles, std::size_t row_inputs);
+};
+
+/// A circuit and its readouts, compiled once for this processor. It is immutable, so threads may share it.
+struct CompiledCircuit {
+  const Kernels* kernels = nullptr;
+  Precision precision = Precision::double_;
+  Framing framing = Framing::permutations;
+  int qubits = 0;
+  std::size_t gates = 0;
+  std::size_t row_inputs = 0;
+  std::size_t parameters = 0;
+  std::size_t readouts = 0;
+  Plan plan;
+  AngleMap angles;
+
+  [[nodiscard]] std::size_t state_bytes() const { return (2 * kernels->vector_bytes) << plan.entry_bits(); }
+};
+
+/// Throws an InputError unless `states` state vectors of this many qubits fit in memory.
+void require_states_fit(int qubits, int states, Precision precision);
+
+CompiledCircuit compile(const Circuit& circuit, std::span<const Observable> readouts,
+                        const CompileOptions& options = {});
+
+/// The plan's layout, passes and memory, for people.
+std::string explain(const CompiledCircuit& compiled);
+
+}  // namespace qnag

@@ -1,0 +1,195 @@
+#include "qnag/engine/evaluator.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "qnag/base/error.h"
+
+namespace qnag {
+namespace {
+
+void clear_rows_from(std::size_t row, std::span<double> block) {
+  if (row == kBlockRows) return;
+  for (std::size_t at = 0; at < block.size(); at += kBlockRows)
+    std::ranges::fill(block.subspan(at + row, kBlockRows - row), 0);
+}
+
+// Without a tape no parameter is a source, and a circuit may have very many.
+std::size_t source_count(const CompiledCircuit& compiled) {
+  const AngleMap& angles = compiled.angles;
+  return angles.tape.size() > 0 ? angles.inputs + angles.tape.size() : compiled.row_inputs;
+}
+
+}  // namespace
+
+Evaluator::Evaluator(const CompiledCircuit& compiled)
+    : compiled_(&compiled),
+      kernels_(compiled.kernels),
+      lanes_(bit(kernels_->lane_bits)),
+      workspace_(*kernels_, compiled.plan),
+      psi_(compiled.plan.rows_in_lanes ? 0 : compiled.state_bytes()),
+      sources_(source_count(compiled) * kBlockRows),
+      source_gradients_(sources_.size()),
+      readouts_(compiled.readouts * kBlockRows),
+      cotangents_(readouts_.size()),
+      angle_gradients_(compiled.plan.angles.size()),
+      row_angle_gradients_(compiled.angles.row_angles.angles.size() * lanes_),
+      tape_parameter_gradient_(compiled.parameters) {
+  set_parameters(Vector(compiled.parameters));
+}
+
+void Evaluator::set_parameters(std::span<const double> parameters) {
+  if (parameters.size() != compiled_->parameters) {
+    reject("the circuit has {} parameters, but {} values were given", compiled_->parameters,
+           parameters.size());
+  }
+  const AngleMap& angles = compiled_->angles;
+  base_angles_ = angles.constants;
+  for (const auto& term : angles.shared_terms)
+    base_angles_[term.angle] += term.weight * parameters[term.parameter];
+  kernels_->set_angles(base_angles_, workspace_.angle_table());
+  for (std::size_t i = 0; i < parameters.size() && angles.tape.size() > 0; ++i) {
+    std::fill_n(&sources_[(compiled_->row_inputs + i) * kBlockRows], kBlockRows, parameters[i]);
+  }
+}
+
+// Spare lanes run on zeros, so that nothing stale can turn their zero cotangents into NaN.
+void Evaluator::begin_block(std::size_t rows) {
+  if (rows > kBlockRows) reject("a block has at most {} rows, not {}", kBlockRows, rows);
+  std::ranges::fill(readouts_, 0);
+  clear_rows_from(rows, std::span(sources_).first(compiled_->row_inputs * kBlockRows));
+  const AngleMap& angles = compiled_->angles;
+  if (angles.tape.size() == 0) return;
+  const std::span slots = std::span(sources_).subspan(angles.inputs * kBlockRows);
+  angles.tape.evaluate(sources_.data(), {rows, kBlockRows}, slots.data());
+  clear_rows_from(rows, slots);
+}
+
+LaneRows Evaluator::lane_rows(std::size_t first) {
+  const auto from_first = [&](Vector& block) { return block.empty() ? nullptr : &block[first]; };
+  return {.plan = &compiled_->plan,
+          .row_angles = &compiled_->angles.row_angles,
+          .base_angles = base_angles_.data(),
+          .sources = from_first(sources_),
+          .source_gradients = from_first(source_gradients_),
+          .readouts = from_first(readouts_),
+          .cotangents = from_first(cotangents_),
+          .angle_gradients = row_angle_gradients_.data(),
+          .angle_table = workspace_.angle_table()};
+}
+
+void Evaluator::evaluate(std::size_t rows) {
+  begin_block(rows);
+  if (compiled_->plan.rows_in_lanes) {
+    for (std::size_t row = 0; row < rows; row += lanes_)
+      kernels_->rows_forward(lane_rows(row), workspace_.scratch());
+    return;
+  }
+  for (std::size_t row = 0; row < rows; ++row) {
+    simulate_state(row);
+    measure_state(row);
+  }
+}
+
+void Evaluator::differentiate(std::size_t rows, const SetCotangents& set_cotangents) {
+  begin_block(rows);
+  std::ranges::fill(source_gradients_, 0);
+  if (compiled_->plan.rows_in_lanes) {
+    for (std::size_t row = 0; row < rows; row += lanes_) {
+      const LaneRows lanes = lane_rows(row);
+      kernels_->rows_forward(lanes, workspace_.scratch());
+      set_cotangents(row, std::min(lanes_, rows - row));
+      if (row + lanes_ > rows) clear_rows_from(rows, cotangents_);
+      kernels_->rows_backward(lanes, workspace_.scratch());
+    }
+  } else {
+    for (std::size_t row = 0; row < rows; ++row) differentiate_state(row, set_cotangents);
+  }
+  if (compiled_->angles.tape.size() > 0) differentiate_tape(rows);
+}
+
+void Evaluator::simulate_state(std::size_t row) {
+  const RowAngles& row_angles = compiled_->angles.row_angles;
+  if (!row_angles.angles.empty()) {
+    by_angle_ = base_angles_;
+    std::uint32_t t = 0;
+    for (const RowAngles::Angle& angle : row_angles.angles) {
+      for (; t < angle.end; ++t)
+        by_angle_[angle.index] += row_angles.terms[t].weight * sources_[row_angles.terms[t].source + row];
+    }
+    kernels_->set_angles(by_angle_, workspace_.angle_table());
+  }
+  kernels_->reset(psi_.as<void>(), bit(kReadoutChunkBits));
+  workspace_.forward(psi_.as<void>());
+}
+
+void Evaluator::measure_state(std::size_t row) {
+  by_readout_.assign(compiled_->readouts, 0);
+  workspace_.measure(psi_.as<void>(), by_readout_);
+  for (std::size_t i = 0; i < by_readout_.size(); ++i) readouts_[i * kBlockRows + row] = by_readout_[i];
+}
+
+void Evaluator::differentiate_state(std::size_t row, const SetCotangents& set_cotangents) {
+  if (lambda_.bytes() == 0) {
+    require_states_fit(compiled_->qubits, 2, compiled_->precision);
+    lambda_ = Buffer(compiled_->state_bytes());
+  }
+  simulate_state(row);
+  double factor = 1;
+  if (compiled_->readouts == 1) {  // its value comes with lambda, and its cotangent can wait
+    readouts_[row] = workspace_.apply(psi_.as<void>(), &factor, lambda_.as<void>());
+    set_cotangents(row, 1);
+    factor = cotangents_[row];
+  } else {
+    measure_state(row);
+    set_cotangents(row, 1);
+    for (std::size_t i = 0; i < by_readout_.size(); ++i) by_readout_[i] = cotangents_[i * kBlockRows + row];
+    workspace_.apply(psi_.as<void>(), by_readout_.data(), lambda_.as<void>());
+  }
+  by_angle_.assign(base_angles_.size(), 0);
+  workspace_.backward(psi_.as<void>(), lambda_.as<void>(), by_angle_);
+  add_scaled(angle_gradients_, factor, by_angle_);
+
+  const RowAngles& row_angles = compiled_->angles.row_angles;
+  std::uint32_t t = 0;
+  for (const RowAngles::Angle& angle : row_angles.angles) {
+    for (; t < angle.end; ++t) {
+      source_gradients_[row_angles.terms[t].source + row] +=
+          factor * row_angles.terms[t].weight * by_angle_[angle.index];
+    }
+  }
+}
+
+void Evaluator::differentiate_tape(std::size_t rows) {
+  const AngleMap& angles = compiled_->angles;
+  const std::size_t slots = angles.inputs * kBlockRows;
+  angles.tape.differentiate(&sources_[slots], {rows, kBlockRows}, &source_gradients_[slots],
+                            source_gradients_.data());
+  for (std::size_t i = 0; i < compiled_->parameters; ++i) {
+    const double* const by_row = &source_gradients_[(compiled_->row_inputs + i) * kBlockRows];
+    tape_parameter_gradient_[i] += std::accumulate(by_row, by_row + rows, 0.0);
+  }
+}
+
+void Evaluator::take_parameter_gradient(std::span<double> gradient) {
+  if (gradient.size() != compiled_->parameters) {
+    reject("the circuit has {} parameters, but the gradient has room for {}", compiled_->parameters,
+           gradient.size());
+  }
+  const AngleMap& angles = compiled_->angles;
+  if (compiled_->plan.rows_in_lanes) {
+    kernels_->drain_gradients(workspace_.scratch(), 0, angle_gradients_);
+    const double* by_lane = row_angle_gradients_.data();
+    for (const RowAngles::Angle& angle : angles.row_angles.angles) {
+      angle_gradients_[angle.index] += std::accumulate(by_lane, by_lane + lanes_, 0.0);
+      by_lane += lanes_;
+    }
+  }
+  for (const auto& term : angles.shared_terms)
+    gradient[term.parameter] += term.weight * angle_gradients_[term.angle];
+  add_scaled(gradient, 1, tape_parameter_gradient_);
+  for (Vector* sums : {&angle_gradients_, &row_angle_gradients_, &tape_parameter_gradient_})
+    std::ranges::fill(*sums, 0);
+}
+
+}  // namespace qnag

@@ -1,0 +1,63 @@
+#include <fmt/core.h>
+
+#include "qnag/base/memory.h"
+#include "qnag/base/text.h"
+#include "qnag/engine/compile.h"
+
+namespace qnag {
+namespace {
+
+std::size_t count_terms(const PhaseTree& tree) {
+  std::size_t terms = tree.everywhere.size();
+  for (const PhaseTree& branch : tree.by_top_bit) terms += count_terms(branch);
+  return terms;
+}
+
+struct StageName {
+  std::string operator()(const LayerStage& stage) const {
+    int rotations = 0;
+    for (const Sweep& sweep : stage.forward) rotations += sweep.size;
+    return fmt::format("{} layer x{}", stage.imaginary ? "RX" : "RY", rotations);
+  }
+  std::string operator()(const PhaseStage& stage) const {
+    return fmt::format("phases x{}", count_terms(stage.tree));
+  }
+  std::string operator()(const GeneralStage& stage) const {
+    return stage.local_controls.empty() && stage.spectator_controls.empty() ? "rotation"
+                                                                            : "controlled rotation";
+  }
+};
+
+}  // namespace
+
+std::string explain(const CompiledCircuit& compiled) {
+  constexpr std::size_t kMostShown = 12;
+  const Plan& plan = compiled.plan;
+  const auto state_bytes = static_cast<double>(compiled.state_bytes());
+  std::string text = fmt::format(
+      "Plan for {} on {}\n"
+      "  layout   {}; {} vectors of {} {}\n"
+      "  frame    {} cost nothing\n"
+      "  state    2^{} amplitudes can be nonzero; memory {}, or {} for a gradient\n",
+      counted(compiled.gates, "gate"), counted(compiled.qubits, "qubit"),
+      plan.rows_in_lanes ? "a row in each lane" : "one state in tiles", compiled.kernels->target,
+      bit(plan.lane_bits), compiled.precision == Precision::single ? "floats" : "doubles",
+      compiled.framing == Framing::cliffords ? "all Clifford gates" : "CX, SWAP and Pauli gates",
+      plan.support.dimension(), format_bytes(state_bytes), format_bytes(2 * state_bytes));
+  for (std::size_t p = 0; p < std::min(plan.passes.size(), kMostShown); ++p) {
+    const Pass& pass = plan.passes[p];
+    text += fmt::format("  pass {:<3} {} of 2^{} to 2^{}:", p + 1, counted(pass.tiles(), "tile"),
+                        pass.bits_before, pass.bits_after);
+    for (std::size_t s = 0; s < std::min(pass.stages.size(), kMostShown); ++s) {
+      text += (s > 0 ? ", " : " ") + std::visit(StageName{}, pass.stages[s]);
+    }
+    text += pass.stages.size() > kMostShown ? fmt::format(" and {} more\n", pass.stages.size() - kMostShown)
+                                            : "\n";
+  }
+  if (plan.passes.size() > kMostShown)
+    text += fmt::format("  and {} more passes\n", plan.passes.size() - kMostShown);
+  return text + fmt::format("  readout  {} in {}\n", counted(plan.readout.terms.size(), "term"),
+                            counted(plan.readout.groups.size(), "group"));
+}
+
+}  // namespace qnag

@@ -1,0 +1,50 @@
+#include "qnag/engine/frame.h"
+
+#include <bit>
+
+namespace qnag {
+
+Frame::Frame(int qubits) {
+  for (int qubit = 0; qubit < qubits; ++qubit) {
+    x_images_.push_back({Pauli::on('X', qubit)});
+    z_images_.push_back({Pauli::on('Z', qubit)});
+  }
+}
+
+PhasedPauli Frame::image(const Pauli& pauli) const {
+  PhasedPauli product{{}, pauli.y_count() & 3};  // P = i^(Y count) X^x Z^z
+  for (Mask x = pauli.x; x != 0; x &= x - 1) product = product * x_images_[std::countr_zero(x)];
+  for (Mask z = pauli.z; z != 0; z &= z - 1) product = product * z_images_[std::countr_zero(z)];
+  return product;
+}
+
+Observable Frame::image(const Observable& observable) const {
+  Observable framed;
+  for (const PauliTerm& term : observable.terms) {
+    const PhasedPauli moved = image(term.pauli);
+    framed.terms.push_back({term.weight * moved.sign(), moved.pauli});
+  }
+  return framed;
+}
+
+void Frame::absorb_cx(int control, int target) {
+  x_images_[control] = x_images_[control] * x_images_[target];
+  z_images_[target] = z_images_[control] * z_images_[target];
+}
+
+void Frame::absorb_rotation(const Pauli& pauli, int quarter_turns) {
+  // If A anticommutes with P, conjugating it by exp(-i t P / 2) gives (cos t + i sin t P) A.
+  const int turns = quarter_turns & 3;
+  PhasedPauli factor = turns % 2 == 1 ? image(pauli) : PhasedPauli{};
+  factor.phase += turns;
+  const auto conjugate = [&](std::vector<PhasedPauli>& images, Mask anticommuting) {
+    for (; anticommuting != 0; anticommuting &= anticommuting - 1) {
+      PhasedPauli& image = images[std::countr_zero(anticommuting)];
+      image = factor * image;
+    }
+  };
+  conjugate(x_images_, pauli.z);
+  conjugate(z_images_, pauli.x);
+}
+
+}  // namespace qnag

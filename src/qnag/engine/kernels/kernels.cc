@@ -1,0 +1,155 @@
+// Runs passes stage by stage, and builds the table of kernels for each vector target.
+
+#include "qnag/engine/kernels/kernels.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "qnag/engine/kernels/kernels.cc"
+#include <hwy/foreach_target.h>
+
+#include "qnag/engine/kernels/angles-inl.h"
+#include "qnag/engine/kernels/collapse-inl.h"
+#include "qnag/engine/kernels/general-inl.h"
+#include "qnag/engine/kernels/layer-inl.h"
+#include "qnag/engine/kernels/phases-inl.h"
+#include "qnag/engine/kernels/readout-inl.h"
+#include "qnag/engine/kernels/transfer-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace qnag::HWY_NAMESPACE {
+namespace {
+
+template <class T>
+void stages_forward(const Pass& pass, Tile<T>& tile) {
+  for (const Stage& stage : pass.stages) {
+    if (const auto* layer = std::get_if<LayerStage>(&stage)) {
+      layer->imaginary ? layer_forward<T, true>(*layer, tile) : layer_forward<T, false>(*layer, tile);
+    } else if (const auto* phases = std::get_if<PhaseStage>(&stage)) {
+      phases_forward(*phases, tile);
+    } else {
+      general_rotation<T, false>(std::get<GeneralStage>(stage), tile);
+    }
+  }
+}
+
+// The adjoint method: psi and lambda go back through the circuit together, and each rotation's derivative
+// is read between them. Where psi is zero, lambda cannot matter, so it shrinks with the support.
+template <class T>
+void stages_backward(const Pass& pass, Tile<T>& tile) {
+  for (std::size_t i = pass.stages.size(); i-- > 0;) {
+    const Stage& stage = pass.stages[i];
+    if (const auto* layer = std::get_if<LayerStage>(&stage)) {
+      layer->imaginary ? layer_backward<T, true>(*layer, tile) : layer_backward<T, false>(*layer, tile);
+    } else if (const auto* phases = std::get_if<PhaseStage>(&stage)) {
+      phases_backward(*phases, tile);
+    } else {
+      general_rotation<T, true>(std::get<GeneralStage>(stage), tile);
+    }
+  }
+}
+
+template <class T>
+void rows_forward(const LaneRows& rows, const Scratch& scratch) {
+  const Plan& plan = *rows.plan;
+  set_row_angles<T>(rows);
+  Tile<T> tile = make_tile<T>(scratch, rows.angle_table, 0, 0);
+  store_entry<T>({splat<T>(1), splat<T>(0)}, tile.psi);
+  stages_forward(plan.passes.front(), tile);
+  tile.grow_to(kReadoutChunkBits);
+  store(tile.scale, static_cast<T*>(scratch.scale));
+
+  T* value = static_cast<T*>(scratch.terms);
+  measure_terms(plan.readout, tile.psi, 0, bit(tile.bits), value);
+  for (const ReadoutTerms::Term& term : plan.readout.terms) {
+    add_to_doubles<T>(rows.readouts + term.readout * kBlockRows,
+                      load(value) * tile.scale * tile.scale * splat<T>(term.weight));
+    value += kLanes<T>;
+  }
+}
+
+template <class T>
+void rows_backward(const LaneRows& rows, const Scratch& scratch) {
+  const Plan& plan = *rows.plan;
+  Tile<T> tile = make_tile<T>(scratch, rows.angle_table, 0, plan.entry_bits());
+  tile.scale = load(static_cast<const T*>(scratch.scale));
+  T* const coefficients = static_cast<T*>(scratch.terms);
+  for (std::size_t t = 0; t < plan.readout.terms.size(); ++t) {
+    const ReadoutTerms::Term& term = plan.readout.terms[t];
+    store(load_doubles<T>(rows.cotangents + term.readout * kBlockRows) * splat<T>(term.weight),
+          coefficients + t * kLanes<T>);
+  }
+  apply_terms(plan.readout, coefficients, tile.psi, 0, bit(tile.bits), tile.lambda);
+  stages_backward(plan.passes.front(), tile);
+  drain_row_gradients(rows, tile.gradients);
+}
+
+template <class T>
+void tiles_forward(const Pass& pass, const void* angle_table, const StateRange& tiles,
+                   const Scratch& scratch) {
+  const TilePlaces<T> places(pass);
+  T* const psi = static_cast<T*>(tiles.psi);
+  for (std::size_t number = tiles.first; number < tiles.end; ++number) {
+    Tile<T> tile =
+        make_tile<T>(scratch, angle_table, combine(pass.tile_directions, number), pass.bits_before);
+    places.gather(psi, tile.origin, pass.bits_before, tile.psi);
+    stages_forward(pass, tile);
+    places.scatter(tile.psi, tile.scale, tile.origin, pass.bits_after, psi);
+  }
+}
+
+template <class T>
+void tiles_backward(const Pass& pass, const void* angle_table, const StateRange& tiles,
+                    const Scratch& scratch) {
+  const TilePlaces<T> places(pass);
+  T* const psi = static_cast<T*>(tiles.psi);
+  T* const lambda = static_cast<T*>(tiles.lambda);
+  for (std::size_t number = tiles.first; number < tiles.end; ++number) {
+    Tile<T> tile = make_tile<T>(scratch, angle_table, combine(pass.tile_directions, number), pass.bits_after);
+    places.gather(psi, tile.origin, pass.bits_after, tile.psi);
+    places.gather(lambda, tile.origin, pass.bits_after, tile.lambda);
+    // Every lane of a narrow pass holds the same state, which must count once.
+    if (pass.narrow) multiply_entries(tile.lambda, pass.bits_after, splat<T>(1.0 / kLanes<T>));
+    stages_backward(pass, tile);
+    if (pass.narrow) return;  // it is the first pass: nothing reads the states again
+    places.scatter(tile.psi, tile.scale, tile.origin, pass.bits_before, psi);
+    places.scatter(tile.lambda, tile.scale, tile.origin, pass.bits_before, lambda);
+  }
+}
+
+template <class T>
+const Kernels& kernels_of() {
+  static const Kernels kernels = {
+      .target = hwy::TargetName(HWY_TARGET),
+      .lane_bits = std::countr_zero(kLanes<T>),
+      .vector_bytes = kLanes<T> * sizeof(T),
+      .set_angles = set_angles<T>,
+      .rows_forward = rows_forward<T>,
+      .rows_backward = rows_backward<T>,
+      .tiles_forward = tiles_forward<T>,
+      .tiles_backward = tiles_backward<T>,
+      .drain_gradients = drain_gradients<T>,
+      .measure = measure<T>,
+      .apply = apply<T>,
+      .reset = reset<T>,
+      .probabilities = probabilities<T>,
+      .project = project<T>,
+  };
+  return kernels;
+}
+
+const Kernels* find_kernels(Precision precision) {
+  return precision == Precision::single ? &kernels_of<float>() : &kernels_of<double>();
+}
+
+}  // namespace
+}  // namespace qnag::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace qnag {
+
+HWY_EXPORT(find_kernels);
+
+const Kernels& best_kernels(Precision precision) { return *HWY_DYNAMIC_DISPATCH(find_kernels)(precision); }
+
+}  // namespace qnag
+#endif

@@ -1,0 +1,109 @@
+#pragma once
+
+// The only code that touches amplitudes. One source is built for each vector width and precision; a
+// `Kernels` table holds one such build. Pointers to void are to that build's float or double.
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "qnag/engine/plan.h"
+
+namespace qnag {
+
+enum class Precision : std::uint8_t { double_, single };
+
+/// Rows are handed to the engine in blocks. Entry i of row r of a block is at [i * kBlockRows + r].
+constexpr std::size_t kBlockRows = 32;
+
+/// The angle table holds the cosine, sine and tangent of half of each angle, a vector of each.
+constexpr std::size_t kVectorsPerAngle = 3;
+
+/// One thread's working memory, in vectors: two for each entry of a tile in the first four.
+struct Scratch {
+  void* psi = nullptr;
+  void* lambda = nullptr;
+  void* phases = nullptr;
+  void* weights = nullptr;
+  void* terms = nullptr;      ///< one for each readout term
+  void* gradients = nullptr;  ///< one for each angle; zero between calls, except as `rows_backward` says
+  void* scale = nullptr;      ///< one: the true state is psi times this
+};
+
+/// Angles that differ from row to row: base + the sum of weight * source.
+struct RowAngles {
+  struct Term {
+    std::size_t source = 0;  ///< offset of a block's first row
+    double weight = 0;
+  };
+  struct Angle {
+    std::uint32_t index = 0;
+    std::uint32_t end = 0;  ///< of its terms, which begin where the previous angle's end
+  };
+  std::vector<Angle> angles;
+  std::vector<Term> terms;
+};
+
+/// The rows in the lanes of one vector. Pointers to doubles are offset to the first of them.
+struct LaneRows {
+  const Plan* plan = nullptr;
+  const RowAngles* row_angles = nullptr;
+  const double* base_angles = nullptr;
+  const double* sources = nullptr;
+  double* source_gradients = nullptr;
+  double* readouts = nullptr;
+  const double* cotangents = nullptr;
+  double* angle_gradients = nullptr;  ///< a vector's worth for each of `row_angles`, added to
+  void* angle_table = nullptr;
+};
+
+/// Part of a sweep over one state: a range of tiles, or of entries.
+struct StateRange {
+  void* psi = nullptr;
+  void* lambda = nullptr;
+  std::size_t first = 0;
+  std::size_t end = 0;
+};
+
+struct Kernels {
+  const char* target = "";
+  int lane_bits = 0;
+  std::size_t vector_bytes = 0;
+
+  /// Fills the angle table, with the same angle in every lane.
+  void (*set_angles)(std::span<const double> angles, void* angle_table) = nullptr;
+
+  /// Runs a plan with rows in lanes from |0...0>, and adds to the readouts.
+  void (*rows_forward)(const LaneRows& rows, const Scratch& scratch) = nullptr;
+  /// Follows `rows_forward`. The gradients of angles that all rows share keep adding up in the scratch.
+  void (*rows_backward)(const LaneRows& rows, const Scratch& scratch) = nullptr;
+
+  void (*tiles_forward)(const Pass& pass, const void* angle_table, const StateRange& tiles,
+                        const Scratch& scratch) = nullptr;
+  /// Undoes the pass on both states and adds to the scratch's gradients.
+  void (*tiles_backward)(const Pass& pass, const void* angle_table, const StateRange& tiles,
+                         const Scratch& scratch) = nullptr;
+
+  /// Adds the scratch's gradients from angle `first` on to `sums`, lanes summed, and clears them.
+  void (*drain_gradients)(const Scratch& scratch, std::size_t first, std::span<double> sums) = nullptr;
+
+  /// Adds this range's share of each readout to `values`.
+  void (*measure)(const ReadoutTerms& readout, const StateRange& entries, const Scratch& scratch,
+                  double* values) = nullptr;
+  /// lambda = sum of cotangent * readout * psi on this range. Returns its share of <psi|lambda>.
+  double (*apply)(const ReadoutTerms& readout, const double* cotangents, const StateRange& entries,
+                  const Scratch& scratch) = nullptr;
+
+  /// Makes the first `entries` entries |0...0>.
+  void (*reset)(void* psi, std::size_t entries) = nullptr;
+  /// |amplitude|^2 for each index of a range of entries.
+  void (*probabilities)(const StateRange& entries, double* out) = nullptr;
+  /// Multiplies by `factor` where parity(index & check) == value, and by zero elsewhere.
+  void (*project)(const StateRange& entries, Mask check, bool value, double factor) = nullptr;
+};
+
+/// The build for the widest vectors that this processor has.
+const Kernels& best_kernels(Precision precision);
+
+}  // namespace qnag

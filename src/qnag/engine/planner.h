@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "qnag/engine/plan.h"
+#include "qnag/engine/rotation.h"
+
+namespace qnag {
+
+enum class Layout : std::uint8_t { automatic, rows_in_lanes, tiles };
+
+struct PlanRequest {
+  int qubits = 0;
+  int lane_bits = 0;
+  std::size_t rows = 1;  ///< how many rows an evaluation usually has
+  Layout layout = Layout::automatic;
+  int tile_bits = 0;  ///< 0 lets the planner choose
+  Span support;       ///< of the state that the plan starts from; empty for |0...0>
+};
+
+/// The plan of least `estimated_cycles` among a few layouts and tile sizes. `readouts` are in the frame.
+Plan choose_plan(const std::vector<Rotation>& rotations, std::span<const Observable> readouts,
+                 const PlanRequest& request);
+
+/// A rough cost of one row's value and gradient, good enough to rank plans.
+double estimated_cycles(const Plan& plan, std::size_t rows);
+
+}  // namespace qnag

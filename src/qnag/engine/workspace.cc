@@ -1,0 +1,99 @@
+#include "qnag/engine/workspace.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "qnag/base/threads.h"
+#include "qnag/base/vectors.h"
+
+namespace qnag {
+
+Workspace::Workspace(const Kernels& kernels, const Plan& plan)
+    : kernels_(&kernels),
+      plan_(&plan),
+      angle_table_(plan.angles.size() * kVectorsPerAngle * kernels.vector_bytes) {
+  add_scratch();
+}
+
+void Workspace::add_scratch() {
+  // Arrays a multiple of 4 KiB apart would compete for the same cache sets.
+  constexpr std::size_t kStagger = 1024 + 128;
+  const std::size_t vector = kernels_->vector_bytes;
+  const std::size_t tile = ((2 * vector) << plan_->tile_bits()) + kStagger;
+  const std::size_t terms = plan_->readout.terms.size() * vector;
+  const std::size_t gradients = plan_->angles.size() * vector;
+  auto* const start = memory_.emplace_back(4 * tile + terms + gradients + vector).as<std::byte>();
+  std::byte* const after_tiles = start + 4 * tile;
+  scratches_.push_back({.psi = start,
+                        .lambda = start + tile,
+                        .phases = start + 2 * tile,
+                        .weights = start + 3 * tile,
+                        .terms = after_tiles,
+                        .gradients = after_tiles + terms,
+                        .scale = after_tiles + terms + gradients});
+  std::memset(scratches_.back().gradients, 0, gradients);
+}
+
+template <class Work>
+void Workspace::share_out(StateRange range, int item_bits, std::span<double> sums, const Work& work) {
+  constexpr std::size_t kMostParts = 128;
+  constexpr int kLeastPartBits = 10;
+  constexpr std::size_t kLeastThreadedParts = 8;
+  const std::size_t items = range.end;
+  const std::size_t parts =
+      std::clamp<std::size_t>((items << item_bits) >> kLeastPartBits, 1, std::min(items, kMostParts));
+  if (parts == 1) {
+    work(range, scratch(), sums);
+    return;
+  }
+  const bool threaded = parts >= kLeastThreadedParts;
+  while (threaded && scratches_.size() < std::min<std::size_t>(parts, thread_count())) add_scratch();
+  part_sums_.assign(parts * sums.size(), 0);
+  const auto sums_of = [&](std::size_t part) {
+    return std::span(part_sums_).subspan(part * sums.size(), sums.size());
+  };
+  parallel_for_if(threaded, parts, [&](std::size_t part, int worker) {
+    work({range.psi, range.lambda, items / parts * part, items / parts * (part + 1)}, scratches_[worker],
+         sums_of(part));
+  });
+  for (std::size_t part = 0; part < parts; ++part) add_scaled(sums, 1, sums_of(part));
+}
+
+void Workspace::forward(void* psi) {
+  for (const Pass& pass : plan_->passes) {
+    share_out({.psi = psi, .end = pass.tiles()}, pass.bits_after, {},
+              [&](const StateRange& tiles, const Scratch& scratch, std::span<double>) {
+                kernels_->tiles_forward(pass, angle_table(), tiles, scratch);
+              });
+  }
+}
+
+void Workspace::backward(void* psi, void* lambda, std::span<double> angle_gradients) {
+  for (std::size_t i = plan_->passes.size(); i-- > 0;) {
+    const Pass& pass = plan_->passes[i];
+    share_out({.psi = psi, .lambda = lambda, .end = pass.tiles()}, pass.bits_after,
+              angle_gradients.subspan(pass.first_angle, pass.angle_count),
+              [&](const StateRange& tiles, const Scratch& scratch, std::span<double> sums) {
+                kernels_->tiles_backward(pass, angle_table(), tiles, scratch);
+                kernels_->drain_gradients(scratch, pass.first_angle, sums);
+              });
+  }
+}
+
+void Workspace::measure(void* psi, std::span<double> values) {
+  share_out({.psi = psi, .end = bit(plan_->entry_bits())}, 0, values,
+            [&](const StateRange& entries, const Scratch& scratch, std::span<double> sums) {
+              kernels_->measure(plan_->readout, entries, scratch, sums.data());
+            });
+}
+
+double Workspace::apply(void* psi, const double* cotangents, void* lambda) {
+  double expectation = 0;
+  share_out({.psi = psi, .lambda = lambda, .end = bit(plan_->entry_bits())}, 0, {&expectation, 1},
+            [&](const StateRange& entries, const Scratch& scratch, std::span<double> sums) {
+              sums[0] += kernels_->apply(plan_->readout, cotangents, entries, scratch);
+            });
+  return expectation;
+}
+
+}  // namespace qnag

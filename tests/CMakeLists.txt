@@ -1,0 +1,8 @@
+find_package(GTest REQUIRED)
+file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *_test.cc support/*.cc)
+add_executable(qnag_tests ${test_sources})
+target_include_directories(qnag_tests PRIVATE .)
+target_compile_options(qnag_tests PRIVATE -O1)
+target_compile_definitions(qnag_tests PRIVATE QNAG_EXAMPLES="${PROJECT_SOURCE_DIR}/examples")
+target_link_libraries(qnag_tests PRIVATE qnag hwy::hwy GTest::gtest_main)
+add_test(NAME qnag_tests COMMAND qnag_tests)
