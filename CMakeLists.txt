@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(qnag VERSION 0.1.0 LANGUAGES C CXX)
 
 option(QNAG_TESTS "Build the C++ tests" OFF)
+option(QNAG_MPI "Let the command run under mpirun, if MPI is installed" ON)
 option(QNAG_BENCH "Build qnag's side of the benchmarks" OFF)
 
 if(NOT CMAKE_BUILD_TYPE AND PROJECT_IS_TOP_LEVEL)
@@ -19,6 +20,7 @@ include(cmake/embed.cmake)
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Wno-psabi)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/qnag/*.cc)
+list(FILTER library_sources EXCLUDE REGEX jobs/ranks.cc$) # only the command depends on MPI
 add_library(qnag STATIC ${library_sources})
 add_library(qnag::qnag ALIAS qnag)
 target_compile_features(qnag PUBLIC cxx_std_20)
@@ -31,11 +33,20 @@ target_compile_definitions(qnag PRIVATE EIGEN_DONT_PARALLELIZE QNAG_VERSION="${P
   PUBLIC "$<BUILD_INTERFACE:HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)>")
 target_compile_options(qnag PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=cheap>)
 qnag_embed(qnag iris_csv ${PROJECT_SOURCE_DIR}/examples/iris.csv)
+include(cmake/report_assets.cmake)
 
 file(GLOB command_sources CONFIGURE_DEPENDS src/cli/*.cc)
-add_executable(qnag_command ${command_sources})
+add_executable(qnag_command ${command_sources} src/qnag/jobs/ranks.cc)
 set_target_properties(qnag_command PROPERTIES OUTPUT_NAME qnag)
 target_link_libraries(qnag_command PRIVATE qnag CLI11::CLI11)
+if(QNAG_MPI)
+  set(MPI_CXX_SKIP_MPICXX ON)
+  find_package(MPI QUIET COMPONENTS CXX)
+  if(MPI_FOUND)
+    target_link_libraries(qnag_command PRIVATE MPI::MPI_CXX)
+    set_source_files_properties(src/qnag/jobs/ranks.cc PROPERTIES COMPILE_DEFINITIONS QNAG_HAS_MPI)
+  endif()
+endif()
 
 if(QNAG_TESTS)
   enable_testing()

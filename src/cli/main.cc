@@ -1,1 +1,72 @@
-int main() {}
+#include <csignal>
+#include <cstdio>
+#include <new>
+
+#include "cli/command.h"
+#include "cli/terminal.h"
+#include "qnag/base/interrupt.h"
+#include "qnag/base/threads.h"
+#include "qnag/jobs/ranks.h"
+
+namespace qnag::cli {
+namespace {
+
+constexpr int kFailed = 1;
+constexpr int kBadInput = 2;
+
+void stop_on_signals() {
+  struct sigaction action = {};
+  action.sa_handler = [](int) { request_stop(); };
+  for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
+  std::signal(SIGXFSZ, SIG_IGN);  // a file size limit is then one more full disk
+}
+
+int run(const std::vector<std::string>& arguments, Ranks& ranks) {
+  const std::vector<Command> commands = {train_command(),    predict_command(), descend_command(),
+                                         minimize_command(), maxcut_command(),  eval_command(),
+                                         sample_command(),   export_command(),  resume_command()};
+  std::optional<Invocation> invocation = parse_arguments(commands, arguments);
+  if (!invocation) return 0;
+  Request& request = invocation->request;
+  const std::string& name = invocation->command->name;
+  if (ranks.rank() == 0) {
+    request.context = terminal_context();
+  } else if (name == "predict" || name == "eval" || name == "sample" || name == "export") {
+    return 0;  // these have nothing to share out
+  }
+  request.context.team = &ranks;
+  set_thread_count(invocation->threads > 0 ? invocation->threads : ranks.fair_thread_count());
+  try {
+    const Status status = invocation->command->run(request);
+    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) throw Error("the output could not be written");
+    return static_cast<int>(status);
+  } catch (const Interrupted&) {
+    if (request.json && ranks.rank() == 0) print("{\"stop_reason\":\"interrupted\"}\n");
+    throw;
+  }
+}
+
+}  // namespace
+}  // namespace qnag::cli
+
+int main(int argc, char** argv) {
+  using namespace qnag;
+  Ranks ranks;
+  const auto fail = [&](const char* message, int status) {
+    ranks.fail([&] { cli::tell(std::string("qnag: ") + message); }, status);
+    return status;
+  };
+  try {
+    ranks.join();
+    cli::stop_on_signals();
+    return cli::run({argv + 1, argv + argc}, ranks);
+  } catch (const InputError& error) {
+    return fail(error.what(), cli::kBadInput);
+  } catch (const Interrupted& error) {
+    return fail(error.what(), static_cast<int>(Status::interrupted));
+  } catch (const std::bad_alloc&) {
+    return fail("out of memory", cli::kFailed);
+  } catch (const std::exception& error) {
+    return fail(error.what(), cli::kFailed);
+  }
+}

@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "qnag/base/error.h"
+#include "qnag/base/interrupt.h"
 #include "qnag/base/text.h"
 
 namespace qnag {
@@ -74,6 +75,7 @@ void stream_text(const std::filesystem::path& path, const std::string& encoding,
     if (undecodable || nul != text.end())
       reject("{}:{}: this is not {} text; {}", path.string(), line, encoding, advice);
     consume(text);
+    abandon_if_overdue();
   }
 }
 
@@ -91,11 +93,11 @@ std::string read_text(const std::filesystem::path& path) {
   return text;
 }
 
-void write_atomically(const std::filesystem::path& path, std::string_view content) {
+void write_atomically(const std::filesystem::path& path, std::string_view content, bool durable) {
   const std::string partial = fmt::format("{}.{}.partial", path.string(), getpid());
   const File file(std::fopen(partial.c_str(), "wb"));
   if (file && std::fwrite(content.data(), 1, content.size(), file.get()) == content.size() &&
-      std::fflush(file.get()) == 0 && fsync(fileno(file.get())) == 0 &&
+      std::fflush(file.get()) == 0 && (!durable || fsync(fileno(file.get())) == 0) &&
       std::rename(partial.c_str(), path.c_str()) == 0) {
     return;
   }

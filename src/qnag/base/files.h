@@ -16,6 +16,7 @@ void stream_text(const std::filesystem::path& path, const std::string& encoding,
 std::string read_text(const std::filesystem::path& path);
 
 /// Replaces `path` in one step: a reader, or a crash, sees the old file or the new one and never a part.
-void write_atomically(const std::filesystem::path& path, std::string_view content);
+/// Only a `durable` file is sure to outlast a power cut, at the price of waiting for the disk.
+void write_atomically(const std::filesystem::path& path, std::string_view content, bool durable = true);
 
 }  // namespace qnag

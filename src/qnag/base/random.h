@@ -9,10 +9,11 @@
 namespace qnag {
 
 /// What a stream is for. Streams of different purposes are independent. Stored runs depend on these values.
-enum class Purpose : std::uint8_t { split = 1, start, minibatch, kick, shots, probe };
+enum class Purpose : std::uint8_t { split = 1, start, minibatch, kick, shots, probe, readout };
 
 /// A random stream keyed by (seed, purpose, step, row): no draw depends on which thread made another.
-/// The generator is SplitMix64. Distributions are spelled out because those of <random> vary by library.
+/// The generator is SplitMix64. Simple distributions are spelled out, since those of <random> vary by
+/// library.
 class Random {
  public:
   Random(std::uint64_t seed, Purpose purpose, std::uint64_t step = 0, std::uint64_t row = 0) : state_(seed) {
@@ -35,6 +36,8 @@ class Random {
     const double radius = std::sqrt(-2 * std::log(1 - uniform()));
     return radius * std::cos(2 * std::numbers::pi * uniform());
   }
+
+  std::uint64_t binomial(std::uint64_t trials, double probability);
 
   template <class T>
   void shuffle(std::vector<T>& items) {

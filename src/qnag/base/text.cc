@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cctype>
 #include <charconv>
 #include <clocale>
 #include <cmath>
@@ -85,6 +86,17 @@ std::string quote_list(const std::vector<std::string>& items, std::size_t most) 
   for (std::size_t i = 0; i < std::min(items.size(), most); ++i)
     list += (i > 0 ? ", " : "") + quote(items[i]);
   return items.size() > most ? fmt::format("{} and {} more", list, items.size() - most) : list;
+}
+
+std::string shell_word(std::string_view word) {
+  const auto is_plain = [](char c) {
+    return std::isalnum(static_cast<unsigned char>(c)) != 0 ||
+           std::string_view("_-+=.,/:@%").find(c) != std::string_view::npos;
+  };
+  if (!word.empty() && std::ranges::all_of(word, is_plain)) return std::string(word);
+  std::string quoted = "'";
+  for (const char c : word) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
+  return quoted + "'";
 }
 
 std::string counted(std::size_t count, std::string_view noun) {

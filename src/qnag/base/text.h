@@ -26,6 +26,9 @@ std::string quote(std::string_view text);
 /// "'a', 'b' and 5 more".
 std::string quote_list(const std::vector<std::string>& items, std::size_t most = 8);
 
+/// Quoted where a shell would otherwise act on it.
+std::string shell_word(std::string_view word);
+
 /// "1 row", "2 rows".
 std::string counted(std::size_t count, std::string_view noun);
 

@@ -9,6 +9,7 @@
 #include <mutex>
 
 #include "qnag/base/error.h"
+#include "qnag/base/interrupt.h"
 
 namespace qnag {
 namespace {
@@ -43,7 +44,10 @@ void parallel_for(std::size_t count, const std::function<void(std::size_t, int)>
 void parallel_for_if(bool worth_it, std::size_t count, const std::function<void(std::size_t, int)>& body) {
   const int threads = worth_it ? static_cast<int>(std::min<std::size_t>(thread_count(), count)) : 1;
   if (threads <= 1) {
-    for (std::size_t index = 0; index < count; ++index) body(index, 0);
+    for (std::size_t index = 0; index < count; ++index) {
+      if (index > 0) abandon_if_overdue();
+      body(index, 0);
+    }
     return;
   }
   release_pool_before_forks();
@@ -53,6 +57,7 @@ void parallel_for_if(bool worth_it, std::size_t count, const std::function<void(
   for (std::size_t index = 0; index < count; ++index) {
     if (index > failed_index) continue;
     try {
+      abandon_if_overdue();
       body(index, omp_get_thread_num());
     } catch (...) {
 #pragma omp critical

@@ -1,11 +1,21 @@
 #include "qnag/circuit/circuit.h"
 
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <set>
 #include <utility>
 
 #include "qnag/base/error.h"
 #include "qnag/base/text.h"
 
 namespace qnag {
+
+Mask Operation::touched() const {
+  Mask mask = controls | zero_controls;
+  for (int i = 0; i < gate->qubits(); ++i) mask |= bit(qubits[i]);
+  return mask;
+}
 
 Circuit::Circuit(int qubit_count) : qubits(qubit_count) {
   if (qubits < 1 || qubits > kMostQubits) {
@@ -39,6 +49,88 @@ Operation& Circuit::add(std::string_view gate, const std::vector<int>& on, const
     operation.angles[i] = by[i];
   }
   return operations.emplace_back(operation);
+}
+
+Event& Circuit::add_event(Event::Kind kind, Mask on) {
+  if (on >= bit(qubits))
+    reject("qubit {} is not in this circuit, which has qubits 0 to {}", std::bit_width(on) - 1, qubits - 1);
+  return events.emplace_back(Event{.kind = kind, .position = operations.size(), .qubits = on});
+}
+
+std::vector<bool> final_measurements(const Circuit& circuit) {
+  const std::vector<Event>& events = circuit.events;
+  std::vector<bool> conditional(events.size());
+  for (std::size_t i = 0, until = 0; i < events.size(); ++i) {
+    conditional[i] = i < until;
+    until = std::max(until, events[i].skip_to_event);
+  }
+  std::vector<bool> final(events.size());
+  Mask used_later = 0;
+  std::set<int> bits_used_later;
+  std::size_t position = circuit.operations.size();
+  for (std::size_t i = events.size(); i-- > 0;) {
+    const Event& event = events[i];
+    while (position > event.position) used_later |= circuit.operations[--position].touched();
+    final[i] = event.kind == Event::Kind::measure && !conditional[i] && (event.qubits & used_later) == 0 &&
+               !bits_used_later.contains(event.bit);
+    if (final[i]) continue;
+    used_later |= event.qubits;
+    if (event.bit >= 0) bits_used_later.insert(event.bit);
+    for (int b = 0; event.kind == Event::Kind::skip_unless && b < event.condition.width; ++b) {
+      bits_used_later.insert(event.condition.first + b);
+    }
+  }
+  return final;
+}
+
+void require_static(const Circuit& circuit) {
+  const std::vector<bool> final = final_measurements(circuit);
+  std::size_t index = 0;
+  while (index < final.size() && (final[index] || circuit.events[index].is_noise())) ++index;
+  if (index == final.size()) return;
+  const Event& event = circuit.events[index];
+  const char* const what = event.kind == Event::Kind::measure ? "a mid-circuit measurement"
+                           : event.kind == Event::Kind::reset ? "a reset"
+                                                              : "a condition (if)";
+  reject(
+      "{}{}: {} leaves the circuit with no single final state; it can be sampled (qnag sample), but has no "
+      "exact value or gradient",
+      circuit.source, event.line > 0 ? fmt::format(":{}", event.line) : "", what);
+}
+
+Circuit substitute_inputs(const Circuit& circuit, std::vector<std::string> inputs,
+                          const std::function<Expr(ExprGraph&, std::uint32_t)>& replacement) {
+  Circuit result = circuit;
+  result.inputs = std::move(inputs);
+  result.angles = {};
+  std::vector<Expr> roots;
+  for (const Operation& operation : circuit.operations) {
+    roots.insert(roots.end(), operation.angles.begin(), operation.angles.begin() + operation.gate->angles);
+  }
+  const std::vector<Expr> copies = result.angles.import(
+      circuit.angles, roots, [&](std::uint32_t input) { return replacement(result.angles, input); });
+  auto copy = copies.begin();
+  for (Operation& operation : result.operations) {
+    for (int i = 0; i < operation.gate->angles; ++i) operation.angles[i] = *copy++;
+  }
+  return result;
+}
+
+Circuit bind_inputs(const Circuit& circuit, std::span<const double> values) {
+  if (values.size() != circuit.inputs.size()) {
+    reject("the circuit has {}, but {} were given", counted(circuit.inputs.size(), "input"),
+           counted(values.size(), "value"));
+  }
+  Circuit bound = substitute_inputs(
+      circuit, {}, [&](ExprGraph& graph, std::uint32_t input) { return graph.constant(values[input]); });
+  for (const Operation& operation : bound.operations) {
+    for (int i = 0; i < operation.gate->angles; ++i) {
+      if (std::isfinite(bound.angles[operation.angles[i]].value)) continue;
+      reject("{}:{}: an angle of {} is not a finite number at these values", circuit.source, operation.line,
+             operation.gate->name);
+    }
+  }
+  return bound;
 }
 
 }  // namespace qnag

@@ -2,7 +2,9 @@
 
 #include <array>
 #include <cstdint>
-#include <initializer_list>
+#include <functional>
+#include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -29,6 +31,42 @@ struct Operation {
   Mask controls = 0;       ///< further qubits that must be 1 for the gate to act
   Mask zero_controls = 0;  ///< and those that must be 0
   int line = 0;            ///< in the source file, or 0
+
+  /// Noise follows each gate as it was written. Where a written gate of one or two qubits has become several
+  /// operations, the last names that gate's qubits here and the others name none.
+  std::optional<Mask> noise_on;
+
+  /// Every qubit that it involves, controls included.
+  [[nodiscard]] Mask touched() const;
+};
+
+/// A test of classical bits, read as a number with bit `first` lowest.
+struct Condition {
+  int first = 0;
+  int width = 1;
+  std::uint64_t value = 0;
+  bool equal = true;
+};
+
+/// Anything in a circuit that is not a gate.
+struct Event {
+  enum class Kind : std::uint8_t { measure, reset, skip_unless, skip, depolarize, damp };
+  Kind kind = Kind::measure;
+  std::size_t position = 0;  ///< the number of operations before it
+  Mask qubits = 0;           ///< one, or two for `depolarize`
+  int bit = -1;              ///< where `measure` writes; -1 for nowhere
+  double strength = 0;       ///< of noise
+  Condition condition;
+  std::size_t skip_to_position = 0;
+  std::size_t skip_to_event = 0;
+  int line = 0;
+
+  [[nodiscard]] bool is_noise() const { return kind == Kind::depolarize || kind == Kind::damp; }
+};
+
+struct BitRegister {
+  std::string name;
+  int size = 0;
 };
 
 /// Gates as they were written, with angles that are expressions of named inputs.
@@ -38,6 +76,9 @@ struct Circuit {
   std::vector<std::string> inputs;  ///< in declaration order; input i is variable i of `angles`
   ExprGraph angles;
   std::vector<Operation> operations;
+  std::vector<Event> events;           ///< in order
+  std::vector<BitRegister> registers;  ///< bits are numbered through them in order
+  std::string source = "circuit";      ///< for messages
 
   Circuit() = default;
   explicit Circuit(int qubit_count);
@@ -46,6 +87,22 @@ struct Circuit {
 
   /// Appends a gate of the table, checking its qubits and angles. The result may be given controls.
   Operation& add(std::string_view gate, const std::vector<int>& on, const std::vector<Expr>& by = {});
+
+  /// Appends an event after the operations so far.
+  Event& add_event(Event::Kind kind, Mask on);
 };
+
+/// For each event, whether it is a measurement that could as well be made at the very end.
+std::vector<bool> final_measurements(const Circuit& circuit);
+
+/// Throws unless every event is noise or such a measurement, which an expectation value ignores.
+void require_static(const Circuit& circuit);
+
+/// The circuit with new inputs: `replacement(graph, i)` builds old input i from them.
+Circuit substitute_inputs(const Circuit& circuit, std::vector<std::string> inputs,
+                          const std::function<Expr(ExprGraph&, std::uint32_t)>& replacement);
+
+/// The circuit with a value for each input, and no inputs left.
+Circuit bind_inputs(const Circuit& circuit, std::span<const double> values);
 
 }  // namespace qnag

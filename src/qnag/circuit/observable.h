@@ -2,8 +2,11 @@
 
 #include <bit>
 #include <compare>
+#include <string>
+#include <string_view>
 #include <vector>
 
+#include "qnag/base/error.h"
 #include "qnag/circuit/circuit.h"
 
 namespace qnag {
@@ -54,5 +57,21 @@ struct Observable {
     return static_cast<int>(std::bit_width(named));
   }
 };
+
+inline void require_within(const Observable& observable, const Circuit& circuit) {
+  if (observable.qubits() <= circuit.qubits) return;
+  reject("the observable acts on qubit {}, but {} has qubits 0 to {}", observable.qubits() - 1,
+         circuit.source, circuit.qubits - 1);
+}
+
+/// "X0 Z3", or "" for the identity.
+std::string print_pauli(const Pauli& pauli);
+
+/// One term a line, as `parse_observable` reads it back.
+std::string print_observable(const Observable& observable);
+
+/// Reads one term a line ("0.5 X0 Z3"), or what OpenFermion and Qiskit's SparsePauliOp print.
+/// Equal products add up; a sum that is not Hermitian is refused.
+Observable parse_observable(std::string_view text, const std::string& source);
 
 }  // namespace qnag

@@ -1,5 +1,6 @@
 #include "qnag/engine/compile.h"
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 #include <utility>
@@ -46,14 +47,12 @@ void require_states_fit(int qubits, int states, Precision precision) {
 CompiledCircuit compile(const Circuit& circuit, std::span<const Observable> readouts,
                         const CompileOptions& options) {
   require_states_fit(circuit.qubits, 1, options.precision);
+  require_static(circuit);
+  if (std::ranges::any_of(circuit.events, &Event::is_noise)) reject("a noisy circuit needs an Estimator");
   if (options.row_inputs > circuit.inputs.size()) {
     reject("{} inputs are to vary by row, but the circuit has {}", options.row_inputs, circuit.inputs.size());
   }
-  for (const Observable& readout : readouts) {
-    if (readout.qubits() <= circuit.qubits) continue;
-    reject("the observable acts on qubit {}, but the circuit has qubits 0 to {}", readout.qubits() - 1,
-           circuit.qubits - 1);
-  }
+  for (const Observable& readout : readouts) require_within(readout, circuit);
   CompiledCircuit compiled{.kernels = &best_kernels(options.precision),
                            .precision = options.precision,
                            .qubits = circuit.qubits,

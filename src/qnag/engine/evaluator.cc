@@ -23,15 +23,13 @@ std::size_t source_count(const CompiledCircuit& compiled) {
 }  // namespace
 
 Evaluator::Evaluator(const CompiledCircuit& compiled)
-    : compiled_(&compiled),
+    : BlockEvaluator(source_count(compiled), compiled.readouts),
+      compiled_(&compiled),
       kernels_(compiled.kernels),
       lanes_(bit(kernels_->lane_bits)),
       workspace_(*kernels_, compiled.plan),
       psi_(compiled.plan.rows_in_lanes ? 0 : compiled.state_bytes()),
-      sources_(source_count(compiled) * kBlockRows),
-      source_gradients_(sources_.size()),
-      readouts_(compiled.readouts * kBlockRows),
-      cotangents_(readouts_.size()),
+
       angle_gradients_(compiled.plan.angles.size()),
       row_angle_gradients_(compiled.angles.row_angles.angles.size() * lanes_),
       tape_parameter_gradient_(compiled.parameters) {

@@ -12,31 +12,52 @@
 
 namespace qnag {
 
-/// Runs a compiled circuit on blocks of rows: inputs to readouts, and back by the vector-Jacobian product.
-/// It owns the block's matrices, in which entry i of row r is at [i * kBlockRows + r]. Each thread needs
-/// its own, and the compiled circuit must outlive it.
-class Evaluator {
+/// Runs a circuit on blocks of rows: inputs to readouts, and back by the vector-Jacobian product. It owns
+/// the block's matrices, in which entry i of row r is at [i * kBlockRows + r]. Each thread needs its own.
+class BlockEvaluator {
  public:
   /// Called once the readouts of rows [first, first + count) are known, to set those rows' cotangents.
   using SetCotangents = std::function<void(std::size_t first, std::size_t count)>;
 
-  explicit Evaluator(const CompiledCircuit& compiled);
-
-  void set_parameters(std::span<const double> parameters);
+  BlockEvaluator(std::size_t sources, std::size_t readouts)
+      : sources_(sources * kBlockRows),
+        source_gradients_(sources_.size()),
+        readouts_(readouts * kBlockRows),
+        cotangents_(readouts_.size()) {}
+  virtual ~BlockEvaluator() = default;
 
   [[nodiscard]] double* inputs() { return sources_.data(); }
   [[nodiscard]] const double* readouts() const { return readouts_.data(); }
   [[nodiscard]] double* cotangents() { return cotangents_.data(); }
   [[nodiscard]] const double* input_gradients() const { return source_gradients_.data(); }
 
+  virtual void set_parameters(std::span<const double> parameters) = 0;
+
   /// The readouts of the block's first `rows` rows.
-  void evaluate(std::size_t rows);
+  virtual void evaluate(std::size_t rows) = 0;
 
   /// Also the gradient of the sum of cotangent * readout: by each row's inputs, and by the parameters.
-  void differentiate(std::size_t rows, const SetCotangents& set_cotangents);
+  virtual void differentiate(std::size_t rows, const SetCotangents& set_cotangents) = 0;
 
   /// Adds to `gradient` that of the parameters, summed over all rows since the last call.
-  void take_parameter_gradient(std::span<double> gradient);
+  virtual void take_parameter_gradient(std::span<double> gradient) = 0;
+
+ protected:
+  Vector sources_;  // the row inputs come first
+  Vector source_gradients_;
+  Vector readouts_;
+  Vector cotangents_;
+};
+
+/// Exact values and adjoint gradients. The compiled circuit must outlive it.
+class Evaluator final : public BlockEvaluator {
+ public:
+  explicit Evaluator(const CompiledCircuit& compiled);
+
+  void set_parameters(std::span<const double> parameters) override;
+  void evaluate(std::size_t rows) override;
+  void differentiate(std::size_t rows, const SetCotangents& set_cotangents) override;
+  void take_parameter_gradient(std::span<double> gradient) override;
 
  private:
   void begin_block(std::size_t rows);
@@ -52,10 +73,6 @@ class Evaluator {
   Workspace workspace_;
   Buffer psi_;
   Buffer lambda_;
-  Vector sources_;
-  Vector source_gradients_;
-  Vector readouts_;
-  Vector cotangents_;
   Vector base_angles_;
   Vector angle_gradients_;
   Vector row_angle_gradients_;

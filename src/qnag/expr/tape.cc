@@ -80,4 +80,23 @@ void Tape::differentiate(const double* values, Points points, double* adjoints, 
   }
 }
 
+ExprFunction::ExprFunction(const ExprGraph& graph, std::span<const Expr> roots)
+    : tape_(graph, roots), values_(tape_.size()) {
+  for (const Expr root : roots) roots_.push_back(tape_.slot(root));
+}
+
+std::vector<double> ExprFunction::evaluate(std::span<const double> variables) {
+  tape_.evaluate(variables.data(), {}, values_.data());
+  std::vector<double> results(roots_.size());
+  for (std::size_t i = 0; i < roots_.size(); ++i) results[i] = values_[roots_[i]];
+  return results;
+}
+
+void ExprFunction::differentiate(std::span<const double> weights, std::span<double> gradient) const {
+  std::vector<double> adjoints(values_.size());
+  for (std::size_t i = 0; i < roots_.size(); ++i) adjoints[roots_[i]] += weights[i];
+  std::ranges::fill(gradient, 0);
+  tape_.differentiate(values_.data(), {}, adjoints.data(), gradient.data());
+}
+
 }  // namespace qnag

@@ -35,4 +35,20 @@ class Tape {
   std::vector<ExprNode> steps_;  // operands renumbered to slots
 };
 
+/// Some expressions as one function of their variables, at one point at a time.
+class ExprFunction {
+ public:
+  ExprFunction(const ExprGraph& graph, std::span<const Expr> roots);
+
+  std::vector<double> evaluate(std::span<const double> variables);
+
+  /// After `evaluate`: sets `gradient` to that of the sum of weight * root.
+  void differentiate(std::span<const double> weights, std::span<double> gradient) const;
+
+ private:
+  Tape tape_;
+  std::vector<std::size_t> roots_;
+  std::vector<double> values_;
+};
+
 }  // namespace qnag

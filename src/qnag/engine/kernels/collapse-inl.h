@@ -30,13 +30,21 @@ void probabilities(const StateRange& entries, double* out) {
 }
 
 template <class T>
-void project(const StateRange& entries, Mask check, bool value, double factor) {
+void amplitudes(const StateRange& entries, std::complex<double>* out) {
+  for (std::size_t i = entries.first; i < entries.end; ++i) {
+    const T* const entry = static_cast<const T*>(entries.psi) + i * kEntry<T>;
+    for (std::size_t lane = 0; lane < kLanes<T>; ++lane) *out++ = {entry[lane], entry[kLanes<T> + lane]};
+  }
+}
+
+template <class T>
+void weigh(const StateRange& entries, Mask check, double even, double odd) {
   for (std::size_t i = entries.first; i < entries.end; ++i) {
     T* const entry = static_cast<T*>(entries.psi) + i * kEntry<T>;
-    const auto signs = lane_signs<T>(check % kLanes<T>, parity(i & (check / kLanes<T>)) != value);
-    const auto kept = hn::IfThenElseZero(signs > splat<T>(0), splat<T>(factor));
+    const auto signs = lane_signs<T>(check % kLanes<T>, parity(i & (check / kLanes<T>)));
+    const auto factor = hn::IfThenElse(signs > splat<T>(0), splat<T>(even), splat<T>(odd));
     const Complex<T> amplitude = load_entry(entry);
-    store_entry<T>({amplitude.re * kept, amplitude.im * kept}, entry);
+    store_entry<T>({amplitude.re * factor, amplitude.im * factor}, entry);
   }
 }
 

@@ -131,7 +131,8 @@ const Kernels& kernels_of() {
       .apply = apply<T>,
       .reset = reset<T>,
       .probabilities = probabilities<T>,
-      .project = project<T>,
+      .amplitudes = amplitudes<T>,
+      .weigh = weigh<T>,
   };
   return kernels;
 }

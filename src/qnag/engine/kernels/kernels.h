@@ -3,6 +3,7 @@
 // The only code that touches amplitudes. One source is built for each vector width and precision; a
 // `Kernels` table holds one such build. Pointers to void are to that build's float or double.
 
+#include <complex>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -99,8 +100,9 @@ struct Kernels {
   void (*reset)(void* psi, std::size_t entries) = nullptr;
   /// |amplitude|^2 for each index of a range of entries.
   void (*probabilities)(const StateRange& entries, double* out) = nullptr;
-  /// Multiplies by `factor` where parity(index & check) == value, and by zero elsewhere.
-  void (*project)(const StateRange& entries, Mask check, bool value, double factor) = nullptr;
+  void (*amplitudes)(const StateRange& entries, std::complex<double>* out) = nullptr;
+  /// Multiplies each amplitude by `even` or `odd`, as parity(index & check) is.
+  void (*weigh)(const StateRange& entries, Mask check, double even, double odd) = nullptr;
 };
 
 /// The build for the widest vectors that this processor has.

@@ -3,6 +3,7 @@
 #include <numbers>
 #include <utility>
 
+#include "qnag/circuit/decompose.h"
 #include "qnag/engine/passes/passes.h"
 
 namespace qnag {
@@ -19,11 +20,6 @@ std::optional<int> quarter_turns(const AffineExpr& angle) {
   if (!angle.is_constant() || !(std::abs(whole) < 64 && std::abs(turns - whole) < 4e-15)) return std::nullopt;
   return static_cast<int>(whole);
 }
-
-struct Controls {
-  Mask all = 0;
-  Mask zeros = 0;
-};
 
 class Lowering {
  public:
@@ -44,68 +40,41 @@ class Lowering {
 
  private:
   void add_step(const Operation& operation, const GateStep& step) {
-    Controls controls{operation.controls | operation.zero_controls, operation.zero_controls};
-    Pauli pauli;
-    std::optional<int> flipped;
-    for (std::size_t i = 0; i < step.pattern.size(); ++i) {
-      const int qubit = operation.qubits[i];
-      if (step.pattern[i] == 'c') controls.all |= bit(qubit);
-      if (step.pattern[i] == 'N') flipped = qubit;
-      pauli = pauli ^ Pauli::on(step.pattern[i], qubit);
+    const StepQubits on = step_qubits(operation, step);
+    if (on.flipped < 0) {
+      add_controlled(step_rotation(angles_, operation, step), on);
+    } else if (std::popcount(on.controls) > 1) {  // X = i RX(pi)
+      add_controlled({Pauli::on('X', on.flipped), {.constant = kPi}}, on);
+      add_controlled({{}, {.constant = -kPi}}, on);
+    } else {
+      if (on.controls != 0) frame_.absorb_cx(std::countr_zero(on.controls), on.flipped);
+      // With no control, or one that must be 0, the target flips once more.
+      if (on.controls == on.zero_controls) frame_.absorb_rotation(Pauli::on('X', on.flipped), 2);
     }
-    if (flipped) {
-      add_not(*flipped, controls);
-      return;
-    }
-    AffineExpr angle{.constant = step.half_turns * kPi};
-    for (int i = 0; i < operation.gate->angles; ++i) {
-      if (step.weights[i] != 0) angle.add(angles_.affine(operation.angles[i]), step.weights[i]);
-    }
-    add_controlled(pauli, operation.inverse ? angle.times(-1) : angle, controls);
   }
 
-  void add_not(int target, Controls controls) {
-    const Pauli x = Pauli::on('X', target);
-    if (std::popcount(controls.all) > 1) {  // X = i RX(pi)
-      add_controlled(x, {.constant = kPi}, controls);
-      add_controlled({}, {.constant = -kPi}, controls);
-      return;
-    }
-    if (controls.all != 0) frame_.absorb_cx(std::countr_zero(controls.all), target);
-    if (controls.all == controls.zeros) frame_.absorb_rotation(x, 2);  // no control, or one that must be 0
-  }
-
-  void add_controlled(const Pauli& pauli, const AffineExpr& angle, Controls controls) {
+  void add_controlled(const PauliRotation& rotation, const StepQubits& on) {
     std::vector<Control> checks;
     bool diagonal_controls = true;
-    for (Mask rest = controls.all; rest != 0; rest &= rest - 1) {
+    for (Mask rest = on.controls; rest != 0; rest &= rest - 1) {
       const Mask qubit = rest & -rest;
       const PhasedPauli image = frame_.image(Pauli{0, qubit});
       diagonal_controls = diagonal_controls && image.pauli.x == 0;
-      checks.push_back({image.pauli.z, ((controls.zeros & qubit) == 0) == (image.phase == 0)});
+      checks.push_back({image.pauli.z, ((on.zero_controls & qubit) == 0) == (image.phase == 0)});
     }
     const bool few = std::ssize(checks) <= kMostExpandedControls;
-    if (checks.empty() || (few && (pauli.x == 0 || !diagonal_controls))) {
-      add_expanded(pauli, angle, controls);
+    if (checks.empty() || (few && (rotation.pauli.x == 0 || !diagonal_controls))) {
+      expand_controls(rotation, on,
+                      [this](PauliRotation plain) { add_plain(plain.pauli, std::move(plain.angle)); });
     } else if (diagonal_controls) {
-      const PhasedPauli image = frame_.image(pauli);
-      rotations_.push_back({image.pauli, angle.times(image.sign()), std::move(checks)});
+      const PhasedPauli image = frame_.image(rotation.pauli);
+      rotations_.push_back({image.pauli, rotation.angle.times(image.sign()), std::move(checks)});
     } else {
       failed_ = true;
     }
   }
 
-  // A control on 1 is the projector (1 - Z) / 2, and one on 0 is (1 + Z) / 2.
-  void add_expanded(const Pauli& pauli, const AffineExpr& angle, Controls controls) {
-    const double share = std::ldexp(1.0, -std::popcount(controls.all));
-    for (Mask subset = controls.all;; subset = (subset - 1) & controls.all) {
-      add_plain(pauli ^ Pauli{0, subset}, angle.times(parity(subset & ~controls.zeros) ? -share : share));
-      if (subset == 0) break;
-    }
-  }
-
   void add_plain(const Pauli& pauli, AffineExpr angle) {
-    if (pauli == Pauli{}) return;  // a global phase
     const auto turns = quarter_turns(angle);
     if (turns && (framing_ == Framing::cliffords || *turns % 2 == 0)) {
       frame_.absorb_rotation(pauli, *turns);

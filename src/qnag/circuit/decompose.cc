@@ -1,0 +1,193 @@
+#include "qnag/circuit/decompose.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <map>
+#include <numbers>
+#include <utility>
+
+#include "qnag/base/error.h"
+#include "qnag/base/text.h"
+
+namespace qnag {
+namespace {
+
+constexpr double kPi = std::numbers::pi;
+
+Expr to_expr(const AffineExpr& affine, ExprGraph& graph) {
+  Expr sum = graph.constant(affine.constant);
+  for (const auto& [node, weight] : affine.terms) sum = graph.add(sum, graph.scale(weight, node));
+  return sum;
+}
+
+// A rotation of one or two qubits, between gates that fold the other qubits' Z onto one of them.
+void append_rotation(const Pauli& pauli, Expr angle, Circuit& circuit) {
+  const Mask core = pauli.x != 0 ? pauli.x : std::bit_floor(pauli.z);
+  const int pivot = std::countr_zero(core);
+  std::string gate = "r";
+  std::vector<int> qubits;
+  for (Mask rest = core; rest != 0; rest &= rest - 1)
+    gate += fold_case(std::string(1, pauli.letter(qubits.emplace_back(std::countr_zero(rest)))));
+  const auto fold = [&] {
+    for (Mask rest = pauli.z & ~core; rest != 0; rest &= rest - 1) {
+      circuit.add(pauli.letter(pivot) == 'X' ? "cz" : "cx", {std::countr_zero(rest), pivot});
+    }
+  };
+  fold();
+  circuit.add(gate, qubits, {angle});
+  fold();
+}
+
+// Gates and their qubits, as Qiskit defines them. An angle is pi / 2, or +-pi / 8 where marked so; "!"
+// inverts.
+const std::map<std::string_view, std::string_view>& standard_definitions() {
+  static const std::map<std::string_view, std::string_view> definitions = {
+      {"ccx", "h 2,cx 12,tdg 2,cx 02,t 2,cx 12,tdg 2,cx 02,t 1,t 2,h 2,cx 01,t 0,tdg 1,cx 01"},
+      {"cswap", "cx 21,ccx 012,cx 21"},
+      {"rccx", "h 2,t 2,cx 12,tdg 2,cx 02,t 2,cx 12,tdg 2,h 2"},
+      {"rc3x", "h 3,t 3,cx 23,tdg 3,h 3,cx 03,t 3,cx 13,tdg 3,cx 03,t 3,cx 13,tdg 3,h 3,t 3,cx 23,tdg 3,h 3"},
+      {"c3x",
+       "h 3,p+ 0,p+ 1,p+ 2,p+ 3,cx 01,p- 1,cx 01,cx 12,p- 2,cx 02,p+ 2,cx 12,p- 2,cx 02,cx 23,p- 3,cx 13,p+ "
+       "3,"
+       "cx 23,p- 3,cx 03,p+ 3,cx 23,p- 3,cx 13,p+ 3,cx 23,p- 3,cx 03,h 3"},
+      {"c3sqrtx",
+       "h 3,cp+ 03,h 3,cx 01,h 3,cp- 13,h 3,cx 01,h 3,cp+ 13,h 3,cx 12,h 3,cp- 23,h 3,cx 02,h 3,cp+ 23,h 3,"
+       "cx 12,h 3,cp- 23,h 3,cx 02,h 3,cp+ 23,h 3"},
+      {"c4x", "h 4,cp 34,h 4,rc3x 0123,h 4,cp! 34,h 4,rc3x! 0123,c3sqrtx 0124"},
+  };
+  return definitions;
+}
+
+void append_definition(std::string_view definition, const Operation& operation, Circuit& circuit) {
+  std::vector<std::string_view> parts = split(definition, ',');
+  if (operation.inverse) std::ranges::reverse(parts);
+  for (const std::string_view part : parts) {
+    std::string_view name = part.substr(0, part.find(' '));
+    const char mark = name.back();
+    name = name.substr(0, name.find_first_of("+-!"));
+    Operation inner{.gate = find_gate(name), .inverse = operation.inverse != (mark == '!' || mark == '-')};
+    if (inner.gate->angles > 0)
+      inner.angles[0] = circuit.angles.constant(mark == '+' || mark == '-' ? kPi / 8 : kPi / 2);
+    std::ranges::transform(part.substr(part.find(' ') + 1), inner.qubits.begin(),
+                           [&](char place) { return operation.qubits[place - '0']; });
+    append_narrow_gates(inner, circuit);
+  }
+}
+
+}  // namespace
+
+PauliRotation step_rotation(const ExprGraph& angles, const Operation& operation, const GateStep& step) {
+  const double direction = operation.inverse ? -1 : 1;
+  PauliRotation rotation{.angle = {.constant = direction * step.half_turns * kPi}};
+  for (std::size_t i = 0; i < step.pattern.size(); ++i)
+    rotation.pauli = rotation.pauli ^ Pauli::on(step.pattern[i], operation.qubits[i]);
+  for (int i = 0; i < operation.gate->angles; ++i) {
+    if (step.weights[i] != 0)
+      rotation.angle.add(angles.affine(operation.angles[i]), direction * step.weights[i]);
+  }
+  return rotation;
+}
+
+StepQubits step_qubits(const Operation& operation, const GateStep& step) {
+  StepQubits on{operation.controls | operation.zero_controls, operation.zero_controls};
+  for (std::size_t i = 0; i < step.pattern.size(); ++i) {
+    if (step.pattern[i] == 'c') on.controls |= bit(operation.qubits[i]);
+    if (step.pattern[i] == 'N') on.flipped = operation.qubits[i];
+  }
+  return on;
+}
+
+void expand_controls(const PauliRotation& rotation, const StepQubits& on,
+                     const std::function<void(PauliRotation)>& emit) {
+  const double share = std::ldexp(1.0, -std::popcount(on.controls));
+  for (Mask subset = on.controls;; subset = (subset - 1) & on.controls) {
+    const Pauli pauli = rotation.pauli ^ Pauli{0, subset};
+    if (pauli != Pauli{})
+      emit({pauli, rotation.angle.times(parity(subset & ~on.zero_controls) ? -share : share)});
+    if (subset == 0) break;
+  }
+}
+
+std::vector<PauliRotation> pauli_rotations(const ExprGraph& angles, const Operation& operation) {
+  constexpr int kMostControls = 12;
+  std::vector<PauliRotation> rotations;
+  const auto emit = [&](PauliRotation rotation) { rotations.push_back(std::move(rotation)); };
+  std::vector<GateStep> steps = operation.gate->steps;
+  if (operation.inverse) std::ranges::reverse(steps);
+  for (const GateStep& step : steps) {
+    const StepQubits on = step_qubits(operation, step);
+    if (std::popcount(on.controls) > kMostControls) {
+      reject("line {}: with shots, noise or natural-nag a gate may have at most {} controls", operation.line,
+             kMostControls);
+    }
+    if (on.flipped < 0) {
+      expand_controls(step_rotation(angles, operation, step), on, emit);
+    } else {  // X = i RX(pi)
+      expand_controls({Pauli::on('X', on.flipped), {.constant = kPi}}, on, emit);
+      expand_controls({{}, {.constant = -kPi}}, on, emit);
+    }
+  }
+  return rotations;
+}
+
+Circuit rewrite_operations(const Circuit& circuit,
+                           const std::function<void(const Operation&, Circuit&)>& replace) {
+  Circuit result = circuit;
+  result.operations.clear();
+  result.events.clear();
+  std::vector<std::pair<std::size_t, std::size_t>> places(
+      1);  // in the result, after so many operations and events
+  for (std::size_t position = 0, event = 0;
+       position < circuit.operations.size() || event < circuit.events.size();) {
+    if (event < circuit.events.size() && circuit.events[event].position == position) {
+      result.events.emplace_back(circuit.events[event++]).position = result.operations.size();
+    } else {
+      replace(circuit.operations[position++], result);
+    }
+    places.emplace_back(result.operations.size(), result.events.size());
+  }
+  for (Event& event : result.events) {
+    std::tie(event.skip_to_position, event.skip_to_event) =
+        places[event.skip_to_position + event.skip_to_event];
+  }
+  return result;
+}
+
+void append_narrow_gates(const Operation& operation, Circuit& circuit) {
+  if (std::popcount(operation.touched()) <= 2) {
+    circuit.operations.push_back(operation);
+    return;
+  }
+  const auto standard = standard_definitions().find(operation.gate->name);
+  if (standard != standard_definitions().end() && (operation.controls | operation.zero_controls) == 0) {
+    append_definition(standard->second, operation, circuit);
+    return;
+  }
+  for (const auto& [pauli, angle] : pauli_rotations(circuit.angles, operation))
+    append_rotation(pauli, to_expr(angle, circuit.angles), circuit);
+}
+
+SeparateAngles separate_angles(const Circuit& circuit) {
+  SeparateAngles result{.graph = circuit.angles};
+  Circuit blank = circuit;
+  blank.inputs.clear();
+  blank.angles = {};
+  result.circuit = rewrite_operations(blank, [&](Operation operation, Circuit& out) {
+    const std::span angles = std::span(operation.angles).first(operation.gate->angles);
+    if (std::ranges::all_of(angles,
+                            [&](Expr angle) { return circuit.angles.constant_value(angle).has_value(); })) {
+      for (Expr& angle : angles) angle = out.angles.constant(circuit.angles[angle].value);
+      out.operations.push_back(operation);
+      return;
+    }
+    for (const auto& [pauli, angle] : pauli_rotations(circuit.angles, operation)) {
+      if (!angle.is_constant()) result.angles.push_back(to_expr(angle, result.graph));
+      append_rotation(pauli, angle.is_constant() ? out.angles.constant(angle.constant) : out.add_input(""),
+                      out);
+    }
+  });
+  return result;
+}
+
+}  // namespace qnag

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "qnag/circuit/observable.h"
+
+namespace qnag {
+
+/// exp(-i angle P / 2)
+struct PauliRotation {
+  Pauli pauli;
+  AffineExpr angle;
+};
+
+/// The rotation that a step of an operation makes where its controls are met. A NOT has none.
+PauliRotation step_rotation(const ExprGraph& angles, const Operation& operation, const GateStep& step);
+
+/// The qubits that control a step, and the one that it flips if it is a NOT.
+struct StepQubits {
+  Mask controls = 0;
+  Mask zero_controls = 0;  ///< those of `controls` that must be 0
+  int flipped = -1;
+};
+StepQubits step_qubits(const Operation& operation, const GateStep& step);
+
+/// A controlled rotation as 2^controls plain ones: a control on 1 is (1 - Z) / 2, and one on 0 is (1 + Z)
+/// / 2.
+void expand_controls(const PauliRotation& rotation, const StepQubits& on,
+                     const std::function<void(PauliRotation)>& emit);
+
+/// An operation as plain rotations in time order, up to a global phase.
+std::vector<PauliRotation> pauli_rotations(const ExprGraph& angles, const Operation& operation);
+
+/// The circuit with each operation replaced by what `replace` appends. Events keep their places.
+Circuit rewrite_operations(const Circuit& circuit,
+                           const std::function<void(const Operation&, Circuit&)>& replace);
+
+/// Appends gates of one and two qubits that equal a wider operation: Qiskit's definition for a gate of its
+/// library, and otherwise a ladder of CX around each of its Pauli rotations.
+void append_narrow_gates(const Operation& operation, Circuit& circuit);
+
+/// A circuit in which every input is the angle of just one Pauli rotation, so that the two-term shift
+/// rule is exact, and those angles as expressions of the original inputs.
+struct SeparateAngles {
+  Circuit circuit;
+  ExprGraph graph;
+  std::vector<Expr> angles;
+};
+SeparateAngles separate_angles(const Circuit& circuit);
+
+}  // namespace qnag

@@ -1,0 +1,51 @@
+#include "qnag/circuit/noise.h"
+
+#include <bit>
+#include <map>
+
+#include "qnag/base/error.h"
+#include "qnag/base/text.h"
+#include "qnag/circuit/decompose.h"
+
+namespace qnag {
+
+Noise parse_noise(std::string_view text) {
+  Noise noise;
+  if (trim(text).empty()) return noise;
+  std::map<std::string_view, double*> unset = {{"depolarizing", &noise.depolarizing},
+                                               {"depolarizing2", &noise.depolarizing2},
+                                               {"damping", &noise.damping},
+                                               {"readout", &noise.readout}};
+  for (const std::string_view part : split(text, ',')) {
+    const auto sides = split(part, '=');
+    const auto kind = unset.find(sides.front());
+    if (kind == unset.end() || sides.size() != 2) {
+      reject(
+          "noise has {}, but takes each of depolarizing=P, depolarizing2=P, damping=P and readout=P at most "
+          "once",
+          quote(part));
+    }
+    *kind->second = parse_number(sides[1]).value_or(-1);
+    if (*kind->second < 0 || *kind->second > 1)
+      reject("the noise {} is {}, but must be a probability from 0 to 1", sides[0], quote(sides[1]));
+    unset.erase(kind);
+  }
+  return noise;
+}
+
+Circuit add_gate_noise(const Circuit& circuit, const Noise& noise) {
+  if (!noise.on_gates()) return circuit;
+  return rewrite_operations(
+      rewrite_operations(circuit, append_narrow_gates), [&](const Operation& operation, Circuit& out) {
+        out.operations.push_back(operation);
+        const Mask qubits = operation.noise_on.value_or(operation.touched());
+        const double depolarizing = std::popcount(qubits) == 2 ? noise.depolarizing2 : noise.depolarizing;
+        if (qubits != 0 && depolarizing > 0)
+          out.add_event(Event::Kind::depolarize, qubits).strength = depolarizing;
+        for (Mask rest = qubits; rest != 0 && noise.damping > 0; rest &= rest - 1) {
+          out.add_event(Event::Kind::damp, rest & -rest).strength = noise.damping;
+        }
+      });
+}
+
+}  // namespace qnag

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string_view>
+
+#include "qnag/circuit/circuit.h"
+
+namespace qnag {
+
+/// Each as Qiskit Aer defines it.
+struct Noise {
+  double depolarizing = 0;   ///< after a one-qubit gate: rho -> (1 - p) rho + p I / 2
+  double depolarizing2 = 0;  ///< after a two-qubit gate: rho -> (1 - p) rho + p I / 4
+  double damping = 0;        ///< then on each of the gate's qubits: 1 decays to 0 with this probability
+  double readout = 0;        ///< a measured bit is reported flipped with this probability
+
+  [[nodiscard]] bool on_gates() const { return depolarizing > 0 || depolarizing2 > 0 || damping > 0; }
+  [[nodiscard]] bool any() const { return on_gates() || readout > 0; }
+};
+
+/// "depolarizing=0.001,readout=0.02", or nothing.
+Noise parse_noise(std::string_view text);
+
+/// The circuit with noise events after each gate as it was written. Wider gates are broken up first.
+Circuit add_gate_noise(const Circuit& circuit, const Noise& noise);
+
+}  // namespace qnag

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <optional>
+
+#include "qnag/circuit/observable.h"
+
+namespace qnag {
+
+/// The lowest eigenvalue over all states, by the Lanczos method. Nothing if that would take more than a few
+/// seconds, or does not converge.
+std::optional<double> ground_energy(const Observable& observable);
+
+}  // namespace qnag

@@ -1,0 +1,41 @@
+#pragma once
+
+// Vector kernels for small matrices times a block of rows, as a model and a density matrix need. Entry i of
+// row r is at [i * kBlockRows + r]. Weights are stored input by input.
+
+#include <cstddef>
+
+#include "qnag/engine/kernels/kernels.h"
+
+namespace qnag {
+
+struct Linear {
+  std::size_t inputs = 0;
+  std::size_t outputs = 0;
+  bool has_bias = true;  ///< it follows the weights, as one more input's
+
+  [[nodiscard]] std::size_t weights() const { return inputs * outputs; }
+  [[nodiscard]] std::size_t size() const { return weights() + (has_bias ? outputs : 0); }
+};
+
+/// Kernels may also process other rows of the same vectors, so they are safe to repeat.
+struct RowRange {
+  std::size_t first = 0;
+  std::size_t end = kBlockRows;
+};
+
+struct BlockMath {
+  /// y = W x + b
+  void (*forward)(const Linear& layer, const double* weights, const double* x, RowRange rows, double* y);
+  /// dx = W' dy
+  void (*backward)(const Linear& layer, const double* weights, const double* dy, RowRange rows, double* dx);
+  /// dW += dy x' and db += dy, summed over the whole block.
+  void (*add_gradient)(const Linear& layer, const double* x, const double* dy, double* gradient);
+  /// Scores to probabilities, and the logarithm of the sum of exp(score) that they were divided by.
+  void (*softmax)(std::size_t classes, const double* scores, RowRange rows, double* probabilities,
+                  double* log_sums);
+};
+
+const BlockMath& block_math();
+
+}  // namespace qnag

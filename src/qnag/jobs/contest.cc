@@ -1,0 +1,175 @@
+#include "qnag/jobs/contest.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <iterator>
+#include <utility>
+
+#include "qnag/base/text.h"
+#include "qnag/jobs/options.h"
+#include "qnag/jobs/panels.h"
+#include "qnag/problems/parameter_readout.h"
+#include "qnag/report/report.h"
+#include "qnag/table/csv_output.h"
+
+namespace qnag {
+namespace {
+
+constexpr int kResultFormat = 1;
+
+// A run with shots is judged by its exact value where there is one, so that luck does not win.
+std::pair<bool, double> standing(const RunState& run) {
+  const double value = std::isnan(run.exact_value) ? run.value : run.exact_value;
+  return {run.stop_reason == stop::kDiverged, std::isnan(value) ? HUGE_VAL : value};
+}
+
+Json trajectory_of(const RunState& run, const JobSettings& settings, std::size_t per_qubit) {
+  std::optional<ParameterReadout> readout;
+  if (settings.readout) readout.emplace(per_qubit, hardware_of(settings));
+  const std::uint64_t shots = shots_of(settings, kDefaultShots);
+  const History& history = run.history;
+  Json trajectory = Json::array();
+  for (std::size_t step = 0; step < history.points.size(); ++step) {
+    Json entry = {{"step", step},
+                  {"value", history.values[step]},
+                  {"point", history.points[step]},
+                  {"lookahead", history.lookaheads[step]}};
+    if (readout) {
+      Random random(settings.seed, Purpose::readout, step);
+      const auto [exact, sampled] = readout->read(history.points[step], shots, random);
+      entry.update({{"readout", sampled}, {"readout_exact", exact}});
+    }
+    trajectory.push_back(std::move(entry));
+  }
+  return trajectory;
+}
+
+std::string history_csv(const std::vector<Entrant>& entrants) {
+  std::string text = "run,step,value,gradient_norm,evaluations,shots,restart\n";
+  const auto cell = [](double value) { return std::isfinite(value) ? fmt::format("{}", value) : ""; };
+  for (const Entrant& entrant : entrants) {
+    const History& history = entrant.best().history;
+    const std::string label = csv_cell(entrant.label());
+    for (std::size_t step = 0; step < history.values.size(); ++step) {
+      fmt::format_to(std::back_inserter(text), "{},{},{},{},{:.0f},{:.0f},{:d}\n", label, step,
+                     cell(history.values[step]), cell(history.gradient_norms[step]),
+                     history.evaluations[step], history.shots[step],
+                     std::ranges::binary_search(history.restarts, static_cast<double>(step)));
+    }
+  }
+  return text;
+}
+
+}  // namespace
+
+const RunState& Entrant::best() const { return *std::ranges::min_element(starts, {}, standing); }
+
+std::string Entrant::label() const {
+  return settings.lr ? fmt::format("{} lr={:g}", settings.optimizer, *settings.lr) : settings.optimizer;
+}
+
+const Entrant& winner_of(const std::vector<Entrant>& entrants) {
+  return *std::ranges::min_element(entrants, {},
+                                   [](const Entrant& entrant) { return standing(entrant.best()); });
+}
+
+void request_starts(RunRequest request, const std::vector<Vector>& starts,
+                    std::vector<RunRequest>& requests) {
+  const std::uint64_t seed = request.settings.seed;
+  for (std::size_t k = 0; k < starts.size(); ++k) {
+    request.start = starts[k];
+    request.settings.seed = k == 0 ? seed : Random(seed, Purpose::start, k, 1).bits();
+    requests.push_back(request);
+  }
+}
+
+std::vector<Entrant> run_contest(Session& session, const std::vector<OptimizerSettings>& contenders,
+                                 const std::vector<Vector>& starts, RunRequest request) {
+  std::vector<RunRequest> requests;
+  for (const OptimizerSettings& contender : contenders) {
+    request.settings = contender;
+    request_starts(request, starts, requests);
+  }
+  std::vector<RunState> runs = session.run(requests);
+  std::vector<Entrant> entrants;
+  auto run = std::make_move_iterator(runs.begin());
+  for (const OptimizerSettings& contender : contenders) {
+    entrants.push_back({contender, {run, run + std::ssize(starts)}});
+    run += std::ssize(starts);
+  }
+  return entrants;
+}
+
+void describe(Entrant& entrant, const JobSettings& settings, const std::vector<std::string>& names,
+              std::size_t per_qubit) {
+  const RunState& run = entrant.best();
+  Json& result = entrant.result = {{"optimizer", entrant.settings.optimizer}, {"value", run.value}};
+  if (!names.empty()) result["parameters"] = named_values(names, run.point);
+  result.update({{"steps", run.steps}, {"evaluations", run.evaluations}, {"stop_reason", run.stop_reason}});
+  if (!std::isnan(run.lr)) result["lr"] = run.lr;
+  if (run.stop_reason == stop::kDiverged)
+    result.update({{"stable_lr", run.stable_lr}, {"diagnosis", run.diagnosis}});
+  if (entrant.settings.batch > 0) result["batch"] = entrant.settings.batch;
+  Vector values;
+  std::int64_t shots = 0;
+  for (const RunState& start : entrant.starts) {
+    values.push_back(standing(start).second);
+    shots += start.shots;
+  }
+  if (entrant.settings.shots > 0)
+    result.update({{"std_error", run.std_error}, {"exact_value", run.exact_value}, {"total_shots", shots}});
+  if (values.size() > 1) {
+    Vector sorted = values;
+    std::ranges::sort(sorted);
+    result["starts"] = {{"values", values},
+                        {"best", sorted.front()},
+                        {"median", sorted[sorted.size() / 2]},
+                        {"worst", sorted.back()}};
+  }
+  if (settings.trace || settings.readout) result["trajectory"] = trajectory_of(run, settings, per_qubit);
+}
+
+std::string how_it_ended(const Entrant& entrant) {
+  const RunState& run = entrant.best();
+  const std::string steps = counted(run.steps, "step");
+  if (run.stop_reason == stop::kDiverged)
+    return fmt::format("{} diverged after {}: {}", entrant.settings.optimizer, steps, run.diagnosis);
+  const char* const how = run.stop_reason == stop::kConverged   ? "converged after"
+                          : run.stop_reason == stop::kStalled   ? "stalled after"
+                          : run.stop_reason == stop::kShotLimit ? "spent its shot budget in"
+                          : run.stop_reason == stop::kStepLimit ? "stopped at its limit of"
+                                                                : "was interrupted after";
+  return fmt::format("{} {} {}", entrant.label(), how, steps);
+}
+
+Outcome conclude(Session& session, const std::vector<Entrant>& entrants, Json report) {
+  const Entrant& winner = winner_of(entrants);
+  const bool all_diverged = winner.best().stop_reason == stop::kDiverged;
+  Json result = {{"kind", "qnag result"}, {"format", kResultFormat}, {"command", session.settings().command}};
+  if (entrants.size() == 1) {
+    result.update(winner.result);
+    if (session.interrupted()) result["stop_reason"] = stop::kInterrupted;
+  } else {
+    result["finding"] = fmt::format(
+        "{} {}",
+        all_diverged ? "Every run diverged."
+                     : fmt::format("Of {} runs, {} ended lowest.", entrants.size(), winner.label()),
+        winner.result["finding"].get<std::string>());
+    result["best_run"] = &winner - entrants.data();
+    for (const Entrant& entrant : entrants) result["runs"].push_back(entrant.result);
+  }
+  if (session.saves()) {
+    report.update({{"finding", result["finding"]},
+                   {"command", session.settings().command_line},
+                   {"version", version()}});
+    for (const Entrant& entrant : entrants)
+      report["runs"].push_back(run_panel(entrant.label(), entrant.best(), entrant.result));
+    session.save(run_file::kHistory, history_csv(entrants));
+    session.save(run_file::kReport, render_report(report));
+  }
+  return session.close(std::move(result), all_diverged);
+}
+
+}  // namespace qnag

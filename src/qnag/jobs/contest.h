@@ -1,0 +1,46 @@
+#pragma once
+
+// What the four commands that optimize have in common: optimizers side by side, each from several starts.
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "qnag/jobs/session.h"
+
+namespace qnag {
+
+/// One optimizer's runs.
+struct Entrant {
+  OptimizerSettings settings;
+  std::vector<RunState> starts;
+  Json result;  ///< its part of result.json
+
+  /// The start with the lowest value, a diverged one last of all.
+  [[nodiscard]] const RunState& best() const;
+  [[nodiscard]] std::string label() const;
+};
+
+/// Adds a request for each start. Each gets its own random streams.
+void request_starts(RunRequest request, const std::vector<Vector>& starts, std::vector<RunRequest>& requests);
+
+/// Runs each of the contenders from each start.
+std::vector<Entrant> run_contest(Session& session, const std::vector<OptimizerSettings>& contenders,
+                                 const std::vector<Vector>& starts, RunRequest request);
+
+const Entrant& winner_of(const std::vector<Entrant>& entrants);
+
+/// Sets the keys that every optimizing command has. With no names there is no "parameters".
+/// For --readout, each qubit takes `per_qubit` parameters.
+void describe(Entrant& entrant, const JobSettings& settings, const std::vector<std::string>& names,
+              std::size_t per_qubit = 1);
+
+/// "auto-nag converged after 37 steps", for a finding.
+std::string how_it_ended(const Entrant& entrant);
+
+/// Writes the history, the report and the result. Each entrant's result has its "finding", and `report` holds
+/// the command's own panels.
+Outcome conclude(Session& session, const std::vector<Entrant>& entrants, Json report);
+
+}  // namespace qnag

@@ -1,0 +1,108 @@
+#include "qnag/jobs/recipe.h"
+
+#include <cmath>
+#include <utility>
+
+#include "qnag/base/memory.h"
+#include "qnag/base/text.h"
+#include "qnag/circuit/ansatz.h"
+#include "qnag/jobs/options.h"
+#include "qnag/problems/training_loss.h"
+
+namespace qnag {
+
+Recipe::Recipe(const TrainingTable& table, const JobSettings& settings, const JobContext& context)
+    : table_(table),
+      name_(settings.model.empty() ? "quantum" : settings.model),
+      qubits_(settings.qubits),
+      layers_(settings.layers),
+      hardware_(hardware_of(settings)) {
+  if (name_ != "quantum" && name_ != "logistic" && name_ != "least-squares")
+    reject("--model is {}, but must be quantum, logistic or least-squares", quote(name_));
+  if (!is_quantum()) {
+    if (qubits_ || layers_ || !settings.circuit.empty() || settings.explain)
+      reject("--model {} has no circuit, so --qubits, --layers, --circuit and --explain do not apply", name_);
+    if (!settings.readout && !(settings.shots + settings.noise + settings.precision).empty()) {
+      reject("--model {} runs no circuit, so --shots, --noise and --precision need --readout", name_);
+    }
+    if (settings.regress && name_ == "logistic")
+      reject("--model logistic predicts classes; for --regress use quantum or least-squares");
+    if (settings.regress) name_ = "linear";
+    hardware_ = {};
+  }
+  if (!settings.circuit.empty() && qubits_)
+    reject("--circuit settles the number of qubits, so --qubits does not apply");
+  if (settings.circuit == "zz" || settings.circuit == "amplitude") {
+    built_in_ = settings.circuit;
+  } else if (!settings.circuit.empty()) {
+    if (layers_) reject("{} has its own layers, so --layers does not apply", settings.circuit);
+    own_circuit_ = put_feature_inputs_first(load_circuit(settings, context), settings.inputs);
+  }
+  if (!own_circuit_ && !settings.inputs.empty())
+    reject("--inputs names the inputs of a circuit file, so it needs --circuit FILE");
+}
+
+Network Recipe::network_for(const Task& task) const {
+  if (name_ == "least-squares") return least_squares_network(task);
+  if (!is_quantum()) return linear_network(task);
+  if (own_circuit_) {
+    if (own_circuit_->count == task.features) return circuit_network(task, own_circuit_->circuit);
+    reject(
+        "{}: --inputs matches {}, but the table gives {} (a text column gives one for each category); leave "
+        "some out with --drop",
+        own_circuit_->circuit.source, counted(own_circuit_->count, "input"),
+        counted(task.features, "feature"));
+  }
+  if (built_in_.empty()) return quantum_network(task, qubits_, layers_);
+  if (built_in_ == "zz" && task.features > kMostQubits)
+    reject("--circuit zz needs a qubit for each of the {} features; try --circuit amplitude", task.features);
+  Circuit circuit = built_in_ == "zz" ? zz_feature_map(static_cast<int>(task.features), 1)
+                                      : amplitude_encoding(task.features);
+  append_ansatz(circuit, "real-amplitudes", layers_.value_or(3));
+  return circuit_network(task, std::move(circuit));
+}
+
+Model Recipe::prepare(const RowList& rows) const {
+  const Column& label = table_.label;
+  const bool own_encoding = own_circuit_ || !built_in_.empty();
+  const Scaling scaling = own_encoding || name_ == "least-squares" ? Scaling::min_max
+                          : is_quantum()                           ? Scaling::unit_row
+                                                                   : Scaling::standard;
+  Model model{.name = name_,
+              .label = label.name,
+              .classes = label.categories,
+              .features = fit_features(table_.features, rows, scaling, is_quantum()),
+              .hardware = hardware_};
+  model.features.has_header = table_.has_header;
+  model.features.case_rule = table_.case_rule;
+  if (model.features.size() == 0) reject("no feature has a value in the training rows");
+  if (!label.is_text) {
+    const FeatureScale target =
+        fit_features({&label, 1}, rows, Scaling::standard, false).columns[0].features[0];
+    model.target_mean = target.offset;
+    model.target_scale = target.scale > 0 ? 1 / target.scale : 1;
+  }
+  model.network = network_for({model.features.size(), model.classes.size()});
+  if (model.network.circuit) require_states_fit(model.network.circuit->qubits, 2, hardware_.precision);
+  // An optimizer keeps about a hundred vectors.
+  require_memory(1000.0 * static_cast<double>(model.network.size()),
+                 fmt::format("training {} parameters", model.network.size()));
+  return model;
+}
+
+RunRequest Recipe::request(const Model& model, const RowList& rows) const {
+  const auto make_loss = [this, &model, &rows](Team& team) {
+    Vector targets;
+    for (const std::size_t row : rows)
+      targets.push_back((table_.label.values[row] - model.target_mean) / model.target_scale);
+    return std::make_unique<TrainingLoss>(model.network, hardware_,
+                                          encode_features(model.features, table_.features, rows),
+                                          std::move(targets), team);
+  };
+  const int qubits = model.network.circuit ? model.network.circuit->qubits : 0;
+  const double states = hardware_.noise.on_gates() ? std::ldexp(100, 2 * qubits) : std::ldexp(32, qubits);
+  return {.objective = make_loss,
+          .bytes = 8.0 * static_cast<double>(rows.size() * model.network.features) + states};
+}
+
+}  // namespace qnag

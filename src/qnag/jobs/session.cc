@@ -1,0 +1,114 @@
+#include "qnag/jobs/session.h"
+
+#include <filesystem>
+#include <utility>
+
+#include "qnag/base/files.h"
+#include "qnag/base/interrupt.h"
+
+namespace qnag {
+namespace {
+
+// A run may be resumed from another working directory.
+JobSettings with_absolute_paths(JobSettings settings) {
+  for (std::string* path :
+       {&settings.table, &settings.circuit, &settings.observable, &settings.graph, &settings.init}) {
+    const bool is_keyword = path == &settings.init && (*path == "zeros" || *path == "random");
+    if (std::error_code ignored; !is_keyword && std::filesystem::exists(*path, ignored))
+      *path = std::filesystem::absolute(*path).string();
+  }
+  return settings;
+}
+
+}  // namespace
+
+Session::Session(JobSettings settings, JobContext context)
+    : settings_(std::move(settings)),
+      context_(std::move(context)),
+      checkpoint_{with_absolute_paths(settings_)},
+      began_(now()),
+      last_checkpoint_(began_) {
+  interval_ = settings_.checkpoint_every.value_or(interval_);
+  if (!(interval_ >= 0)) reject("--checkpoint-every is {}, but cannot be negative", interval_);
+}
+
+Session::Session(Checkpoint checkpoint, std::optional<RunFolder> folder, JobContext context)
+    : Session(checkpoint.settings, std::move(context)) {
+  began_ -= checkpoint.seconds;
+  checkpoint_ = std::move(checkpoint);
+  if (folder) folder_.emplace(std::move(*folder));
+  resumed_ = has_progress_ = true;
+}
+
+void Session::open(const std::string& name, const Fingerprint& inputs) {
+  if (resumed_) {
+    if (inputs.hex() == checkpoint_.fingerprint) return;
+    std::string files;
+    for (const std::string& path :
+         {settings_.table, settings_.circuit, settings_.observable, settings_.graph, settings_.init}) {
+      if (path.starts_with('/')) files += (files.empty() ? " (" : ", ") + path;
+    }
+    reject("the run's inputs have changed since its checkpoint{}; restore them, or start a new run",
+           files.empty() ? "" : files + ")");
+  }
+  checkpoint_.fingerprint = inputs.hex();
+  if (!keeps_folder_ || context_.team->rank() != 0) return;
+  try {
+    folder_.emplace(RunFolder::create(settings_.out, name));
+  } catch (const InputError&) {
+    throw;
+  } catch (const Error& error) {
+    lost_file_ = true;
+    note_failure(error);
+  }
+  write_checkpoint();
+}
+
+double Session::seconds() const { return now() - began_; }
+
+void Session::note_failure(const Error& error) {
+  if (!std::exchange(warned_, true))
+    context_.note(fmt::format("warning: {}; the run goes on, and its result will be printed", error.what()));
+}
+
+void Session::write_checkpoint() {
+  if (!folder_) return;
+  checkpoint_.seconds = seconds();
+  try {
+    write_atomically(folder_->path() / run_file::kCheckpoint, checkpoint_text(checkpoint_),
+                     !checkpoint_.runs.empty());
+  } catch (const Error& error) {
+    note_failure(error);
+  }
+}
+
+void Session::save(std::string_view file, std::string_view content) {
+  if (!folder_) return;
+  try {
+    write_atomically(folder_->path() / file, content,
+                     file != run_file::kReport);  // 5 MB, and no data of its own
+  } catch (const Error& error) {
+    if (!std::exchange(lost_file_, true))
+      context_.note(
+          fmt::format("error: {}; once the disk allows, qnag resume can finish this run", error.what()));
+  }
+}
+
+Outcome Session::close(Json result, bool diverged) {
+  result["seconds"] = seconds();
+  result["out"] = folder_ ? Json(folder_->path().string()) : Json();
+  if (folder_) save(run_file::kResult, to_text(result, true));
+  if (std::error_code ignored; folder_ && !interrupted_ && !lost_file_)
+    std::filesystem::remove(folder_->path() / run_file::kCheckpoint, ignored);
+  const Status status = interrupted_ ? Status::interrupted
+                        : diverged   ? Status::diverged
+                        : lost_file_ ? Status::not_saved
+                                     : Status::done;
+  return {std::move(result), status};
+}
+
+void Session::abandon() {
+  if (folder_ && !has_progress_) folder_->discard();
+}
+
+}  // namespace qnag

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "qnag/base/fingerprint.h"
+#include "qnag/jobs/checkpoint.h"
+#include "qnag/jobs/jobs.h"
+#include "qnag/jobs/run_folder.h"
+#include "qnag/optimize/objective.h"
+#include "qnag/optimize/settings.h"
+
+namespace qnag {
+
+/// One optimizer from one start on one objective.
+struct RunRequest {
+  /// Called when the run's turn comes. The team shares each evaluation, if the objective can.
+  std::function<std::unique_ptr<Objective>(Team&)> objective;
+  Vector start;
+  OptimizerSettings settings;
+  double bytes = 0;  ///< that the objective takes, which limits how many run at once
+};
+
+/// A job's life: its folder, its checkpoints, and its runs on threads and ranks. A resumed job goes through
+/// the same calls as a new one, and each run picks up its stored state.
+class Session {
+ public:
+  Session(JobSettings settings, JobContext context);
+  Session(Checkpoint checkpoint, std::optional<RunFolder> folder, JobContext context);
+
+  /// For a job that is kept in memory alone, as Python's estimators are.
+  void keep_no_folder() { keeps_folder_ = false; }
+
+  [[nodiscard]] const JobSettings& settings() const { return settings_; }
+  [[nodiscard]] const JobContext& context() const { return context_; }
+
+  /// Once the inputs are read: makes the folder, or for a resumed job checks that they have not changed.
+  void open(const std::string& name, const Fingerprint& inputs);
+
+  /// A result for each request. After an interruption, one that had not begun has no history.
+  std::vector<RunState> run(const std::vector<RunRequest>& requests);
+  [[nodiscard]] bool interrupted() const { return interrupted_; }
+
+  /// Whether this process writes the folder. If not, nothing need be prepared for `save`.
+  [[nodiscard]] bool saves() const { return folder_.has_value(); }
+
+  /// A file of the folder. If the disk refuses, that is noted and the job goes on.
+  void save(std::string_view file, std::string_view content);
+
+  /// Adds the time and the folder to the result, and saves it.
+  Outcome close(Json result, bool diverged);
+
+  /// After a failure: removes a new folder that holds no progress.
+  void abandon();
+
+ private:
+  class Rounds;
+  [[nodiscard]] double seconds() const;
+  void write_checkpoint();
+  void note_failure(const Error& error);
+
+  JobSettings settings_;
+  JobContext context_;
+  Checkpoint checkpoint_;
+  std::optional<RunFolder> folder_;
+  double began_;
+  double interval_ = 2;  // between checkpoints
+  double last_checkpoint_;
+  std::size_t next_run_ = 0;
+  bool resumed_ = false;
+  bool keeps_folder_ = true;
+  bool has_progress_ = false;
+  bool interrupted_ = false;
+  bool warned_ = false;
+  bool lost_file_ = false;
+};
+
+}  // namespace qnag

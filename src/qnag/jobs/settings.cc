@@ -1,0 +1,106 @@
+#include "qnag/jobs/settings.h"
+
+#include <limits>
+#include <type_traits>
+#include <utility>
+
+#include "qnag/base/text.h"
+
+namespace qnag {
+namespace {
+
+template <class Settings, class Visit>
+void for_each_setting(Settings& s, const Visit& visit) {
+  visit("command", s.command);
+  visit("command_line", s.command_line);
+  visit("table", s.table);
+  visit("formula", s.formula);
+  visit("circuit", s.circuit);
+  visit("observable", s.observable);
+  visit("graph", s.graph);
+  visit("run", s.run);
+  visit("optimizer", s.optimizer);
+  visit("lr", s.lr);
+  visit("momentum", s.momentum);
+  visit("steps", s.steps);
+  visit("tolerance", s.tolerance);
+  visit("init", s.init);
+  visit("starts", s.starts);
+  visit("trace", s.trace);
+  visit("readout", s.readout);
+  visit("out", s.out);
+  visit("checkpoint_every", s.checkpoint_every);
+  visit("seed", s.seed);
+  visit("shots", s.shots);
+  visit("shot_budget", s.shot_budget);
+  visit("noise", s.noise);
+  visit("precision", s.precision);
+  visit("explain", s.explain);
+  visit("gradient", s.gradient);
+  visit("label", s.label);
+  visit("drop", s.drop);
+  visit("text", s.text);
+  visit("case", s.case_rule);
+  visit("encoding", s.encoding);
+  visit("decimal", s.decimal);
+  visit("header", s.header);
+  visit("holdout", s.holdout);
+  visit("cv", s.cv);
+  visit("batch", s.batch);
+  visit("model", s.model);
+  visit("regress", s.regress);
+  visit("inputs", s.inputs);
+  visit("ansatz", s.ansatz);
+  visit("qubits", s.qubits);
+  visit("layers", s.layers);
+}
+
+template <class T>
+Json to_value(const T& field) {
+  return field;
+}
+template <class T>
+Json to_value(const std::optional<T>& field) {
+  return field ? Json(*field) : Json();
+}
+
+template <class T>
+void from_value(const Json& value, const char* name, T& field) {
+  if constexpr (std::is_integral_v<T> && !std::is_same_v<T, bool>) {
+    if (!value.is_number_integer() ||
+        !(value.is_number_unsigned() ? std::in_range<T>(value.get<std::uint64_t>())
+                                     : std::in_range<T>(value.get<std::int64_t>()))) {
+      reject("{} is {}, but must be a whole number from {} to {}", name, to_text(value),
+             std::numeric_limits<T>::min(), std::numeric_limits<T>::max());
+    }
+  }
+  try {
+    value.get_to(field);
+  } catch (const Json::type_error&) {
+    reject("{} cannot be {}", name, to_text(value));
+  }
+}
+template <class T>
+void from_value(const Json& value, const char* name, std::optional<T>& field) {
+  from_value(value, name, field.emplace());
+}
+
+}  // namespace
+
+Json settings_to_json(const JobSettings& settings) {
+  Json json;
+  for_each_setting(settings, [&](const char* name, const auto& field) { json[name] = to_value(field); });
+  return json;
+}
+
+JobSettings settings_from_json(const Json& json) {
+  JobSettings settings;
+  Json unknown = json;
+  for_each_setting(settings, [&](const char* name, auto& field) {
+    if (unknown.erase(name) > 0 && !json[name].is_null()) from_value(json[name], name, field);
+  });
+  if (!unknown.empty()) reject("there is no setting {}", quote(unknown.begin().key()));
+  return settings;
+}
+
+}  // namespace qnag

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "qnag/base/json.h"
+
+namespace qnag {
+
+/// All that a command was asked to do. Each field is the flag of that name (docs/commands.md); one that is
+/// empty or unset takes its default. A checkpoint stores it.
+struct JobSettings {
+  std::string command;
+  std::string command_line;  ///< that repeats the run, for the report
+
+  std::string table;  ///< these are paths, but for the formula
+  std::string formula;
+  std::string circuit;
+  std::string observable;
+  std::string graph;
+  std::string run;  ///< a run folder or a model file
+
+  std::vector<std::string> optimizer;
+  std::vector<double> lr;
+  std::optional<double> momentum;
+  std::optional<std::int64_t> steps;
+  std::optional<double> tolerance;
+  std::string init;
+  std::int64_t starts = 1;
+  bool trace = false;
+  bool readout = false;
+  std::string out;
+  std::optional<double> checkpoint_every;
+
+  std::uint64_t seed = 0;
+  std::string shots;  ///< a number or "auto"
+  std::optional<double> shot_budget;
+  std::string noise;
+  std::string precision;
+  bool explain = false;
+  bool gradient = false;
+
+  std::string label;
+  std::vector<std::string> drop;
+  std::vector<std::string> text;
+  std::string case_rule;
+  std::string encoding;
+  std::string decimal;
+  std::string header;
+  std::optional<double> holdout;
+  std::optional<std::int64_t> cv;
+  std::optional<std::int64_t> batch;
+  std::string model;
+  bool regress = false;
+  std::string inputs;
+  std::string ansatz;
+  std::optional<int> qubits;
+  std::optional<int> layers;
+};
+
+Json settings_to_json(const JobSettings& settings);
+
+/// Keys that are absent or null keep their defaults; an unknown key or a wrong type is an InputError.
+JobSettings settings_from_json(const Json& json);
+
+}  // namespace qnag

@@ -1,0 +1,203 @@
+// minimize and maxcut: both lower the expectation of an observable.
+
+#include <algorithm>
+#include <filesystem>
+#include <queue>
+
+#include "qnag/base/files.h"
+#include "qnag/base/text.h"
+#include "qnag/circuit/ansatz.h"
+#include "qnag/engine/ground_energy.h"
+#include "qnag/engine/sampling/sampler.h"
+#include "qnag/jobs/commands.h"
+#include "qnag/jobs/contest.h"
+#include "qnag/jobs/options.h"
+#include "qnag/jobs/panels.h"
+#include "qnag/problems/energy.h"
+#include "qnag/problems/maxcut.h"
+#include "qnag/qasm/qasm.h"
+
+namespace qnag {
+namespace {
+
+// From +-pi every optimizer does worse: wide random angles flatten the landscape.
+constexpr double kStartReach = 0.3;
+
+std::string stem_of(const std::string& path) { return std::filesystem::path(path).stem().string(); }
+
+std::vector<Entrant> run_energy_contest(Session& session, const std::string& name,
+                                        const EnergyProblem& problem, const std::vector<Vector>& starts) {
+  const JobSettings& settings = session.settings();
+  const std::vector<std::string>& names = problem.circuit.inputs;
+  const std::uint64_t shots =
+      shots_of(settings, settings.shots.empty() && !problem.has_exact_value() ? kDefaultShots : 0);
+  const std::int64_t steps = settings.shot_budget ? 1'000'000 : 2000;
+  const auto contenders =
+      contenders_of(settings, {.steps = steps, .shots = shots, .trace = names.size() <= 2});
+  if (settings.explain) session.context().note(explain(*problem.compiled));
+  bind_inputs(problem.circuit, starts[0]);  // names the gate, if an angle is undefined there
+
+  const std::string circuit = write_qasm(problem.circuit);
+  const std::string observable = print_observable(problem.observable);
+  session.open(name, Fingerprint().add(circuit).add(observable).add(starts[0]));
+  const double bytes = problem.hardware.noise.on_gates()
+                           ? std::ldexp(100, 2 * problem.circuit.qubits)
+                           : 2.0 * static_cast<double>(problem.compiled->state_bytes());
+  std::vector<Entrant> entrants =
+      run_contest(session, contenders, starts,
+                  {.objective = [&](Team&) { return std::make_unique<Energy>(problem); }, .bytes = bytes});
+  session.save(run_file::kCircuit, circuit);
+  session.save(run_file::kObservable, observable);
+  for (Entrant& entrant : entrants) {
+    describe(entrant, settings, names);
+    entrant.result["qubits"] = problem.circuit.qubits;
+  }
+  return entrants;
+}
+
+Json likeliest_states(const EnergyProblem& problem, const Vector& point) {
+  constexpr std::size_t kShown = 12;
+  std::priority_queue<std::pair<double, Mask>, std::vector<std::pair<double, Mask>>, std::greater<>> top;
+  for_each_probability(problem.circuit, point, [&](Mask state, double probability) {
+    if (probability < 1e-9 || (top.size() == kShown && probability <= top.top().first)) return;
+    top.emplace(probability, state);
+    if (top.size() > kShown) top.pop();
+  });
+  Json states = Json::array();
+  for (; !top.empty(); top.pop()) {
+    states.insert(states.begin(),
+                  Json{{"bits", fmt::format("{:0{}b}", top.top().second, problem.circuit.qubits)},
+                       {"probability", top.top().first}});
+  }
+  return states;
+}
+
+Json energy_panels(const Session& session, const EnergyProblem& problem,
+                   const std::vector<Entrant>& entrants) {
+  Json report = {{"circuit", circuit_panel(problem.circuit)}, {"noisy", problem.hardware.noise.any()}};
+  if (!session.saves() || session.interrupted()) return report;
+  std::vector<const RunState*> runs = {&winner_of(entrants).best()};
+  for (const Entrant& entrant : entrants) runs.push_back(&entrant.best());
+  if (runs[0]->stop_reason != stop::kDiverged) report["states"] = likeliest_states(problem, runs[0]->point);
+  Energy energy(problem);
+  if (problem.has_exact_value())
+    report["landscape"] = landscape_panel(energy, problem.circuit.inputs, runs,
+                                          static_cast<std::size_t>(1e9 / (problem.cycles() + 2e5)));
+  return report;
+}
+
+std::string shots_remark(const Entrant& entrant) {
+  const RunState& run = entrant.best();
+  if (entrant.settings.shots == 0) return "";
+  return fmt::format(
+      " and {:.3g} shots{}", static_cast<double>(run.shots),
+      std::isnan(run.exact_value) ? "" : fmt::format(", whose last estimate was {:.5g}", run.value));
+}
+
+double best_known_value(const RunState& run) {
+  return std::isnan(run.exact_value) ? run.value : run.exact_value;
+}
+
+Circuit ansatz_for(const Observable& observable, const JobSettings& settings, const JobContext& context) {
+  if (!settings.circuit.empty()) {
+    if (!settings.ansatz.empty() || settings.layers)
+      reject("--ansatz and --layers build a circuit, but one was given: {}", settings.circuit);
+    return load_circuit(settings, context);
+  }
+  Circuit circuit(std::max(1, observable.qubits()));
+  append_ansatz(circuit, settings.ansatz.empty() ? "efficient-su2" : settings.ansatz,
+                settings.layers.value_or(std::clamp(circuit.qubits, 3, 8)));
+  return circuit;
+}
+
+}  // namespace
+
+Outcome minimize_energy(Session& session) {
+  const JobSettings& settings = session.settings();
+  const std::string text = read_text(settings.observable);
+  if (trim(text).starts_with("OPENQASM"))
+    reject("{} is a circuit; the observable comes last: qnag minimize [CIRCUIT] OBSERVABLE",
+           settings.observable);
+  const Observable observable = parse_observable(text, settings.observable);
+  Circuit circuit = ansatz_for(observable, settings, session.context());
+  require_states_fit(circuit.qubits, 2, hardware_of(settings).precision);
+  const EnergyProblem problem(std::move(circuit), observable, hardware_of(settings));
+  const std::vector<std::string>& names = problem.circuit.inputs;
+  if (names.empty())
+    reject("{} has no input to train; declare angles as in 'input float theta;', or use qnag eval",
+           settings.circuit);
+
+  const auto starts = starts_of(
+      settings, names, {}, [&](Random& random) { return random_point(random, names.size(), kStartReach); });
+  std::vector<Entrant> entrants = run_energy_contest(session, stem_of(settings.observable), problem, starts);
+  const double ground = session.interrupted() ? NAN : ground_energy(observable).value_or(NAN);
+  const bool has_ground = !std::isnan(ground);
+  for (Entrant& entrant : entrants) {
+    const double energy = best_known_value(entrant.best());
+    if (has_ground) entrant.result["ground_energy"] = ground;
+    const std::string gap = has_ground
+                                ? fmt::format(", which is {:.2g} above the lowest over all states, {:.9g}",
+                                              std::max(0.0, energy - ground), ground)
+                                : "";
+    entrant.result["finding"] = entrant.best().stop_reason == stop::kDiverged
+                                    ? how_it_ended(entrant) + "."
+                                    : fmt::format("The energy is {:.9g}{}; {}{}.", energy, gap,
+                                                  how_it_ended(entrant), shots_remark(entrant));
+  }
+  Json report = energy_panels(session, problem, entrants);
+  report.update({{"title", "Minimizing " + stem_of(settings.observable)}, {"value_name", "energy"}});
+  if (has_ground) report["floor"] = {{"value", ground}, {"name", "the lowest energy over all states"}};
+  return conclude(session, entrants, std::move(report));
+}
+
+Outcome maximize_cut(Session& session) {
+  const JobSettings& settings = session.settings();
+  const Graph graph = parse_edge_list(read_text(settings.graph), settings.graph);
+  const int layers = settings.layers.value_or(3);
+  Circuit circuit = qaoa_circuit(graph, layers);
+  require_states_fit(circuit.qubits, 2, hardware_of(settings).precision);
+  const EnergyProblem problem(std::move(circuit), cut_observable(graph), hardware_of(settings));
+  const Vector ramp = [&] {
+    Energy energy(problem);
+    return qaoa_start(graph, layers, energy);
+  }();
+  const auto starts = starts_of(settings, problem.circuit.inputs, ramp, [&](Random& random) {
+    return plus_scaled(ramp, 1, random_point(random, ramp.size(), 2 * kStartReach));
+  });
+  std::vector<Entrant> entrants = run_energy_contest(session, stem_of(settings.graph), problem, starts);
+
+  const double optimum = session.interrupted() ? NAN : optimal_cut(graph);
+  const SampleOptions sampling{std::max(shots_of(settings), kDefaultShots), settings.seed,
+                               problem.hardware.noise, problem.hardware.precision};
+  for (Entrant& entrant : entrants) {
+    const RunState& run = entrant.best();
+    const double expected = -best_known_value(run);
+    entrant.result.update(
+        {{"expected_cut", expected}, {"optimal_cut", optimum}, {"finding", how_it_ended(entrant) + "."}});
+    if (run.stop_reason == stop::kDiverged || session.interrupted()) continue;
+    std::pair<double, Mask> best(-HUGE_VAL, 0);
+    for (const auto& [bits, count] : sample_counts(problem.circuit, run.point, sampling)) {
+      const Mask side = std::stoull(bits, nullptr, 2);
+      best = std::max(best, {cut_weight(graph, side), side});
+    }
+    std::vector<std::string> sides[2];
+    for (int node = 0; node < problem.circuit.qubits; ++node)
+      sides[((best.second >> node) ^ best.second) & 1U].push_back(graph.nodes[node]);
+    entrant.result.update({{"best_cut", best.first}, {"partition", Json::array({sides[0], sides[1]})}});
+    entrant.result["finding"] = fmt::format(
+        "The best of {} samples cuts {:g}, where the optimum is {:g} and the expected cut is {:.6g}; {}{}.",
+        sampling.shots, best.first, optimum, expected, how_it_ended(entrant), shots_remark(entrant));
+  }
+  Json report = energy_panels(session, problem, entrants);
+  report.update(
+      {{"title", "MaxCut of " + stem_of(settings.graph)}, {"value_name", "minus the expected cut"}});
+  if (const Json& result = winner_of(entrants).result; result.contains("partition")) {
+    report["floor"] = {{"value", -optimum}, {"name", "the optimal cut"}};
+    report["graph"] = {{"nodes", graph.nodes}, {"side", result["partition"][0]}};
+    for (const Graph::Edge& edge : graph.edges)
+      report["graph"]["edges"].push_back({edge.from, edge.to, edge.weight});
+  }
+  return conclude(session, entrants, std::move(report));
+}
+
+}  // namespace qnag

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <limits>
+#include <span>
+#include <utility>
+
+#include "qnag/base/error.h"
+#include "qnag/base/vectors.h"
+
+namespace qnag {
+
+/// Which noisy estimate to make. The same `number` gives the same noise; different numbers, independent
+/// noise.
+struct Draw {
+  std::uint64_t seed = 0;
+  std::uint64_t number = 0;
+  std::size_t rows = 0;     ///< the minibatch; 0 takes every row
+  std::uint64_t shots = 0;  ///< for each circuit; 0 is exact
+};
+
+/// A function to minimize. Where `gradient` is empty, only the value is wanted.
+class Objective {
+ public:
+  virtual ~Objective() = default;
+
+  virtual double evaluate(std::span<const double> point, std::span<double> gradient) = 0;
+
+  /// An unbiased estimate of `evaluate`.
+  virtual double sample(std::span<const double> /*point*/, std::span<double> /*gradient*/,
+                        const Draw& /*draw*/) {
+    reject("this objective is exact: it has neither minibatches nor shots");
+  }
+
+  /// The standard error of the last sample's value, or NaN.
+  [[nodiscard]] virtual double sample_error() const { return NAN; }
+
+  /// The shots that `sample` takes.
+  [[nodiscard]] virtual std::uint64_t shots_taken(const Draw& /*draw*/, bool /*with_gradient*/) { return 0; }
+
+  /// False where only `sample` exists, as on hardware.
+  [[nodiscard]] virtual bool has_exact_value() const { return true; }
+
+  /// The Fubini-Study metric at `point`, row by row.
+  virtual Vector metric(std::span<const double> /*point*/) {
+    reject(
+        "natural-nag needs the metric of one noiseless circuit, so it works with minimize and maxcut only");
+  }
+
+  /// The relative rounding error of a value.
+  [[nodiscard]] virtual double resolution() const { return std::numeric_limits<double>::epsilon(); }
+};
+
+/// Any function as an objective.
+class FunctionObjective : public Objective {
+ public:
+  using Function = std::function<double(std::span<const double> point, std::span<double> gradient)>;
+  explicit FunctionObjective(Function function) : function_(std::move(function)) {}
+  double evaluate(std::span<const double> point, std::span<double> gradient) override {
+    return function_(point, gradient);
+  }
+
+ private:
+  Function function_;
+};
+
+}  // namespace qnag

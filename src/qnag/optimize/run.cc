@@ -1,0 +1,183 @@
+#include "qnag/optimize/run.h"
+
+#include <cmath>
+#include <utility>
+
+#include "qnag/base/memory.h"
+#include "qnag/base/random.h"
+#include "qnag/optimize/diagnosis.h"
+
+namespace qnag {
+
+Run::Run(Objective& objective, Vector start, OptimizerSettings settings)
+    : objective_(objective), settings_(std::move(settings)) {
+  const RuleInfo& rule = find_rule(settings_.optimizer);
+  check_settings(settings_);
+  if (!all_finite(start)) reject("the starting point holds a value that is not a finite number");
+  rule_ = settings_.is_sampled() ? rule.make_sampled() : rule.make_exact();
+  searches_ = rule.searches && !settings_.is_sampled();
+  state_.gradient.resize(start.size());
+  state_.start = state_.lookahead = state_.best_point = state_.point = std::move(start);
+}
+
+bool Run::advance(const Observer& observer) {
+  while (state_.stop_reason.empty()) {
+    if (state_.history.values.empty()) {
+      begin();
+    } else if (state_.steps >= settings_.steps) {
+      finish(stop::kStepLimit);
+    } else if (!can_afford_step()) {
+      finish(stop::kShotLimit);
+    } else {
+      take_step();
+    }
+    const bool stepped = state_.stop_reason.empty();
+    if (stepped && observer && !observer(state_)) return false;
+  }
+  return true;
+}
+
+void Run::begin() {
+  const RunContext run = context();
+  if (settings_.shot_budget > 0 && !can_afford_step()) {
+    reject("a shot budget of {} does not pay for one step, which takes {} shots", settings_.shot_budget,
+           rule_->shots_of_step(objective_, run.draw()));
+  }
+  const std::span<double> gradient = settings_.is_sampled() ? std::span<double>() : state_.gradient;
+  state_.start_value = state_.best_value = state_.value = run.evaluate(state_.point, gradient);
+  if (!std::isfinite(state_.value) || !all_finite(gradient)) {
+    reject("the {} is not a finite number at the starting point; start somewhere else",
+           std::isfinite(state_.value) ? "gradient" : "objective");
+  }
+  state_.start_slope = norm(gradient);
+  rule_->start(run);
+  record();
+}
+
+// A step, with the estimate at the start if it is yet to come, and the one at the end.
+bool Run::can_afford_step() {
+  if (settings_.shot_budget == 0) return true;
+  const Draw draw = context().draw();
+  const std::uint64_t value = objective_.shots_taken(draw, false);
+  const std::uint64_t step = rule_->shots_of_step(objective_, draw);
+  return state_.shots + step + (state_.history.values.empty() ? 3 : 2) * value <= settings_.shot_budget;
+}
+
+void Run::take_step() {
+  const RunContext run = context();
+  const Vector before = state_.point;
+  const bool may_stop = settings_.tolerance > 0 && !settings_.is_sampled();
+  const bool at_start = state_.steps == 0 && kicked_ == 0 && !before.empty() && (may_stop || searches_);
+  StepResult result = StepResult::at_minimum;
+  if (settled_ == 0 && !(at_start && norm(state_.gradient) == 0)) result = rule_->step(run);
+
+  if (result == StepResult::unbounded) {
+    finish(stop::kDiverged);
+    return;
+  }
+  if (result != StepResult::moved && at_start) {
+    kick(8, HUGE_VAL);
+    kicked_ = 1;
+    state_.start_slope = norm(state_.gradient);
+  } else if (result != StepResult::moved && may_stop && norm(state_.gradient) == 0 && kick(2, state_.value)) {
+    run.note_restart();  // a step had landed exactly on a saddle or an inflection
+  } else if (result != StepResult::moved && may_stop) {
+    finish(result == StepResult::stuck ? stop::kStalled : stop::kConverged);
+    return;
+  } else if (result != StepResult::moved) {
+    settled_ = 1;
+  }
+  ++state_.steps;
+  record();
+  if (has_run_away(state_)) {
+    finish(stop::kStepLimit);  // the diagnosis will say more
+  } else if (may_stop && has_converged(run, norm(plus_scaled(state_.point, -1, before)), searches_)) {
+    finish(stop::kConverged);
+  }
+}
+
+// A point with no slope may be a saddle or a summit. Moves to the lowest of a few points close by, if that
+// is below `ceiling`; the tries come in opposite pairs and end once one is lower than the point itself.
+bool Run::kick(int tries, double ceiling) {
+  const RunContext run = context();
+  const Vector centre = state_.point;
+  const double centre_value = state_.value;
+  Random random(settings_.seed, Purpose::kick, state_.steps);
+  Vector offset(centre.size());
+  Vector gradient(centre.size());
+  for (int attempt = 0; attempt < tries && state_.value >= centre_value; ++attempt) {
+    for (double& entry : offset) entry = attempt % 2 == 0 ? random.uniform(-0.1, 0.1) : -entry;
+    Vector point = plus_scaled(centre, 1, offset);
+    const double value = run.evaluate(point, gradient);
+    if (!(value < ceiling && std::isfinite(value) && all_finite(gradient))) continue;
+    state_.value = ceiling = value;
+    state_.lookahead = state_.point = std::move(point);
+    state_.gradient = gradient;
+  }
+  rule_->start(run);
+  return state_.point != centre;
+}
+
+void Run::record() {
+  History& history = state_.history;
+  history.values.push_back(state_.value);
+  history.gradient_norms.push_back(settings_.is_sampled() && state_.steps == 0 ? NAN : norm(state_.gradient));
+  history.evaluations.push_back(static_cast<double>(state_.evaluations));
+  history.shots.push_back(static_cast<double>(state_.shots));
+  if (settings_.trace) {
+    // Written out as JSON, a number takes some ten times its own size.
+    require_memory(160.0 * static_cast<double>(state_.point.size() * history.values.size()),
+                   "the trace of this run");
+    history.points.push_back(state_.point);
+    history.lookaheads.push_back(state_.lookahead);
+  }
+  if (state_.value < state_.best_value && !settings_.is_sampled()) {
+    state_.best_value = state_.value;
+    state_.best_point = state_.point;
+  }
+}
+
+void Run::finish(std::string_view reason) {
+  const RunContext run = context();
+  state_.stop_reason = reason;
+  if (settings_.is_sampled() && all_finite(state_.point)) {
+    // The estimates so far were made at look-ahead points, and on a part of the rows.
+    Draw last = run.draw();
+    last.rows = 0;
+    if (objective_.has_exact_value()) state_.value = objective_.evaluate(state_.point, {});
+    if (last.shots > 0) {
+      if (objective_.has_exact_value()) state_.exact_value = state_.value;
+      state_.value = objective_.sample(state_.point, {}, last);
+      state_.std_error = objective_.sample_error();
+      state_.shots += static_cast<std::int64_t>(objective_.shots_taken(last, false));
+    }
+  }
+  diagnose(run, *rule_, searches_);
+  if (kicked_ != 0 && state_.stop_reason != stop::kDiverged && state_.value >= state_.start_value) {
+    state_.point = state_.start;  // it was a minimum after all
+    state_.value = state_.start_value;
+  }
+}
+
+RunState best_so_far(RunState paused, const OptimizerSettings& settings) {
+  paused.stop_reason = stop::kInterrupted;
+  // With estimates, only the last look-ahead point has a value of its own.
+  paused.point = settings.is_sampled() ? paused.lookahead : paused.best_point;
+  if (!settings.is_sampled()) paused.value = paused.best_value;
+  return paused;
+}
+
+void Run::visit(FieldVisitor& field) {
+  state_.visit(field);
+  rule_->visit(field);
+  field("kicked", kicked_);
+  field("settled", settled_);
+}
+
+RunState minimize(Objective& objective, Vector start, const OptimizerSettings& settings,
+                  const Run::Observer& observer) {
+  Run run(objective, std::move(start), settings);
+  return run.advance(observer) ? run.state() : best_so_far(run.state(), settings);
+}
+
+}  // namespace qnag

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "qnag/optimize/rule.h"
+
+namespace qnag {
+
+/// The one optimizer loop, a step at a time. All that it knows is in its state and its rule's, which
+/// `visit` shows, so a run that is stored and restored between steps goes on with the same bits.
+class Run {
+ public:
+  /// Checks the settings and evaluates nothing. The objective must outlive the run.
+  Run(Objective& objective, Vector start, OptimizerSettings settings);
+
+  /// Called after the start and after each step. Returning false pauses the run.
+  using Observer = std::function<bool(const RunState&)>;
+
+  /// Steps until the run ends or the observer pauses it. Returns whether it has ended.
+  bool advance(const Observer& observer = {});
+
+  [[nodiscard]] const RunState& state() const { return state_; }
+  void visit(FieldVisitor& field);
+
+ private:
+  RunContext context() { return {objective_, settings_, state_}; }
+  void begin();
+  void take_step();
+  bool kick(int tries, double ceiling);
+  void record();
+  void finish(std::string_view reason);
+  [[nodiscard]] bool can_afford_step();
+
+  Objective& objective_;
+  OptimizerSettings settings_;
+  std::unique_ptr<Rule> rule_;
+  bool searches_ = false;
+  RunState state_;
+  std::int64_t kicked_ = 0;
+  std::int64_t settled_ = 0;  // no step can move it, but a tolerance of zero asks for every step
+};
+
+/// The result of a paused run, marked as interrupted.
+RunState best_so_far(RunState paused, const OptimizerSettings& settings);
+
+RunState minimize(Objective& objective, Vector start, const OptimizerSettings& settings = {},
+                  const Run::Observer& observer = {});
+
+}  // namespace qnag

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "qnag/engine/expectation.h"
+#include "qnag/engine/metric.h"
+#include "qnag/engine/sampling/estimator.h"
+#include "qnag/optimize/objective.h"
+#include "qnag/problems/hardware.h"
+
+namespace qnag {
+
+/// A circuit and an observable, compiled once for all the runs that minimize it.
+struct EnergyProblem {
+  Circuit circuit;
+  Observable observable;
+  Hardware hardware;
+  std::shared_ptr<const CompiledCircuit> compiled;  ///< without noise
+
+  EnergyProblem(Circuit from_circuit, Observable from_observable, const Hardware& on = {});
+
+  /// A rough cost of an exact evaluation, in processor cycles.
+  [[nodiscard]] double cycles() const;
+  [[nodiscard]] bool has_exact_value() const {
+    return !hardware.noise.on_gates() || DensityMatrix::fits(circuit.qubits);
+  }
+};
+
+/// The observable's expectation as a function of the circuit's inputs. The problem must outlive it.
+class Energy : public Objective {
+ public:
+  explicit Energy(const EnergyProblem& problem) : problem_(problem) {}
+
+  double evaluate(std::span<const double> point, std::span<double> gradient) override;
+  double sample(std::span<const double> point, std::span<double> gradient, const Draw& draw) override;
+  [[nodiscard]] std::uint64_t shots_taken(const Draw& draw, bool with_gradient) override;
+  [[nodiscard]] bool has_exact_value() const override { return problem_.has_exact_value(); }
+  [[nodiscard]] double sample_error() const override { return sample_error_; }
+  Vector metric(std::span<const double> point) override;
+  [[nodiscard]] double resolution() const override { return problem_.hardware.resolution(); }
+
+  Estimator& estimator();
+
+ private:
+  const EnergyProblem& problem_;
+  std::optional<Expectation> exact_;  // each is made when it is first needed
+  std::optional<Estimator> estimator_;
+  std::optional<Metric> metric_;
+  double sample_error_ = NAN;
+};
+
+}  // namespace qnag

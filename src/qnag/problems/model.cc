@@ -1,0 +1,104 @@
+#include "qnag/problems/model.h"
+
+#include <algorithm>
+
+#include "qnag/base/memory.h"
+#include "qnag/problems/network_runner.h"
+
+namespace qnag {
+namespace {
+
+void read_row(const Model& model, const NetworkBlock& block, std::size_t r, std::size_t row,
+              Predictions& out) {
+  const std::size_t classes = model.classes.size();
+  const auto output = [&](std::size_t k) { return block.outputs()[k * kBlockRows + r]; };
+  std::size_t best = 0;
+  double positive_sum = 0;
+  for (std::size_t k = 0; k < classes; ++k) {
+    if (output(k) > output(best)) best = k;
+    positive_sum += std::max(output(k), 0.0);
+  }
+  if (!std::isfinite(output(best))) reject("the model's output for row {} is not a finite number", row + 1);
+  out.values[row] =
+      classes > 0 ? static_cast<double>(best) : model.target_mean + model.target_scale * output(0);
+  for (std::size_t k = 0; k < classes && !out.probabilities.empty(); ++k) {
+    // Least squares has no probabilities of its own; these are its positive scores as shares.
+    const double share =
+        positive_sum > 0 ? std::max(output(k), 0.0) / positive_sum : 1.0 / static_cast<double>(classes);
+    out.probabilities[row * classes + k] =
+        model.network.loss == Loss::cross_entropy ? block.probabilities()[k * kBlockRows + r] : share;
+  }
+  const std::size_t readouts = out.readouts.empty() ? 0 : model.network.readouts.size();
+  for (std::size_t i = 0; i < readouts; ++i)
+    out.readouts[row * readouts + i] = block.head_inputs()[i * kBlockRows + r];
+}
+
+Predictions make_room(const Model& model, std::size_t rows, const PredictOptions& options) {
+  const std::size_t probabilities = options.probabilities ? rows * model.classes.size() : 0;
+  require_memory(8.0 * static_cast<double>(probabilities), "a probability for each row and class");
+  return {Vector(rows), Vector(probabilities),
+          Vector(options.readouts ? rows * model.network.readouts.size() : 0)};
+}
+
+void predict_piece(const Model& model, NetworkRunner& runner, const FeatureMatrix& features,
+                   std::size_t first_row, Draw draw, Predictions& out) {
+  const RowList rows = all_rows(features.rows());
+  draw.number = first_row;
+  runner.for_each_block(model.parameters, rows.size(), {0, runner.parts(rows.size())}, draw,
+                        [&](NetworkBlock& block, std::size_t, RowRange places, bool) {
+                          block.load(features,
+                                     std::span(rows).subspan(places.first, places.end - places.first), {});
+                          block.forward();
+                          for (std::size_t place = places.first; place < places.end; ++place)
+                            read_row(model, block, place - places.first, first_row + place, out);
+                        });
+  out.filled_cells += features.filled_cells;
+  out.clipped_rows += features.clipped_rows;
+  out.unseen_cells += features.unseen_cells;
+}
+
+}  // namespace
+
+Predictions predict(const Model& model, std::span<const Column> columns, const RowList& rows,
+                    const PredictOptions& options) {
+  constexpr std::size_t kPiece = 1 << 14;
+  Predictions out = make_room(model, rows.size(), options);
+  NetworkRunner runner(model.network, model.hardware, kBlockRows);
+  for (std::size_t first = 0; first < rows.size(); first += kPiece) {
+    const auto piece = std::span(rows).subspan(first, std::min(kPiece, rows.size() - first));
+    predict_piece(model, runner, encode_features(model.features, columns, piece), first, options.draw, out);
+  }
+  return out;
+}
+
+Predictions predict(const Model& model, const FeatureMatrix& features, const PredictOptions& options) {
+  Predictions out = make_room(model, features.rows(), options);
+  NetworkRunner runner(model.network, model.hardware, kBlockRows);
+  predict_piece(model, runner, features, 0, options.draw, out);
+  return out;
+}
+
+Circuit circuit_of_raw_features(const Model& model) {
+  const Network& network = model.network;
+  if (!network.circuit) reject("a {} model has no circuit", model.name);
+  std::vector<FeatureScale> scales;
+  for (const FeatureColumn& column : model.features.columns)
+    scales.insert(scales.end(), column.features.begin(), column.features.end());
+  const Linear encoder = network.encoder();
+  return substitute_inputs(
+      *network.circuit, model.features.names(), [&](ExprGraph& graph, std::uint32_t input) {
+        const auto feature = [&](std::uint32_t i) {
+          const Expr raw = graph.variable(i);
+          return graph.scale(scales[i].scale, graph.subtract(raw, graph.constant(scales[i].offset)));
+        };
+        if (input >= network.row_inputs)
+          return graph.constant(model.parameters[encoder.size() + input - network.row_inputs]);
+        if (!network.has_encoder) return feature(input);
+        Expr angle = graph.constant(model.parameters[encoder.weights() + input]);
+        for (std::uint32_t i = 0; i < encoder.inputs; ++i)
+          angle = graph.add(angle, graph.scale(model.parameters[i * encoder.outputs + input], feature(i)));
+        return angle;
+      });
+}
+
+}  // namespace qnag

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "qnag/optimize/objective.h"
+#include "qnag/problems/hardware.h"
+#include "qnag/problems/network.h"
+#include "qnag/table/features.h"
+
+namespace qnag {
+
+/// Everything that a prediction needs.
+struct Model {
+  std::string name;  ///< "quantum", "logistic", "linear" or "least-squares"
+  std::string label;
+  std::vector<std::string> classes;  ///< none for a regression
+  double target_mean = 0;            ///< a regression predicts target_mean + target_scale * output
+  double target_scale = 1;
+  FeatureMap features;
+  Network network;
+  Vector parameters;
+  Hardware hardware;
+};
+
+struct Predictions {
+  Vector values;         ///< for each row, the index of its class or its number
+  Vector probabilities;  ///< row by row, one for each class
+  Vector readouts;       ///< row by row
+  std::size_t filled_cells = 0;
+  std::size_t clipped_rows = 0;
+  std::size_t unseen_cells = 0;
+};
+
+struct PredictOptions {
+  bool probabilities = false;
+  bool readouts = false;
+  Draw draw;  ///< for its seed and shots
+};
+
+/// `columns` are in the order of the model's.
+Predictions predict(const Model& model, std::span<const Column> columns, const RowList& rows,
+                    const PredictOptions& options = {});
+
+/// For rows that are features already.
+Predictions predict(const Model& model, const FeatureMatrix& features, const PredictOptions& options = {});
+
+/// The model's circuit with its trained values bound, and its raw features as inputs. It does not clip them.
+Circuit circuit_of_raw_features(const Model& model);
+
+}  // namespace qnag

@@ -1,0 +1,86 @@
+#include "qnag/problems/network_runner.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "qnag/base/threads.h"
+#include "qnag/engine/sampling/sampled_evaluator.h"
+
+namespace qnag {
+
+NetworkRunner::NetworkRunner(Network network, const Hardware& hardware, std::size_t rows)
+    : network_(std::move(network)), hardware_(hardware) {
+  row_cycles_ = 50 + static_cast<double>(network_.size()) / 2;
+  if (!network_.circuit) return;
+  const int qubits = network_.circuit->qubits;
+  require_states_fit(qubits, 2, hardware.precision);
+  compiled_ = compile(*network_.circuit, network_.readouts,
+                      {.row_inputs = network_.row_inputs, .rows = rows, .precision = hardware.precision});
+  row_cycles_ +=
+      estimated_cycles(compiled_->plan, rows) * (hardware.noise.any() ? 100 + std::ldexp(1, qubits) : 1);
+}
+
+bool NetworkRunner::has_exact_value() const {
+  return !network_.circuit || !hardware_.noise.on_gates() || DensityMatrix::fits(network_.circuit->qubits);
+}
+
+std::uint64_t NetworkRunner::circuits_for_gradient() {
+  return static_cast<SampledEvaluator*>(blocks(true, 1).front().circuit())
+      ->estimator()
+      .circuits_for_gradient();
+}
+
+// Costly rows come in short blocks, so that a small table still spreads evenly over threads and ranks.
+std::size_t NetworkRunner::block_rows() const { return row_cycles_ > 1e5 ? 8 : kBlockRows; }
+
+std::size_t NetworkRunner::parts(std::size_t rows) const {
+  constexpr double kLeastPartCycles = 30'000;
+  const std::size_t most =
+      std::clamp<std::size_t>((std::size_t{1} << 22U) / network_.size(), 16, 1024);  // each has a gradient
+  const auto worthwhile =
+      static_cast<std::size_t>(std::min(1e9, static_cast<double>(rows) * row_cycles_ / kLeastPartCycles));
+  return std::max<std::size_t>(1, std::min({(rows + block_rows() - 1) / block_rows(), worthwhile, most}));
+}
+
+std::vector<NetworkBlock>& NetworkRunner::blocks(bool sampled, std::size_t count) {
+  std::vector<NetworkBlock>& made = sampled ? sampled_blocks_ : exact_blocks_;
+  while (made.size() < count) {
+    std::unique_ptr<BlockEvaluator> circuit;
+    if (network_.circuit && sampled) {
+      circuit = std::make_unique<SampledEvaluator>(*network_.circuit, network_.readouts, network_.row_inputs,
+                                                   hardware_.noise, hardware_.precision);
+    } else if (compiled_) {
+      circuit = std::make_unique<Evaluator>(*compiled_);
+    }
+    made.emplace_back(network_, std::move(circuit));
+  }
+  return made;
+}
+
+void NetworkRunner::for_each_block(std::span<const double> parameters, std::size_t rows, RowRange parts,
+                                   const Draw& draw, const Work& work) {
+  const bool sampled = network_.circuit && (draw.shots > 0 || hardware_.noise.any());
+  // Wide states are shared among threads one at a time instead.
+  const bool wide = network_.circuit && network_.circuit->qubits > (hardware_.noise.on_gates() ? 9 : 18);
+  const std::size_t workers = wide ? 1 : std::min<std::size_t>(thread_count(), parts.end - parts.first);
+  std::vector<NetworkBlock>& team = blocks(sampled, workers);
+  std::vector<char> ready(workers);
+  const std::size_t part_count = this->parts(rows);
+  const std::size_t size = block_rows();
+  const std::size_t block_count = (rows + size - 1) / size;
+  parallel_for_if(!wide, parts.end - parts.first, [&](std::size_t index, int worker) {
+    NetworkBlock& block = team[worker];
+    if (std::exchange(ready[worker], 1) == 0) block.set_parameters(parameters);
+    const std::size_t part = parts.first + index;
+    const std::size_t end = block_count * (part + 1) / part_count;
+    for (std::size_t b = block_count * part / part_count; b < end; ++b) {
+      if (sampled)
+        static_cast<SampledEvaluator*>(block.circuit())
+            ->set_shots(draw.shots, Random(draw.seed, Purpose::shots, draw.number, b));
+      work(block, part, {b * size, std::min(rows, (b + 1) * size)}, b + 1 == end);
+    }
+  });
+}
+
+}  // namespace qnag

@@ -1,0 +1,166 @@
+#include <cmath>
+#include <utility>
+
+#include "qnag/base/text.h"
+#include "qnag/qasm/reader.h"
+
+namespace qnag {
+
+void QasmReader::declare(const Token& name, const Symbol& symbol) {
+  if (!scopes_.back().try_emplace(name.text, symbol).second)
+    lexer_.fail(name, "{} is already defined", quote(name.text));
+}
+
+// Of what is outside it, a gate's body sees only constants.
+const QasmReader::Symbol* QasmReader::find(std::string_view name) const {
+  for (std::size_t i = scopes_.size(); i-- > 0;) {
+    const auto found = scopes_[i].find(name);
+    if (found == scopes_[i].end()) continue;
+    return i > 0 || defining_ == nullptr || found->second.kind == Symbol::Kind::constant ? &found->second
+                                                                                         : nullptr;
+  }
+  return nullptr;
+}
+
+Expr QasmReader::read_expression(ExprGraph& graph) {
+  const auto resolve = [this, &graph](const Token& name) -> std::optional<Expr> {
+    const Symbol* const symbol = find(name.text);
+    if (symbol == nullptr) return std::nullopt;
+    if (symbol->kind == Symbol::Kind::input) return graph.variable(symbol->first);
+    if (symbol->kind != Symbol::Kind::constant)
+      lexer_.fail(name, "{} is a register, not a number", quote(name.text));
+    return graph.constant(symbol->value);
+  };
+  return parse_expression(lexer_, graph, {resolve, version_ == 2});
+}
+
+double QasmReader::read_number() {
+  const Token start = lexer_.peek();
+  if (scratch_.size() > 1000) scratch_ = {};
+  const auto value = scratch_.constant_value(read_expression(scratch_));
+  if (!value || !std::isfinite(*value))
+    lexer_.fail(start, "this must be a finite constant, known without any input");
+  return *value;
+}
+
+std::int64_t QasmReader::read_integer() {
+  const Token start = lexer_.peek();
+  const double value = read_number();
+  if (value != std::floor(value) || std::abs(value) > 0x1p53)
+    lexer_.fail(start, "this is {}, but must be a whole number below 2^53", value);
+  return static_cast<std::int64_t>(value);
+}
+
+std::string_view QasmReader::read_type() {
+  const Token type = lexer_.expect_name("a type");
+  if (type.text != "float" && type.text != "angle" && type.text != "int" && type.text != "uint") {
+    lexer_.fail(type, "the type {} is not supported here; use float, angle, int or uint", quote(type.text));
+  }
+  if (lexer_.accept("[")) {
+    read_integer();
+    lexer_.expect("]");
+  }
+  return type.text;
+}
+
+int QasmReader::add_qubits(std::int64_t count, const Token& where) {
+  if (has_physical_qubits_ && has_declared_qubits_)
+    lexer_.fail(where, "a circuit cannot mix declared qubits with physical ones such as $0");
+  if (circuit().qubits + count > kMostQubits) {
+    lexer_.fail(where, "this makes {} qubits, far more than any memory holds; the limit is {}",
+                circuit().qubits + count, kMostQubits);
+  }
+  return std::exchange(circuit().qubits, circuit().qubits + static_cast<int>(count));
+}
+
+// qreg q[2]; in OpenQASM 2, and qubit[2] q; or qubit q; in 3. Bits likewise.
+void QasmReader::read_register(const Token& keyword) {
+  require_top_level(keyword);
+  const bool size_first = keyword.text == "qubit" || keyword.text == "bit";
+  std::optional<std::int64_t> size;
+  const auto read_size = [&] {
+    if (!lexer_.accept("[")) return;
+    const Token start = lexer_.peek();
+    size = read_integer();
+    if (*size < 0) lexer_.fail(start, "a register cannot have {} members", *size);
+    lexer_.expect("]");
+  };
+  if (size_first) read_size();
+  const Token name = lexer_.expect_name("a name");
+  if (!size_first) read_size();
+
+  const std::int64_t count = size.value_or(1);
+  if (keyword.text.starts_with('q')) {
+    has_declared_qubits_ = true;
+    declare(name, {Symbol::Kind::qubits, add_qubits(count, name), static_cast<int>(count), size.has_value()});
+  } else {
+    if (bits_ + count > kMostBits)
+      lexer_.fail(name, "this makes {} classical bits; the limit is {}", bits_ + count, kMostBits);
+    declare(name, {Symbol::Kind::bits, bits_, static_cast<int>(count), size.has_value()});
+    circuit().registers.push_back({std::string(name.text), static_cast<int>(count)});
+    bits_ += static_cast<int>(count);
+    if (lexer_.at("=")) return read_assignment(name);
+  }
+  lexer_.expect(";");
+}
+
+void QasmReader::read_input(const Token& keyword) {
+  require_top_level(keyword);
+  const Token type = lexer_.peek();
+  if (read_type().ends_with("int"))
+    lexer_.fail(type, "an input must be a float or an angle, since it is trained");
+  const Token name = lexer_.expect_name("the input's name");
+  declare(name, {.kind = Symbol::Kind::input, .first = static_cast<int>(circuit().inputs.size())});
+  circuit().add_input(std::string(name.text));
+  lexer_.expect(";");
+}
+
+void QasmReader::read_constant() {
+  const bool whole = read_type().ends_with("int");
+  const Token name = lexer_.expect_name("the constant's name");
+  lexer_.expect("=");
+  const double value = read_number();
+  declare(name, {.value = whole ? std::trunc(value) : value});
+  lexer_.expect(";");
+}
+
+void QasmReader::read_definition(const Token& keyword) {
+  require_top_level(keyword);
+  const Token name = lexer_.expect_name("the gate's name");
+  if (definitions_.contains(name.text)) lexer_.fail(name, "the gate {} is already defined", quote(name.text));
+  Definition definition;
+  scopes_.emplace_back();
+  if (lexer_.accept("(") && !lexer_.accept(")")) {
+    do {
+      const Token formal = lexer_.expect_name("an angle's name");
+      declare(formal,
+              {.kind = Symbol::Kind::input, .first = static_cast<int>(definition.angle_names.size())});
+      definition.angle_names.emplace_back(formal.text);
+    } while (lexer_.accept(","));
+    lexer_.expect(")");
+  }
+  do {
+    declare(lexer_.expect_name("a qubit's name"),
+            {.kind = Symbol::Kind::qubits, .first = definition.qubits++});
+  } while (lexer_.accept(","));
+  if (definition.qubits > kMostQubits) lexer_.fail(name, "a gate has at most {} qubits", kMostQubits);
+  if (!lexer_.at("{")) lexer_.fail_expected("'{'");
+
+  defining_ = &definition;
+  defining_name_ = name.text;
+  read_block();
+  defining_ = nullptr;
+  scopes_.pop_back();
+  if (definition.depth > kMostNesting)
+    lexer_.fail(name, "gate definitions nest more than {} deep", kMostNesting);
+  definitions_.emplace(name.text, std::move(definition));
+}
+
+// Declaring one does no harm. Using it is refused, since it has no matrix.
+void QasmReader::read_opaque() {
+  const Token name = lexer_.expect_name("the gate's name");
+  opaque_[name.text] = name.line;
+  skip_block();
+}
+
+}  // namespace qnag

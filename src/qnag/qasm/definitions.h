@@ -1,0 +1,41 @@
+#pragma once
+
+// Gate definitions, and their expansion into a circuit's operations.
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "qnag/circuit/circuit.h"
+
+namespace qnag {
+
+struct Definition;
+
+/// A gate applied once, with its modifiers folded together: controls commute with powers and inverses.
+struct Call {
+  const Gate* gate = nullptr;  ///< one of these two is set
+  const Definition* definition = nullptr;
+  std::vector<bool> control_values;  ///< the first qubits are controls
+  std::int64_t power = 1;            ///< negative for the inverse
+  std::vector<int> qubits;
+  std::vector<Expr> angles;
+  int line = 0;
+
+  /// A bound on the work of expanding it, in gates.
+  [[nodiscard]] double cost() const;
+};
+
+struct Definition {
+  std::vector<std::string> angle_names;
+  int qubits = 0;
+  ExprGraph angles;  ///< variable i is formal angle i
+  std::vector<Call> body;
+  double cost = 0;
+  int depth = 1;
+};
+
+/// Appends the call's operations. Its qubits and angles are the circuit's own.
+void expand_call(const Call& call, Circuit& circuit);
+
+}  // namespace qnag

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "qnag/circuit/circuit.h"
+
+namespace qnag {
+
+/// After definitions, loops and powers are expanded.
+constexpr double kMostGates = 10'000'000;
+constexpr int kMostBits = 100'000;
+
+struct QasmProgram {
+  Circuit circuit;
+  std::vector<std::string> warnings;
+  std::vector<std::string> includes;  ///< the local files that were read
+};
+
+/// Reads OpenQASM 2 or 3. What qnag does not support is refused by name, with its line and column.
+QasmProgram read_qasm(const std::filesystem::path& path);
+
+/// The same for text. Local includes are refused: text has no folder.
+QasmProgram parse_qasm(std::string_view text, const std::string& source);
+
+/// OpenQASM 3 that needs only stdgates.inc. Inputs whose names the language cannot hold get close ones.
+std::string write_qasm(const Circuit& circuit);
+
+}  // namespace qnag

@@ -1,0 +1,109 @@
+#pragma once
+
+// The OpenQASM parser's state. Its statements are read in reader.cc (files, blocks and loops),
+// declarations.cc, calls.cc (gates and operands) and classical.cc (measure, reset and if).
+
+#include <deque>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "qnag/expr/parser.h"
+#include "qnag/qasm/definitions.h"
+#include "qnag/qasm/qasm.h"
+
+namespace qnag {
+
+class QasmReader {
+ public:
+  QasmProgram read(std::string_view text, const std::string& source,
+                   std::optional<std::filesystem::path> folder);
+
+ private:
+  struct Symbol {
+    enum class Kind : std::uint8_t { qubits, bits, input, constant };
+    Kind kind = Kind::constant;
+    int first = 0;  // qubit, bit or input
+    int size = 1;
+    bool is_register = false;
+    double value = 0;
+  };
+  using Scope = std::unordered_map<std::string_view, Symbol>;
+
+  /// The qubits or bits that one argument names.
+  struct Operand {
+    std::vector<int> members;
+    bool is_register = false;
+    Token token;
+  };
+
+  // reader.cc
+  void read_file(std::string_view text, std::string_view source);
+  void read_statement();
+  void read_block();
+  void read_version(const Token& keyword);
+  void read_include(const Token& keyword);
+  void read_for(const Token& keyword);
+  void skip_block();
+  void spend(double gates, const Token& where);
+  void require_top_level(const Token& keyword) const;
+
+  // declarations.cc
+  void read_register(const Token& keyword);
+  void read_input(const Token& keyword);
+  void read_constant();
+  void read_definition(const Token& keyword);
+  void read_opaque();
+  std::string_view read_type();
+  void declare(const Token& name, const Symbol& symbol);
+  int add_qubits(std::int64_t count, const Token& where);
+  [[nodiscard]] const Symbol* find(std::string_view name) const;
+  Expr read_expression(ExprGraph& graph);
+  double read_number();
+  std::int64_t read_integer();
+
+  // calls.cc
+  void read_call(Token name);
+  Token read_modifiers(Token name, Call& call);
+  void resolve_gate(const Token& name, Call& call) const;
+  void warn_of_swapped_inputs(const Token& name, const Call& call);
+  void emit(const Call& call, const Token& name);
+  Operand read_operand(Symbol::Kind kind);
+  Operand read_operand(const Token& name, Symbol::Kind kind);
+  std::vector<std::int64_t> read_range(std::optional<std::int64_t> size);
+  std::vector<std::int64_t> read_set();
+
+  // classical.cc
+  void read_measure();
+  void read_assignment(const Token& name);
+  void add_measurements(const Operand& qubits, const Operand* bits);
+  void read_reset();
+  void read_if(const Token& keyword);
+  Condition read_condition();
+
+  Circuit& circuit() { return program_.circuit; }
+
+  Lexer lexer_{"", "", true};
+  QasmProgram program_;
+  std::optional<std::filesystem::path> folder_;
+  std::deque<std::string> texts_;  // of included files and their names, which tokens view
+  std::vector<std::filesystem::path> open_files_;
+  std::vector<Scope> scopes_{1};
+  std::unordered_map<std::string_view, Definition> definitions_;
+  std::unordered_map<std::string_view, int> opaque_;
+  Definition* defining_ = nullptr;
+  std::string_view defining_name_;
+  ExprGraph scratch_;
+  int version_ = 3;
+  int depth_ = 0;
+  int bits_ = 0;
+  bool has_physical_qubits_ = false;
+  bool has_declared_qubits_ = false;
+  Mask touched_ = 0;
+  double spent_ = 0;
+  double loop_turns_ = 1;  // of all the loops around this statement
+};
+
+}  // namespace qnag

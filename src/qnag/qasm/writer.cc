@@ -1,0 +1,183 @@
+#include <algorithm>
+#include <bit>
+#include <map>
+#include <set>
+
+#include "qnag/base/error.h"
+#include "qnag/base/text.h"
+#include "qnag/expr/parser.h"
+#include "qnag/qasm/qasm.h"
+
+namespace qnag {
+namespace {
+
+// The table's gates that stdgates.inc lacks, from ones that it has, with the global phase kept.
+const std::map<std::string_view, std::string_view>& own_definitions() {
+  static const std::map<std::string_view, std::string_view> definitions = {
+      {"u0", "(t) a { id a; }"},
+      {"sxdg", " a { inv @ sx a; }"},
+      {"csx", " a, b { h b; cp(pi/2) a, b; h b; }"},
+      {"cu3", "(t, f, l) a, b { cu(t, f, l, 0) a, b; }"},
+      {"rxx", "(t) a, b { cx a, b; rx(t) a; cx a, b; }"},
+      {"ryy", "(t) a, b { cy a, b; ry(t) a; cy a, b; }"},
+      {"rzz", "(t) a, b { cx a, b; rz(t) b; cx a, b; }"},
+      {"rzx", "(t) a, b { cz a, b; rx(t) b; cz a, b; }"},
+      {"rccx", " a, b, c { cz a, c; ccx a, b, c; cp(pi/2) a, b; }"},
+      {"rc3x", " a, b, c, d { ctrl(2) @ rz(-pi) a, b, d; ctrl(3) @ x a, b, c, d; ctrl(2) @ s a, b, c; }"},
+      {"c3x", " a, b, c, d { ctrl(3) @ x a, b, c, d; }"},
+      {"c3sqrtx", " a, b, c, d { ctrl(3) @ sx a, b, c, d; }"},
+      {"c4x", " a, b, c, d, e { ctrl(4) @ x a, b, c, d, e; }"},
+  };
+  return definitions;
+}
+
+// Gives out identifiers that differ from each other and from the language's own.
+class Names {
+ public:
+  std::string claim(std::string_view wish) {
+    std::string name;
+    for (const char c : wish) {
+      const bool plain = (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9');
+      name += plain || static_cast<unsigned char>(c) >= 0x80 ? c : '_';
+    }
+    if (!is_one_name(name))
+      std::ranges::replace_if(name, [](char c) { return static_cast<unsigned char>(c) >= 0x80; }, '_');
+    if (!is_one_name(name)) name.insert(0, "_");
+    const std::string stem = name;
+    for (int copy = 2; is_reserved(name) || !taken_.insert(name).second; ++copy)
+      name = fmt::format("{}_{}", stem, copy);
+    return name;
+  }
+
+ private:
+  static bool is_one_name(const std::string& name) {
+    try {
+      Lexer lexer(name, "", false);
+      return lexer.next().kind == TokenKind::name && lexer.peek().kind == TokenKind::end;
+    } catch (const InputError&) {
+      return false;  // it holds a typeset sign
+    }
+  }
+
+  static bool is_reserved(const std::string& name) {
+    static const std::vector<std::string_view> words = split(
+        "OPENQASM include defcalgrammar def cal defcal gate extern box let break continue if else end return "
+        "for while in "
+        "switch case default nop pragma input output const readonly mutable qreg qubit creg bool bit int "
+        "uint float angle "
+        "complex array void duration stretch inv pow ctrl negctrl durationof delay reset measure barrier "
+        "true false im "
+        "sizeof pi π tau τ euler ℇ",
+        ' ');
+    return std::ranges::count(words, name) > 0 || find_gate(name) != nullptr ||
+           find_function(name) != nullptr;
+  }
+
+  std::set<std::string> taken_;
+};
+
+class Writer {
+ public:
+  explicit Writer(const Circuit& circuit) : circuit_(circuit) {}
+
+  std::string write() {
+    text_ = "OPENQASM 3.0;\ninclude \"stdgates.inc\";\n";
+    std::set<std::string_view> used;
+    for (const Operation& operation : circuit_.operations) used.insert(operation.gate->name);
+    for (const auto& [name, definition] : own_definitions()) {
+      if (used.contains(name)) text_ += fmt::format("gate {}{}\n", name, definition);
+    }
+    Names names;
+    for (const std::string& input : circuit_.inputs)
+      text_ += fmt::format("input float[64] {};\n", inputs_.emplace_back(names.claim(input)));
+    qubits_ = names.claim("q");
+    text_ += fmt::format("qubit[{}] {};\n", circuit_.qubits, qubits_);
+    for (const BitRegister& bits : circuit_.registers) {
+      registers_.push_back({names.claim(bits.name), bits.size});
+      text_ += fmt::format("bit[{}] {};\n", bits.size, registers_.back().name);
+    }
+    write_until(circuit_.operations.size(), circuit_.events.size());
+    return text_;
+  }
+
+ private:
+  void write_until(std::size_t end_position, std::size_t end_event) {
+    while (position_ < end_position || event_ < end_event) {
+      if (event_ < end_event && circuit_.events[event_].position == position_) {
+        write_event(circuit_.events[event_++]);
+      } else {
+        write_operation(circuit_.operations[position_++]);
+      }
+    }
+  }
+
+  void write_operation(const Operation& operation) {
+    std::string arguments;
+    const auto add_qubit = [&](int qubit) {
+      arguments += fmt::format("{}{}[{}]", arguments.empty() ? " " : ", ", qubits_, qubit);
+    };
+    for (const auto& [modifier, mask] :
+         {std::pair{"ctrl", operation.controls}, {"negctrl", operation.zero_controls}}) {
+      if (mask != 0) text_ += fmt::format("{}({}) @ ", modifier, std::popcount(mask));
+      for (Mask rest = mask; rest != 0; rest &= rest - 1) add_qubit(std::countr_zero(rest));
+    }
+    const Gate& gate = *operation.gate;
+    text_ += fmt::format("{}{}", operation.inverse ? "inv @ " : "", gate.name == "u" ? "U" : gate.name);
+    for (int i = 0; i < gate.angles; ++i)
+      text_ += (i == 0 ? "(" : ", ") + print_expression(circuit_.angles, operation.angles[i], inputs_);
+    for (int i = 0; i < gate.qubits(); ++i) add_qubit(operation.qubits[i]);
+    text_ += fmt::format("{}{};\n", gate.angles > 0 ? ")" : "", arguments);
+  }
+
+  [[nodiscard]] std::string bits_name(int first, int width) const {
+    const BitRegister* bits = registers_.data();
+    for (; first >= bits->size; ++bits) first -= bits->size;
+    if (width == 1) return fmt::format("{}[{}]", bits->name, first);
+    return width == bits->size ? bits->name : fmt::format("{}[{}:{}]", bits->name, first, first + width - 1);
+  }
+
+  void write_event(const Event& event) {
+    const std::string qubit = fmt::format("{}[{}]", qubits_, std::countr_zero(event.qubits));
+    if (event.kind == Event::Kind::measure) {
+      text_ += fmt::format("{}measure {};\n", event.bit < 0 ? "" : bits_name(event.bit, 1) + " = ", qubit);
+    } else if (event.kind == Event::Kind::reset) {
+      text_ += fmt::format("reset {};\n", qubit);
+    } else if (event.kind == Event::Kind::skip_unless) {
+      write_if(event);
+    } else {
+      reject("OpenQASM cannot hold noise");
+    }
+  }
+
+  void write_if(const Event& test) {
+    const auto [first, width, value, equal] = test.condition;
+    const std::string bits = bits_name(first, width);
+    text_ += width == 1 && value <= 1 ? fmt::format("if ({}{}) {{\n", (value == 1) == equal ? "" : "!", bits)
+                                      : fmt::format("if ({} {} {}) {{\n", bits, equal ? "==" : "!=", value);
+    // An else is a skip that ends the block. One that lands inside the block belongs to an inner if.
+    const Event& last = circuit_.events[test.skip_to_event - 1];
+    const bool has_else = last.kind == Event::Kind::skip && (last.skip_to_event > test.skip_to_event ||
+                                                             last.skip_to_position > test.skip_to_position);
+    write_until(test.skip_to_position, test.skip_to_event - (has_else ? 1 : 0));
+    if (has_else) {
+      ++event_;
+      text_ += "} else {\n";
+      write_until(last.skip_to_position, last.skip_to_event);
+    }
+    text_ += "}\n";
+  }
+
+  const Circuit& circuit_;
+  std::vector<std::string> inputs_;
+  std::vector<BitRegister> registers_;
+  std::string qubits_;
+  std::string text_;
+  std::size_t position_ = 0;
+  std::size_t event_ = 0;
+};
+
+}  // namespace
+
+std::string write_qasm(const Circuit& circuit) { return Writer(circuit).write(); }
+
+}  // namespace qnag

@@ -1,0 +1,100 @@
+#include "qnag/table/cells.h"
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include "qnag/base/error.h"
+#include "qnag/base/files.h"
+#include "qnag/base/memory.h"
+#include "qnag/base/text.h"
+#include "qnag/table/layout.h"
+#include "qnag/table/records.h"
+
+namespace qnag {
+namespace {
+
+// Holds back the first lines until they have shown the layout, then streams rows into columns.
+class CellReader {
+ public:
+  CellReader(const std::string& source, const CsvOptions& options) : options_(options) {
+    table_.source = source;
+  }
+
+  void feed(std::string_view text) {
+    constexpr std::size_t kHeadLines = 500;
+    constexpr std::size_t kLongestLine = std::size_t{16} << 20U;
+    bytes_ += text.size();
+    require_memory(2 * static_cast<double>(bytes_), table_.source);
+    if (parser_) {
+      parser_->feed(text);
+      return;
+    }
+    head_ += text;
+    head_lines_ += std::ranges::count(text, '\n');
+    if (head_lines_ == 0 && head_.size() > kLongestLine)
+      reject("{}:1: the line is longer than the limit of 16 MiB", table_.source);
+    if (head_lines_ > kHeadLines || (head_lines_ > 1 && head_.size() > kLongestLine / 4))
+      begin_rows(head_.rfind('\n'));
+  }
+
+  CellTable finish() {
+    RecordParser& parser = parser_ ? *parser_ : begin_rows(head_.size());
+    if (!parser.finish())
+      reject("{}:{}: a quote opens in this row and never closes", table_.source, parser.line());
+    return std::move(table_);
+  }
+
+ private:
+  RecordParser& begin_rows(std::size_t whole_lines) {
+    layout_ = find_layout(std::string_view(head_).substr(0, whole_lines), table_.source, options_);
+    table_.delimiter = layout_.delimiter;
+    table_.has_header = layout_.has_header;
+    table_.names = layout_.names;
+    table_.columns.resize(layout_.names.size());
+    RecordParser& parser =
+        parser_.emplace(layout_.delimiter, [this](const Record& record) { add_row(record); });
+    parser.feed(std::exchange(head_, {}));
+    return parser;
+  }
+
+  void add_row(const Record& record) {
+    if (record.line < layout_.first_data_line) return;
+    const std::size_t width = table_.columns.size();
+    if (record.used() > width || record.cells.size() < layout_.least_cells) {
+      reject("{}:{}: this row has {}, but the table has {}{}", table_.source, record.line,
+             counted(record.cells.size(), "cell"),
+             counted(record.used() > width ? width : layout_.least_cells, "column"),
+             record.used() > width ? "; a cell that holds the delimiter needs quotes" : "");
+    }
+    for (std::size_t i = 0; i < width; ++i)
+      table_.columns[i].push_back(i < record.cells.size() ? std::string_view(record.cells[i]) : "");
+    table_.lines.push_back(record.line);
+  }
+
+  const CsvOptions& options_;
+  CellTable table_;
+  TableLayout layout_;
+  std::string head_;
+  std::size_t head_lines_ = 0;
+  std::size_t bytes_ = 0;
+  std::optional<RecordParser> parser_;
+};
+
+}  // namespace
+
+CellTable read_cells(const std::string& path, const CsvOptions& options) {
+  CellReader reader(path, options);
+  stream_text(path, options.encoding,
+              "name the file's encoding with --encoding, such as windows-1252 or UTF-16",
+              [&](std::string_view text) { reader.feed(text); });
+  return reader.finish();
+}
+
+CellTable parse_cells(std::string_view text, const std::string& source, const CsvOptions& options) {
+  CellReader reader(source, options);
+  reader.feed(text);
+  return reader.finish();
+}
+
+}  // namespace qnag
