@@ -3,6 +3,8 @@ project(qnag VERSION 0.1.0 LANGUAGES C CXX)
 
 option(QNAG_TESTS "Build the C++ tests" OFF)
 option(QNAG_MPI "Let the command run under mpirun, if MPI is installed" ON)
+option(QNAG_FUZZ "Build the fuzzers; needs Clang" OFF)
+option(QNAG_PYTHON "Build the Python package; needs nanobind" OFF)
 option(QNAG_BENCH "Build qnag's side of the benchmarks" OFF)
 
 if(NOT CMAKE_BUILD_TYPE AND PROJECT_IS_TOP_LEVEL)
@@ -32,6 +34,11 @@ target_link_libraries(qnag
 target_compile_definitions(qnag PRIVATE EIGEN_DONT_PARALLELIZE QNAG_VERSION="${PROJECT_VERSION}"
   PUBLIC "$<BUILD_INTERFACE:HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)>")
 target_compile_options(qnag PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=cheap>)
+# Kernels rely on short loops being unrolled, so that their arrays stay in registers.
+set_source_files_properties(src/qnag/engine/kernels/kernels.cc PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
+# These hold no numerics, and compile twice as fast with less optimization.
+file(GLOB glue_sources src/cli/*.cc src/qnag/jobs/*.cc)
+set_source_files_properties(${glue_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
 qnag_embed(qnag iris_csv ${PROJECT_SOURCE_DIR}/examples/iris.csv)
 include(cmake/report_assets.cmake)
 
@@ -54,5 +61,11 @@ if(QNAG_TESTS)
 endif()
 if(QNAG_BENCH)
   add_subdirectory(bench)
+endif()
+if(QNAG_FUZZ)
+  add_subdirectory(fuzz)
+endif()
+if(QNAG_PYTHON)
+  add_subdirectory(python)
 endif()
 include(cmake/install.cmake)

@@ -62,7 +62,7 @@ if(NOT CSV_LIBRARY)
   # Shared, so that users can replace it as its licence (LGPL) asks.
   add_library(qnag_csv SHARED ${fetched_source}/libcsv.c)
   target_include_directories(qnag_csv SYSTEM PUBLIC ${fetched_source})
-  install(TARGETS qnag_csv LIBRARY DESTINATION lib)
-  list(APPEND CMAKE_INSTALL_RPATH $ORIGIN/../lib)
+  install(TARGETS qnag_csv LIBRARY DESTINATION $<IF:$<BOOL:${SKBUILD}>,${SKBUILD_DATA_DIR}/lib,lib>)
+  list(APPEND CMAKE_INSTALL_RPATH $ORIGIN/../lib $ORIGIN/../../..) # from the command, and from site-packages/qnag
   set(CSV_LIBRARY qnag_csv)
 endif()

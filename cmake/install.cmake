@@ -1,5 +1,9 @@
 include(CMakePackageConfigHelpers)
 
+if(SKBUILD)
+  install(TARGETS qnag_command RUNTIME DESTINATION ${SKBUILD_SCRIPTS_DIR})
+  return()
+endif()
 install(TARGETS qnag_command RUNTIME DESTINATION bin)
 
 # The static library needs its dependencies at link time, so it is installed only beside installed ones.

@@ -57,6 +57,29 @@ Event& Circuit::add_event(Event::Kind kind, Mask on) {
   return events.emplace_back(Event{.kind = kind, .position = operations.size(), .qubits = on});
 }
 
+std::size_t Circuit::begin_skip(const std::optional<Condition>& condition) {
+  add_event(condition ? Event::Kind::skip_unless : Event::Kind::skip, 0).condition =
+      condition.value_or(Condition{});
+  return events.size() - 1;
+}
+
+void Circuit::end_skip(std::size_t begun) {
+  events.at(begun).skip_to_position = operations.size();
+  events.at(begun).skip_to_event = events.size();
+}
+
+void Circuit::mark_as_one_gate(std::size_t first, Mask on) {
+  if (operations.size() == first) add("id", {std::countr_zero(on)});
+  for (Operation& operation : std::span(operations).subspan(first)) operation.noise_on = 0;
+  operations.back().noise_on = on;
+}
+
+int Circuit::bits() const {
+  int count = 0;
+  for (const BitRegister& each : registers) count += each.size;
+  return count;
+}
+
 std::vector<bool> final_measurements(const Circuit& circuit) {
   const std::vector<Event>& events = circuit.events;
   std::vector<bool> conditional(events.size());

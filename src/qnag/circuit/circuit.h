@@ -90,6 +90,16 @@ struct Circuit {
 
   /// Appends an event after the operations so far.
   Event& add_event(Event::Kind kind, Mask on);
+
+  /// What follows, up to `end_skip`, runs only if the condition holds. With none it never runs, which ends
+  /// an if's block before its else.
+  std::size_t begin_skip(const std::optional<Condition>& condition);
+  void end_skip(std::size_t begun);
+
+  /// The operations from `first` on were written as one gate on these one or two qubits.
+  void mark_as_one_gate(std::size_t first, Mask on);
+
+  [[nodiscard]] int bits() const;
 };
 
 /// For each event, whether it is a measurement that could as well be made at the very end.

@@ -23,11 +23,11 @@ class ObservableReader {
 
   Observable read() {
     skip_space(true);
+    if (accept("QubitOperator:")) skip_space(true);
     if (rest_.empty()) reject("{}: the observable has no terms", source_);
     if (accept("SparsePauliOp(")) {
       read_sparse_pauli_op();
     } else {
-      if (accept("QubitOperator:")) skip_space(true);
       while (!rest_.empty()) read_line();
     }
     return finish();

@@ -10,6 +10,37 @@
 
 namespace qnag {
 
+namespace {
+
+bool differs_by_row(const PhaseTree& tree, const std::vector<bool>& row_angles) {
+  return std::ranges::any_of(tree.everywhere,
+                             [&](const SignedAngle& angle) { return row_angles[angle.index]; }) ||
+         std::ranges::any_of(tree.by_top_bit,
+                             [&](const PhaseTree& branch) { return differs_by_row(branch, row_angles); });
+}
+
+// With rows in lanes, a table is worth storing for as long as the stored ones stay in a near cache.
+void store_phase_tables(CompiledCircuit& compiled, bool many_rows) {
+  constexpr std::size_t kMostKept = 1 << 11;
+  constexpr std::size_t kMostShared = 1 << 15;
+  Plan& plan = compiled.plan;
+  std::vector<bool> row_angles(plan.angles.size());
+  for (const RowAngles::Angle& angle : compiled.angles.row_angles.angles) row_angles[angle.index] = true;
+  const std::size_t lanes = bit(plan.lane_bits);
+  for (Stage& stage : plan.passes.front().stages) {
+    auto* const phases = std::get_if<PhaseStage>(&stage);
+    if (phases == nullptr) continue;
+    const bool shared = many_rows && !differs_by_row(phases->tree, row_angles);
+    const std::size_t size =
+        shared ? std::max(2 * bit(phases->tree.bits()), lanes) : 2 * bit(phases->tree.bits()) * lanes;
+    if (plan.stored_phases + size > (shared ? kMostShared : kMostKept)) continue;
+    phases->table = shared ? PhaseTable::shared : PhaseTable::kept;
+    phases->stored_at = std::exchange(plan.stored_phases, plan.stored_phases + size);
+  }
+}
+
+}  // namespace
+
 AngleMap::AngleMap(const Circuit& circuit, std::span<const AffineExpr> angles, std::size_t row_inputs)
     : inputs(circuit.inputs.size()) {
   std::vector<Expr> nonlinear;
@@ -84,6 +115,7 @@ CompiledCircuit compile(const Circuit& circuit, std::span<const Observable> read
   }
   if (compiled.plan.passes.empty()) reject("this circuit's controlled gates need the framing 'permutations'");
   compiled.angles = AngleMap(circuit, compiled.plan.angles, options.row_inputs);
+  if (compiled.plan.rows_in_lanes) store_phase_tables(compiled, options.rows > bit(compiled.plan.lane_bits));
   return compiled;
 }
 

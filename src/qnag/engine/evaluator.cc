@@ -46,6 +46,8 @@ void Evaluator::set_parameters(std::span<const double> parameters) {
   for (const auto& term : angles.shared_terms)
     base_angles_[term.angle] += term.weight * parameters[term.parameter];
   kernels_->set_angles(base_angles_, workspace_.angle_table());
+  if (compiled_->plan.stored_phases > 0)
+    kernels_->share_phases(compiled_->plan.passes.front(), workspace_.angle_table(), workspace_.scratch());
   for (std::size_t i = 0; i < parameters.size() && angles.tape.size() > 0; ++i) {
     std::fill_n(&sources_[(compiled_->row_inputs + i) * kBlockRows], kBlockRows, parameters[i]);
   }

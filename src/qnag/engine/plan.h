@@ -71,9 +71,17 @@ struct PhaseTree {
   [[nodiscard]] bool empty() const { return everywhere.empty() && by_top_bit.empty(); }
 };
 
+enum class PhaseTable : std::uint8_t {
+  rebuilt,  ///< for each tile, forward and backward
+  kept,     ///< from the forward sweep for the backward one
+  shared,   ///< by all rows: built once, with a number for each vector
+};
+
 struct PhaseStage {
   PhaseTree tree;
   Walk amplitudes;  ///< visit i takes entry i of the tree's table, which repeats
+  PhaseTable table = PhaseTable::rebuilt;
+  std::size_t stored_at = 0;  ///< in the scratch's stored phases, in numbers
 };
 
 /// A rotation with any controls and any Pauli product.
@@ -124,8 +132,9 @@ struct ReadoutTerms {
     bool imaginary = false;
     std::uint32_t first = 0;
     std::uint32_t end = 0;
+    bool plain = false;  ///< one term that only moves whole vectors
   };
-  std::vector<Group> groups;
+  std::vector<Group> groups;  ///< the plain ones last
   std::vector<Term> terms;
 };
 
@@ -141,6 +150,7 @@ struct Plan {
   std::vector<Pass> passes;
   std::vector<AffineExpr> angles;
   ReadoutTerms readout;
+  std::size_t stored_phases = 0;  ///< numbers
 
   /// A state has 2^this entries.
   [[nodiscard]] int entry_bits() const {

@@ -219,7 +219,12 @@ ReadoutTerms group_readout_terms(const Plan& plan, std::span<const Observable> r
     }
     grouped.groups.push_back({key.first >> lane_bits, in_lanes(key.first), key.second, first,
                               static_cast<std::uint32_t>(grouped.terms.size())});
+    ReadoutTerms::Group& added = grouped.groups.back();
+    added.plain =
+        group.size() == 1 && grouped.terms.back().signs == 0 && added.lane_flip == 0 && !added.imaginary;
   }
+  std::ranges::stable_partition(grouped.groups,
+                                [](const ReadoutTerms::Group& group) { return !group.plain; });
   return grouped;
 }
 

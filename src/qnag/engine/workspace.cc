@@ -5,6 +5,7 @@
 
 #include "qnag/base/threads.h"
 #include "qnag/base/vectors.h"
+#include "qnag/engine/kernels/scratch_layout.h"
 
 namespace qnag {
 
@@ -16,20 +17,22 @@ Workspace::Workspace(const Kernels& kernels, const Plan& plan)
 }
 
 void Workspace::add_scratch() {
-  // Arrays a multiple of 4 KiB apart would compete for the same cache sets.
-  constexpr std::size_t kStagger = 1024 + 128;
   const std::size_t vector = kernels_->vector_bytes;
-  const std::size_t tile = ((2 * vector) << plan_->tile_bits()) + kStagger;
+  const std::size_t tile = ((std::size_t{2} << plan_->tile_bits()) + kScratchStagger) * vector;
   const std::size_t terms = plan_->readout.terms.size() * vector;
   const std::size_t gradients = plan_->angles.size() * vector;
-  auto* const start = memory_.emplace_back(4 * tile + terms + gradients + vector).as<std::byte>();
-  std::byte* const after_tiles = start + 4 * tile;
+  const std::size_t stored_phases = plan_->stored_phases * (vector >> kernels_->lane_bits);
+  const std::size_t tiles = kLambdaDistance * vector + 3 * tile;
+  auto* const start =
+      memory_.emplace_back(tiles + terms + gradients + vector + stored_phases).as<std::byte>();
+  std::byte* const after_tiles = start + tiles;
   scratches_.push_back({.psi = start,
-                        .lambda = start + tile,
-                        .phases = start + 2 * tile,
-                        .weights = start + 3 * tile,
+                        .lambda = after_tiles - 3 * tile,
+                        .phases = after_tiles - 2 * tile,
+                        .weights = after_tiles - tile,
                         .terms = after_tiles,
                         .gradients = after_tiles + terms,
+                        .stored_phases = after_tiles + terms + gradients + vector,
                         .scale = after_tiles + terms + gradients});
   std::memset(scratches_.back().gradients, 0, gradients);
 }

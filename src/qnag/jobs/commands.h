@@ -1,6 +1,7 @@
 #pragma once
 
 #include "qnag/jobs/session.h"
+#include "qnag/problems/energy.h"
 #include "qnag/problems/model.h"
 #include "qnag/table/training_table.h"
 
@@ -10,6 +11,18 @@ Outcome descend(Session& session);
 Outcome minimize_energy(Session& session);
 Outcome maximize_cut(Session& session);
 Outcome train(Session& session);
+
+/// `minimize` on a circuit and an observable that are already read.
+Outcome minimize_problem(Session& session, const EnergyProblem& problem, const std::string& name);
+
+/// An objective that the caller supplies.
+struct OwnObjective {
+  std::function<std::unique_ptr<Objective>(Team&)> make;
+  std::vector<std::string> names;
+  bool is_noisy = false;
+  bool takes_shots = false;
+};
+Outcome minimize_objective(Session& session, const OwnObjective& own);
 
 struct Trained {
   Outcome outcome;

@@ -160,16 +160,18 @@ Outcome conclude(Session& session, const std::vector<Entrant>& entrants, Json re
     result["best_run"] = &winner - entrants.data();
     for (const Entrant& entrant : entrants) result["runs"].push_back(entrant.result);
   }
-  if (session.saves()) {
+  if (session.reports()) {
     report.update({{"finding", result["finding"]},
                    {"command", session.settings().command_line},
                    {"version", version()}});
     for (const Entrant& entrant : entrants)
       report["runs"].push_back(run_panel(entrant.label(), entrant.best(), entrant.result));
+  }
+  if (session.saves()) {
     session.save(run_file::kHistory, history_csv(entrants));
     session.save(run_file::kReport, render_report(report));
   }
-  return session.close(std::move(result), all_diverged);
+  return session.close(std::move(result), std::move(report), all_diverged);
 }
 
 }  // namespace qnag

@@ -7,6 +7,7 @@
 
 #include "qnag/base/team.h"
 #include "qnag/jobs/settings.h"
+#include "qnag/optimize/state.h"
 
 namespace qnag {
 
@@ -15,6 +16,9 @@ struct JobContext {
   std::function<void(const std::string& message)> note = [](const std::string&) {};
   /// The share of the step limit that is used, and the latest value. Called from one thread at a time.
   std::function<void(double done, double value)> progress = [](double, double) {};
+  /// After each step of each run, perhaps from several threads. Returning false interrupts the job.
+  std::function<bool(const RunState& state)> observe;
+  bool returns_report = false;  ///< even if no folder is written
   Team* team = &solo_team();
 };
 
@@ -23,6 +27,7 @@ enum class Status : std::uint8_t { done = 0, not_saved = 1, diverged = 3, interr
 struct Outcome {
   Json result;
   Status status = Status::done;
+  Json report;  ///< for `render_report`
 };
 
 /// `train`, `descend`, `minimize` or `maxcut`, as `settings.command` says. It writes a run folder.

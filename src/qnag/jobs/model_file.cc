@@ -67,6 +67,30 @@ void check_fit(const Model& model, const std::string& source) {
 
 }  // namespace
 
+Json circuit_to_json(const Circuit& circuit) {
+  // OpenQASM keeps neither every name nor which gates were written as one, which noise follows.
+  Json json = {{"qasm", write_qasm(circuit, false)}, {"inputs", circuit.inputs}, {"noise_on", Json::array()}};
+  for (std::size_t i = 0; i < circuit.operations.size(); ++i) {
+    if (const auto qubits = circuit.operations[i].noise_on) json["noise_on"].push_back({i, *qubits});
+  }
+  return json;
+}
+
+Circuit circuit_from_json(const Json& json, const std::string& source) {
+  Circuit circuit = parse_qasm(json.at("qasm").get<std::string>(), source).circuit;
+  if (json.at("inputs").size() != circuit.inputs.size())
+    reject("{}: the file is damaged: the circuit's inputs do not match their names", source);
+  json["inputs"].get_to(circuit.inputs);
+  for (const Json& mark : json.at("noise_on")) {
+    const auto [index, qubits] = mark.get<std::pair<std::size_t, Mask>>();
+    if (index >= circuit.operations.size() || qubits >= bit(circuit.qubits) || std::popcount(qubits) > 2) {
+      reject("{}: the file is damaged: noise_on names a gate or a qubit that is not there", source);
+    }
+    circuit.operations[index].noise_on = qubits;
+  }
+  return circuit;
+}
+
 Json model_to_json(const Model& model) {
   const Network& network = model.network;
   const FeatureMap& features = model.features;
@@ -86,19 +110,13 @@ Json model_to_json(const Model& model) {
   for (const FeatureColumn& column : features.columns) json["columns"].push_back(column_to_json(column));
   if (network.circuit) {
     const Noise& noise = model.hardware.noise;
-    Json& circuit = json["circuit"] = {
-        {"qasm", write_qasm(*network.circuit)},
-        {"row_inputs", network.row_inputs},
-        {"has_encoder", network.has_encoder},
-        {"precision", kPrecisions[static_cast<int>(model.hardware.precision)]},
-        {"noise", {noise.depolarizing, noise.depolarizing2, noise.damping, noise.readout}}};
+    Json& circuit = json["circuit"] = circuit_to_json(*network.circuit);
+    circuit.update({{"row_inputs", network.row_inputs},
+                    {"has_encoder", network.has_encoder},
+                    {"precision", kPrecisions[static_cast<int>(model.hardware.precision)]},
+                    {"noise", {noise.depolarizing, noise.depolarizing2, noise.damping, noise.readout}}});
     for (const Observable& readout : network.readouts)
       circuit["readouts"].push_back(trim(print_observable(readout)));
-    // OpenQASM does not keep which gates were written as one, and noise follows those.
-    for (std::size_t i = 0; i < network.circuit->operations.size(); ++i) {
-      if (const auto qubits = network.circuit->operations[i].noise_on)
-        circuit["noise_on"].push_back({i, *qubits});
-    }
   }
   json["parameters"] = model.parameters;
   return json;
@@ -124,8 +142,7 @@ Model model_from_json(const Json& json, const std::string& source) {
                                        .loss = named<Loss>(kLosses, json.at("loss"), source)};
     if (!json.contains("circuit")) return read;
     const Json& stored = json["circuit"];
-    Circuit& circuit =
-        network.circuit.emplace(parse_qasm(stored.at("qasm").get<std::string>(), source).circuit);
+    network.circuit = circuit_from_json(stored, source);
     network.row_inputs = stored.at("row_inputs");
     network.has_encoder = stored.at("has_encoder");
     for (const Json& readout : stored.at("readouts"))
@@ -133,11 +150,6 @@ Model model_from_json(const Json& json, const std::string& source) {
     const Json& noise = stored.at("noise");
     read.hardware = {{noise.at(0), noise.at(1), noise.at(2), noise.at(3)},
                      named<Precision>(kPrecisions, stored.at("precision"), source)};
-    for (const Json& mark : stored.value("noise_on", Json::array())) {
-      if (mark.at(0) >= circuit.operations.size())
-        reject("{}: the file is damaged: noise_on names a gate that is not there", source);
-      circuit.operations[mark.at(0)].noise_on = mark.at(1).get<Mask>();
-    }
     return read;
   });
   check_fit(model, source);

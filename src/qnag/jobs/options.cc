@@ -10,6 +10,7 @@
 #include "qnag/base/text.h"
 #include "qnag/engine/sampling/draws.h"
 #include "qnag/expr/parser.h"
+#include "qnag/jobs/model_file.h"
 #include "qnag/optimize/rule.h"
 #include "qnag/qasm/qasm.h"
 
@@ -209,6 +210,10 @@ Vector random_point(Random& random, std::size_t size, double reach) {
 }
 
 Circuit load_circuit(const JobSettings& settings, const JobContext& context) {
+  if (const std::string& path = settings.circuit;
+      path.ends_with(".json")) {  // as Python stores one in a run folder
+    return read_fields(path, [&] { return circuit_from_json(read_json(path), path); });
+  }
   QasmProgram program = read_qasm(settings.circuit);
   for (const std::string& warning : program.warnings) context.note("warning: " + warning);
   return std::move(program.circuit);

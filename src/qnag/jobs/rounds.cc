@@ -2,6 +2,7 @@
 // can be gathered from every thread and rank into one checkpoint with no lock.
 
 #include <algorithm>
+#include <atomic>
 #include <mutex>
 #include <utility>
 
@@ -80,7 +81,7 @@ class Session::Rounds {
     const bool side_by_side = !together_ && mine.size() > 1 && 2 * std::ssize(mine) > thread_count() &&
                               bytes * thread_count() < std::min(2e8, memory_limit_bytes() / 8);
     const auto should_pause = [&] {
-      const bool pause = stop_requested() || now() >= deadline;
+      const bool pause = declined_ || stop_requested() || now() >= deadline;
       return together_ ? anyone(pause) : pause;
     };
     try {
@@ -105,6 +106,7 @@ class Session::Rounds {
     // If a step is abandoned, `moved` stays false and the last round's state stands.
     const bool ended = slot.run->advance([&](const RunState& state) {
       report_progress(slot, state, request.settings);
+      if (session_.context_.observe && !session_.context_.observe(state)) declined_ = true;
       return !should_pause();
     });
     slot.state = slot.run->state();
@@ -132,7 +134,7 @@ class Session::Rounds {
   }
 
   void gather() {
-    session_.interrupted_ = anyone(stop_requested());
+    session_.interrupted_ = anyone(declined_ || stop_requested());
     const double began = now();
     if (session_.interrupted_)
       clear_stop();  // what remains is to save the result, which must not be abandoned
@@ -179,6 +181,7 @@ class Session::Rounds {
   bool together_;
   std::mutex progress_mutex_;
   double done_ = 0;
+  std::atomic<bool> declined_ = false;  // the observer asked to stop
 };
 
 std::vector<RunState> Session::run(const std::vector<RunRequest>& requests) {

@@ -94,7 +94,7 @@ void Session::save(std::string_view file, std::string_view content) {
   }
 }
 
-Outcome Session::close(Json result, bool diverged) {
+Outcome Session::close(Json result, Json report, bool diverged) {
   result["seconds"] = seconds();
   result["out"] = folder_ ? Json(folder_->path().string()) : Json();
   if (folder_) save(run_file::kResult, to_text(result, true));
@@ -104,7 +104,7 @@ Outcome Session::close(Json result, bool diverged) {
                         : diverged   ? Status::diverged
                         : lost_file_ ? Status::not_saved
                                      : Status::done;
-  return {std::move(result), status};
+  return {std::move(result), status, std::move(report)};
 }
 
 void Session::abandon() {

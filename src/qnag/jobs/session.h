@@ -31,7 +31,7 @@ class Session {
   Session(JobSettings settings, JobContext context);
   Session(Checkpoint checkpoint, std::optional<RunFolder> folder, JobContext context);
 
-  /// For a job that is kept in memory alone, as Python's estimators are.
+  /// For a job whose inputs and results are in memory alone.
   void keep_no_folder() { keeps_folder_ = false; }
 
   [[nodiscard]] const JobSettings& settings() const { return settings_; }
@@ -47,11 +47,13 @@ class Session {
   /// Whether this process writes the folder. If not, nothing need be prepared for `save`.
   [[nodiscard]] bool saves() const { return folder_.has_value(); }
 
+  [[nodiscard]] bool reports() const { return saves() || context_.returns_report; }
+
   /// A file of the folder. If the disk refuses, that is noted and the job goes on.
   void save(std::string_view file, std::string_view content);
 
   /// Adds the time and the folder to the result, and saves it.
-  Outcome close(Json result, bool diverged);
+  Outcome close(Json result, Json report, bool diverged);
 
   /// After a failure: removes a new folder that holds no progress.
   void abandon();

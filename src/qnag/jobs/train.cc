@@ -115,7 +115,7 @@ class Training {
       session_.save(run_file::kModel, to_text(model_to_json(best.models[0]), true));
     if (const auto& circuit = models[0].network.circuit)
       session_.save(run_file::kCircuit, write_qasm(*circuit));
-    return {conclude(session_, entrants, session_.saves() ? report(best, has_model) : Json()),
+    return {conclude(session_, entrants, session_.reports() ? report(best, has_model) : Json()),
             has_model ? std::optional(best.models[0]) : std::nullopt};
   }
 

@@ -75,7 +75,7 @@ Json likeliest_states(const EnergyProblem& problem, const Vector& point) {
 Json energy_panels(const Session& session, const EnergyProblem& problem,
                    const std::vector<Entrant>& entrants) {
   Json report = {{"circuit", circuit_panel(problem.circuit)}, {"noisy", problem.hardware.noise.any()}};
-  if (!session.saves() || session.interrupted()) return report;
+  if (!session.reports() || session.interrupted()) return report;
   std::vector<const RunState*> runs = {&winner_of(entrants).best()};
   for (const Entrant& entrant : entrants) runs.push_back(&entrant.best());
   if (runs[0]->stop_reason != stop::kDiverged) report["states"] = likeliest_states(problem, runs[0]->point);
@@ -121,16 +121,21 @@ Outcome minimize_energy(Session& session) {
   const Observable observable = parse_observable(text, settings.observable);
   Circuit circuit = ansatz_for(observable, settings, session.context());
   require_states_fit(circuit.qubits, 2, hardware_of(settings).precision);
-  const EnergyProblem problem(std::move(circuit), observable, hardware_of(settings));
+  return minimize_problem(session, {std::move(circuit), observable, hardware_of(settings)},
+                          stem_of(settings.observable));
+}
+
+Outcome minimize_problem(Session& session, const EnergyProblem& problem, const std::string& name) {
+  const JobSettings& settings = session.settings();
   const std::vector<std::string>& names = problem.circuit.inputs;
   if (names.empty())
     reject("{} has no input to train; declare angles as in 'input float theta;', or use qnag eval",
-           settings.circuit);
+           problem.circuit.source);
 
   const auto starts = starts_of(
       settings, names, {}, [&](Random& random) { return random_point(random, names.size(), kStartReach); });
-  std::vector<Entrant> entrants = run_energy_contest(session, stem_of(settings.observable), problem, starts);
-  const double ground = session.interrupted() ? NAN : ground_energy(observable).value_or(NAN);
+  std::vector<Entrant> entrants = run_energy_contest(session, name, problem, starts);
+  const double ground = session.interrupted() ? NAN : ground_energy(problem.observable).value_or(NAN);
   const bool has_ground = !std::isnan(ground);
   for (Entrant& entrant : entrants) {
     const double energy = best_known_value(entrant.best());
@@ -145,7 +150,7 @@ Outcome minimize_energy(Session& session) {
                                                   how_it_ended(entrant), shots_remark(entrant));
   }
   Json report = energy_panels(session, problem, entrants);
-  report.update({{"title", "Minimizing " + stem_of(settings.observable)}, {"value_name", "energy"}});
+  report.update({{"title", "Minimizing " + name}, {"value_name", "energy"}});
   if (has_ground) report["floor"] = {{"value", ground}, {"name", "the lowest energy over all states"}};
   return conclude(session, entrants, std::move(report));
 }

@@ -83,30 +83,22 @@ Condition QasmReader::read_condition() {
 
 void QasmReader::read_if(const Token& keyword) {
   std::vector<Event>& events = circuit().events;
-  const auto open = [&](Event::Kind kind) {
-    circuit().add_event(kind, 0).line = keyword.line;
-    return events.size() - 1;
-  };
-  const auto close = [&](std::size_t skip) {
-    events[skip].skip_to_position = circuit().operations.size();
-    events[skip].skip_to_event = events.size();
-  };
   lexer_.expect("(");
   const Condition condition = read_condition();
   lexer_.expect(")");
   spend(1 + condition.width / 4.0, keyword);
-  const std::size_t test = open(Event::Kind::skip_unless);
-  events[test].condition = condition;
+  const std::size_t test = circuit().begin_skip(condition);
+  events[test].line = keyword.line;
   read_block();
-  if (!lexer_.accept("else")) return close(test);
-  const std::size_t skip = open(Event::Kind::skip);
-  close(test);
+  if (!lexer_.accept("else")) return circuit().end_skip(test);
+  const std::size_t skip = circuit().begin_skip({});
+  circuit().end_skip(test);
   read_block();
-  close(skip);
+  circuit().end_skip(skip);
   const bool does_nothing = skip + 1 == events.size() && events[skip].position == circuit().operations.size();
   if (!does_nothing) return;
   events.pop_back();
-  close(test);
+  circuit().end_skip(test);
 }
 
 }  // namespace qnag

@@ -52,11 +52,7 @@ void expand_body(const Definition& definition, std::span<const int> qubits, std:
   }
   Mask written_on = modifiers.controls | modifiers.zero_controls;
   for (const int qubit : qubits) written_on |= bit(qubit);
-  if (std::popcount(written_on) > 2) return;
-  if (circuit.operations.size() == first)
-    add_operation(*find_gate("id"), qubits.first(1), {}, modifiers, circuit);
-  for (Operation& operation : std::span(circuit.operations).subspan(first)) operation.noise_on = 0;
-  circuit.operations.back().noise_on = written_on;
+  if (std::popcount(written_on) <= 2) circuit.mark_as_one_gate(first, written_on);
 }
 
 void expand(const Call& call, std::span<const int> qubits, std::span<const Expr> angles, Modifiers modifiers,

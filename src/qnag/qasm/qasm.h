@@ -26,6 +26,8 @@ QasmProgram read_qasm(const std::filesystem::path& path);
 QasmProgram parse_qasm(std::string_view text, const std::string& source);
 
 /// OpenQASM 3 that needs only stdgates.inc. Inputs whose names the language cannot hold get close ones.
-std::string write_qasm(const Circuit& circuit);
+/// Without `definitions` it uses the table's other gates undeclared, so qnag reads back the very same
+/// operations.
+std::string write_qasm(const Circuit& circuit, bool definitions = true);
 
 }  // namespace qnag

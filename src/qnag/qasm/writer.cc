@@ -80,12 +80,12 @@ class Writer {
  public:
   explicit Writer(const Circuit& circuit) : circuit_(circuit) {}
 
-  std::string write() {
+  std::string write(bool definitions) {
     text_ = "OPENQASM 3.0;\ninclude \"stdgates.inc\";\n";
     std::set<std::string_view> used;
     for (const Operation& operation : circuit_.operations) used.insert(operation.gate->name);
     for (const auto& [name, definition] : own_definitions()) {
-      if (used.contains(name)) text_ += fmt::format("gate {}{}\n", name, definition);
+      if (definitions && used.contains(name)) text_ += fmt::format("gate {}{}\n", name, definition);
     }
     Names names;
     for (const std::string& input : circuit_.inputs)
@@ -178,6 +178,8 @@ class Writer {
 
 }  // namespace
 
-std::string write_qasm(const Circuit& circuit) { return Writer(circuit).write(); }
+std::string write_qasm(const Circuit& circuit, bool definitions) {
+  return Writer(circuit).write(definitions);
+}
 
 }  // namespace qnag

@@ -16,21 +16,25 @@
 HWY_BEFORE_NAMESPACE();
 namespace qnag::HWY_NAMESPACE {
 
-/// 1 - x / (p + 1)(p + 2) + ...: the Taylor series in x = r^2 of cos r (p = 0) or of sin r / r (p = 1).
-/// Nine terms leave less than 1e-17 for |r| <= pi / 4.
+/// Angles go through this many vectors at a time. One alone would leave the processor waiting on its chain.
+constexpr std::size_t kTogether = 4;
+using Angles = Vec<double>[kTogether];
+
+/// 1 - r^2 / (p + 1)(p + 2) + ...: the Taylor series of cos r (p = 0) or of sin r / r (p = 1), to within
+/// 6e-17 for |r| <= pi / 4.
 template <int kPower>
-HWY_INLINE Vec<double> taylor_series(Vec<double> x) {
+HWY_INLINE void taylor_series(const Angles& r, Angles& sums) {
+  constexpr int kCount = 9 - kPower;
   constexpr auto kTerms = [] {
-    std::array<double, 9> terms{1};
-    for (int n = 1; n < 9; ++n) terms[n] = -terms[n - 1] / ((2 * n + kPower - 1) * (2 * n + kPower));
+    std::array<double, kCount> terms{1};
+    for (int n = 1; n < kCount; ++n) terms[n] = -terms[n - 1] / ((2 * n + kPower - 1) * (2 * n + kPower));
     return terms;
   }();
-  const auto x2 = x * x;  // two short chains instead of one long one
-  auto even = splat<double>(kTerms[8]);
-  auto odd = splat<double>(kTerms[7]);
-  for (const int n : {6, 4, 2, 0}) even = hn::MulAdd(even, x2, splat<double>(kTerms[n]));
-  for (const int n : {5, 3, 1}) odd = hn::MulAdd(odd, x2, splat<double>(kTerms[n]));
-  return hn::MulAdd(odd, x, even);
+  for (Vec<double>& sum : sums) sum = splat<double>(kTerms.back());
+  for (int n = kCount - 2; n >= 0; --n) {
+    for (std::size_t i = 0; i < kTogether; ++i)
+      sums[i] = hn::MulAdd(sums[i], r[i] * r[i], splat<double>(kTerms[n]));
+  }
 }
 
 HWY_NOINLINE inline Complex<double> cos_sin_by_lane(Vec<double> angle) {
@@ -44,36 +48,25 @@ HWY_NOINLINE inline Complex<double> cos_sin_by_lane(Vec<double> angle) {
   return {load(cosines), load(sines)};
 }
 
-/// exp(i angle), from one reduction angle = q pi / 2 + r.
-HWY_INLINE Complex<double> cos_sin(Vec<double> angle) {
+/// exp(i (q pi / 2 + r)) from cos r, sin r, and q in the low bits of `quadrant`.
+HWY_INLINE Complex<double> in_quadrant(Vec<double> cos, Vec<double> sin, Vec<double> quadrant) {
   const Tag<double> d;
   const hn::RebindToUnsigned<Tag<double>> bits;
-  if (HWY_UNLIKELY(!hn::AllTrue(d, hn::Abs(angle) < splat<double>(1e6)))) return cos_sin_by_lane(angle);
-  // Adding 1.5 * 2^52 rounds to a whole number and leaves it in the low bits.
-  const auto shifted = hn::MulAdd(angle, splat<double>(2 / std::numbers::pi), splat<double>(0x1.8p52));
-  const auto q = shifted - splat<double>(0x1.8p52);
-  // pi / 2 in two parts, the first so short that its product with q is exact.
-  auto r = hn::NegMulAdd(q, splat<double>(0x1.921fb544p0), angle);
-  r = hn::NegMulAdd(q, splat<double>(0x1.0b4611a626331p-34), r);
-  const auto cos = taylor_series<0>(r * r);
-  const auto sin = taylor_series<1>(r * r) * r;
-
-  const auto quadrant = hn::BitCast(bits, shifted);
+  const auto q = hn::BitCast(bits, quadrant);
   const auto one = hn::Set(bits, 1);
-  const auto swapped = hn::RebindMask(d, hn::TestBit(quadrant, one));
-  const auto sin_sign = hn::And(hn::BitCast(d, hn::ShiftLeft<62>(quadrant)), hn::SignBit(d));
-  const auto cos_sign = hn::And(hn::BitCast(d, hn::ShiftLeft<62>(quadrant + one)), hn::SignBit(d));
+  const auto swapped = hn::RebindMask(d, hn::TestBit(q, one));
+  const auto sin_sign = hn::And(hn::BitCast(d, hn::ShiftLeft<62>(q)), hn::SignBit(d));
+  const auto cos_sign = hn::And(hn::BitCast(d, hn::ShiftLeft<62>(q + one)), hn::SignBit(d));
   return {hn::Xor(hn::IfThenElse(swapped, sin, cos), cos_sign),
           hn::Xor(hn::IfThenElse(swapped, cos, sin), sin_sign)};
 }
 
 /// The three columns for a vector of doubles, each `kLanes<T>` after the last.
 template <class T>
-HWY_INLINE void store_half_angle(Vec<double> angle, T* entry) {
-  // A cosine below the rounding error is raised to it, which keeps the tangent finite.
-  const auto least = splat<double>(std::is_same_v<T, double> ? 1e-17 : 1e-8);
-  const Complex<double> half = cos_sin(angle * splat<double>(0.5));
-  const auto cos = hn::IfThenElse(hn::Abs(half.re) < least, least, half.re);
+HWY_INLINE void store_columns(const Complex<double>& half, T* entry) {
+  // Adding a cosine below the rounding error keeps it from being 0, and so the tangent finite.
+  const auto cos =
+      half.re + hn::CopySignToAbs(splat<double>(std::is_same_v<T, double> ? 1e-17 : 1e-8), half.re);
   const Vec<double> columns[] = {cos, half.im, half.im / cos};
   for (std::size_t column = 0; column < kVectorsPerAngle; ++column) {
     if constexpr (std::is_same_v<T, double>) {
@@ -86,17 +79,52 @@ HWY_INLINE void store_half_angle(Vec<double> angle, T* entry) {
 }
 
 template <class T>
+HWY_INLINE void store_half_angles(const Angles& angles, T* const* entries) {
+  auto moderate = hn::Abs(angles[0]) < splat<double>(2e6);
+  for (std::size_t i = 1; i < kTogether; ++i)
+    moderate = hn::And(moderate, hn::Abs(angles[i]) < splat<double>(2e6));
+  if (HWY_UNLIKELY(!hn::AllTrue(Tag<double>(), moderate))) {
+    for (std::size_t i = 0; i < kTogether; ++i)
+      store_columns(cos_sin_by_lane(angles[i] * splat<double>(0.5)), entries[i]);
+    return;
+  }
+  // angle / 2 = q pi / 2 + r. Adding 1.5 * 2^52 rounds q to a whole number and leaves it in the low bits.
+  // pi / 2 comes in two parts, the first so short that its product with q is exact.
+  Angles quadrants;
+  Angles r;
+  for (std::size_t i = 0; i < kTogether; ++i) {
+    quadrants[i] = hn::MulAdd(angles[i], splat<double>(1 / std::numbers::pi), splat<double>(0x1.8p52));
+    const auto q = quadrants[i] - splat<double>(0x1.8p52);
+    r[i] = hn::NegMulAdd(q, splat<double>(0x1.921fb544p0), angles[i] * splat<double>(0.5));
+    r[i] = hn::NegMulAdd(q, splat<double>(0x1.0b4611a626331p-34), r[i]);
+  }
+  Angles cosines;
+  Angles sines;
+  taylor_series<0>(r, cosines);
+  taylor_series<1>(r, sines);
+  for (std::size_t i = 0; i < kTogether; ++i)
+    store_columns(in_quadrant(cosines[i], sines[i] * r[i], quadrants[i]), entries[i]);
+}
+
+template <class T>
 void set_angles(std::span<const double> angles, void* angle_table) {
+  constexpr std::size_t kStep = kTogether * kLanes<double>;
   T* entry = static_cast<T*>(angle_table);
-  for (std::size_t first = 0; first < angles.size(); first += kLanes<double>) {
-    const std::size_t count = std::min(kLanes<double>, angles.size() - first);
-    double padded[kLanes<double>] = {};
+  for (std::size_t first = 0; first < angles.size(); first += kStep) {
+    const std::size_t count = std::min(kStep, angles.size() - first);
+    double padded[kStep] = {};
     std::copy_n(&angles[first], count, padded);
-    T columns[kVectorsPerAngle * kLanes<T>];
-    store_half_angle(load(padded), columns);
+    T columns[kTogether][kVectorsPerAngle * kLanes<T>];
+    Angles vectors;
+    T* entries[kTogether];
+    for (std::size_t i = 0; i < kTogether; ++i) {
+      vectors[i] = load(padded + i * kLanes<double>);
+      entries[i] = columns[i];
+    }
+    store_half_angles(vectors, entries);
     for (std::size_t i = 0; i < count; ++i) {
       for (std::size_t column = 0; column < kVectorsPerAngle; ++column, entry += kLanes<T>) {
-        store(splat<T>(columns[column * kLanes<T> + i]), entry);
+        store(splat<T>(columns[i / kLanes<double>][column * kLanes<T> + i % kLanes<double>]), entry);
       }
     }
   }
@@ -104,18 +132,25 @@ void set_angles(std::span<const double> angles, void* angle_table) {
 
 template <class T>
 HWY_INLINE void set_row_angles(const LaneRows& rows) {
+  const std::span<const RowAngles::Angle> angles = rows.row_angles->angles;
   const RowAngles::Term* const terms = rows.row_angles->terms.data();
-  std::uint32_t first = 0;
-  for (const RowAngles::Angle& angle : rows.row_angles->angles) {
-    for (std::size_t lane = 0; lane < kLanes<T>; lane += kLanes<double>) {
-      auto sum = splat<double>(rows.base_angles[angle.index]);
-      for (std::uint32_t t = first; t < angle.end; ++t) {
-        sum = hn::MulAdd(splat<double>(terms[t].weight), load(rows.sources + terms[t].source + lane), sum);
+  for (std::size_t lane = 0; lane < kLanes<T>; lane += kLanes<double>) {
+    for (std::size_t first = 0; first < angles.size(); first += kTogether) {
+      Angles sums;
+      T* entries[kTogether];
+      for (std::size_t i = 0; i < kTogether; ++i) {
+        const std::size_t at = std::min(first + i, angles.size() - 1);  // the last one fills the spare places
+        const RowAngles::Term* term = terms + (at == 0 ? 0 : angles[at - 1].end);
+        sums[i] = splat<double>(rows.base_angles[angles[at].index]);
+        do {
+          sums[i] =
+              hn::MulAdd(splat<double>(term->weight), load(rows.sources + term->source + lane), sums[i]);
+        } while (++term < terms + angles[at].end);
+        entries[i] =
+            static_cast<T*>(rows.angle_table) + angles[at].index * kVectorsPerAngle * kLanes<T> + lane;
       }
-      store_half_angle(sum,
-                       static_cast<T*>(rows.angle_table) + angle.index * kVectorsPerAngle * kLanes<T> + lane);
+      store_half_angles(sums, entries);
     }
-    first = angle.end;
   }
 }
 

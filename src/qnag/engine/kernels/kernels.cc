@@ -48,6 +48,15 @@ void stages_backward(const Pass& pass, Tile<T>& tile) {
 }
 
 template <class T>
+void share_phases(const Pass& pass, const void* angle_table, const Scratch& scratch) {
+  const Tile<T> tile = make_tile<T>(scratch, angle_table, 0, 0);
+  for (const Stage& stage : pass.stages) {
+    const auto* phases = std::get_if<PhaseStage>(&stage);
+    if (phases != nullptr && phases->table == PhaseTable::shared) store_shared_phases(*phases, tile);
+  }
+}
+
+template <class T>
 void rows_forward(const LaneRows& rows, const Scratch& scratch) {
   const Plan& plan = *rows.plan;
   set_row_angles<T>(rows);
@@ -77,7 +86,7 @@ void rows_backward(const LaneRows& rows, const Scratch& scratch) {
     store(load_doubles<T>(rows.cotangents + term.readout * kBlockRows) * splat<T>(term.weight),
           coefficients + t * kLanes<T>);
   }
-  apply_terms(plan.readout, coefficients, tile.psi, 0, bit(tile.bits), tile.lambda);
+  apply_block(plan.readout, coefficients, tile.psi, 0, bit(tile.bits), tile.lambda);
   stages_backward(plan.passes.front(), tile);
   drain_row_gradients(rows, tile.gradients);
 }
@@ -122,6 +131,7 @@ const Kernels& kernels_of() {
       .lane_bits = std::countr_zero(kLanes<T>),
       .vector_bytes = kLanes<T> * sizeof(T),
       .set_angles = set_angles<T>,
+      .share_phases = share_phases<T>,
       .rows_forward = rows_forward<T>,
       .rows_backward = rows_backward<T>,
       .tiles_forward = tiles_forward<T>,

@@ -29,7 +29,8 @@ struct Scratch {
   void* weights = nullptr;
   void* terms = nullptr;      ///< one for each readout term
   void* gradients = nullptr;  ///< one for each angle; zero between calls, except as `rows_backward` says
-  void* scale = nullptr;      ///< one: the true state is psi times this
+  void* stored_phases = nullptr;
+  void* scale = nullptr;  ///< one: the true state is psi times this
 };
 
 /// Angles that differ from row to row: base + the sum of weight * source.
@@ -74,6 +75,9 @@ struct Kernels {
 
   /// Fills the angle table, with the same angle in every lane.
   void (*set_angles)(std::span<const double> angles, void* angle_table) = nullptr;
+
+  /// After `set_angles`, for a plan with rows in lanes: builds the phase tables that all rows share.
+  void (*share_phases)(const Pass& pass, const void* angle_table, const Scratch& scratch) = nullptr;
 
   /// Runs a plan with rows in lanes from |0...0>, and adds to the readouts.
   void (*rows_forward)(const LaneRows& rows, const Scratch& scratch) = nullptr;

@@ -14,6 +14,7 @@
 
 #include <bit>
 
+#include "qnag/engine/kernels/scratch_layout.h"
 #include "qnag/engine/kernels/simd-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -23,12 +24,20 @@ namespace qnag::HWY_NAMESPACE {
 template <class T, int kSize, bool kImaginary>
 struct Group {
   static constexpr unsigned kMembers = 1U << kSize;
-  std::size_t flips[kMembers] = {};
+  static constexpr std::size_t kEntryBytes = kEntry<T> * sizeof(T);
+  static constexpr std::size_t kToLambda = kLambdaDistance * kLanes<T>;
+  std::size_t flips[kMembers] = {};  // in bytes, which saves a shift for each address
+  T* places[kMembers] = {};
 
   HWY_INLINE explicit Group(const Sweep& sweep) {
-    HWY_UNROLL(8)
-    for (unsigned m = 1; m < kMembers; ++m) {
-      flips[m] = flips[m & (m - 1)] ^ (sweep.flips[std::countr_zero(m)] * kEntry<T>);
+    for (unsigned m = 1; m < kMembers; ++m)
+      flips[m] = flips[m & (m - 1)] ^ (sweep.flips[std::countr_zero(m)] * kEntryBytes);
+  }
+
+  HWY_INLINE void move_to(T* psi, std::size_t at) {
+    for (unsigned m = 0; m < kMembers; ++m) {
+      places[m] = reinterpret_cast<T*>(reinterpret_cast<std::byte*>(psi) + (at ^ flips[m]));
+      asm("" : "+r"(places[m]));  // or GCC works each address out again for every load and store
     }
   }
 
@@ -39,17 +48,14 @@ struct Group {
     return kImaginary ? is_imaginary_part(member, half) : (member & (1U << rotation)) == 0;
   }
 
-  HWY_INLINE void read(const T* state, std::size_t at, unsigned half, Vec<T>* values) const {
-    HWY_UNROLL(8)
-    for (unsigned m = 0; m < kMembers; ++m) {
-      values[m] = load(state + (at ^ flips[m]) + (is_imaginary_part(m, half) ? kLanes<T> : 0));
-    }
+  /// `distance` is 0 for psi and kToLambda for lambda.
+  HWY_INLINE void read(std::size_t distance, unsigned half, Vec<T>* values) const {
+    for (unsigned m = 0; m < kMembers; ++m)
+      values[m] = load(places[m] + distance + (is_imaginary_part(m, half) ? kLanes<T> : 0));
   }
-  HWY_INLINE void write(const Vec<T>* values, T* state, std::size_t at, unsigned half) const {
-    HWY_UNROLL(8)
-    for (unsigned m = 0; m < kMembers; ++m) {
-      store(values[m], state + (at ^ flips[m]) + (is_imaginary_part(m, half) ? kLanes<T> : 0));
-    }
+  HWY_INLINE void write(const Vec<T>* values, std::size_t distance, unsigned half) const {
+    for (unsigned m = 0; m < kMembers; ++m)
+      store(values[m], places[m] + distance + (is_imaginary_part(m, half) ? kLanes<T> : 0));
   }
 
   static HWY_INLINE void rotate(const Vec<T>* tangents, unsigned half, Vec<T>* values) {
@@ -83,18 +89,20 @@ struct Group {
 
 template <class T, int kSize, bool kImaginary>
 HWY_INLINE void sweep_forward(const Sweep& sweep, Tile<T>& tile) {
-  const Group<T, kSize, kImaginary> group(sweep);
+  Group<T, kSize, kImaginary> group(sweep);
   Vec<T> tangents[kSize];
   for (int r = 0; r < kSize; ++r) tangents[r] = tile.tan(sweep.angles[r]);
   T* const psi = tile.psi;
   std::size_t at = 0;
-  for (std::uint32_t i = 0, count = sweep.groups.count; i < count; at ^= sweep.groups.step(i++) * kEntry<T>) {
+  for (std::uint32_t i = 0, count = sweep.groups.count; i < count;
+       at ^= sweep.groups.step(i++) * group.kEntryBytes) {
+    group.move_to(psi, at);
     HWY_UNROLL(2)
     for (unsigned half = 0; half < 2; ++half) {
       Vec<T> values[1U << kSize];
-      group.read(psi, at, half, values);
+      group.read(0, half, values);
       group.rotate(tangents, half, values);
-      group.write(values, psi, at, half);
+      group.write(values, 0, half);
     }
   }
 }
@@ -102,7 +110,7 @@ HWY_INLINE void sweep_forward(const Sweep& sweep, Tile<T>& tile) {
 // The rotations commute, so each one's gradient can be read before any is undone.
 template <class T, int kSize, bool kImaginary>
 HWY_INLINE void sweep_backward(const Sweep& sweep, Tile<T>& tile) {
-  const Group<T, kSize, kImaginary> group(sweep);
+  Group<T, kSize, kImaginary> group(sweep);
   Vec<T> tangents[kSize];
   Vec<T> overlaps[kSize];
   for (int r = 0; r < kSize; ++r) {
@@ -110,21 +118,22 @@ HWY_INLINE void sweep_backward(const Sweep& sweep, Tile<T>& tile) {
     overlaps[r] = splat<T>(0);
   }
   T* const psi = tile.psi;
-  T* const lambda = tile.lambda;
   std::size_t at = 0;
-  for (std::uint32_t i = 0, count = sweep.groups.count; i < count; at ^= sweep.groups.step(i++) * kEntry<T>) {
+  for (std::uint32_t i = 0, count = sweep.groups.count; i < count;
+       at ^= sweep.groups.step(i++) * group.kEntryBytes) {
+    group.move_to(psi, at);
     HWY_UNROLL(2)
     for (unsigned half = 0; half < 2; ++half) {
       Vec<T> psis[1U << kSize];
       Vec<T> lambdas[1U << kSize];
-      group.read(psi, at, half, psis);
-      group.read(lambda, at, half, lambdas);
+      group.read(0, half, psis);
+      group.read(group.kToLambda, half, lambdas);
       HWY_UNROLL(2)
       for (int r = 0; r < kSize; ++r) overlaps[r] += group.overlap(psis, lambdas, half, r);
       group.rotate(tangents, half, psis);
-      group.write(psis, psi, at, half);
+      group.write(psis, 0, half);
       group.rotate(tangents, half, lambdas);
-      group.write(lambdas, lambda, at, half);
+      group.write(lambdas, group.kToLambda, half);
     }
   }
   for (int r = 0; r < kSize; ++r) tile.add_gradient(sweep.angles[r], overlaps[r]);

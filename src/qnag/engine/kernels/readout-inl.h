@@ -1,5 +1,8 @@
 // Expectations of Pauli products, and their weighted sum applied to a state. A term maps psi to
 // (-1)^parity(j & signs) psi[j ^ flip] at index j, times -i in an imaginary group.
+//
+// Groups take turns on a block of entries that stays in the first-level cache. Reading all their partners at
+// once would be slower: those lie powers of two apart, and so compete for one cache set.
 
 #if defined(QNAG_READOUT_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef QNAG_READOUT_INL_H
@@ -8,12 +11,15 @@
 #define QNAG_READOUT_INL_H
 #endif
 
+#include <algorithm>
+
 #include "qnag/engine/kernels/simd-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace qnag::HWY_NAMESPACE {
 
 constexpr std::size_t kChunk = std::size_t{1} << kReadoutChunkBits;
+constexpr std::size_t kReadoutBlock = 128;
 
 /// A term's signs on the chunk of entries that begins at `first`.
 template <class T>
@@ -29,69 +35,102 @@ HWY_INLINE Complex<T> partner_entry(const ReadoutTerms::Group& group, const T* p
   return group.imaginary ? Complex<T>{partner.im, hn::Neg(partner.re)} : partner;
 }
 
-/// Leaves each term's expectation over a range of entries in `values`, lane by lane and without lane signs.
 template <class T>
-HWY_NOINLINE void measure_terms(const ReadoutTerms& readout, const T* psi, std::size_t begin, std::size_t end,
-                                T* values) {
-  const ReadoutTerms::Term* const terms = readout.terms.data();
-  for (std::size_t t = 0; t < readout.terms.size(); ++t) store(splat<T>(0), values + t * kLanes<T>);
+HWY_INLINE void measure_group(const ReadoutTerms::Group group, const ReadoutTerms::Term* terms, const T* psi,
+                              std::size_t begin, std::size_t end, T* values) {
   for (std::size_t first = begin; first < end; first += kChunk) {
-    for (const ReadoutTerms::Group group : readout.groups) {
-      Vec<T> products[kChunk];
-      HWY_UNROLL(4)
-      for (std::size_t j = 0; j < kChunk; ++j) {
-        const Complex<T> own = load_entry(psi + (first + j) * kEntry<T>);
-        const Complex<T> partner = partner_entry(group, psi, first + j);
-        products[j] = hn::MulAdd(own.re, partner.re, own.im * partner.im);
-      }
-      for (std::uint32_t t = group.first; t < group.end; ++t) {
-        const T* const signs = chunk_signs<T>(terms[t].signs, first);
-        auto sum = products[0] * splat<T>(signs[0]);
-        HWY_UNROLL(4)
-        for (std::size_t j = 1; j < kChunk; ++j) sum = hn::MulAdd(products[j], splat<T>(signs[j]), sum);
-        add_to(values + t * kLanes<T>, sum);
-      }
+    Vec<T> products[kChunk];
+    for (std::size_t j = 0; j < kChunk; ++j) {
+      const Complex<T> own = load_entry(psi + (first + j) * kEntry<T>);
+      const Complex<T> partner = partner_entry(group, psi, first + j);
+      products[j] = hn::MulAdd(own.re, partner.re, own.im * partner.im);
+    }
+    // The chunk's Walsh transform holds its share of every term.
+    const Vec<T> sums[] = {products[0] + products[1], products[0] - products[1], products[2] + products[3],
+                           products[2] - products[3]};
+    const Vec<T> shares[] = {sums[0] + sums[2], sums[1] + sums[3], sums[0] - sums[2], sums[1] - sums[3]};
+    for (std::uint32_t t = group.first; t < group.end; ++t) {
+      const Mask signs = terms[t].signs;
+      T* const value = values + t * kLanes<T>;
+      store(hn::MulAdd(shares[signs % kChunk], splat<T>(*chunk_signs<T>(signs, first)), load(value)), value);
     }
   }
 }
 
-/// lambda = the sum of coefficient * term * psi on a range of entries. Returns Re <psi|lambda> there.
+/// Leaves each term's expectation over a range of entries in `values`, lane by lane and without lane signs.
 template <class T>
-HWY_NOINLINE Vec<T> apply_terms(const ReadoutTerms& readout, const T* coefficients, const T* psi,
-                                std::size_t begin, std::size_t end, T* lambda) {
-  const ReadoutTerms::Term* const terms = readout.terms.data();
-  auto expectation = splat<T>(0);
-  for (std::size_t first = begin; first < end; first += kChunk) {
-    Complex<T> sums[kChunk];
-    for (Complex<T>& sum : sums) sum = {splat<T>(0), splat<T>(0)};
-    for (const ReadoutTerms::Group group : readout.groups) {
-      Vec<T> factors[kChunk];
-      for (Vec<T>& factor : factors) factor = splat<T>(0);
-      for (std::uint32_t t = group.first; t < group.end; ++t) {
-        const T* const signs = chunk_signs<T>(terms[t].signs, first);
-        const auto coefficient = load(coefficients + t * kLanes<T>);
-        HWY_UNROLL(4)
-        for (std::size_t j = 0; j < kChunk; ++j) {
-          factors[j] = hn::MulAdd(coefficient, splat<T>(signs[j]), factors[j]);
-        }
-      }
-      HWY_UNROLL(4)
-      for (std::size_t j = 0; j < kChunk; ++j) {
-        const Complex<T> partner = partner_entry(group, psi, first + j);
-        sums[j] = {hn::MulAdd(factors[j], partner.re, sums[j].re),
-                   hn::MulAdd(factors[j], partner.im, sums[j].im)};
-      }
+HWY_NOINLINE void measure_terms(const ReadoutTerms& readout, const T* psi, std::size_t begin, std::size_t end,
+                                T* values) {
+  for (std::size_t t = 0; t < readout.terms.size(); ++t) store(splat<T>(0), values + t * kLanes<T>);
+  for (std::size_t first = begin; first < end; first += kReadoutBlock) {
+    for (const ReadoutTerms::Group& group : readout.groups) {
+      measure_group(group, readout.terms.data(), psi, first, std::min(end, first + kReadoutBlock), values);
     }
-    auto overlap = splat<T>(0);
-    HWY_UNROLL(4)
-    for (std::size_t j = 0; j < kChunk; ++j) {
-      const Complex<T> own = load_entry(psi + (first + j) * kEntry<T>);
-      overlap += hn::MulAdd(own.re, sums[j].re, own.im * sums[j].im);
-      store_entry(sums[j], lambda + (first + j) * kEntry<T>);
-    }
-    expectation += overlap;
   }
-  return expectation;
+}
+
+/// Sets lambda to a group's part, or adds that part to it.
+template <class T, bool kAdd>
+HWY_INLINE void apply_group(const ReadoutTerms::Group group, const ReadoutTerms::Term* terms,
+                            const T* coefficients, const T* psi, std::size_t begin, std::size_t end,
+                            T* lambda) {
+  for (std::size_t first = begin; first < end; first += kChunk) {
+    Vec<T> factors[kChunk];
+    for (Vec<T>& factor : factors) factor = splat<T>(0);
+    for (std::uint32_t t = group.first; t < group.end; ++t) {
+      const T* const signs = chunk_signs<T>(terms[t].signs, first);
+      const auto coefficient = load(coefficients + t * kLanes<T>);
+      for (std::size_t j = 0; j < kChunk; ++j)
+        factors[j] = hn::MulAdd(coefficient, splat<T>(signs[j]), factors[j]);
+    }
+    for (std::size_t j = 0; j < kChunk; ++j) {
+      T* const entry = lambda + (first + j) * kEntry<T>;
+      const Complex<T> partner = partner_entry(group, psi, first + j);
+      const Complex<T> sum = kAdd ? load_entry(entry) : Complex<T>{splat<T>(0), splat<T>(0)};
+      store_entry<T>({hn::MulAdd(factors[j], partner.re, sum.re), hn::MulAdd(factors[j], partner.im, sum.im)},
+                     entry);
+    }
+  }
+}
+
+/// Adds several plain groups with one load and one store of lambda.
+template <class T, std::size_t kCount>
+HWY_INLINE void apply_plain_groups(const ReadoutTerms::Group* groups, const T* coefficients, const T* psi,
+                                   std::size_t begin, std::size_t end, T* lambda) {
+  Vec<T> factors[kCount];
+  std::size_t flips[kCount];
+  for (std::size_t g = 0; g < kCount; ++g) {
+    factors[g] = load(coefficients + groups[g].first * kLanes<T>);
+    flips[g] = groups[g].flip * kEntry<T>;
+  }
+  for (std::size_t at = begin * kEntry<T>; at < end * kEntry<T>; at += kEntry<T>) {
+    Complex<T> sum = load_entry(lambda + at);
+    for (std::size_t g = 0; g < kCount; ++g) {
+      const Complex<T> partner = load_entry(psi + (at ^ flips[g]));
+      sum = {hn::MulAdd(factors[g], partner.re, sum.re), hn::MulAdd(factors[g], partner.im, sum.im)};
+    }
+    store_entry(sum, lambda + at);
+  }
+}
+
+/// lambda = the sum of coefficient * term * psi on a block of entries.
+template <class T>
+HWY_NOINLINE void apply_block(const ReadoutTerms& readout, const T* coefficients, const T* psi,
+                              std::size_t begin, std::size_t end, T* lambda) {
+  const ReadoutTerms::Group* group = readout.groups.data();
+  const ReadoutTerms::Group* const last = group + readout.groups.size();
+  apply_group<T, false>(group < last ? *group++ : ReadoutTerms::Group{}, readout.terms.data(), coefficients,
+                        psi, begin, end, lambda);
+  while (group < last) {
+    if (group->plain && last - group >= 3) {
+      apply_plain_groups<T, 3>(group, coefficients, psi, begin, end, lambda);
+      group += 3;
+    } else if (group->plain) {
+      apply_plain_groups<T, 1>(group++, coefficients, psi, begin, end, lambda);
+    } else {
+      apply_group<T, true>(*group++, readout.terms.data(), coefficients, psi, begin, end, lambda);
+    }
+  }
 }
 
 template <class T>
@@ -114,8 +153,19 @@ double apply(const ReadoutTerms& readout, const double* cotangents, const StateR
     store(splat<T>(term.weight * cotangents[term.readout]) * lane_signs<T>(term.lane_signs, false),
           coefficients + t * kLanes<T>);
   }
-  return lane_sum<T>(apply_terms(readout, coefficients, static_cast<const T*>(entries.psi), entries.first,
-                                 entries.end, static_cast<T*>(entries.lambda)));
+  const T* const psi = static_cast<const T*>(entries.psi);
+  T* const lambda = static_cast<T*>(entries.lambda);
+  double expectation = 0;
+  for (std::size_t first = entries.first; first < entries.end; first += kReadoutBlock) {
+    const std::size_t end = std::min(entries.end, first + kReadoutBlock);
+    apply_block(readout, coefficients, psi, first, end, lambda);
+    auto overlap = splat<T>(0);
+    for (std::size_t at = first * kEntry<T>; at < end * kEntry<T>; at += kEntry<T>) {
+      overlap += times_conjugate(load_entry(lambda + at), load_entry(psi + at)).re;
+    }
+    expectation += lane_sum<T>(overlap);
+  }
+  return expectation;
 }
 
 }  // namespace qnag::HWY_NAMESPACE

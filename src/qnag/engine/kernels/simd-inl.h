@@ -127,6 +127,7 @@ struct Tile {
   T* psi;
   T* lambda;
   T* phases;
+  T* stored_phases;
   T* weights;
   T* gradients;
   const T* angle_table;
@@ -163,6 +164,7 @@ HWY_INLINE Tile<T> make_tile(const Scratch& scratch, const void* angle_table, Ma
   return {static_cast<T*>(scratch.psi),
           static_cast<T*>(scratch.lambda),
           static_cast<T*>(scratch.phases),
+          static_cast<T*>(scratch.stored_phases),
           static_cast<T*>(scratch.weights),
           static_cast<T*>(scratch.gradients),
           static_cast<const T*>(angle_table),

@@ -8,6 +8,9 @@
 #define QNAG_TRANSFER_INL_H
 #endif
 
+#include <hwy/cache_control.h>
+
+#include <algorithm>
 #include <array>
 #include <bit>
 
@@ -75,8 +78,15 @@ class TilePlaces {
       }
       return;
     }
+    // The processor cannot foresee these addresses, so they are fetched some squares ahead.
+    constexpr std::size_t kAhead = 32 / kLanes<T>;
+    const std::size_t squares = bit(bits - kLaneBits);
     std::size_t at = 2 * origin;
-    for (std::size_t i = 0; i < bit(bits - kLaneBits); at ^= steps_[std::countr_zero(++i)]) {
+    std::size_t ahead = at;
+    for (std::size_t i = 0, fetched = 0; i < squares; at ^= steps_[std::countr_zero(++i)]) {
+      for (; fetched < std::min(squares, i + kAhead); ahead ^= steps_[std::countr_zero(++fetched)]) {
+        for (const std::size_t lane : lanes_) hwy::Prefetch(state + (ahead ^ lane));
+      }
       for (const std::size_t part : {std::size_t{0}, kLanes<T>}) {
         Vec<T> square[kLanes<T>];
         HWY_UNROLL(16)

@@ -153,7 +153,7 @@ void Branch::sample(const Pauli& basis, int qubits, Random& random, const Tally&
 void follow_branches(const Circuit& circuit, double readout_error, const Kernels& kernels,
                      std::uint64_t shots, Random& random, const std::function<void(Branch&)>& finish) {
   Branch trunk{.state = StateVector(kernels), .frame = Frame(circuit.qubits), .shots = shots};
-  for (const BitRegister& bits : circuit.registers) trunk.bits.append(bits.size, '0');
+  trunk.bits.assign(circuit.bits(), '0');
   Follower(circuit, readout_error, random, finish).follow(trunk);
 }
 

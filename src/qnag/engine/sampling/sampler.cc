@@ -14,8 +14,7 @@ void measure_all_if_none(Circuit& circuit) {
   if (std::ranges::none_of(circuit.events,
                            [](const Event& event) { return event.kind == Event::Kind::skip_unless; }))
     circuit.registers.clear();
-  int first = 0;
-  for (const BitRegister& bits : circuit.registers) first += bits.size;
+  const int first = circuit.bits();
   circuit.registers.push_back({"meas", circuit.qubits});
   for (int q = 0; q < circuit.qubits; ++q) circuit.add_event(Event::Kind::measure, bit(q)).bit = first + q;
 }
@@ -76,9 +75,8 @@ std::map<std::string, std::uint64_t> sample_counts(const Circuit& circuit, std::
       options.shots > bit(bound.qubits) / 8) {
     DensityMatrix density(bound);
     density.evolve({});
-    std::string zeros;
-    for (const BitRegister& bits : bound.registers) zeros.append(bits.size, '0');
-    density.sample(basis, options.shots, random, tally_into(zeros));
+
+    density.sample(basis, options.shots, random, tally_into(std::string(bound.bits(), '0')));
     return counts;
   }
   follow_branches(
@@ -94,16 +92,19 @@ void for_each_probability(const Circuit& circuit, std::span<const double> inputs
   });
 }
 
-std::vector<std::complex<double>> final_amplitudes(const Circuit& circuit, std::span<const double> inputs) {
+std::vector<std::complex<double>> final_amplitudes(const Circuit& circuit, std::span<const double> inputs,
+                                                   bool with_phase) {
   // The engine drops global phases. In |0>|0...0> + |1> U|0...0>, U's phase is a relative one.
   require_static(circuit);
-  require_states_fit(circuit.qubits + 1, 3, Precision::double_);
+  require_states_fit(circuit.qubits + (with_phase ? 1 : 0), 3, Precision::double_);
   Circuit controlled = bind_inputs(circuit, inputs);
-  const int flag = controlled.qubits++;
+  const Mask flag = with_phase ? bit(controlled.qubits++) : 0;
   controlled.events.clear();
-  for (Operation& operation : controlled.operations) operation.controls |= bit(flag);
-  controlled.add("h", {flag});
-  std::ranges::rotate(controlled.operations, controlled.operations.end() - 1);
+  if (with_phase) {
+    for (Operation& operation : controlled.operations) operation.controls |= flag;
+    controlled.add("h", {circuit.qubits});
+    std::ranges::rotate(controlled.operations, controlled.operations.end() - 1);
+  }
 
   std::vector<std::complex<double>> state(bit(circuit.qubits));
   with_final_state(controlled, [&](Branch& branch) {
@@ -120,12 +121,12 @@ std::vector<std::complex<double>> final_amplitudes(const Circuit& circuit, std::
       signs |= branch.frame.image(Pauli::on('X', q)).phase == 0 ? 0 : bit(q);
     }
     const std::vector<Mask>& basis = branch.state.support().basis();
-    std::complex<double> reference;
+    std::complex<double> reference = 1;
     for (Mask i = 0; i < bit(static_cast<int>(basis.size())); ++i) {
       const Mask index = combine(columns, combine(basis, i)) ^ flips;
       const std::complex<double> amplitude = parity(index & signs) ? -stored[i] : stored[i];
-      if (index == 0) reference = amplitude;
-      if ((index & bit(flag)) != 0) state[index ^ bit(flag)] = amplitude;
+      if (index == 0 && with_phase) reference = amplitude;
+      if ((index & flag) == flag) state[index ^ flag] = amplitude;
     }
     for (std::complex<double>& amplitude : state) amplitude /= reference;
   });

@@ -28,7 +28,8 @@ std::map<std::string, std::uint64_t> sample_counts(const Circuit& circuit, std::
 /// Each basis state of a static, noiseless circuit that can occur, with its probability.
 void for_each_probability(const Circuit& circuit, std::span<const double> inputs, const Tally& tally);
 
-/// All 2^qubits amplitudes, global phase included. It takes one more qubit, to hold that phase.
-std::vector<std::complex<double>> final_amplitudes(const Circuit& circuit, std::span<const double> inputs);
+/// All 2^qubits amplitudes. To get the global phase right too takes one more qubit and slower kernels.
+std::vector<std::complex<double>> final_amplitudes(const Circuit& circuit, std::span<const double> inputs,
+                                                   bool with_phase);
 
 }  // namespace qnag

@@ -1,0 +1,81 @@
+# Each target installs what it lacks. The build itself is plain CMake: see docs/cpp.md.
+
+BUILD_PACKAGES := g++ cmake ninja-build python3 python3-pip libhwy-dev libeigen3-dev libcli11-dev \
+                  nlohmann-json3-dev libfmt-dev libcsv-dev
+TEST_PACKAGES := git procps libgtest-dev python3-dev python3-venv chromium libopenmpi-dev openmpi-bin
+TEST_ENV := .venvs/test
+BENCH_ENV := .venvs/bench
+CXX_FILES = $(shell find src tests python bench fuzz -name '*.cc' -o -name '*.h')
+FUZZ_SECONDS := 600
+
+.PHONY: run build test lint format bench bench-quick wheel test-wheel sanitize fuzz clean full-build
+
+run: build
+	build/qnag train
+
+build:
+	@tools/install-packages $(BUILD_PACKAGES)
+	@test -f build/build.ninja || cmake --preset release
+	cmake --build build --target qnag_command
+
+.venvs/%/installed: tools/%-requirements.txt
+	@tools/install-packages $(BUILD_PACKAGES) $(TEST_PACKAGES)
+	@echo "Installing $< from PyPI into $(@D)"
+	/usr/bin/python3 -m venv $(@D)
+	$(@D)/bin/pip install --quiet --no-compile --requirement $<
+	@touch $@
+
+# With the tests, the benchmark driver and the Python package. The frameworks download while it compiles.
+full-build: .venvs/build/installed
+	@tools/install-packages $(BUILD_PACKAGES) $(TEST_PACKAGES)
+	cmake --preset release -DQNAG_TESTS=ON -DQNAG_BENCH=ON -DQNAG_PYTHON=ON -DPython_EXECUTABLE=$(abspath .venvs/build/bin/python)
+	cmake --build build
+
+test: .venvs/build/installed
+	@tools/install-packages $(BUILD_PACKAGES) $(TEST_PACKAGES)
+	$(MAKE) --no-print-directory --jobs 2 full-build $(TEST_ENV)/installed
+	$(MAKE) --no-print-directory lint
+	ctest --test-dir build --output-on-failure
+	$(TEST_ENV)/bin/pytest --quiet --numprocesses 2 --dist worksteal -rs
+
+lint: $(TEST_ENV)/installed
+	@$(TEST_ENV)/bin/clang-format --dry-run --Werror $(CXX_FILES)
+	$(TEST_ENV)/bin/ruff format --check
+	$(TEST_ENV)/bin/ruff check
+	$(TEST_ENV)/bin/mypy --package qnag
+	$(TEST_ENV)/bin/mypy bench tools
+	$(TEST_ENV)/bin/python tools/tidy.py
+
+format: $(TEST_ENV)/installed
+	@$(TEST_ENV)/bin/clang-format -i $(CXX_FILES)
+	$(TEST_ENV)/bin/ruff format
+
+bench bench-quick: full-build $(BENCH_ENV)/installed
+	PYTHONPATH=$(abspath build/python) $(BENCH_ENV)/bin/python bench/run.py $(if $(filter bench-quick,$@),--quick) $(ONLY)
+
+wheel: .venvs/build/installed
+	@tools/install-packages $(BUILD_PACKAGES) python3-dev patchelf
+	rm -rf build/wheel dist
+	.venvs/build/bin/pip wheel --no-deps --wheel-dir build/wheel .
+	.venvs/build/bin/auditwheel repair --wheel-dir dist build/wheel/*.whl
+
+test-wheel: wheel
+	tools/try-install dist/*.whl
+	tools/try-install git+file://$(CURDIR)
+
+sanitize: $(TEST_ENV)/installed
+	cmake --preset sanitize
+	cmake --build build-sanitize
+	build-sanitize/tests/qnag_tests
+	QNAG_COMMAND=$(abspath build-sanitize/qnag) $(TEST_ENV)/bin/pytest --quiet --numprocesses 2 \
+	    tests/cli/test_article.py tests/cli/test_circuits.py tests/cli/test_tables.py tests/cli/test_train.py \
+	    tests/cli/test_resume.py -k 'not rank and not fifty'
+
+fuzz:
+	@tools/install-packages $(BUILD_PACKAGES) clang-19 libclang-rt-19-dev libomp-19-dev
+	cmake --preset fuzz
+	cmake --build build-fuzz --target fuzzers
+	fuzz/run $(FUZZ_SECONDS)
+
+clean:
+	rm -rf build build-sanitize build-fuzz dist

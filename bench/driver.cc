@@ -1,0 +1,127 @@
+// qnag's side of the engine benchmark. It loads the workload that a JSON file describes and prints its value
+// and gradient. Then for each line "THREADS SECONDS" on stdin it prints the least time of one evaluation.
+
+#include <algorithm>
+#include <cmath>
+#include <fstream>
+#include <iostream>
+#include <memory>
+
+#include "machine_peak.h"
+#include "qnag/base/interrupt.h"
+#include "qnag/base/json.h"
+#include "qnag/base/threads.h"
+#include "qnag/problems/energy.h"
+#include "qnag/problems/training_loss.h"
+#include "qnag/qasm/qasm.h"
+
+namespace qnag::bench {
+namespace {
+
+// Vector multiplies and multiply-adds for one tile, forward and backward.
+struct StageOperations {
+  double operator()(const LayerStage& stage) const {
+    double count = 0;
+    for (const Sweep& sweep : stage.backward) count += std::ldexp(8 * sweep.size, sweep.bits);
+    return count;
+  }
+  double operator()(const PhaseStage& stage) const { return 14.0 * stage.amplitudes.count; }
+  double operator()(const GeneralStage& stage) const { return 28.0 * stage.pairs.count; }
+};
+
+// What one row takes in the circuit's kernels: phase tables, sines and the classical layers are left out.
+Json work_of(const CompiledCircuit& compiled) {
+  const Plan& plan = compiled.plan;
+  double operations = std::ldexp(
+      static_cast<double>(plan.readout.terms.size() + 2 * plan.readout.groups.size()), plan.entry_bits());
+  double entries_moved = std::ldexp(2, plan.entry_bits());
+  for (const Pass& pass : plan.passes) {
+    const auto tiles = static_cast<double>(pass.tiles());
+    for (const Stage& stage : pass.stages) operations += tiles * std::visit(StageOperations{}, stage);
+    entries_moved += 3 * tiles * (std::ldexp(1, pass.bits_before) + std::ldexp(1, pass.bits_after));
+  }
+  return {{"operations", plan.rows_in_lanes ? std::ldexp(operations, -plan.lane_bits) : operations},
+          {"bytes_moved",
+           plan.rows_in_lanes ? 0 : entries_moved * 2 * static_cast<double>(compiled.kernels->vector_bytes)},
+          {"plan", explain(compiled)}};
+}
+
+double peak_memory_bytes() {
+  std::ifstream status("/proc/self/status");
+  std::string word;
+  while (status >> word && word != "VmHWM:") {
+  }
+  double kilobytes = 0;
+  status >> kilobytes;
+  return 1024 * kilobytes;
+}
+
+Network network_of(const Json& workload, const Task& task) {
+  if (!workload.contains("qasm")) return quantum_network(task, workload.at("qubits").get<int>(), {});
+  Network network{.features = task.features,
+                  .circuit = parse_qasm(workload["qasm"].get<std::string>(), "workload").circuit,
+                  .row_inputs = task.features,
+                  .outputs = task.classes};
+  for (int q = 0; q < workload.at("readouts"); ++q) network.readouts.push_back(Observable::z(q));
+  return network;
+}
+
+void serve(Objective& objective, const Vector& point, Json reply) {
+  Vector gradient(point.size());
+  reply["value"] = objective.evaluate(point, gradient);
+  reply["gradient"] = gradient;
+  reply["peak_memory"] = peak_memory_bytes();
+  std::cout << to_text(reply) << '\n' << std::flush;
+  int threads = 0;
+  for (double seconds = 0; std::cin >> threads >> seconds;) {
+    set_thread_count(threads);
+    double least = HUGE_VAL;
+    const double deadline = now() + seconds;
+    do {
+      const double began = now();
+      reply["value"] = objective.evaluate(point, gradient);
+      least = std::min(least, now() - began);
+    } while (now() < deadline);
+    std::cout << to_text({{"seconds", least}, {"same_bits", reply["gradient"] == gradient}}) << '\n'
+              << std::flush;
+  }
+}
+
+void run(const Json& workload) {
+  set_thread_count(1);
+  const Hardware hardware{.precision =
+                              workload.value("single", false) ? Precision::single : Precision::double_};
+  const Vector point = workload.at("point");
+  if (workload.contains("observable")) {
+    const EnergyProblem problem(parse_qasm(workload.at("qasm").get<std::string>(), "workload").circuit,
+                                parse_observable(workload["observable"].get<std::string>(), "workload"),
+                                hardware);
+    Energy energy(problem);
+    serve(energy, point, work_of(*problem.compiled));
+    return;
+  }
+  const Vector labels = workload.at("labels");
+  FeatureMatrix features{.values = workload.at("features")};
+  features.width = features.values.size() / labels.size();
+  const Network network = network_of(workload, {features.width, workload.at("classes")});
+  TrainingLoss loss(network, hardware, features, labels);
+  serve(loss, point, work_of(NetworkRunner(network, hardware, labels.size()).compiled().value()));
+}
+
+}  // namespace
+}  // namespace qnag::bench
+
+int main(int argc, char** argv) try {
+  using namespace qnag;
+  if (argc > 1) {
+    bench::run(read_json(argv[1]));
+  } else {
+    std::cout << to_text({{"operations", bench::multiply_adds_a_second()},
+                          {"bytes_moved", bench::memory_bytes_a_second()},
+                          {"target", best_kernels(Precision::double_).target}})
+              << '\n';
+  }
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 1;
+}

@@ -1,0 +1,67 @@
+"""Talks to the C++ program that times qnag."""
+
+from __future__ import annotations
+
+import json
+import os
+import subprocess
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from workloads import Classifier, Energy
+
+BUILD = Path(__file__).parent.parent / "build"
+ALL_CORES = os.sched_getaffinity(0)
+
+
+def machine_peak() -> dict[str, Any]:
+    return dict(json.loads(subprocess.check_output([BUILD / "bench/qnag_bench"])))
+
+
+class Driver:
+    def __init__(self, workload: Energy | Classifier, single: bool = False) -> None:
+        spec: dict[str, Any] = {"point": workload.point.tolist(), "single": single}
+        if isinstance(workload, Energy):
+            spec |= {
+                "qasm": workload.circuit.qasm(),
+                "observable": workload.observable(),
+            }
+        else:
+            spec |= {
+                "features": workload.features.ravel().tolist(),
+                "labels": workload.labels.tolist(),
+            }
+            spec |= {
+                "classes": workload.classes,
+                "qubits": workload.circuit.qubits,
+                "readouts": workload.readouts,
+            }
+            if not workload.has_encoder:
+                spec["qasm"] = workload.circuit.qasm(workload.features.shape[1])
+        with tempfile.NamedTemporaryFile("w") as file:
+            json.dump(spec, file)
+            file.flush()
+            command = [
+                "taskset",
+                "-c",
+                ",".join(map(str, ALL_CORES)),
+                str(BUILD / "bench/qnag_bench"),
+                file.name,
+            ]
+            self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+            self.first = self.ask("")
+
+    def ask(self, line: str) -> dict[str, Any]:
+        assert self.process.stdin and self.process.stdout
+        print(line, file=self.process.stdin, flush=True)
+        return dict(json.loads(self.process.stdout.readline()))
+
+    def seconds(self, threads: int = 1, patience: float = 0.3) -> float:
+        reply = self.ask(f"{threads} {patience}")
+        if not reply["same_bits"]:
+            raise SystemExit(f"the gradient changed with {threads} threads")
+        return float(reply["seconds"])
+
+    def close(self) -> None:
+        self.process.communicate()

@@ -1,0 +1,125 @@
+"""A value and gradient on one core beside the peers; then threads, precision, depth and width."""
+
+from __future__ import annotations
+
+import time
+from functools import partial
+
+import numpy as np
+from driver import Driver, machine_peak
+from peers import peers_for
+from timing import duration, heading, least_seconds, one_core, require_close, row
+from workloads import WORKLOADS, chain
+
+PEERS = ["Lightning", "Qulacs", "JAX"]
+
+
+def race(name: str, rounds: int, peak: dict[str, float]) -> float:
+    """Prints a workload's row, and returns how many times faster qnag is than the fastest peer."""
+    workload = WORKLOADS[name]()
+    point = workload.point
+    driver = Driver(workload)
+    ours, times = driver.seconds(), {}
+    with one_core():
+        for peer, evaluate in peers_for(workload).items():
+            began = time.perf_counter()
+            value, gradient = evaluate(point)
+            times[peer] = time.perf_counter() - began
+            gap = max(
+                abs(value - driver.first["value"]),
+                np.abs(gradient - driver.first["gradient"]).max(),
+            )
+            require_close(f"{peer} on {name}", gap, 1e-9)
+            for _ in range(rounds if peer == "JAX" or times[peer] < 20 else 1):
+                if peer == "JAX" or times[peer] < 20:  # JAX's first call compiles
+                    times[peer] = min(times[peer], least_seconds(partial(evaluate, point)))
+                ours = min(ours, driver.seconds())
+    driver.close()
+    ratio = min(times.values()) / ours
+    shares = [
+        driver.first[work] * workload.rows / ours / peak[work] for work in ("operations", "bytes_moved")
+    ]
+    row(
+        name,
+        *(duration(times[peer] / workload.rows) if peer in times else "" for peer in PEERS),
+        duration(ours / workload.rows),
+        f"**{ratio:.3g}**",
+        *(f"{share:.0%}" for share in shares),
+        f"{driver.first['peak_memory'] / 2**20:.0f} MiB",
+    )
+    return ratio
+
+
+def against_peers(names: list[str], quick: bool) -> dict[str, float]:
+    peak = machine_peak()
+    print(
+        f"\nOne core: {peak['target']}, {peak['operations'] / 1e9:.2f} billion vector multiply-adds a second,",
+        end=" ",
+    )
+    print(f"{peak['bytes_moved'] / 1e9:.0f} GB/s to and from memory.")
+    title = "Value and gradient, one core (for a batch, the time of a row)"
+    heading(
+        title,
+        "",
+        *PEERS,
+        "qnag",
+        "Times the best",
+        "FMA peak",
+        "Memory peak",
+        "Peak memory",
+    )
+    return {name: race(name, 1 if quick else 3, peak) for name in names}
+
+
+def scaling(quick: bool) -> None:
+    heading("qnag against itself", "Change", "Before", "After", "Ratio")
+
+    def compare(change: str, before: partial[float], after: partial[float], invert: bool = False) -> None:
+        first, second = (min(times) for times in zip(*[(before(), after()) for _ in range(3)], strict=True))
+        row(
+            change,
+            duration(first),
+            duration(second),
+            f"{second / first if invert else first / second:.2f}",
+        )
+
+    for name in ["A4", "A8", "B12", "B20", "C20"]:
+        driver = Driver(WORKLOADS[name]())
+        compare(
+            f"{name}, two threads (same bits)",
+            partial(driver.seconds, 1),
+            partial(driver.seconds, 2),
+        )
+        driver.close()
+    drivers = [
+        Driver(chain(20)),
+        Driver(chain(20), single=True),
+        Driver(chain(20, 40)),
+        Driver(chain(20, 400)),
+    ]
+    compare(
+        "B20, single precision",
+        partial(drivers[0].seconds),
+        partial(drivers[1].seconds),
+    )
+    if not quick:
+        compare(
+            "B20, from 40 layers to 400",
+            partial(drivers[2].seconds),
+            partial(drivers[3].seconds),
+            invert=True,
+        )
+    for driver in drivers:
+        driver.close()
+
+    heading("Memory of a gradient", "Circuit", "Time", "Peak memory", "State vectors")
+    for qubits, layers in [(24, 4)] if quick else [(24, 4), (24, 40), (28, 4)]:
+        driver = Driver(chain(qubits, layers))
+        memory = driver.first["peak_memory"]
+        row(
+            f"B{qubits}, {layers} layers",
+            duration(driver.seconds()),
+            f"{memory / 2**20:.0f} MiB",
+            f"{memory / (16 << qubits):.2f}",
+        )
+        driver.close()

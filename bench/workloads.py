@@ -1,0 +1,281 @@
+"""The benchmark circuits, as plain gate lists that qnag and every peer run alike."""
+
+from __future__ import annotations
+
+import itertools
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[np.float64]
+Term = tuple[float, dict[int, str]]
+EXAMPLES = Path(__file__).parent.parent / "examples"
+
+
+@dataclass(frozen=True)
+class Gate:
+    """A gate whose angle, if it has one, is weight * parameter, or a column of the row's own angles."""
+
+    name: str
+    qubits: tuple[int, ...]
+    parameter: int | None = None
+    weight: float = 1.0
+    column: int | None = None
+
+    @property
+    def has_angle(self) -> bool:
+        return self.parameter is not None or self.column is not None
+
+
+@dataclass
+class Circuit:
+    qubits: int
+    gates: list[Gate] = field(default_factory=list)
+    parameters: int = 0
+    columns: list[str] = field(default_factory=list)  # expressions of the features x0, x1, ...
+
+    def add(self, name: str, *qubits: int) -> None:
+        self.gates.append(Gate(name, qubits))
+
+    def add_trained(self, name: str, *qubits: int) -> None:
+        self.gates.append(Gate(name, qubits, self.parameters))
+        self.parameters += 1
+
+    def add_by_row(self, name: str, qubit: int, expression: str) -> None:
+        self.gates.append(Gate(name, (qubit,), column=len(self.columns)))
+        self.columns.append(expression)
+
+    def qasm(self, features: int = 0) -> str:
+        """OpenQASM 3, with the two-qubit rotations spelled out as Qiskit writes them."""
+        lines = [
+            'OPENQASM 3.0; include "stdgates.inc";',
+            "gate sxdg a { s a; h a; s a; }",
+            "gate rzz(t) a, b { cx a, b; rz(t) b; cx a, b; }",
+            "gate rxx(t) a, b { h a; h b; cx a, b; rz(t) b; cx a, b; h b; h a; }",
+            "gate ryy(t) a, b { sxdg a; sxdg b; cx a, b; rz(t) b; cx a, b; sx a; sx b; }",
+            *(f"input float x{i};" for i in range(features)),
+            *(f"input float t{i};" for i in range(self.parameters)),
+            f"qubit[{self.qubits}] q;",
+        ]
+        for gate in self.gates:
+            angle = f"{gate.weight}*t{gate.parameter}" if gate.column is None else self.columns[gate.column]
+            qubits = ", ".join(f"q[{q}]" for q in gate.qubits)
+            lines.append(f"{gate.name}{f'({angle})' if gate.has_angle else ''} {qubits};")
+        return "\n".join(lines)
+
+
+@dataclass
+class Energy:
+    """The expectation of a Pauli sum."""
+
+    circuit: Circuit
+    terms: list[Term]
+    rows = 1
+
+    @property
+    def point(self) -> Array:
+        return np.random.default_rng(1).uniform(-np.pi, np.pi, self.circuit.parameters)
+
+    def observable(self) -> str:
+        return "\n".join(f"{w!r} " + " ".join(f"{p}{q}" for q, p in term.items()) for w, term in self.terms)
+
+
+@dataclass
+class Classifier:
+    """The mean cross-entropy of a linear head on Z readouts. With an encoder, it is qnag's default model."""
+
+    circuit: Circuit
+    features: Array
+    labels: NDArray[np.int64]
+    readouts: int
+    has_encoder: bool = False
+
+    @property
+    def rows(self) -> int:
+        return len(self.labels)
+
+    @property
+    def classes(self) -> int:
+        return int(self.labels.max()) + 1
+
+    @property
+    def encoder_size(self) -> int:
+        return (self.features.shape[1] + 1) * len(self.circuit.columns) if self.has_encoder else 0
+
+    @property
+    def point(self) -> Array:
+        """The encoder, the circuit's parameters, then the head. Without an encoder, that is the identity."""
+        random = np.random.default_rng(1)
+        head_shape = (self.readouts + 1, self.classes)
+        head = random.normal(size=head_shape) if self.has_encoder else np.eye(*head_shape)
+        angles = random.uniform(-np.pi, np.pi, self.circuit.parameters)
+        return np.concatenate([random.uniform(-1, 1, self.encoder_size), angles, head.ravel()])
+
+    def row_angles(self) -> Array:
+        names = {f"x{i}": column for i, column in enumerate(self.features.T)} | {"pi": np.pi}
+        return np.stack([eval(expression, names) for expression in self.circuit.columns], axis=1)
+
+
+def random_rows(circuit: Circuit, rows: int) -> Classifier:
+    random = np.random.default_rng(0)
+    return Classifier(
+        circuit,
+        random.uniform(0.1, 3, (rows, circuit.qubits)),
+        random.integers(0, 3, rows),
+        3,
+    )
+
+
+def reuploading(qubits: int, rows: int) -> Classifier:
+    circuit = Circuit(qubits)
+    for _ in range(4):
+        for q in range(qubits):
+            circuit.add_by_row("ry", q, f"x{q}")
+            circuit.add_trained("ry", q)
+            circuit.add_trained("rz", q)
+        for q in range(qubits):
+            circuit.add("cx", q, (q + 1) % qubits)
+    return random_rows(circuit, rows)
+
+
+def default_classifier(qubits: int) -> Classifier:
+    circuit = Circuit(qubits)
+    for layer in range(3):
+        for name, q in itertools.product(["ry", "rz"] if layer < 2 else ["ry"], range(qubits)):
+            circuit.add_by_row(name, q, "")
+        for q in range(qubits if layer < 2 else 0):
+            circuit.add("cz", q, (q + 1) % qubits)
+    cells = np.loadtxt(EXAMPLES / "breast_cancer.csv", str, delimiter=",", skiprows=1)
+    features = cells[:, :-1].astype(float)
+    features = (features - features.mean(0)) / features.std(0) / np.sqrt(features.shape[1])
+    return Classifier(
+        circuit,
+        features,
+        np.unique(cells[:, -1], return_inverse=True)[1],
+        qubits,
+        has_encoder=True,
+    )
+
+
+def zz_feature_map(qubits: int, rows: int) -> Classifier:
+    circuit = Circuit(qubits)
+    for _ in range(2):
+        for q in range(qubits):
+            circuit.add("h", q)
+            circuit.add_by_row("rz", q, f"2*x{q}")
+        for a, b in itertools.combinations(range(qubits), 2):
+            circuit.add("cx", a, b)
+            circuit.add_by_row("rz", b, f"2*(pi - x{a})*(pi - x{b})")
+            circuit.add("cx", a, b)
+    for layer in range(4):
+        for q in reversed(range(qubits - 1 if layer else 0)):
+            circuit.add("cx", q, q + 1)
+        for q in range(qubits):
+            circuit.add_trained("ry", q)
+    return random_rows(circuit, rows)
+
+
+def ising(qubits: int) -> list[Term]:
+    bonds: list[Term] = [(-1.0, {q: "Z", q + 1: "Z"}) for q in range(qubits - 1)]
+    return bonds + [(-1.0, {q: "X"}) for q in range(qubits)]
+
+
+def layered(qubits: int, rotations: list[str], pairs: list[list[tuple[int, int]]]) -> Energy:
+    circuit = Circuit(qubits)
+    for layer in pairs:
+        for q, name in itertools.product(range(qubits), rotations):
+            circuit.add_trained(name, q)
+        for a, b in layer:
+            circuit.add("cx", a, b)
+    return Energy(circuit, ising(qubits))
+
+
+def chain(qubits: int, layers: int = 4) -> Energy:
+    return layered(qubits, ["ry", "rz"], [[(q, q + 1) for q in range(qubits - 1)]] * layers)
+
+
+def strongly_entangling(qubits: int) -> Energy:
+    return layered(
+        qubits,
+        ["rz", "ry", "rz"],
+        [[(q, (q + r) % qubits) for q in range(qubits)] for r in range(1, 5)],
+    )
+
+
+def efficient_su2_full(qubits: int) -> Energy:
+    return layered(
+        qubits,
+        ["ry", "rz"],
+        [list(itertools.combinations(range(qubits), 2))] * 3 + [[]],
+    )
+
+
+def random_pairs(qubits: int) -> Energy:
+    random = np.random.default_rng(0)
+    circuit = Circuit(qubits)
+    for _ in range(6 * qubits):
+        pair = [int(q) for q in random.choice(qubits, 2, replace=False)]
+        for q in pair:
+            circuit.add_trained(str(random.choice(["rx", "ry", "rz"])), q)
+        name = str(random.choice(["rxx", "ryy", "rzz", "cx", "cz"]))
+        (circuit.add_trained if name.startswith("r") else circuit.add)(name, *pair)
+    return Energy(circuit, ising(qubits))
+
+
+def regular_graph(nodes: int) -> list[tuple[int, int]]:
+    """A random 3-regular graph, by pairing up half-edges until there is no loop or double edge."""
+    random = np.random.default_rng(0)
+    while True:
+        ends = np.sort(random.permutation(np.repeat(np.arange(nodes), 3)).reshape(-1, 2))
+        edges = sorted({(int(a), int(b)) for a, b in ends if a != b})
+        if len(edges) == len(ends):
+            return edges
+
+
+def qaoa(qubits: int, layers: int = 4) -> Energy:
+    edges = regular_graph(qubits)
+    circuit = Circuit(qubits, [Gate("h", (q,)) for q in range(qubits)], 2 * layers)
+    for layer in range(layers):
+        circuit.gates += [Gate("rzz", edge, 2 * layer) for edge in edges]
+        circuit.gates += [Gate("rx", (q,), 2 * layer + 1, 2.0) for q in range(qubits)]
+    return Energy(circuit, [(1.0, {a: "Z", b: "Z"}) for a, b in edges])
+
+
+def molecule(name: str) -> Energy:
+    """One of the UCCSD examples, gate for gate."""
+    head, body = re.split(r"qubit\[\d+\] q;\n", (EXAMPLES / f"{name}.qasm").read_text())
+    gates = []
+    for line in body.replace("U(pi, 0, pi)", "x").splitlines():
+        qubits = tuple(int(q) for q in re.findall(r"q\[(\d+)\]", line))
+        if angle := re.match(r"rz\((.*)_t_(\d+)_\)", line):
+            gates.append(Gate("rz", qubits, int(angle[2]), float(eval(angle[1] + "1"))))
+        else:
+            gates.append(Gate(line.split()[0], qubits))
+    rows = [line.split() for line in (EXAMPLES / f"{name}.txt").read_text().splitlines() if line[0] != "#"]
+    terms = [(float(row[0]), {int(factor[1:]): factor[0] for factor in row[1:]}) for row in rows]
+    return Energy(
+        Circuit(1 + max(max(gate.qubits) for gate in gates), gates, head.count("input ")),
+        terms,
+    )
+
+
+WORKLOADS: dict[str, Callable[[], Energy | Classifier]] = {
+    "A4": lambda: reuploading(4, 150),
+    "A8": lambda: reuploading(8, 512),
+    "A12": lambda: reuploading(12, 256),
+    "D4": lambda: default_classifier(4),
+    "D8": lambda: default_classifier(8),
+    "B12": lambda: chain(12),
+    "B20": lambda: chain(20),
+    "B24": lambda: chain(24),
+    "C20": lambda: qaoa(20),
+    "E12": lambda: molecule("lih"),
+    "random16": lambda: random_pairs(16),
+    "entangling16": lambda: strongly_entangling(16),
+    "su2-full16": lambda: efficient_su2_full(16),
+    "zz-map8": lambda: zz_feature_map(8, 256),
+}

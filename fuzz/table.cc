@@ -1,0 +1,20 @@
+#include "qnag/table/edge_list.h"
+#include "qnag/table/features.h"
+#include "qnag/table/training_table.h"
+#include "target.h"
+
+// The first byte chooses among the flags, and between a table and an edge list.
+void qnag::fuzz::read(std::string_view text) {
+  if (text.empty()) return;
+  const auto flags = static_cast<unsigned char>(text.front());
+  text.remove_prefix(1);
+  if (flags == 'g') return check(!parse_edge_list(text, "fuzz").edges.empty());
+
+  const ColumnChoices choices{.case_rule = (flags & 1U) != 0 ? "fold" : "", .regress = (flags & 2U) != 0};
+  const TrainingTable table = choose_columns({parse_cells(text, "fuzz", {}), ""}, choices);
+  const RowList rows = all_rows(table.rows());
+  const FeatureMap map =
+      fit_features(table.features, rows, (flags & 4U) != 0 ? Scaling::min_max : Scaling::unit_row, true);
+  check(all_finite(table.label.values) && all_finite(encode_features(map, table.features, rows).values));
+  take_matching_columns(map, {parse_cells(text, "fuzz", {.known_names = map.names()}), ""});
+}

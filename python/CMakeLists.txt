@@ -1,0 +1,25 @@
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
+find_package(nanobind CONFIG REQUIRED)
+
+set(package ${CMAKE_CURRENT_BINARY_DIR}/qnag)
+file(GLOB binding_sources CONFIGURE_DEPENDS bindings/*.cc)
+nanobind_add_module(_core NB_SUPPRESS_WARNINGS ${binding_sources})
+target_link_libraries(_core PRIVATE qnag)
+set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})
+nanobind_add_stub(core_stub MODULE _core OUTPUT ${package}/_core.pyi PYTHON_PATH ${package} DEPENDS _core)
+
+if(SKBUILD)
+  install(TARGETS _core LIBRARY DESTINATION qnag)
+  install(FILES ${package}/_core.pyi DESTINATION qnag)
+  return()
+endif()
+
+# With this folder on PYTHONPATH, the package works from the build tree, as a PennyLane plugin too.
+file(MAKE_DIRECTORY ${package})
+file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/qnag qnag/*.py qnag/py.typed)
+foreach(module IN LISTS modules ITEMS qiskit)
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/qnag/${module} ${package}/${module} SYMBOLIC)
+endforeach()
+file(WRITE ${package}.dist-info/METADATA "Metadata-Version: 2.1\nName: qnag\nVersion: ${PROJECT_VERSION}\n")
+file(WRITE ${package}.dist-info/entry_points.txt "[pennylane.plugins]\nqnag.qubit = qnag.pennylane:QnagQubit\n")

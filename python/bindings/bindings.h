@@ -1,0 +1,42 @@
+#pragma once
+
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/vector.h>
+
+#include <functional>
+#include <span>
+#include <utility>
+#include <vector>
+
+namespace qnag::python {
+
+namespace nb = nanobind;
+
+using InArray = nb::ndarray<const double, nb::c_contig, nb::device::cpu>;
+template <class T = double>
+using OutArray = nb::ndarray<nb::numpy, T>;
+
+inline std::span<const double> view(const InArray& array) { return {array.data(), array.size()}; }
+
+/// A flat array that owns the values.
+template <class T>
+OutArray<T> to_array(std::vector<T> values) {
+  auto* const owned = new std::vector<T>(std::move(values));
+  const nb::capsule owner(owned, [](void* held) noexcept { delete static_cast<std::vector<T>*>(held); });
+  return OutArray<T>(owned->data(), {owned->size()}, owner);
+}
+
+/// Runs `work` without the GIL. Ctrl-C stops it, and its KeyboardInterrupt is raised when it has stopped.
+void run_released(const std::function<void()>& work);
+
+void bind_circuits(nb::module_& module);
+void bind_engine(nb::module_& module);
+void bind_jobs(nb::module_& module);
+void bind_models(nb::module_& module);
+
+}  // namespace qnag::python

@@ -1,0 +1,127 @@
+#include "bindings.h"
+#include "qnag/base/text.h"
+#include "qnag/expr/parser.h"
+#include "qnag/expr/tape.h"
+#include "qnag/jobs/model_file.h"
+#include "qnag/qasm/qasm.h"
+
+namespace qnag::python {
+namespace {
+
+// `text` with $0, $1, ... standing for these nodes.
+Expr build_expression(Circuit& circuit, const std::string& text, const std::vector<Expr>& nodes) {
+  Lexer lexer(text, "angle", false);
+  const Expr expr = parse_expression(
+      lexer, circuit.angles, {[&](const Token& name) -> std::optional<Expr> {
+        const auto place = name.text.starts_with('$') ? parse_number(name.text.substr(1)) : std::nullopt;
+        return place ? std::optional(nodes.at(static_cast<std::size_t>(*place))) : std::nullopt;
+      }});
+  if (lexer.peek().kind != TokenKind::end) lexer.fail_expected("a real expression");
+  return expr;
+}
+
+void add_gate(Circuit& circuit, const std::string& name, const std::vector<int>& qubits,
+              const std::vector<Expr>& angles, const std::vector<std::pair<int, bool>>& controls,
+              bool inverse) {
+  Operation operation = circuit.add(name, qubits, angles);
+  circuit.operations.pop_back();  // until the controls are checked too
+  operation.inverse = inverse;
+  for (const auto& [qubit, value] : controls) {
+    if (qubit < 0 || qubit >= circuit.qubits || (operation.touched() & bit(qubit)) != 0) {
+      reject("{} cannot be controlled by qubit {}, which it uses already or which is not in the circuit",
+             name, qubit);
+    }
+    (value ? operation.controls : operation.zero_controls) |= bit(qubit);
+  }
+  circuit.operations.push_back(operation);
+}
+
+Mask qubit_mask(int qubit) {
+  if (qubit < 0 || qubit >= kMostQubits) reject("there is no qubit {}", qubit);
+  return bit(qubit);
+}
+
+void bind_circuit(nb::module_& module) {
+  nb::class_<Circuit>(module, "Circuit")
+      .def(nb::init<int>())
+      .def(nb::init<const Circuit&>())
+      .def_ro("qubits", &Circuit::qubits)
+      .def_ro("inputs", &Circuit::inputs)
+      .def("__len__", [](const Circuit& c) { return c.operations.size(); })
+      .def("add_input", &Circuit::add_input)
+      .def("input", [](Circuit& c, std::uint32_t index) { return c.angles.variable(index); })
+      .def("constant", [](Circuit& c, double value) { return c.angles.constant(value); })
+      .def("expression", build_expression)
+      .def("add_gate", add_gate)
+      .def("mark_as_one_gate", &Circuit::mark_as_one_gate)
+      .def("add_register",
+           [](Circuit& c, const std::string& name, int size) { c.registers.push_back({name, size}); })
+      .def_prop_ro("measures",
+                   [](const Circuit& c) {
+                     return std::ranges::any_of(c.events, [](const Event& event) { return event.bit >= 0; });
+                   })
+      .def("measure",
+           [](Circuit& c, int qubit, int into) {
+             if (into < 0 || into >= c.bits())
+               reject("there is no classical bit {}; the circuit has {}", into, c.bits());
+             c.add_event(Event::Kind::measure, qubit_mask(qubit)).bit = into;
+           })
+      .def("reset", [](Circuit& c, int qubit) { c.add_event(Event::Kind::reset, qubit_mask(qubit)); })
+      .def("begin_if", [](Circuit& c, int first, int width, std::uint64_t value,
+                          bool equal) { return c.begin_skip(Condition{first, width, value, equal}); })
+      .def("begin_else", [](Circuit& c) { return c.begin_skip({}); })
+      .def("end_skip", &Circuit::end_skip)
+      .def("bound", [](const Circuit& c, const InArray& values) { return bind_inputs(c, view(values)); })
+      .def("with_inputs_first",
+           [](const Circuit& c, const std::string& patterns) {
+             FeatureInputs moved = put_feature_inputs_first(c, patterns);
+             return std::pair(std::move(moved.circuit), moved.count);
+           })
+      .def("qasm", [](const Circuit& c) { return write_qasm(c); })
+      .def("__getstate__", [](const Circuit& c) { return to_text(circuit_to_json(c)); })
+      .def("__setstate__", [](Circuit& c, const std::string& state) {
+        new (&c) Circuit(circuit_from_json(parse_json(state, "circuit"), "circuit"));
+      });
+
+  const auto with_warnings = [](QasmProgram program) {
+    return std::pair(std::move(program.circuit), std::move(program.warnings));
+  };
+  module.def("parse_qasm",
+             [=](const std::string& text) { return with_warnings(parse_qasm(text, "OpenQASM")); });
+  module.def("read_qasm", [=](const std::string& path) { return with_warnings(read_qasm(path)); });
+  module.def("gate_shape", [](const std::string& name) {
+    const Gate* const gate = find_gate(name);
+    return gate == nullptr ? std::nullopt : std::optional(std::pair(gate->angles, gate->qubits()));
+  });
+}
+
+}  // namespace
+
+void bind_circuits(nb::module_& module) {
+  bind_circuit(module);
+  using Terms = std::vector<std::tuple<double, Mask, Mask>>;
+  nb::class_<Observable>(module, "Observable")
+      .def("__init__",
+           [](Observable* observable, const Terms& terms) {
+             new (observable) Observable;
+             for (const auto& [weight, x, z] : terms) observable->terms.push_back({weight, {x, z}});
+           })
+      .def_static("parse", [](const std::string& text) { return parse_observable(text, "observable"); })
+      .def_prop_ro("qubits", &Observable::qubits)
+      .def("text", print_observable);
+
+  nb::class_<ExprFunction>(module, "Angles")
+      .def("__init__",
+           [](ExprFunction* angles, const Circuit& circuit, const std::vector<Expr>& roots) {
+             new (angles) ExprFunction(circuit.angles, roots);
+           })
+      .def("evaluate", [](ExprFunction& angles,
+                          const InArray& inputs) { return to_array(angles.evaluate(view(inputs))); })
+      .def("differentiate", [](const ExprFunction& angles, const InArray& weights, std::size_t inputs) {
+        Vector gradient(inputs);
+        angles.differentiate(view(weights), gradient);
+        return to_array(std::move(gradient));
+      });
+}
+
+}  // namespace qnag::python

@@ -1,0 +1,116 @@
+#include <nanobind/stl/complex.h>
+#include <nanobind/stl/map.h>
+
+#include <mutex>
+
+#include "bindings.h"
+#include "qnag/engine/batch.h"
+#include "qnag/engine/ground_energy.h"
+#include "qnag/engine/sampling/sampler.h"
+#include "qnag/problems/energy.h"
+
+namespace qnag::python {
+namespace {
+
+Precision precision_of(bool single) { return single ? Precision::single : Precision::double_; }
+
+// Without the GIL, two Python threads could be inside one object at once.
+struct SharedEnergy {
+  EnergyProblem problem;
+  Energy energy{problem};
+  std::mutex mutex;
+
+  double evaluate(const InArray& point, std::span<double> gradient, const Draw& draw) {
+    if (point.size() != problem.circuit.inputs.size())
+      reject("the circuit has {} parameters, but {} values were given", problem.circuit.inputs.size(),
+             point.size());
+    double value = 0;
+    run_released([&] {
+      const std::scoped_lock lock(mutex);
+      value = draw.shots > 0 ? energy.sample(view(point), gradient, draw)
+                             : energy.evaluate(view(point), gradient);
+    });
+    return value;
+  }
+};
+
+struct SharedBatch {
+  Batch batch;
+  std::mutex mutex;
+};
+
+}  // namespace
+
+void bind_engine(nb::module_& module) {
+  nb::class_<SharedEnergy>(module, "Energy")
+      .def("__init__",
+           [](SharedEnergy* shared, const Circuit& circuit, const Observable& observable,
+              const std::string& noise, bool single) {
+             new (shared) SharedEnergy{{circuit, observable, {parse_noise(noise), precision_of(single)}}};
+           })
+      .def("value",
+           [](SharedEnergy& shared, const InArray& point, std::uint64_t shots, std::uint64_t seed,
+              std::uint64_t number) {
+             const double value = shared.evaluate(point, {}, {seed, number, 0, shots});
+             return std::pair(value, shots > 0 ? shared.energy.sample_error() : 0);
+           })
+      .def("value_and_gradient",
+           [](SharedEnergy& shared, const InArray& point, std::uint64_t shots, std::uint64_t seed,
+              std::uint64_t number) {
+             Vector gradient(point.size());
+             const double value = shared.evaluate(point, gradient, {seed, number, 0, shots});
+             return std::pair(value, to_array(std::move(gradient)));
+           })
+      .def("metric",
+           [](SharedEnergy& shared, const InArray& point) {
+             bind_inputs(shared.problem.circuit, view(point));  // checks the point
+             Vector metric;
+             run_released([&] {
+               const std::scoped_lock lock(shared.mutex);
+               metric = shared.energy.metric(view(point));
+             });
+             return to_array(std::move(metric));
+           })
+      .def("explain", [](const SharedEnergy& shared) { return explain(*shared.problem.compiled); });
+
+  nb::class_<SharedBatch>(module, "Batch")
+      .def("__init__",
+           [](SharedBatch* shared, const Circuit& circuit, const std::vector<Observable>& readouts,
+              std::size_t row_inputs, std::size_t rows, bool single) {
+             new (shared)
+                 SharedBatch{{circuit,
+                              readouts,
+                              {.row_inputs = row_inputs, .rows = rows, .precision = precision_of(single)}}};
+           })
+      .def("run", [](SharedBatch& shared, std::size_t rows, const InArray& inputs, const InArray& parameters,
+                     const InArray& cotangents) {
+        Batch::Results results;
+        run_released([&] {
+          const std::scoped_lock lock(shared.mutex);
+          results = shared.batch.run(rows, view(inputs), view(parameters), view(cotangents));
+        });
+        return std::tuple(to_array(std::move(results.readouts)), to_array(std::move(results.input_gradients)),
+                          to_array(std::move(results.parameter_gradient)));
+      });
+
+  module.def("sample", [](const Circuit& circuit, const InArray& inputs, std::uint64_t shots,
+                          std::uint64_t seed, const std::string& noise, bool single) {
+    std::map<std::string, std::uint64_t> counts;
+    run_released([&] {
+      counts = sample_counts(circuit, view(inputs), {shots, seed, parse_noise(noise), precision_of(single)});
+    });
+    return counts;
+  });
+  module.def("amplitudes", [](const Circuit& circuit, const InArray& inputs, bool with_phase) {
+    std::vector<std::complex<double>> state;
+    run_released([&] { state = final_amplitudes(circuit, view(inputs), with_phase); });
+    return to_array(std::move(state));
+  });
+  module.def("ground_energy", [](const Observable& observable) {
+    std::optional<double> energy;
+    run_released([&] { energy = ground_energy(observable); });
+    return energy;
+  });
+}
+
+}  // namespace qnag::python

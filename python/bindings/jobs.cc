@@ -1,0 +1,117 @@
+#include <nanobind/stl/function.h>
+
+#include <algorithm>
+
+#include "bindings.h"
+#include "qnag/jobs/commands.h"
+#include "qnag/jobs/options.h"
+#include "qnag/optimize/finite_differences.h"
+#include "qnag/report/report.h"
+
+namespace qnag::python {
+namespace {
+
+using Note = std::function<void(const std::string&)>;
+using Callback = std::optional<std::function<bool(std::int64_t, Vector, double)>>;
+
+/// (point, whether a gradient is wanted, shots) -> (value, gradient or nothing)
+using Function = std::function<std::pair<double, std::optional<Vector>>(Vector, bool, std::uint64_t)>;
+
+class PythonObjective : public Objective {
+ public:
+  PythonObjective(const Function& function, std::uint64_t circuits_for_gradient, bool takes_shots)
+      : function_(function), circuits_for_gradient_(circuits_for_gradient), takes_shots_(takes_shots) {}
+
+  double evaluate(std::span<const double> point, std::span<double> gradient) override {
+    return sample(point, gradient, {});
+  }
+
+  double sample(std::span<const double> point, std::span<double> gradient, const Draw& draw) override {
+    const auto [value, slopes] = function_({point.begin(), point.end()}, !gradient.empty(), draw.shots);
+    if (gradient.empty()) return value;
+    if (!slopes) {
+      finite_differences([&](const Vector& at) { return function_(at, false, 0).first; }, point, gradient);
+      return value;
+    }
+    if (slopes->size() != gradient.size())
+      reject("the gradient has {} entries, but there are {} parameters", slopes->size(), gradient.size());
+    std::ranges::copy(*slopes, gradient.begin());
+    return value;
+  }
+
+  std::uint64_t shots_taken(const Draw& draw, bool with_gradient) override {
+    return draw.shots * (1 + (with_gradient ? circuits_for_gradient_ : 0));
+  }
+  [[nodiscard]] bool has_exact_value() const override { return !takes_shots_; }
+
+ private:
+  const Function& function_;
+  std::uint64_t circuits_for_gradient_;
+  bool takes_shots_;
+};
+
+// The result and the report's data, as JSON.
+std::pair<std::string, std::string> run(const Note& note, const Callback& callback,
+                                        const std::function<Outcome(const JobContext&)>& job) {
+  JobContext context{.note = note, .returns_report = true};
+  if (callback)
+    context.observe = [&](const RunState& state) {
+      return state.steps == 0 || (*callback)(state.steps, state.point, state.value);
+    };
+  Outcome outcome;
+  run_released([&] { outcome = job(context); });
+  return {to_text(outcome.result), to_text(outcome.report)};
+}
+
+JobSettings settings_of(const std::string& json) { return settings_from_json(parse_json(json, "settings")); }
+
+}  // namespace
+
+void bind_jobs(nb::module_& module) {
+  const auto none = nb::arg().none();
+  module.def("version", version);
+  module.def("render_report",
+             [](const std::string& data) { return render_report(parse_json(data, "report")); });
+  module.def(
+      "run_job",
+      [](const std::string& settings, const Note& note, const Callback& callback) {
+        return run(note, callback,
+                   [&](const JobContext& context) { return run_job(settings_of(settings), context); });
+      },
+      nb::arg(), nb::arg(), none);
+  module.def(
+      "resume",
+      [](const std::string& folder, const Note& note, const Callback& callback) {
+        return run(note, callback, [&](const JobContext& context) { return resume_job(folder, context); });
+      },
+      nb::arg(), nb::arg(), none);
+  module.def(
+      "minimize_energy",
+      [](const Circuit& circuit, const Observable& observable, const std::string& settings, const Note& note,
+         const Callback& callback) {
+        return run(note, callback, [&](const JobContext& context) {
+          Session session(settings_of(settings), context);
+          session.keep_no_folder();
+          return minimize_problem(session, {circuit, observable, hardware_of(session.settings())},
+                                  "an observable");
+        });
+      },
+      nb::arg(), nb::arg(), nb::arg(), nb::arg(), none);
+  module.def(
+      "minimize_function",
+      [](const Function& function, const std::vector<std::string>& names, bool is_noisy,
+         std::optional<std::uint64_t> circuits_for_gradient, const std::string& settings, const Note& note,
+         const Callback& callback) {
+        const bool takes_shots = circuits_for_gradient.has_value();
+        const auto make = [&](Team&) {
+          return std::make_unique<PythonObjective>(function, circuits_for_gradient.value_or(0), takes_shots);
+        };
+        return run(note, callback, [&](const JobContext& context) {
+          Session session(settings_of(settings), context);
+          return minimize_objective(session, {make, names, is_noisy, takes_shots});
+        });
+      },
+      nb::arg(), nb::arg(), nb::arg(), none, nb::arg(), nb::arg(), none);
+}
+
+}  // namespace qnag::python

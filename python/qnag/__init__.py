@@ -1,0 +1,50 @@
+"""Fast training of quantum circuits with Nesterov accelerated gradient.
+
+Each framework has a module of its own, imported only when it is used: `qnag.qiskit`, `qnag.pennylane`,
+`qnag.torch`, and `qnag.sklearn`, whose estimators are also `qnag.QuantumClassifier` and `qnag.QuantumRegressor`.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from ._core import Error, InputError, set_threads, version
+from .circuit import Angle, Circuit
+from .expectation import Estimate, Expectation
+from .jobs import descend, maxcut, minimize, resume, train
+from .observable import Observable
+from .result import Result, Step
+from .scipy import scipy_method
+
+if TYPE_CHECKING:
+    from .sklearn import QuantumClassifier as QuantumClassifier
+    from .sklearn import QuantumRegressor as QuantumRegressor
+
+__version__ = version()
+__all__ = [
+    "Angle",
+    "Circuit",
+    "Error",
+    "Estimate",
+    "Expectation",
+    "InputError",
+    "Observable",
+    "Result",
+    "Step",
+    "descend",
+    "maxcut",
+    "minimize",
+    "resume",
+    "scipy_method",
+    "set_threads",
+    "train",
+]
+
+Error.__module__ = InputError.__module__ = __name__
+
+
+def __getattr__(name: str) -> Any:
+    if name in ("QuantumClassifier", "QuantumRegressor"):
+        return getattr(importlib.import_module(".sklearn", __name__), name)
+    if name in ("pennylane", "qiskit", "sklearn", "torch"):
+        return importlib.import_module(f".{name}", __name__)
+    raise AttributeError(f"module 'qnag' has no attribute {name!r}")

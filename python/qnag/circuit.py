@@ -1,0 +1,186 @@
+from __future__ import annotations
+
+import math
+import os
+import warnings
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _core
+from ._values import Noise, Point, as_array, checked_shots, is_single, noise_text
+
+
+class Angle:
+    """An expression of a circuit's parameters. It supports + - * / ** and `apply`."""
+
+    __array_ufunc__ = None  # so that a NumPy number on the left defers to this class
+
+    def __init__(self, circuit: Circuit, node: int) -> None:
+        self._circuit = circuit
+        self._node = node
+
+    def _with(self, text: str, other: Angle | float = 0) -> Angle:
+        nodes = [self._node, self._circuit._node_of(other)]
+        return Angle(self._circuit, self._circuit._core.expression(text, nodes))
+
+    def apply(self, function: str) -> Angle:
+        """A function such as "sin", "exp" or "sqrt" of this angle."""
+        return self._with(f"{function}($0)")
+
+    def __neg__(self) -> Angle:
+        return self._with("-$0")
+
+    def __add__(self, other: Angle | float) -> Angle:
+        return self._with("$0 + $1", other)
+
+    def __sub__(self, other: Angle | float) -> Angle:
+        return self._with("$0 - $1", other)
+
+    def __rsub__(self, other: float) -> Angle:
+        return self._with("$1 - $0", other)
+
+    def __mul__(self, other: Angle | float) -> Angle:
+        return self._with("$0 * $1", other)
+
+    def __truediv__(self, other: Angle | float) -> Angle:
+        return self._with("$0 / $1", other)
+
+    def __rtruediv__(self, other: float) -> Angle:
+        return self._with("$1 / $0", other)
+
+    def __pow__(self, other: Angle | float) -> Angle:
+        return self._with("$0 ** $1", other)
+
+    def __rpow__(self, other: float) -> Angle:
+        return self._with("$1 ** $0", other)
+
+    __radd__ = __add__
+    __rmul__ = __mul__
+
+
+class Circuit:
+    """Gates on qubits, with named parameters. Qubit 0 is the lowest bit, and gates mean what Qiskit's mean.
+
+    Each gate is a method that takes its angles and then its qubits, as in `circuit.ry("theta", 0).cx(0, 1)`.
+    An angle is a number, the name of a parameter, or an `Angle`.
+    """
+
+    def __init__(self, qubits: int, bits: int = 0) -> None:
+        self._core = _core.Circuit(qubits)
+        self._indices: dict[str, int] = {}
+        if bits > 0:
+            self._core.add_register("c", bits)
+
+    @classmethod
+    def _wrap(cls, core: _core.Circuit) -> Circuit:
+        circuit = cls.__new__(cls)
+        circuit._core = core
+        circuit._indices = {name: index for index, name in enumerate(core.inputs)}
+        return circuit
+
+    @classmethod
+    def from_qasm(cls, source: str | os.PathLike[str]) -> Circuit:
+        """From OpenQASM 2 or 3: the text itself, or the path of a file."""
+        if isinstance(source, str) and ";" in source:
+            core, notes = _core.parse_qasm(source.removeprefix("\ufeff"))
+        else:
+            core, notes = _core.read_qasm(os.fspath(source))
+        for note in notes:
+            warnings.warn(note, stacklevel=2)
+        return cls._wrap(core)
+
+    @classmethod
+    def from_qiskit(cls, circuit: Any) -> Circuit:
+        """From a `QuantumCircuit`. The parameters keep the order of `circuit.parameters`."""
+        from .qiskit.convert import convert_circuit
+
+        return convert_circuit(circuit)
+
+    @property
+    def qubits(self) -> int:
+        return self._core.qubits
+
+    @property
+    def parameters(self) -> list[str]:
+        """Their names, in the order in which they were declared."""
+        return self._core.inputs
+
+    def parameter(self, name: str) -> Angle:
+        """The parameter of this name, which is declared if it is new."""
+        if name not in self._indices:
+            self._indices[name] = len(self._indices)
+            self._core.add_input(name)
+        return Angle(self, self._core.input(self._indices[name]))
+
+    def _node_of(self, angle: Angle | str | float) -> int:
+        if isinstance(angle, str):
+            angle = self.parameter(angle)
+        if isinstance(angle, Angle):
+            if angle._circuit is not self:
+                raise _core.InputError("this angle belongs to another circuit")
+            return angle._node
+        if not math.isfinite(angle):
+            raise _core.InputError(f"an angle is {angle}, but must be a finite number")
+        return self._core.constant(float(angle))
+
+    def add(
+        self,
+        gate: str,
+        *arguments: Any,
+        controls: Sequence[int] = (),
+        zero_controls: Sequence[int] = (),
+        inverse: bool = False,
+    ) -> Circuit:
+        """Appends a gate, given its angles and then its qubits. It acts where the controls are 1, or 0."""
+        angles, _ = _core.gate_shape(gate) or (0, 0)
+        conditions = [(qubit, True) for qubit in controls] + [(qubit, False) for qubit in zero_controls]
+        nodes = [self._node_of(angle) for angle in arguments[:angles]]
+        self._core.add_gate(gate, arguments[angles:], nodes, conditions, inverse)
+        return self
+
+    def __getattr__(self, gate: str) -> Callable[..., Circuit]:
+        if _core.gate_shape(gate) is None:
+            raise AttributeError(f"a Circuit has no gate or attribute {gate!r}")
+        return lambda *arguments, **modifiers: self.add(gate, *arguments, **modifiers)
+
+    def measure(self, qubit: int, bit: int) -> Circuit:
+        self._core.measure(qubit, bit)
+        return self
+
+    def reset(self, qubit: int) -> Circuit:
+        self._core.reset(qubit)
+        return self
+
+    def bind(self, point: Point) -> Circuit:
+        """A copy with a value for each parameter."""
+        return self._wrap(self._core.bound(as_array(point, self.parameters)))
+
+    def sample(
+        self,
+        point: Point = (),
+        *,
+        shots: int = 1000,
+        seed: int = 0,
+        noise: Noise = None,
+        precision: str = "double",
+    ) -> dict[str, int]:
+        """Counts, keyed as Qiskit keys them. With no measurement in the circuit, every qubit is measured."""
+        values = as_array(point, self.parameters)
+        return _core.sample(
+            self._core, values, checked_shots(shots), seed, noise_text(noise), is_single(precision)
+        )
+
+    def state(self, point: Point = ()) -> NDArray[np.complex128]:
+        """The final amplitudes."""
+        return _core.amplitudes(self._core, as_array(point, self.parameters), True)
+
+    def to_qasm(self) -> str:
+        return self._core.qasm()
+
+    def __repr__(self) -> str:
+        return (
+            f"<Circuit of {self.qubits} qubits, {len(self._core)} gates and {len(self._indices)} parameters>"
+        )

@@ -1,0 +1,176 @@
+"""`minimize`, and the other commands that optimize. Each option is the command's flag of the same name."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+import tempfile
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Protocol, runtime_checkable
+
+import numpy as np
+
+from . import _core
+from ._values import Array, Point, as_array, noise_text
+from .expectation import Expectation
+from .result import Result, Step
+
+PathName = str | os.PathLike[str]
+Callback = Callable[[Step], object]
+Sample = tuple[float, Sequence[float] | None]
+
+
+@runtime_checkable
+class ShotObjective(Protocol):
+    """An objective that only shots can estimate, such as `qnag.qiskit.EstimatorObjective`."""
+
+    parameters: list[str]
+    circuits_for_gradient: int
+
+    def sample(self, point: Sequence[float], with_gradient: bool, shots: int) -> Sample: ...
+
+
+def settings_json(command: str, **options: Any) -> str:
+    settings: dict[str, Any] = {"command": command}
+    for name, value in options.items():
+        if value is None:
+            continue
+        if isinstance(value, os.PathLike):
+            value = os.fspath(value)
+        elif name == "init" and not isinstance(value, str):
+            value = json.dumps(
+                dict(value) if isinstance(value, Mapping) else np.ravel(value).tolist(), default=float
+            )
+        elif name == "optimizer" and isinstance(value, str):
+            value = value.split(",")
+        elif name in ("lr", "drop", "text"):
+            value = np.atleast_1d(value).tolist()
+        elif name in ("shots", "noise"):
+            value = str(value) if name == "shots" else noise_text(value)
+        settings[name] = value.item() if isinstance(value, np.generic) else value
+    shown = [
+        f"{name}={value!r}" for name, value in options.items() if value is not None and len(repr(value)) < 200
+    ]
+    return json.dumps(settings | {"command_line": f"qnag.{command}({', '.join(shown)})"})
+
+
+def pass_on(note: str) -> None:
+    if note.startswith(("warning: ", "error: ")):
+        warnings.warn(note.split(": ", 1)[1], stacklevel=3)
+    else:
+        print(note, file=sys.stderr)
+
+
+def _observer(callback: Callback | None) -> Callable[[int, Sequence[float], float], bool] | None:
+    def goes_on(step: int, point: Sequence[float], value: float) -> bool:
+        try:
+            answer = callback and callback(Step(step, np.array(point), value))
+            return answer is not True and answer is not np.True_
+        except StopIteration:
+            return False
+
+    return goes_on if callback else None
+
+
+def _run(command: str, callback: Callback | None, **options: Any) -> Result:
+    return Result(*_core.run_job(settings_json(command, **options), pass_on, _observer(callback)))
+
+
+def train(table: PathName | None = None, *, callback: Callback | None = None, **options: Any) -> Result:
+    """`qnag train` on a CSV file. For arrays and data frames there is `QuantumClassifier`."""
+    return _run("train", callback, table=table, **options)
+
+
+def descend(formula: str, *, callback: Callback | None = None, **options: Any) -> Result:
+    """`qnag descend`."""
+    return _run("descend", callback, formula=formula, **options)
+
+
+def maxcut(graph: PathName, *, callback: Callback | None = None, **options: Any) -> Result:
+    """`qnag maxcut` on an edge list file."""
+    return _run("maxcut", callback, graph=graph, **options)
+
+
+def resume(run: PathName, *, callback: Callback | None = None) -> Result:
+    """Continues the run in this folder from its checkpoint."""
+    return Result(*_core.resume(os.fspath(run), pass_on, _observer(callback)))
+
+
+def _minimize_expectation(
+    expectation: Expectation, callback: Callback | None, options: dict[str, Any]
+) -> Result:
+    own = {"shots": expectation.shots or None, "noise": expectation.noise or None, "seed": expectation.seed}
+    options = own | {"precision": expectation.precision} | options
+    circuit, observable = expectation.circuit, expectation.observable
+    if options.get("out") is None:
+        settings = settings_json("minimize", **options)
+        return Result(
+            *_core.minimize_energy(circuit._core, observable._core, settings, pass_on, _observer(callback))
+        )
+    # A run that can be resumed needs its inputs in files.
+    Path(options["out"]).mkdir(parents=True, exist_ok=True)
+    inputs = Path(tempfile.mkdtemp(prefix="inputs-", dir=options["out"]))
+    (inputs / "circuit.json").write_text(circuit._core.__getstate__(), encoding="utf-8")
+    (inputs / "observable.txt").write_text(str(observable), encoding="utf-8")
+    return _run(
+        "minimize", callback, circuit=inputs / "circuit.json", observable=inputs / "observable.txt", **options
+    )
+
+
+def minimize(
+    objective: Expectation | ShotObjective | Callable[[Array], Any],
+    x0: Point | str | None = None,
+    *,
+    jac: Callable[[Array], Any] | bool | None = None,
+    noisy: bool = False,
+    callback: Callback | None = None,
+    **options: Any,
+) -> Result:
+    """Minimizes an `Expectation`, an objective on hardware, or any function of an array.
+
+    For a function, `jac` is its gradient, or True if it returns the value and the gradient together; with
+    neither, the gradient comes from finite differences. `noisy` chooses steps that never compare two values.
+    `callback` gets a `Step`, and stops the run by returning True or raising StopIteration.
+    An `Expectation` with `out=` writes a run folder with checkpoints, for `resume`.
+    """
+    options = {"init": x0} | options
+    if isinstance(objective, Expectation):
+        if jac is not None or noisy:
+            raise _core.InputError(
+                "an Expectation has its own gradient and noise, so jac and noisy do not apply"
+            )
+        return _minimize_expectation(objective, callback, options)
+
+    refused = ["out", "noise", "precision"] + ([] if isinstance(objective, ShotObjective) else ["shots"])
+    if given := [name for name in refused if options.get(name) is not None]:
+        raise _core.InputError(f"{', '.join(given)} can be used only with an Expectation")
+    if isinstance(objective, ShotObjective):
+        sample, names, circuits = objective.sample, objective.parameters, objective.circuits_for_gradient
+    else:
+        if x0 is None or isinstance(x0, str):
+            raise _core.InputError("a function needs a starting point x0")
+        names = list(x0) if isinstance(x0, Mapping) else [f"x{i}" for i in range(np.size(x0))]
+        sample, circuits = _sampler(objective, jac, as_array(x0, names).shape), None
+        if noisy and not jac:
+            options.setdefault("optimizer", "spsa")
+    settings = settings_json("minimize", **options)
+    return Result(
+        *_core.minimize_function(sample, names, noisy, circuits, settings, pass_on, _observer(callback))
+    )
+
+
+def _sampler(function: Callable[[Array], Any], jac: Any, shape: tuple[int, ...]) -> Callable[..., Sample]:
+    def sample(point: Sequence[float], with_gradient: bool, shots: int) -> Sample:
+        value, gradient = function(np.reshape(point, shape)), None
+        if jac is True:
+            value, gradient = value
+        elif jac and with_gradient:
+            gradient = jac(np.reshape(point, shape))
+        return float(np.asarray(value).item()), None if gradient is None else np.ravel(gradient).astype(
+            float
+        ).tolist()
+
+    return sample

@@ -1,0 +1,213 @@
+"""The PennyLane device `qnag.qubit`."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pennylane as qml
+from pennylane.devices import Device, ExecutionConfig, preprocess
+from pennylane.devices.modifiers import simulator_tracking, single_tape_support
+from pennylane.devices.qubit import measure, measure_with_samples
+from pennylane.measurements import StateMP
+from pennylane.transforms.core import CompilePipeline
+
+from ._readouts import Readouts
+from ._tapes import GATES, Job, gate_of, is_pauli_expectation
+
+
+def _is_native(operation: Any) -> bool:
+    return gate_of(operation) is not None
+
+
+def _is_exact_expectation(tape: Any) -> bool:
+    return not tape.shots and bool(tape.measurements) and all(map(is_pauli_expectation, tape.measurements))
+
+
+def _packed(items: Sequence[Any]) -> Any:
+    """PennyLane leaves out the tuple around a single measurement or parameter."""
+    return items[0] if len(items) == 1 else tuple(items)
+
+
+@simulator_tracking
+@single_tape_support
+class QnagQubit(Device):
+    """A state-vector simulator with adjoint gradients. Tapes with the same gates run as one batch, on one plan."""
+
+    name = "qnag.qubit"
+
+    def __init__(self, wires: Any = None, shots: Any = None, seed: Any = None) -> None:
+        super().__init__(wires=wires, shots=shots)
+        self._random = np.random.default_rng(seed)
+
+    def supports_derivatives(
+        self, execution_config: ExecutionConfig | None = None, circuit: Any = None
+    ) -> bool:
+        if execution_config is None:
+            return True
+        if (
+            execution_config.gradient_method not in ("adjoint", "best")
+            or execution_config.derivative_order > 1
+        ):
+            return False
+        if circuit is None:
+            return True
+        weights = [value for m in circuit.measurements if m.obs is not None for value in m.obs.data]
+        return _is_exact_expectation(circuit) and not any(map(qml.math.requires_grad, weights))
+
+    supports_vjp = supports_derivatives
+
+    def setup_execution_config(
+        self, config: ExecutionConfig | None = None, circuit: Any = None
+    ) -> ExecutionConfig:
+        config = config or ExecutionConfig()
+        if config.gradient_method == "best" and self.supports_derivatives(config, circuit):
+            config = replace(config, gradient_method="adjoint")
+        adjoint = config.gradient_method == "adjoint"
+        defaults = {
+            "use_device_gradient": adjoint,
+            "use_device_jacobian_product": adjoint,
+            "grad_on_execution": adjoint,
+        }
+        config = replace(
+            config, **{name: value for name, value in defaults.items() if getattr(config, name) is None}
+        )
+        if config.mcm_config.mcm_method not in (None, "deferred"):
+            raise qml.exceptions.DeviceError(
+                "qnag.qubit runs mid-circuit measurements with mcm_method='deferred' only"
+            )
+        return replace(config, mcm_config=replace(config.mcm_config, mcm_method="deferred"))
+
+    def preprocess_transforms(self, execution_config: ExecutionConfig | None = None) -> CompilePipeline:
+        config = execution_config or ExecutionConfig()
+        pipeline = CompilePipeline()
+        pipeline.add_transform(qml.defer_measurements, allow_postselect=False)
+        pipeline.add_transform(_expand_batches_of_arrays)
+        pipeline.add_transform(
+            preprocess.decompose,
+            stopping_condition=_is_native,
+            skip_initial_state_prep=False,
+            device_wires=self.wires,
+            target_gates=set(GATES),
+            name=self.name,
+        )
+        pipeline.add_transform(preprocess.validate_device_wires, self.wires, name=self.name)
+        pipeline.add_transform(preprocess.validate_measurements, name=self.name)
+        if config.gradient_method == "adjoint":
+            pipeline.add_transform(preprocess.no_sampling, name=f"adjoint on {self.name}")
+            pipeline.add_transform(preprocess.validate_adjoint_trainable_params)
+            if not config.use_device_jacobian_product:
+                # PennyLane cannot contract a batch's Jacobian. The tapes are gathered again before they run.
+                pipeline.add_transform(qml.transforms.broadcast_expand)
+        return pipeline
+
+    def execute(
+        self, circuits: Sequence[Any], execution_config: ExecutionConfig | None = None
+    ) -> tuple[Any, ...]:
+        exact = iter(self._expectations([tape for tape in circuits if _is_exact_expectation(tape)], False)[0])
+        return tuple(
+            next(exact) if _is_exact_expectation(tape) else self._measure_state(tape) for tape in circuits
+        )
+
+    def execute_and_compute_derivatives(
+        self, circuits: Sequence[Any], execution_config: ExecutionConfig | None = None
+    ) -> Any:
+        return self._expectations(circuits, True)
+
+    def compute_derivatives(
+        self, circuits: Sequence[Any], execution_config: ExecutionConfig | None = None
+    ) -> Any:
+        return self._expectations(circuits, True)[1]
+
+    def compute_vjp(
+        self,
+        circuits: Sequence[Any],
+        cotangents: Sequence[Any],
+        execution_config: ExecutionConfig | None = None,
+    ) -> Any:
+        return tuple(
+            self._vjp(self._differentiable(tape), each)
+            for tape, each in zip(circuits, cotangents, strict=True)
+        )
+
+    def _differentiable(self, tape: Any) -> Job:
+        if not _is_exact_expectation(tape):
+            raise qml.exceptions.DeviceError("adjoint gradients on qnag.qubit need exact expectation values")
+        return Job(tape)
+
+    def _expectations(
+        self, tapes: Sequence[Any], with_jacobians: bool
+    ) -> tuple[tuple[Any, ...], tuple[Any, ...]]:
+        jobs = [self._differentiable(tape) for tape in tapes]
+        batches: dict[Readouts, list[Job]] = defaultdict(list)
+        for job in jobs:
+            batches[job.readouts()].append(job)
+        results, jacobians = {}, {}
+        for readouts, members in batches.items():
+            rows = np.concatenate([job.rows for job in members])
+            values, slopes = readouts.jacobian(rows) if with_jacobians else (readouts.values(rows), None)
+            first = 0
+            for job in members:
+                own = first if job.tape.batch_size is None else slice(first, first + len(job.rows))
+                results[job] = _packed([np.asarray(column[own])[()] for column in values.T])
+                if slopes is not None:
+                    jacobians[job] = _packed(
+                        [
+                            _packed([_slope(job, p, slopes[own, m]) for p in job.tape.trainable_params])
+                            for m in range(values.shape[1])
+                        ]
+                    )
+                first += len(job.rows)
+        return tuple(results[job] for job in jobs), tuple(jacobians.get(job) for job in jobs)
+
+    def _vjp(self, job: Job, cotangents: Any) -> tuple[Any, ...]:
+        count, rows = len(job.tape.measurements), len(job.rows)
+        given = np.asarray(cotangents, float)
+        # JAX and autograd send many cotangents at once, on a last axis, when they build a Jacobian.
+        extra = given.shape[(count > 1) + (job.tape.batch_size is not None) :]
+        stacked = given.reshape(count, rows, -1)
+        readouts = job.readouts()
+        slopes = np.stack(
+            [readouts.vjp(job.rows, stacked[..., k].T)[1] for k in range(stacked.shape[-1])], axis=-1
+        )
+        products = []
+        for p in job.tape.trainable_params:
+            if p >= len(job.data):
+                products.append(np.zeros(extra))
+            elif job.data[p].ndim:
+                products.append(slopes[:, p].reshape(rows, *extra))
+            else:
+                products.append(slopes[:, p].sum(0).reshape(extra))
+        return tuple(products)
+
+    def _measure_state(self, tape: Any) -> Any:
+        job = Job(tape)
+        states = job.states(with_phase=any(isinstance(m, StateMP) for m in tape.measurements))
+        is_batch = tape.batch_size is not None
+        measurements = [m.map_wires({wire: i for i, wire in enumerate(job.wires)}) for m in tape.measurements]
+        if not tape.shots:
+            return _packed([measure(m, states, is_state_batched=is_batch) for m in measurements])
+        results = measure_with_samples(
+            measurements, states, tape.shots, is_state_batched=is_batch, rng=self._random
+        )
+        return tuple(map(_packed, results)) if tape.shots.has_partitioned_shots else _packed(results)
+
+
+def _slope(job: Job, parameter: int, slopes: Any) -> Any:
+    if parameter >= len(job.data):  # an observable's own, which is not trained
+        return np.zeros(slopes.shape[:-1])
+    return np.diag(slopes[:, parameter]) if job.data[parameter].ndim else np.asarray(slopes[..., parameter])
+
+
+@qml.transform
+def _expand_batches_of_arrays(tape: Any) -> Any:
+    """A batch stays whole unless it holds states or matrices, which PennyLane breaks up one at a time."""
+    holds_arrays = any(
+        op.batch_size is not None
+        and op.name in ("StatePrep", "QubitUnitary", "DiagonalQubitUnitary", "AmplitudeEmbedding")
+        for op in tape.operations
+    )
+    return qml.transforms.broadcast_expand(tape) if holds_arrays else ((tape,), lambda results: results[0])

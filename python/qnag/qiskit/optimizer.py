@@ -1,0 +1,66 @@
+from __future__ import annotations
+
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from .._values import Array
+from ..scipy import scipy_method
+
+
+class Optimizer:
+    """A minimizer for VQE, QAOA, VQC and the like. The options are those of `qnag.minimize`, and `maxiter`.
+
+    It first checks whether `fun` is noisy and whether `jac` is its gradient. If either fails, a line search
+    would stall, so it takes steps that need none.
+    """
+
+    def __init__(self, **options: Any) -> None:
+        self.options = options
+
+    def __call__(
+        self,
+        fun: Callable[[Array], Any],
+        x0: Any,
+        jac: Callable[[Array], Any] | None = None,
+        bounds: Any = None,
+    ) -> Any:
+        start = np.ravel(x0).astype(float)
+        calls = 0
+
+        def value(point: Array) -> float:
+            nonlocal calls
+            calls += 1
+            return float(np.asarray(fun(point)).item())
+
+        noisy = self.options["noisy"] if "noisy" in self.options else _needs_blind_steps(value, start, jac)
+        result = scipy_method(value, start, jac=jac, bounds=bounds, **(self.options | {"noisy": noisy}))
+        result.nfev = calls
+        return result
+
+    minimize = __call__
+
+
+def _needs_blind_steps(
+    value: Callable[[Array], float], start: Array, jac: Callable[[Array], Any] | None
+) -> bool:
+    step = 1e-4
+    direction = np.random.default_rng(0).normal(size=len(start))
+    direction /= np.linalg.norm(direction)
+    ahead, behind, again = (value(start + side * step * direction) for side in (1, -1, 1))
+    if abs(ahead - again) > 1e-12 * abs(ahead):
+        return True
+    if jac is None:
+        return False
+    gradient = np.ravel(jac(start))
+    measured, claimed = (ahead - behind) / (2 * step), float(gradient @ direction)
+    if abs(measured - claimed) <= 1e-3 * np.linalg.norm(gradient) + 1e-6 * max(abs(ahead), 1):
+        return False
+    warnings.warn(
+        f"jac is not the gradient of fun (it gives a slope of {claimed:.3g} where fun has {measured:.3g}), "
+        "so qnag follows jac with steps that need no line search",
+        stacklevel=3,
+    )
+    return True

@@ -1,0 +1,91 @@
+from __future__ import annotations
+
+import html
+import json
+import os
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from . import _core
+from ._values import Array
+
+
+class Step(NamedTuple):
+    """What a callback is given after each step."""
+
+    step: int
+    x: Array
+    value: float
+
+
+class Result(Mapping[str, Any]):
+    """The keys of result.json, as items and as attributes. For a comparison, attributes fall back on the best run."""
+
+    def __init__(self, result_json: str, report_json: str) -> None:
+        self._keys: dict[str, Any] = json.loads(result_json)
+        self._report_json = report_json
+
+    def __getitem__(self, key: str) -> Any:
+        return self._keys[key]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._keys)
+
+    def __len__(self) -> int:
+        return len(self._keys)
+
+    def __getattr__(self, name: str) -> Any:
+        keys = self.__dict__.get("_keys", {})
+        found = keys["runs"][keys["best_run"]] | keys if "runs" in keys else keys
+        if name not in found:
+            raise AttributeError(f"this result has no {name!r}; it has {', '.join(found)}")
+        return found[name]
+
+    @property
+    def x(self) -> Array:
+        """The parameters as an array."""
+        return np.array(list(self.parameters.values()), dtype=float)
+
+    def write_report(self, path: str | os.PathLike[str]) -> None:
+        """Writes the report: one HTML file that works offline."""
+        if self._report_json == "null":
+            page = (Path(self.out) / "report.html").read_text(encoding="utf-8")
+        else:
+            page = _core.render_report(self._report_json)
+        Path(path).write_text(page, encoding="utf-8")
+
+    def __repr__(self) -> str:
+        return f"<Result: {self.finding}>"
+
+    def _repr_html_(self) -> str:
+        runs = (json.loads(self._report_json) or {}).get("runs", [])
+        return f"<p><b>{html.escape(self.finding)}</b></p>{_chart(runs)}"
+
+
+def _chart(runs: list[dict[str, Any]]) -> str:
+    """Value by step as a small SVG, since the report's plotting library would add megabytes to a notebook."""
+    colors = ["#2563c9", "#e4672b", "#1a9a6c", "#b0409b", "#c99a0b", "#2aa3c4"]
+    lines = [
+        [(s, v) for s, v in zip(run["steps"], run["values"], strict=True) if v is not None] for run in runs
+    ]
+    values = [value for line in lines for _, value in line]
+    if not values:
+        return ""
+    low, high, last = min(values), max(values), max(step for line in lines for step, _ in line)
+    parts = [
+        '<path d="M80 10V190H440" fill="none" stroke="#9aa7ba"/>',
+        f'<text x="74" y="16" text-anchor="end">{high:.5g}</text><text x="74" y="190" text-anchor="end">{low:.5g}</text>',
+        f'<text x="80" y="206">0</text><text x="440" y="206" text-anchor="end">step {last}</text>',
+    ]
+    for i, (run, line) in enumerate(zip(runs, lines, strict=True)):
+        points = " ".join(
+            f"{80 + 360 * s / (last or 1):.1f},{190 - 180 * ((v - low) / (high - low or 1)):.1f}"
+            for s, v in line
+        )
+        color = colors[i % len(colors)]
+        parts.append(f'<polyline points="{points}" fill="none" stroke="{color}" stroke-width="2"/>')
+        parts.append(f'<text x="450" y="{16 + 16 * i}" fill="{color}">{html.escape(run["label"])}</text>')
+    return f'<svg width="580" height="212" font-size="12" fill="currentColor">{"".join(parts)}</svg>'

@@ -1,0 +1,212 @@
+"""Checkpoints, signals, full disks, ranks and stored formats."""
+
+import json
+import os
+import random
+import resource
+import shutil
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+from command import EXAMPLES, H2, IRIS, QNAG, ROOT, refusal, result, run, write
+
+ISING = ["minimize", EXAMPLES / "ising.txt", "--layers", 2, "--tolerance", 0]
+TRAIN = ["train", "--cv", 2, "--starts", 2, "--steps", 25]
+ENDLESS = ["train", "--optimizer", "adam", "--steps", 10**9, "--tolerance", 0]
+
+
+def start(*arguments, ranks=0, **options):
+    launcher = ["mpirun", "--allow-run-as-root", "--oversubscribe", "-n", str(ranks)] if ranks else []
+    command = [*launcher, QNAG, *map(str, arguments), "--json"]
+    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options)
+
+
+def finish(process, status=0):
+    out, errors = process.communicate(timeout=120)
+    assert process.returncode == status, errors
+    return out, errors
+
+
+def wait_for_progress(process, folder="run"):
+    checkpoint = Path(folder, "checkpoint.json")
+    while not (checkpoint.exists() and '"steps":' in checkpoint.read_text().split('"runs"')[1]):
+        assert process.poll() is None, "the run ended too soon to be stopped"
+        time.sleep(0.001)
+    return process
+
+
+def outcome(folder):
+    """Everything but the time and the place."""
+    found = json.loads(Path(folder, "result.json").read_text())
+    files = [
+        path.read_bytes()
+        for path in (Path(folder, "history.csv"), Path(folder, "model.json"))
+        if path.exists()
+    ]
+    return {key: value for key, value in found.items() if key not in ("seconds", "out")}, files
+
+
+@pytest.mark.parametrize(
+    "job",
+    [
+        *(
+            [*ISING, "--optimizer", name, "--steps", 150]
+            for name in ["auto-nag", "nag", "momentum", "gd", "adam", "lbfgs", "natural-nag", "spsa"]
+        ),
+        *(
+            ["minimize", *H2, "--optimizer", name, "--shots", "auto", "--steps", 200]
+            for name in ["auto-nag", "adam", "spsa"]
+        ),
+        ["train", "--batch", 8, "--shots", 5, "--steps", 150],
+        ["descend", "rosenbrock", "--optimizer", "nag,gd", "--steps", 100, "--readout"],
+        ["maxcut", EXAMPLES / "petersen.txt", "--starts", 8],
+        TRAIN,
+    ],
+)
+def test_a_stopped_run_resumes_to_the_same_bits(job):
+    run(*job, "--out", "alone")
+    process = wait_for_progress(start(*job, "--out", "run", "--checkpoint-every", 0))
+    process.send_signal(signal.SIGTERM)
+    assert "interrupted" in finish(process, 130)[0]
+    run("resume", Path("run").absolute(), cwd="/")
+    assert outcome("run") == outcome("alone")
+    assert not Path("run/checkpoint.json").exists()
+
+
+def test_fifty_runs_killed_at_random_moments():
+    job = [*TRAIN, "--checkpoint-every", 0.002]
+    began = time.monotonic()
+    run(*job, "--out", "alone")
+    length = time.monotonic() - began
+    moments = random.Random(0)
+    resumed = 0
+    for trial in range(50):
+        process = start(*job, "--out", trial)
+        time.sleep(moments.uniform(0, length))
+        process.kill()
+        process.communicate()
+        if Path(f"{trial}/checkpoint.json").exists() or Path(f"{trial}/result.json").exists():
+            resumed += Path(f"{trial}/checkpoint.json").exists()
+            run("resume", trial)
+            assert outcome(str(trial)) == outcome("alone")
+        else:
+            assert (
+                "no checkpoint" in refusal("resume", trial)
+                if Path(str(trial)).exists()
+                else "cannot be opened" in refusal("resume", trial)
+            )
+        shutil.rmtree(str(trial), ignore_errors=True)
+    assert resumed > 0
+
+
+def test_ctrl_c_keeps_the_best_model_and_resume_refuses_what_it_should():
+    table = write("t.csv", IRIS.read_text())
+    process = wait_for_progress(start(*ENDLESS, table, "--out", "run", "--checkpoint-every", 0.05))
+    assert "still writing" in refusal("resume", "run")
+    process.send_signal(signal.SIGINT)
+    assert json.loads(finish(process, 130)[0])["stop_reason"] == "interrupted"
+    assert result("predict", "run", table)["predictions"][0] == "setosa"
+
+    checkpoint = Path("run/checkpoint.json").read_text()
+    for text, cause in [
+        (checkpoint[:-100], "damaged"),
+        (checkpoint.replace("0.", "1.", 1), "checksum"),
+        (checkpoint.replace('"format": 1', '"format": 99'), "newer"),
+    ]:
+        write("run/checkpoint.json", text)
+        assert cause in refusal("resume", "run")
+    write("run/checkpoint.json", checkpoint)
+    write(table, IRIS.read_text().replace("5.1", "5.2", 1))
+    assert "inputs have changed" in refusal("resume", "run")
+    assert Path("run/checkpoint.json").read_text() == checkpoint
+
+
+def test_a_full_disk_keeps_the_last_checkpoint_and_the_result():
+    job = [*ISING, "--steps", 100]
+    expected = result(*job, "--out", "alone")
+    process = start(
+        *job,
+        "--out",
+        "run",
+        "--checkpoint-every",
+        0,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (20000, 20000)),
+    )
+    out, errors = finish(process, 1)
+    assert json.loads(out)["value"] == expected["value"]
+    assert "cannot be written" in errors
+    run("resume", "run")
+    assert outcome("run") == outcome("alone")
+    assert result(*job, "--out", "/proc/run", status=1)["value"] == expected["value"]
+
+
+@pytest.mark.parametrize(
+    "job",
+    [
+        ["train", EXAMPLES / "wine.csv"],
+        TRAIN,
+        [*ISING, "--optimizer", "gd,adam", "--starts", 2, "--steps", 50],
+    ],
+)
+def test_ranks_change_no_bit(job):
+    for ranks in (1, 2, 3):
+        assert json.loads(finish(start(*job, "--out", ranks, ranks=ranks))[0])["out"] == str(
+            ranks
+        )  # one object: rank 0's
+    assert outcome("1") == outcome("2") == outcome("3")
+
+
+@pytest.mark.parametrize("job", [["train", "--qubits", 7], ["train", "--cv", 3]])
+def test_a_killed_rank_leaves_a_run_that_other_ranks_finish(job):
+    run(*job, "--out", "alone")
+    process = wait_for_progress(start(*job, "--out", "run", "--checkpoint-every", 0.001, ranks=2))
+    os.kill(int(subprocess.check_output(["pgrep", "--newest", "--parent", str(process.pid)])), signal.SIGKILL)
+    process.communicate(timeout=60)
+    assert process.returncode != 0
+    finish(start("resume", "run", ranks=3))
+    assert outcome("run") == outcome("alone")
+
+
+def test_a_failure_on_one_rank_ends_the_job():
+    command = [
+        "mpirun",
+        "--allow-run-as-root",
+        "--oversubscribe",
+        QNAG,
+        "train",
+        IRIS,
+        ":",
+        QNAG,
+        "train",
+        "missing.csv",
+    ]
+    done = subprocess.run(
+        [*command[:3], "-n", "1", *command[3:7], "-n", "1", *command[7:]],
+        capture_output=True,
+        text=True,
+        timeout=60,
+    )
+    assert done.returncode == 2
+    assert "missing.csv: cannot be read" in done.stderr
+
+
+def test_files_of_each_stored_format_still_open():
+    for version in sorted((ROOT / "tests/formats").iterdir()):
+        shutil.copytree(version, version.name)
+        for model in Path(version.name).glob("*-model.json"):
+            expected = json.loads(model.with_name(model.name.replace("model", "predictions")).read_text())
+            found = result("predict", model, f"{version.name}/rows.csv")
+            assert found["predictions"] == pytest.approx(expected["predictions"])
+            assert [p for row in found.get("probabilities", []) for p in row] == pytest.approx(
+                [p for row in expected.get("probabilities", []) for p in row]
+            )
+        stored = result("resume", f"{version.name}/finished")
+        exported = write("c.qasm", run("export", f"{version.name}/finished").stdout)
+        assert result("eval", exported, f"{version.name}/finished/observable.txt")["value"] == pytest.approx(
+            stored["value"]
+        )
+        for run_stopped in result("resume", f"{version.name}/interrupted")["runs"]:
+            assert run_stopped["value"] < 0.1

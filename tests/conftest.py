@@ -1,0 +1,14 @@
+import os
+
+import pytest
+from command import ROOT
+
+# Child processes, such as joblib's workers and pl-device-test, find the package in the build tree too.
+os.environ["PYTHONPATH"] = str(ROOT / "build/python")
+# Tests run side by side, and threads that spin while they wait would starve each other.
+os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+
+
+@pytest.fixture(autouse=True)
+def in_own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)

@@ -1,0 +1,164 @@
+#include <gtest/gtest.h>
+
+#include <numbers>
+
+#include "qnag/circuit/ansatz.h"
+#include "qnag/engine/expectation.h"
+#include "qnag/engine/ground_energy.h"
+#include "qnag/engine/sampling/branches.h"
+#include "qnag/engine/sampling/estimator.h"
+#include "qnag/engine/sampling/sampler.h"
+#include "qnag/qasm/qasm.h"
+#include "support/cases.h"
+#include "support/dense.h"
+#include "support/random_circuits.h"
+
+namespace qnag::test {
+namespace {
+
+void expect_shift_rule_matches_adjoint(const Circuit& circuit, const Observable& observable,
+                                       const Vector& point) {
+  Vector adjoint(point.size());
+  const double value = Expectation(circuit, observable).value_and_gradient(point, adjoint);
+  Estimator estimator(circuit, {&observable, 1}, {});
+  Random random(0, Purpose::shots);
+  EXPECT_NEAR(estimator.readouts(point, 0, random).values[0], value, 1e-10);
+  EXPECT_LT(distance(estimator.gradient(point, Vector{1}, 0, random).values, adjoint), 1e-9);
+}
+
+TEST(Sampling, TheShiftRuleAtInfiniteShotsMatchesTheAdjointOnEveryCase) {
+  for (const ReferenceCase& each : reference_cases()) {
+    SCOPED_TRACE(each.circuit.source);
+    expect_shift_rule_matches_adjoint(each.circuit, each.observable, each.point);
+  }
+}
+
+TEST(Sampling, ShiftsAndAmplitudesAreRightOverEveryGate) {
+  for_each_vector_target([] {
+    for (int seed = 0; seed < 24; ++seed) {
+      SCOPED_TRACE(seed);
+      Random random(seed, Purpose::probe);
+      const Circuit circuit = random_circuit(random, {.qubits = 1 + seed % 8, .gates = 25});
+      const Vector point = random_point(random, 4);
+      expect_shift_rule_matches_adjoint(circuit, random_observable(random, circuit.qubits, 6), point);
+      const Amplitudes expected = dense_state(circuit, point);
+      const Amplitudes found = final_amplitudes(circuit, point, true);
+      for (std::size_t i = 0; i < expected.size(); ++i) EXPECT_LT(std::abs(found[i] - expected[i]), 1e-12);
+    }
+  });
+}
+
+// With 3 shots the groups are chosen at random, and with 200 each has its share.
+TEST(Sampling, EstimatesAreUnbiasedAndTheirErrorsHonest) {
+  constexpr int kRepeats = 3000;
+  Random random(5, Purpose::probe);
+  const Circuit circuit =
+      random_circuit(random, {.qubits = 3, .gates = 10, .inputs = 2, .names = {"u", "crx", "rzz"}});
+  const Observable observable = random_observable(random, 3, 10);
+  const Vector point = {0.4, -1.3};
+  for (const Noise& noise : {Noise{}, Noise{0.05, 0.1, 0.05, 0.03}}) {
+    Estimator estimator(circuit, {&observable, 1}, noise);
+    const auto estimate = [&](std::uint64_t shots) {
+      Estimate both = estimator.gradient(point, Vector{1}, shots, random, true);
+      const Estimate value = estimator.readouts(point, shots, random);
+      both.values.push_back(value.values[0]);
+      both.errors.push_back(value.errors[0]);
+      return both;
+    };
+    const Vector exact = estimate(0).values;
+    for (const std::uint64_t shots : {3, 200}) {
+      const int repeats = noise.any() ? kRepeats / 6 : kRepeats;
+      Vector bias(3);
+      Vector variance(3);
+      Vector claimed(3);
+      for (int repeat = 0; repeat < repeats; ++repeat) {
+        const Estimate found = estimate(shots);
+        for (std::size_t i = 0; i < 3; ++i) {
+          bias[i] += (found.values[i] - exact[i]) / repeats;
+          variance[i] += std::pow(found.values[i] - exact[i], 2) / repeats;
+          claimed[i] += found.errors[i] * found.errors[i] / repeats;
+        }
+      }
+      for (std::size_t i = 0; i < 3; ++i) {
+        EXPECT_LT(std::abs(bias[i]), 4 * std::sqrt(variance[i] / repeats));
+        EXPECT_TRUE(shots == 3 ? std::isnan(claimed[i])
+                               : std::abs(claimed[i] / variance[i] - 1) < 4 * std::sqrt(2.0 / repeats));
+      }
+    }
+  }
+}
+
+TEST(Sampling, TheDensityMatrixGradientMatchesDifferences) {
+  for (int seed = 0; seed < 12; ++seed) {
+    Random random(seed, Purpose::probe);
+    const Circuit circuit = random_circuit(random, {.qubits = 1 + seed % 6, .gates = 12, .inputs = 2});
+    const Observable observable = random_observable(random, circuit.qubits, 5);
+    const Vector point = random_point(random, 2);
+    Estimator estimator(circuit, {&observable, 1}, {0.01, 0.02, seed == 0 ? 1 : 0.03, 0.01});
+    const auto value = [&](const Vector& at) { return estimator.readouts(at, 0, random).values[0]; };
+    EXPECT_LT(
+        distance(estimator.gradient(point, Vector{1}, 0, random).values, numeric_gradient(value, point)),
+        1e-10)
+        << seed;
+  }
+}
+
+TEST(Sampling, WideGatesBreakUpIntoTheirEquals) {
+  for (int seed = 0; seed < 30; ++seed) {
+    Random random(seed, Purpose::probe);
+    const Circuit circuit = random_circuit(random, {.qubits = 6, .gates = 40});
+    const Circuit narrow = rewrite_operations(circuit, append_narrow_gates);
+    const Observable observable = random_observable(random, 6, 10);
+    const Vector point = random_point(random, 4);
+    for (const Operation& operation : narrow.operations) ASSERT_LE(std::popcount(operation.touched()), 2);
+    EXPECT_NEAR(dense_expectation(dense_state(narrow, point), observable),
+                dense_expectation(dense_state(circuit, point), observable), 1e-11);
+  }
+}
+
+TEST(Sampling, TrajectoriesAverageToTheDensityMatrix) {
+  constexpr double kShots = 40'000;
+  Random random(2, Purpose::probe);
+  const Circuit circuit = add_gate_noise(
+      random_circuit(random, {.qubits = 3, .gates = 8, .inputs = 0, .names = {"u", "cx", "cry"}}),
+      {0.1, 0.15, 0.1});
+  const Pauli basis = Pauli::on('X', 0) ^ Pauli::on('Y', 1) ^ Pauli::on('Z', 2);
+  Vector expected(8);
+  Vector found(8);
+  DensityMatrix density(circuit);
+  density.evolve({});
+  density.sample(basis, 0, random,
+                 [&](Mask outcome, double probability) { expected[outcome] = probability; });
+  follow_branches(circuit, 0, best_kernels(Precision::double_), kShots, random, [&](Branch& branch) {
+    branch.sample(basis, 3, random, [&](Mask outcome, double count) { found[outcome] += count / kShots; });
+  });
+  EXPECT_LT(distance(found, expected), 4 * std::sqrt(0.25 / kShots));
+}
+
+TEST(Sampling, ATrillionShotsTakeNoLongerThanAFew) {
+  const Circuit circuit = read_qasm(QNAG_EXAMPLES "/teleport.qasm").circuit;
+  double received = 0;
+  for (const auto& [key, count] : sample_counts(circuit, {}, {.shots = kMostShots}))
+    received += key[0] == '1' ? static_cast<double>(count) : 0;
+  EXPECT_NEAR(received / kMostShots, 0.25, 1e-5);
+}
+
+TEST(Sampling, AmplitudeEncodingPreparesTheFeatures) {
+  const Vector features = {0.5, 0, 0, 0, 0.9, 0.2};
+  const Amplitudes state = final_amplitudes(amplitude_encoding(features.size()), features, true);
+  const Vector expected = scaled({0.5, 0, 0, 0, 0.9, 0.2, 1, 0}, 1 / std::hypot(norm(features), 1));
+  for (std::size_t i = 0; i < 8; ++i) EXPECT_LT(std::abs(state[i] - expected[i]), 1e-12);
+}
+
+TEST(GroundEnergy, MatchesTheCasesAndTheIsingRing) {
+  for (const ReferenceCase& each : reference_cases())
+    EXPECT_NEAR(ground_energy(each.observable).value(), each.ground_energy, 1e-8) << each.circuit.source;
+  Observable ring;
+  for (int q = 0; q < 14; ++q)
+    ring.terms.insert(ring.terms.end(), {{-1, {0, bit(q) | bit((q + 1) % 14)}}, {-1, {bit(q), 0}}});
+  EXPECT_NEAR(ground_energy(ring).value(), -2 / std::sin(std::numbers::pi / 28), 1e-9);
+  EXPECT_FALSE(ground_energy(Observable::z(40)).has_value());
+}
+
+}  // namespace
+}  // namespace qnag::test

@@ -1,0 +1,89 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pennylane as qml
+import pytest
+
+import qnag
+
+WIRES = ["a", 2, "c"]
+
+
+def model(x, weights):
+    qml.AngleEmbedding(x, WIRES)
+    qml.StronglyEntanglingLayers(weights, WIRES)
+    qml.ctrl(qml.adjoint(qml.Rot), "a", control_values=[0])(*weights[0, 0], wires="c")
+    qml.DoubleExcitation(weights[0, 0, 0], [*WIRES, "d"])
+    return qml.expval(qml.Z("a") @ qml.X(2) + 0.5 * qml.Y("c")), qml.expval(qml.Hadamard(2))
+
+
+@pytest.mark.parametrize("batch", [(), (5,)])
+@pytest.mark.parametrize(
+    "options", [{}, {"diff_method": "adjoint", "device_vjp": True}, {"diff_method": "adjoint"}]
+)
+def test_values_and_gradients_match_default_qubit(batch, options):
+    random = np.random.default_rng(0)
+    point = [qml.numpy.array(random.normal(size=shape)) for shape in [(*batch, 3), (2, 3, 3)]]
+    found = []
+    for node in (
+        qml.QNode(model, qml.device("qnag.qubit"), **options),
+        qml.QNode(model, qml.device("default.qubit")),
+    ):
+        gradients = qml.grad(lambda *at, node=node: qml.math.sum(qml.math.stack(node(*at)) ** 2))(*point)
+        found.append(np.concatenate([np.ravel(node(*point)), *map(np.ravel, gradients)]))
+    assert np.allclose(*found, atol=1e-12)
+
+
+def test_a_batch_stays_whole_and_its_plan_is_reused():
+    device = qml.device("qnag.qubit")
+    node = qml.QNode(model, device, diff_method=None)
+    node(np.ones((7, 3)), np.ones((1, 3, 3)))
+    misses = qnag._tapes.readouts_of.cache_info().misses
+    with qml.Tracker(device) as tracker:
+        node(np.zeros((9, 3)), np.zeros((1, 3, 3)))
+    assert tracker.totals["simulations"] == 1
+    assert qnag._tapes.readouts_of.cache_info().misses == misses
+
+
+def small(t):
+    qml.RY(t[0], 0)
+    qml.RX(t[1], 1)
+    qml.CRZ(t[2], [0, 1])
+    qml.RY(t[0] * t[1], 1)
+    return qml.expval(qml.X(0) + qml.Z(0) @ qml.Z(1))
+
+
+def small_in_qnag():
+    circuit = qnag.Circuit(2).ry("a", 0).rx("b", 1).crz("c", 0, 1)
+    return qnag.Expectation(circuit.ry(circuit.parameter("a") * circuit.parameter("b"), 1), "X0 + Z0 Z1")
+
+
+def test_nag_follows_pennylanes_optimizer():
+    node, optimizer = qml.QNode(small, qml.device("default.qubit")), qml.NesterovMomentumOptimizer(0.01, 0.9)
+    t = qml.numpy.array([0.3, -0.7, 1.1])
+    found = qnag.minimize(small_in_qnag(), t, optimizer="nag", lr=0.01, steps=100, tolerance=0, trace=True)
+    assert len(found.trajectory) == 101
+    for step in found.trajectory[1:]:
+        t = optimizer.step(node, t)
+        assert np.allclose(step["point"], t, rtol=0, atol=1e-10)
+
+
+def test_the_metric_matches_pennylanes():
+    t = qml.numpy.array([0.3, -0.7, 1.1])
+    expected = qml.metric_tensor(qml.QNode(small, qml.device("default.qubit", wires=3)), aux_wire=2)(t)
+    assert np.allclose(small_in_qnag().metric(t), expected, rtol=0, atol=1e-9)
+
+
+@pytest.mark.parametrize("shots", [None, 20000])
+def test_pennylanes_conformance_suite(shots):
+    command = [
+        Path(sys.executable).with_name("pl-device-test"),
+        "--device",
+        "qnag.qubit",
+        "--shots",
+        str(shots),
+    ]
+    done = subprocess.run([*command, "-q", "-p", "no:cacheprovider"], capture_output=True, text=True)
+    assert done.returncode == 0 and " failed" not in done.stdout.splitlines()[-1], done.stdout[-6000:]

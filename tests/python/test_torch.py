@@ -1,0 +1,26 @@
+import copy
+
+import torch
+from command import EXAMPLES
+
+import qnag
+from qnag.torch import QuantumLayer
+
+
+def test_gradients_of_inputs_and_weights():
+    layer = copy.deepcopy(
+        QuantumLayer(qnag.Circuit.from_qasm(EXAMPLES / "classifier.qasm"), ["Z0", "X1 Y2"]).double()
+    )
+    x = torch.rand(
+        2, 3, 4, dtype=torch.float64, generator=torch.Generator().manual_seed(0), requires_grad=True
+    )
+    assert layer(x).shape == (2, 3, 2)
+    assert torch.autograd.gradcheck(
+        lambda x, w: torch.func.functional_call(layer, {"weight": w}, x), (x, layer.weight)
+    )
+
+
+def test_values_in_single_precision_tensors():
+    layer = QuantumLayer(qnag.Circuit(1).ry("w", 0).ry("x", 0))
+    x = torch.linspace(0, 3, 7)[:, None]
+    assert torch.allclose(layer(x), torch.cos(x + layer.weight), atol=1e-6)
