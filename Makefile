@@ -8,7 +8,7 @@ BENCH_ENV := .venvs/bench
 CXX_FILES = $(shell find src tests python bench fuzz -name '*.cc' -o -name '*.h')
 FUZZ_SECONDS := 600
 
-.PHONY: run build test lint format bench bench-quick wheel test-wheel sanitize fuzz clean full-build
+.PHONY: run build test lint pictures format bench bench-quick wheel test-wheel sanitize fuzz clean full-build
 
 run: build
 	build/qnag train
@@ -46,11 +46,15 @@ lint: $(TEST_ENV)/installed
 	$(TEST_ENV)/bin/mypy bench tools
 	$(TEST_ENV)/bin/python tools/tidy.py
 
+pictures: build $(TEST_ENV)/installed
+	$(TEST_ENV)/bin/python tools/pictures.py
+
 format: $(TEST_ENV)/installed
 	@$(TEST_ENV)/bin/clang-format -i $(CXX_FILES)
 	$(TEST_ENV)/bin/ruff format
 
 bench bench-quick: full-build $(BENCH_ENV)/installed
+	@tools/install-packages time
 	PYTHONPATH=$(abspath build/python) $(BENCH_ENV)/bin/python bench/run.py $(if $(filter bench-quick,$@),--quick) $(ONLY)
 
 wheel: .venvs/build/installed

@@ -13,6 +13,7 @@ from workloads import Classifier, Energy
 
 BUILD = Path(__file__).parent.parent / "build"
 ALL_CORES = os.sched_getaffinity(0)
+ALL_THREADS = {name: value for name, value in os.environ.items() if name != "OMP_NUM_THREADS"}
 
 
 def machine_peak() -> dict[str, Any]:

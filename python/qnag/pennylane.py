@@ -86,6 +86,7 @@ class QnagQubit(Device):
         pipeline = CompilePipeline()
         pipeline.add_transform(qml.defer_measurements, allow_postselect=False)
         pipeline.add_transform(_expand_batches_of_arrays)
+        pipeline.add_transform(_as_unitaries)
         pipeline.add_transform(
             preprocess.decompose,
             stopping_condition=_is_native,
@@ -211,3 +212,20 @@ def _expand_batches_of_arrays(tape: Any) -> Any:
         for op in tape.operations
     )
     return qml.transforms.broadcast_expand(tape) if holds_arrays else ((tape,), lambda results: results[0])
+
+
+@qml.transform
+def _as_unitaries(tape: Any) -> Any:
+    """An operation that has only a matrix is broken up as one."""
+
+    def has_only_matrix(op: Any) -> bool:
+        return bool(op.has_matrix and not op.has_decomposition and not _is_native(op))
+
+    if any(map(has_only_matrix, tape.operations)):
+        tape = tape.copy(
+            operations=[
+                qml.QubitUnitary(op.matrix(), op.wires) if has_only_matrix(op) else op
+                for op in tape.operations
+            ]
+        )
+    return (tape,), lambda results: results[0]

@@ -42,6 +42,7 @@ VARIANTS = {
     "an unnamed index": lines("," + HEADER, [f"{i},{row}" for i, row in enumerate(ROWS)]),
     "R's row names": lines(HEADER, [f'"{i + 1}",{row}' for i, row in enumerate(ROWS)]),
     "row names": lines("plant," + HEADER, [f'"no.\n{i}",{row}' for i, row in enumerate(ROWS)]),
+    "units": lines(HEADER, [row.replace(",", " cm,") for row in ROWS]),
     "rows with no label": CLEAN + "1,2,3,4,\n1,2,3,4,NA\n",
 }
 
@@ -89,8 +90,10 @@ def test_an_ambiguous_file_names_the_flag_that_settles_it(text, cause, flags):
         (CLEAN.replace("sepal width", "sepal length"), "two columns are named"),
         ('a,y\n"1,234",u\n"2,500",v\n900,u\n', "could be 1234 or 1.234.*--decimal"),
         ("a,b\n1,2\n2,3\n", "--label"),
+        (CLEAN + "Total,458.6,563.7,179.9,\n", ":152: .*sum up"),
+        (CLEAN.replace("setosa", "setosa.", 1), "full stop"),
     ],
-    ids=range(12),
+    ids=range(14),
 )
 def test_a_bad_table_is_refused_with_its_place(text, cause):
     assert re.search(cause, refusal("train", write("t.csv", text)))
@@ -104,7 +107,7 @@ def test_a_sole_feature_that_counts_is_no_index():
 def test_predict_matches_names_and_survives_new_cells():
     rows = [f"{i % 7 * 0.5},{'red' if i % 2 else 'blue'},{'hot' if i % 2 else 'cold'}" for i in range(40)]
     run("train", write("t.csv", lines("size,colour,kind", rows)), "--out", "run")
-    found = result("predict", "run", write("new.csv", "extra;colour;size\nx;red;1,5\nx;blue;?\nx;green;1\n"))
+    found = result("predict", "run", write("new.csv", "extra;Colour;size\nx;red;1,5\nx;blue;?\nx;green;1\n"))
     assert found["predictions"][:2] == ["hot", "cold"]
     assert (found["filled_cells"], found["unseen_cells"], len(found["predictions"])) == (1, 1, 3)
     assert "needs the column 'size'" in refusal("predict", "run", write("new.csv", "colour\nred\n"))

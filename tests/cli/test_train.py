@@ -54,7 +54,7 @@ def test_many_classes():
     assert found["cv_accuracy"] >= found["baseline_accuracy"] - 0.03
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(6))
 def test_rows_far_past_the_training_range_keep_their_class(seed):
     header, *rows = csv.reader((EXAMPLES / "breast_cancer.csv").read_text().splitlines())
     run("train", EXAMPLES / "breast_cancer.csv", "--out", "run", "--seed", seed)

@@ -12,7 +12,7 @@ namespace {
 TEST(TrainingLoss, EveryNetworksGradientMatchesDifferences) {
   constexpr std::size_t kRows = 37;
   Circuit mapped = zz_feature_map(3, 1);
-  append_ansatz(mapped, "efficient-su2", 1);
+  append_ansatz(mapped, "efficient-su2", 2);
   const std::vector<std::pair<Network, Hardware>> networks = {
       {quantum_network({3, 3}, {}, {}), {}}, {quantum_network({3, 0}, 2, 2), {}},
       {quantum_network({3, 5}, 1, 2), {}},   {quantum_network({3, 2}, 2, 2), {{0.02, 0.05, 0.01, 0.01}}},
@@ -32,6 +32,9 @@ TEST(TrainingLoss, EveryNetworksGradientMatchesDifferences) {
       Vector gradient(point.size());
       const double value = loss.evaluate(point, gradient);
       EXPECT_NEAR(loss.evaluate(point, {}), value, 1e-13);
+      Vector again(point.size());
+      loss.evaluate(point, again);
+      EXPECT_EQ(again, gradient);
       // Along one random direction, which involves every entry.
       const Vector direction = scaled(random_point(random, point.size()), 0.1);
       const auto along = [&](const Vector& t) {

@@ -68,7 +68,7 @@ def test_errors_are_ordinary_exceptions():
 
 def test_minimize_gives_a_result_that_shows_and_pickles():
     seen = []
-    found = qnag.minimize(qnag.Expectation(layers(6, 4), ISING), callback=seen.append)
+    found = qnag.minimize(qnag.Expectation(layers(6, 8), ISING), callback=seen.append)
     assert found.value == pytest.approx(ISING.ground_energy(), rel=1e-2)
     assert [step.step for step in seen] == list(range(1, found.steps + 1))
     assert "<polyline" in pickle.loads(pickle.dumps(found))._repr_html_()

@@ -72,14 +72,15 @@ def test_nag_follows_pennylanes_optimizer():
 
 def test_the_metric_matches_pennylanes():
     t = qml.numpy.array([0.3, -0.7, 1.1])
-    expected = qml.metric_tensor(qml.QNode(small, qml.device("default.qubit", wires=3)), aux_wire=2)(t)
+    expected = qml.adjoint_metric_tensor(qml.QNode(small, qml.device("default.qubit")))(t)
     assert np.allclose(small_in_qnag().metric(t), expected, rtol=0, atol=1e-9)
 
 
 @pytest.mark.parametrize("shots", [None, 20000])
-def test_pennylanes_conformance_suite(shots):
+def test_pennylanes_conformance_suite(shots, monkeypatch):
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=":")
     command = [
-        Path(sys.executable).with_name("pl-device-test"),
+        "pl-device-test",
         "--device",
         "qnag.qubit",
         "--shots",

@@ -7,6 +7,7 @@ from qiskit.circuit.random import random_circuit
 from qiskit.primitives import StatevectorEstimator, StatevectorSampler
 from qiskit.providers.fake_provider import GenericBackendV2
 from qiskit.quantum_info import (
+    Kraus,
     SparseObservable,
     SparsePauliOp,
     Statevector,
@@ -223,7 +224,9 @@ def test_noise_matches_aers_density_matrix(seed):
     noisy = narrow.copy_empty_like()
     for item in narrow.data:
         noisy.unitary(item.operation.to_matrix(), item.qubits)
-        noisy.append(errors[len(item.qubits)], item.qubits)
+        noisy.append(
+            Kraus(errors[len(item.qubits)].to_quantumchannel()), item.qubits
+        )  # an error itself would be sampled
     observable = random_sum(4, seed)
     noisy.save_expectation_value(observable, noisy.qubits)
     expected = AerSimulator(method="density_matrix").run(noisy).result().data()["expectation_value"]

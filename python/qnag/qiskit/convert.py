@@ -114,6 +114,7 @@ class _Converter:
             self.evolution(operation, place)
         elif (
             isinstance(operation, ControlledGate)
+            and operation.name != "ccz"  # noise follows its standard definition
             and operation.num_qubits == operation.num_ctrl_qubits + operation.base_gate.num_qubits
             and len(operation.params) == len(operation.base_gate.params)
             and operation.base_gate.base_class in _TABLE_GATES

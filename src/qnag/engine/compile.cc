@@ -12,6 +12,24 @@ namespace qnag {
 
 namespace {
 
+struct Lowered {
+  Framing framing;
+  std::vector<Rotation> rotations;
+  std::vector<Observable> readouts;  // in the frame
+};
+
+std::optional<Lowered> lower(const Circuit& circuit, std::span<const Observable> readouts, Framing framing) {
+  Frame frame(circuit.qubits);
+  auto rotations = lower_gates(circuit.angles, circuit.operations, framing, frame);
+  if (!rotations) return std::nullopt;
+  Lowered lowered{framing, std::move(*rotations)};
+  for (const Observable& readout : readouts) lowered.readouts.push_back(frame.image(readout));
+  merge_rotations(lowered.rotations);
+  keep_light_cone(lowered.rotations, lowered.readouts);
+  merge_equal_flips(lowered.rotations);
+  return lowered;
+}
+
 bool differs_by_row(const PhaseTree& tree, const std::vector<bool>& row_angles) {
   return std::ranges::any_of(tree.everywhere,
                              [&](const SignedAngle& angle) { return row_angles[angle.index]; }) ||
@@ -22,7 +40,7 @@ bool differs_by_row(const PhaseTree& tree, const std::vector<bool>& row_angles) 
 // With rows in lanes, a table is worth storing for as long as the stored ones stay in a near cache.
 void store_phase_tables(CompiledCircuit& compiled, bool many_rows) {
   constexpr std::size_t kMostKept = 1 << 11;
-  constexpr std::size_t kMostShared = 1 << 15;
+  constexpr std::size_t kMostShared = 1 << 16;
   Plan& plan = compiled.plan;
   std::vector<bool> row_angles(plan.angles.size());
   for (const RowAngles::Angle& angle : compiled.angles.row_angles.angles) row_angles[angle.index] = true;
@@ -32,7 +50,8 @@ void store_phase_tables(CompiledCircuit& compiled, bool many_rows) {
     if (phases == nullptr) continue;
     const bool shared = many_rows && !differs_by_row(phases->tree, row_angles);
     const std::size_t size =
-        shared ? std::max(2 * bit(phases->tree.bits()), lanes) : 2 * bit(phases->tree.bits()) * lanes;
+        shared ? bit(phases->tree.bits()) * lanes + std::max(2 * bit(phases->tree.bits()), lanes)
+               : 2 * bit(phases->tree.bits()) * lanes;
     if (plan.stored_phases + size > (shared ? kMostShared : kMostKept)) continue;
     phases->table = shared ? PhaseTable::shared : PhaseTable::kept;
     phases->stored_at = std::exchange(plan.stored_phases, plan.stored_phases + size);
@@ -96,24 +115,22 @@ CompiledCircuit compile(const Circuit& circuit, std::span<const Observable> read
                             .rows = options.rows,
                             .layout = options.layout,
                             .tile_bits = options.tile_bits};
-  double least_cycles = std::numeric_limits<double>::infinity();
+  std::vector<Lowered> choices;
   for (const Framing framing : options.framings) {
-    Frame frame(circuit.qubits);
-    auto rotations = lower_gates(circuit.angles, circuit.operations, framing, frame);
-    if (!rotations) continue;
-    std::vector<Observable> framed;
-    for (const Observable& readout : readouts) framed.push_back(frame.image(readout));
-    merge_rotations(*rotations);
-    keep_light_cone(*rotations, framed);
-    merge_equal_flips(*rotations);
-    Plan plan = choose_plan(*rotations, framed, request);
+    if (auto lowered = lower(circuit, readouts, framing)) choices.push_back(std::move(*lowered));
+  }
+  if (choices.empty()) reject("this circuit's controlled gates need the framing 'permutations'");
+  std::ranges::stable_sort(choices, {}, [](const Lowered& choice) { return choice.rotations.size(); });
+  double least_cycles = std::numeric_limits<double>::infinity();
+  for (const Lowered& choice : choices) {
+    if (choice.rotations.size() > 8 * choices.front().rotations.size()) break;  // not worth planning
+    Plan plan = choose_plan(choice.rotations, choice.readouts, request);
     if (const double cycles = estimated_cycles(plan, options.rows); cycles < least_cycles) {
       least_cycles = cycles;
       compiled.plan = std::move(plan);
-      compiled.framing = framing;
+      compiled.framing = choice.framing;
     }
   }
-  if (compiled.plan.passes.empty()) reject("this circuit's controlled gates need the framing 'permutations'");
   compiled.angles = AngleMap(circuit, compiled.plan.angles, options.row_inputs);
   if (compiled.plan.rows_in_lanes) store_phase_tables(compiled, options.rows > bit(compiled.plan.lane_bits));
   return compiled;

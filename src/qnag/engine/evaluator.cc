@@ -178,6 +178,8 @@ void Evaluator::take_parameter_gradient(std::span<double> gradient) {
   }
   const AngleMap& angles = compiled_->angles;
   if (compiled_->plan.rows_in_lanes) {
+    kernels_->fold_shared_phases(compiled_->plan.passes.front(), workspace_.angle_table(),
+                                 workspace_.scratch());
     kernels_->drain_gradients(workspace_.scratch(), 0, angle_gradients_);
     const double* by_lane = row_angle_gradients_.data();
     for (const RowAngles::Angle& angle : angles.row_angles.angles) {

@@ -34,7 +34,7 @@ void Workspace::add_scratch() {
                         .gradients = after_tiles + terms,
                         .stored_phases = after_tiles + terms + gradients + vector,
                         .scale = after_tiles + terms + gradients});
-  std::memset(scratches_.back().gradients, 0, gradients);
+  std::memset(scratches_.back().gradients, 0, gradients + vector + stored_phases);
 }
 
 template <class Work>

@@ -62,6 +62,8 @@ void check_fit(const Model& model, const std::string& source) {
   require(
       !network.circuit || (network.row_inputs <= network.circuit->inputs.size() && !network.readouts.empty()),
       "the circuit lacks inputs or readouts");
+  require(model.angle_ranges.size() == network.encoder().outputs,
+          "the angle ranges do not match the encoder");
   require(model.parameters.size() == network.size(), "the number of parameters does not match the model");
 }
 
@@ -104,7 +106,7 @@ Json model_to_json(const Model& model) {
                {"has_header", features.has_header},
                {"case", kCaseRules[static_cast<int>(features.case_rule)]},
                {"clips", features.clips},
-               {"longest_row", features.longest_row},
+               {"angle_ranges", model.angle_ranges},
                {"loss", kLosses[static_cast<int>(network.loss)]},
                {"has_bias", network.has_bias}};
   for (const FeatureColumn& column : features.columns) json["columns"].push_back(column_to_json(column));
@@ -130,11 +132,11 @@ Model model_from_json(const Json& json, const std::string& source) {
                .classes = json.at("classes"),
                .target_mean = json.at("target_mean"),
                .target_scale = json.at("target_scale"),
-               .parameters = json.at("parameters")};
+               .parameters = json.at("parameters"),
+               .angle_ranges = json.at("angle_ranges")};
     read.features = {.has_header = json.at("has_header"),
                      .case_rule = named<CaseRule>(kCaseRules, json.at("case"), source),
-                     .clips = json.at("clips"),
-                     .longest_row = json.at("longest_row")};
+                     .clips = json.at("clips")};
     for (const Json& column : json.at("columns")) read.features.columns.push_back(column_from_json(column));
     Network& network = read.network = {.features = read.features.size(),
                                        .outputs = std::max<std::size_t>(read.classes.size(), 1),

@@ -97,7 +97,7 @@ Json run_panel(const std::string& label, const RunState& run, const Json& result
 }
 
 Json landscape_panel(Objective& objective, const std::vector<std::string>& names,
-                     const std::vector<const RunState*>& runs, std::size_t most_points) {
+                     const std::vector<const RunState*>& runs, std::size_t most_points, double least_span) {
   constexpr std::size_t kLeastSide = 20;
   const std::size_t side = names.size() == 1
                                ? std::min<std::size_t>(400, most_points)
@@ -117,7 +117,7 @@ Json landscape_panel(Objective& objective, const std::vector<std::string>& names
   }
   std::vector<Vector> axes;
   for (const auto& [low, high] : ranges) {
-    const double padding = std::max(0.0, widest / 8 - (high - low) / 2);
+    const double padding = std::max(0.0, (std::max(widest / 4, least_span) - (high - low)) / 2);
     axes.push_back(axis_around(low - padding, high + padding, side, 0.15));
   }
   Json panel = {{"names", names}, {"axes", axes}};

@@ -25,7 +25,8 @@ Json run_panel(const std::string& label, const RunState& run, const Json& result
 
 /// The objective of one or two parameters on a grid around the runs' paths.
 Json landscape_panel(Objective& objective, const std::vector<std::string>& names,
-                     const std::vector<const RunState*>& runs, std::size_t most_points);
+                     const std::vector<const RunState*>& runs, std::size_t most_points,
+                     double least_span = 0);
 
 Json circuit_panel(const Circuit& circuit);
 

@@ -92,9 +92,9 @@ std::vector<std::vector<std::size_t>> Scores::confusion(std::size_t classes) con
 }
 
 Json decision_panel(const Model& model, const TrainingTable& table, const Split& split) {
-  constexpr double kCycles = 3e8;
+  constexpr double kCycles = 1e8;
   const NetworkRunner runner(model.network, model.hardware, kBlockRows);
-  const auto side = static_cast<std::size_t>(std::min(90.0, std::sqrt(kCycles / runner.row_cycles())));
+  const auto side = static_cast<std::size_t>(std::min(130.0, std::sqrt(kCycles / runner.row_cycles())));
   if (side < 12 || !runner.has_exact_value()) return {};
 
   RowList rows = spread_sample(split.train, 400);
@@ -127,7 +127,10 @@ Json decision_panel(const Model& model, const TrainingTable& table, const Split&
       grid.values.insert(grid.values.end(), features.begin(), features.end());
     }
   }
-  panel["predictions"] = rounded(predict(model, grid).values);
+  const Vector predictions = predict(model, std::move(grid)).values;
+  panel["predictions"] = model.classes.empty()
+                             ? rounded(predictions)
+                             : Json(std::vector<int>(predictions.begin(), predictions.end()));
   return panel;
 }
 

@@ -161,6 +161,7 @@ class Training {
       for (std::size_t c = 0; c < contenders.size(); ++c, run += starting.starts) {
         fits[c].models[s].parameters =
             fits[c].entrants.emplace_back(Entrant{contenders[c], {run, run + starting.starts}}).best().point;
+        fit_angle_ranges(fits[c].models[s], table_.features, splits_[s].train);
       }
     }
     // Scoring a large model takes as long as a step, and an interrupted job must end promptly.

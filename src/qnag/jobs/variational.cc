@@ -82,7 +82,7 @@ Json energy_panels(const Session& session, const EnergyProblem& problem,
   Energy energy(problem);
   if (problem.has_exact_value())
     report["landscape"] = landscape_panel(energy, problem.circuit.inputs, runs,
-                                          static_cast<std::size_t>(1e9 / (problem.cycles() + 2e5)));
+                                          static_cast<std::size_t>(1e9 / (problem.cycles() + 2e5)), 1.5);
   return report;
 }
 

@@ -15,7 +15,7 @@ class DampedMetric {
  public:
   DampedMetric(Objective& objective, const Vector& point) : size_(std::ssize(point)) {
     matrix_ = Eigen::Map<const Eigen::MatrixXd>(objective.metric(point).data(), size_, size_);
-    matrix_.diagonal().array() += 1e-3;
+    matrix_.diagonal().array() += 3e-3;
     factor_.compute(matrix_);
   }
 
@@ -75,7 +75,7 @@ class NaturalNag : public Rule {
       const Vector change = plus_scaled(gradient, -1, state.gradient);
       const double met = std::sqrt(metric.squared_length(plus_scaled(trial, -1, state.point)) /
                                    dot(change, metric.solve(change)));
-      rate_ = std::min(1.2 * rate_, met);
+      rate_ = std::min(1.5 * rate_, met);
       recent_.push_back(value);
       if (recent_.size() > kRecent) recent_.erase(recent_.begin());
       anchor_ = std::move(next_anchor);

@@ -8,6 +8,37 @@
 namespace qnag {
 namespace {
 
+// Rows are encoded this many at a time, so that a large table is never held twice.
+constexpr std::size_t kPiece = 1 << 14;
+
+std::span<const std::size_t> piece_at(const RowList& rows, std::size_t first) {
+  return std::span(rows).subspan(first, std::min(kPiece, rows.size() - first));
+}
+
+Vector centred_angles(const Model& model, std::span<const double> row) {
+  Vector angles(model.network.encoder().outputs);
+  for (std::size_t i = 0; i < row.size(); ++i)
+    add_scaled(angles, row[i], std::span(model.parameters).subspan(i * angles.size()));
+  return angles;
+}
+
+// Returns how many rows were changed, here or by the feature map.
+std::size_t hold_to_angle_ranges(const Model& model, FeatureMatrix& features) {
+  features.clipped.resize(features.rows());
+  for (std::size_t r = 0; r < features.rows() && !model.angle_ranges.empty(); ++r) {
+    const std::span row = std::span(features.values).subspan(r * features.width, features.width);
+    const Vector angles = centred_angles(model, row);
+    double excess = 1;
+    for (std::size_t a = 0; a < angles.size(); ++a)
+      excess = std::max(
+          excess, angles[a] / (angles[a] < 0 ? model.angle_ranges[a].first : model.angle_ranges[a].second));
+    if (excess == 1) continue;
+    for (double& feature : row) feature /= excess;
+    features.clipped[r] = true;
+  }
+  return std::count(features.clipped.begin(), features.clipped.end(), true);
+}
+
 void read_row(const Model& model, const NetworkBlock& block, std::size_t r, std::size_t row,
               Predictions& out) {
   const std::size_t classes = model.classes.size();
@@ -40,9 +71,10 @@ Predictions make_room(const Model& model, std::size_t rows, const PredictOptions
           Vector(options.readouts ? rows * model.network.readouts.size() : 0)};
 }
 
-void predict_piece(const Model& model, NetworkRunner& runner, const FeatureMatrix& features,
-                   std::size_t first_row, Draw draw, Predictions& out) {
+void predict_piece(const Model& model, NetworkRunner& runner, FeatureMatrix features, std::size_t first_row,
+                   Draw draw, Predictions& out) {
   const RowList rows = all_rows(features.rows());
+  out.clipped_rows += hold_to_angle_ranges(model, features);
   draw.number = first_row;
   runner.for_each_block(model.parameters, rows.size(), {0, runner.parts(rows.size())}, draw,
                         [&](NetworkBlock& block, std::size_t, RowRange places, bool) {
@@ -53,28 +85,42 @@ void predict_piece(const Model& model, NetworkRunner& runner, const FeatureMatri
                             read_row(model, block, place - places.first, first_row + place, out);
                         });
   out.filled_cells += features.filled_cells;
-  out.clipped_rows += features.clipped_rows;
   out.unseen_cells += features.unseen_cells;
 }
 
 }  // namespace
 
+void fit_angle_ranges(Model& model, std::span<const Column> columns, const RowList& rows) {
+  constexpr double kSlack = 0.1;  // in radians, so that an angle that hardly moves holds no row back
+  model.angle_ranges.assign(model.network.encoder().outputs, {-kSlack, kSlack});
+  for (std::size_t first = 0; first < rows.size() && model.network.has_encoder; first += kPiece) {
+    const FeatureMatrix piece = encode_features(model.features, columns, piece_at(rows, first));
+    for (std::size_t at = 0; at < piece.values.size(); at += piece.width) {
+      const Vector angles = centred_angles(model, std::span(piece.values).subspan(at, piece.width));
+      for (std::size_t a = 0; a < angles.size(); ++a) {
+        auto& [low, high] = model.angle_ranges[a];
+        low = std::min(low, angles[a] - kSlack);
+        high = std::max(high, angles[a] + kSlack);
+      }
+    }
+  }
+}
+
 Predictions predict(const Model& model, std::span<const Column> columns, const RowList& rows,
                     const PredictOptions& options) {
-  constexpr std::size_t kPiece = 1 << 14;
   Predictions out = make_room(model, rows.size(), options);
   NetworkRunner runner(model.network, model.hardware, kBlockRows);
   for (std::size_t first = 0; first < rows.size(); first += kPiece) {
-    const auto piece = std::span(rows).subspan(first, std::min(kPiece, rows.size() - first));
-    predict_piece(model, runner, encode_features(model.features, columns, piece), first, options.draw, out);
+    predict_piece(model, runner, encode_features(model.features, columns, piece_at(rows, first)), first,
+                  options.draw, out);
   }
   return out;
 }
 
-Predictions predict(const Model& model, const FeatureMatrix& features, const PredictOptions& options) {
+Predictions predict(const Model& model, FeatureMatrix features, const PredictOptions& options) {
   Predictions out = make_room(model, features.rows(), options);
   NetworkRunner runner(model.network, model.hardware, kBlockRows);
-  predict_piece(model, runner, features, 0, options.draw, out);
+  predict_piece(model, runner, std::move(features), 0, options.draw, out);
   return out;
 }
 

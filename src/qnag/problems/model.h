@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "qnag/optimize/objective.h"
@@ -21,7 +22,14 @@ struct Model {
   Network network;
   Vector parameters;
   Hardware hardware;
+
+  /// For each angle of an encoder, the lowest and highest W x that a row may give. Features that are each in
+  /// range can still add up to an angle that wraps, so such a row is drawn toward the mean until none does.
+  std::vector<std::pair<double, double>> angle_ranges;
 };
+
+/// Sets a trained model's angle ranges from its training rows.
+void fit_angle_ranges(Model& model, std::span<const Column> columns, const RowList& rows);
 
 struct Predictions {
   Vector values;         ///< for each row, the index of its class or its number
@@ -43,7 +51,7 @@ Predictions predict(const Model& model, std::span<const Column> columns, const R
                     const PredictOptions& options = {});
 
 /// For rows that are features already.
-Predictions predict(const Model& model, const FeatureMatrix& features, const PredictOptions& options = {});
+Predictions predict(const Model& model, FeatureMatrix features, const PredictOptions& options = {});
 
 /// The model's circuit with its trained values bound, and its raw features as inputs. It does not clip them.
 Circuit circuit_of_raw_features(const Model& model);

@@ -1,6 +1,7 @@
 #include "qnag/table/cells.h"
 
 #include <algorithm>
+#include <array>
 #include <optional>
 #include <utility>
 
@@ -42,6 +43,7 @@ class CellReader {
     RecordParser& parser = parser_ ? *parser_ : begin_rows(head_.size());
     if (!parser.finish())
       reject("{}:{}: a quote opens in this row and never closes", table_.source, parser.line());
+    if (!table_.columns.empty()) refuse_row_of_totals();
     return std::move(table_);
   }
 
@@ -58,6 +60,23 @@ class CellReader {
     return parser;
   }
 
+  // A spreadsheet's last row may sum up the others. Its first cell says so, in a word that no other row has
+  // there.
+  void refuse_row_of_totals() const {
+    const auto is_summary = [](std::string_view cell) {
+      constexpr std::array<std::string_view, 6> kWords = {"total", "totals",  "grand total",
+                                                          "sum",   "average", "mean"};
+      return cell.size() <= 11 && std::ranges::count(kWords, fold_case(cell)) > 0;
+    };
+    if (table_.lines.size() < 10 || !is_summary(last_first_cell_)) return;
+    std::size_t summaries = 0;
+    table_.columns.front().for_each(
+        [&](std::size_t, std::string_view cell) { summaries += is_summary(cell) ? 1 : 0; });
+    if (summaries > 1) return;
+    reject("{}:{}: this row begins with {}, so it seems to sum up the others; remove it", table_.source,
+           table_.lines.back(), quote(last_first_cell_));
+  }
+
   void add_row(const Record& record) {
     if (record.line < layout_.first_data_line) return;
     const std::size_t width = table_.columns.size();
@@ -70,12 +89,14 @@ class CellReader {
     for (std::size_t i = 0; i < width; ++i)
       table_.columns[i].push_back(i < record.cells.size() ? std::string_view(record.cells[i]) : "");
     table_.lines.push_back(record.line);
+    last_first_cell_ = record.cells.front();
   }
 
   const CsvOptions& options_;
   CellTable table_;
   TableLayout layout_;
   std::string head_;
+  std::string last_first_cell_;
   std::size_t head_lines_ = 0;
   std::size_t bytes_ = 0;
   std::optional<RecordParser> parser_;

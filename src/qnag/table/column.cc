@@ -15,6 +15,10 @@
 namespace qnag {
 namespace {
 
+std::string_view without_unit(std::string_view cell, std::string_view unit) {
+  return !unit.empty() && cell.ends_with(unit) ? trim(cell.substr(0, cell.size() - unit.size())) : cell;
+}
+
 // Renames category i to names[i], then sorts the names and merges equal ones.
 void rename_categories(Column& column, const std::vector<std::string>& names) {
   std::vector<std::string> sorted = names;
@@ -45,20 +49,33 @@ ColumnReader::ColumnReader(CellTable table, const std::string& decimal)
   if (!decimal.empty() && decimal != "." && decimal != ",")
     reject("--decimal is {}, but must be . or ,", quote(decimal));
   if (!decimal.empty()) decimal_ = decimal.front();
-  parallel_for_if(table_.lines.size() > 10'000, surveys_.size(), [&](std::size_t index, int) {
-    Survey survey;
+  parallel_for_if(table_.lines.size() > 10'000, surveys_.size(),
+                  [&](std::size_t index, int) { surveys_[index] = survey(table_.columns[index]); });
+}
+
+ColumnReader::Survey ColumnReader::survey(const Cells& cells) {
+  const auto with_unit = [&](std::string_view unit) {
+    Survey survey{.unit = std::string(unit)};
     std::set<std::string_view> words;
-    table_.columns[index].for_each([&](std::size_t, std::string_view cell) {
+    cells.for_each([&](std::size_t, std::string_view cell) {
       if (is_missing(cell)) return;
-      const NumberReading reading = read_number(cell);
+      const NumberReading reading = read_number(without_unit(cell, unit));
       ++(reading.is_number() ? survey.census.numbers : survey.census.words);
       if (!reading.is_number() && words.size() < 100) words.insert(cell);
       if (reading.with_point && !reading.with_comma) ++survey.only_point;
       if (reading.with_comma && !reading.with_point) ++survey.only_comma;
     });
     survey.census.distinct_words = words.size();
-    surveys_[index] = survey;
-  });
+    return std::pair(survey, words);
+  };
+  const auto [plain, words] = with_unit("");
+  // A few values such as "1 star" and "2 star" may as well be categories.
+  if (plain.census.is_numeric() || words.size() < 8) return plain;
+  const std::string_view word = *std::next(words.begin(), std::ssize(words) / 2);
+  const std::size_t last_digit = word.find_last_of("0123456789");
+  if (last_digit >= word.size() - 1) return plain;
+  const Survey measured = with_unit(trim(word.substr(last_digit + 1))).first;
+  return measured.census.is_numeric() ? measured : plain;
 }
 
 // The column's own cells decide, and failing that the file's. A file of commas or tabs is otherwise taken to
@@ -82,7 +99,7 @@ Column ColumnReader::take_numbers(std::size_t index) {
   const std::optional<char> mark = decimal_mark(index);
   std::exchange(table_.columns[index], {}).for_each([&](std::size_t row, std::string_view cell) {
     if (is_missing(cell)) return;
-    const auto [with_point, with_comma] = read_number(cell);
+    const auto [with_point, with_comma] = read_number(without_unit(cell, surveys_[index].unit));
     const auto place = [&] {
       return fmt::format("{}:{}: {} in column {}", table_.source, table_.lines[row], quote(cell),
                          quote(column.name));
@@ -121,6 +138,10 @@ Column ColumnReader::take_text(std::size_t index) {
   return column;
 }
 
+std::string spelling_key(std::string_view word) {
+  return fold_case(word.size() > 1 && word.ends_with('.') ? word.substr(0, word.size() - 1) : word);
+}
+
 void apply_case_rule(Column& column, CaseRule rule, const std::string& source) {
   if (!column.is_text || rule == CaseRule::keep) return;
   std::vector<std::size_t> counts(column.categories.size());
@@ -129,10 +150,11 @@ void apply_case_rule(Column& column, CaseRule rule, const std::string& source) {
   }
   std::map<std::string, std::size_t> commonest;
   for (std::size_t i = 0; i < counts.size(); ++i) {
-    const auto [entry, added] = commonest.try_emplace(fold_case(column.categories[i]), i);
+    const auto [entry, added] = commonest.try_emplace(spelling_key(column.categories[i]), i);
     if (!added && rule == CaseRule::ask) {
       reject(
-          "{}: column {} holds {} and {}, which differ only in case; use --case fold if they are the same, "
+          "{}: column {} holds {} and {}, which differ only in case or a full stop; use --case fold if they "
+          "are the same, "
           "or --case keep if not",
           source, quote(column.name), quote(column.categories[entry->second]), quote(column.categories[i]));
     }
@@ -140,7 +162,7 @@ void apply_case_rule(Column& column, CaseRule rule, const std::string& source) {
   }
   std::vector<std::string> names;
   for (const std::string& name : column.categories)
-    names.push_back(column.categories[commonest[fold_case(name)]]);
+    names.push_back(column.categories[commonest[spelling_key(name)]]);
   rename_categories(column, names);
 }
 

@@ -53,13 +53,18 @@ class ColumnReader {
     Census census;
     std::size_t only_point = 0;  // cells that only one convention can read
     std::size_t only_comma = 0;
+    std::string unit;  // that follows its numbers, as in "38.9 mm"
   };
+  static Survey survey(const Cells& cells);
   [[nodiscard]] std::optional<char> decimal_mark(std::size_t index) const;
 
   CellTable table_;
   std::optional<char> decimal_;
   std::vector<Survey> surveys_;
 };
+
+/// The same for words that differ only in case or in a final full stop.
+std::string spelling_key(std::string_view word);
 
 /// Merges or refuses categories that differ only in case. The commonest spelling names a merged one.
 void apply_case_rule(Column& column, CaseRule rule, const std::string& source);

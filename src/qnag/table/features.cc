@@ -66,11 +66,12 @@ Vector match_categories(const FeatureColumn& fitted, const Column& column, CaseR
   std::map<std::string, std::size_t> exact;
   std::map<std::string, std::size_t> folded;
   for (std::size_t i = 0; i < fitted.categories.size(); ++i)
-    folded[fold_case(fitted.categories[i])] = exact[fitted.categories[i]] = i;
+    folded[spelling_key(fitted.categories[i])] = exact[fitted.categories[i]] = i;
   Vector matches;
   for (const std::string& category : column.categories) {
     auto found = exact.find(category);
-    if (const auto alike = folded.find(fold_case(category)); found == exact.end() && alike != folded.end()) {
+    if (const auto alike = folded.find(spelling_key(category));
+        found == exact.end() && alike != folded.end()) {
       if (rule == CaseRule::ask) {
         reject(
             "column {} holds {} where training saw {}; use --case fold if they are the same, or --case keep "
@@ -82,6 +83,24 @@ Vector match_categories(const FeatureColumn& fitted, const Column& column, CaseR
     matches.push_back(found == exact.end() ? -1 : static_cast<double>(found->second));
   }
   return matches;
+}
+
+// The name itself, or else the one column that differs from it only in case, spaces and underscores.
+std::size_t find_name(const std::vector<std::string>& names, const std::string& wanted,
+                      const FeatureMap& map) {
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    if (names[i] == wanted || (names[i].empty() && fmt::format("column{}", i + 1) == wanted)) return i;
+  }
+  const auto loosely = [](const std::string& name) {
+    std::string key = fold_case(name);
+    std::erase_if(key, [](char c) { return c == ' ' || c == '_'; });
+    return key;
+  };
+  const bool unique = std::ranges::count(names, loosely(wanted), loosely) == 1 &&
+                      std::ranges::count(map.columns, loosely(wanted), [&](const FeatureColumn& column) {
+                        return loosely(column.name);
+                      }) == 1;
+  return unique ? std::ranges::find(names, loosely(wanted), loosely) - names.begin() : names.size();
 }
 
 void encode_row(const FeatureMap& map, std::span<const double> cells, std::span<double> out) {
@@ -108,10 +127,7 @@ bool hold_to_training_range(const FeatureMap& map, std::span<double> features) {
       *value++ = held;
     }
   }
-  const double length = map.longest_row > 0 ? norm(features) : 0;
-  if (length <= map.longest_row) return clipped;
-  for (double& feature : features) feature *= map.longest_row / length;
-  return true;
+  return clipped;
 }
 
 RowList all_rows(std::size_t count) {
@@ -145,16 +161,6 @@ FeatureMap fit_features(std::span<const Column> columns, const RowList& rows, Sc
   for (FeatureColumn& column : map.columns) {
     for (FeatureScale& feature : column.features) feature.scale *= shrink;
   }
-  constexpr std::size_t kPiece = 1 << 14;
-  double longest = 0;
-  for (std::size_t first = 0; clips && scaling != Scaling::min_max && first < rows.size(); first += kPiece) {
-    const FeatureMatrix piece =
-        encode_features(map, columns, std::span(rows).subspan(first, std::min(kPiece, rows.size() - first)));
-    for (std::size_t at = 0; at < piece.values.size(); at += piece.width) {
-      longest = std::max(longest, norm(std::span(piece.values).subspan(at, piece.width)));
-    }
-  }
-  map.longest_row = longest;
   return map;
 }
 
@@ -181,7 +187,7 @@ FeatureMatrix encode_features(const FeatureMap& map, std::span<const Column> col
     }
     const std::span row = std::span(matrix.values).subspan(r * matrix.width, matrix.width);
     encode_row(map, cells, row);
-    matrix.clipped_rows += hold_to_training_range(map, row) ? 1 : 0;
+    matrix.clipped.push_back(hold_to_training_range(map, row));
   }
   return matrix;
 }
@@ -192,12 +198,7 @@ std::vector<Column> take_matching_columns(const FeatureMap& map, ColumnReader re
   std::vector<Column> columns;
   std::vector<std::string> absent;
   for (const FeatureColumn& wanted : map.columns) {
-    std::size_t index = 0;
-    const auto is_wanted = [&](std::size_t i) {
-      return (table.names[i].empty() ? fmt::format("column{}", i + 1) : table.names[i]) == wanted.name;
-    };
-    while (index < table.names.size() && !is_wanted(index)) ++index;
-    if (by_position) index = columns.size();
+    const std::size_t index = by_position ? columns.size() : find_name(table.names, wanted.name, map);
     if (index == table.names.size()) {
       absent.push_back(wanted.name);
     } else if (absent.empty()) {

@@ -48,10 +48,8 @@ struct FeatureMap {
   std::vector<FeatureColumn> columns;
   bool has_header = true;
   CaseRule case_rule = CaseRule::ask;
-  /// Angles wrap around, so a circuit must not see values beyond those it was trained on. Where `clips` is
-  /// set, each feature is held to its training range, and then a centred row to the greatest training length.
+  /// Angles wrap around, so a circuit must not see a feature beyond the range that it was trained on.
   bool clips = false;
-  double longest_row = 0;
 
   [[nodiscard]] std::size_t size() const;
   /// A column's name, or "name=category".
@@ -64,7 +62,7 @@ struct FeatureMatrix {
   std::size_t width = 0;
   Vector values;  ///< row by row
   std::size_t filled_cells = 0;
-  std::size_t clipped_rows = 0;
+  std::vector<bool> clipped;  ///< for each row
   std::size_t unseen_cells =
       0;  ///< of a category that training did not see, which sets none of the column's features
 

@@ -47,12 +47,12 @@ void stages_backward(const Pass& pass, Tile<T>& tile) {
   }
 }
 
-template <class T>
-void share_phases(const Pass& pass, const void* angle_table, const Scratch& scratch) {
+template <class T, void (*kWork)(const PhaseStage&, const Tile<T>&)>
+void for_shared_phases(const Pass& pass, const void* angle_table, const Scratch& scratch) {
   const Tile<T> tile = make_tile<T>(scratch, angle_table, 0, 0);
   for (const Stage& stage : pass.stages) {
     const auto* phases = std::get_if<PhaseStage>(&stage);
-    if (phases != nullptr && phases->table == PhaseTable::shared) store_shared_phases(*phases, tile);
+    if (phases != nullptr && phases->table == PhaseTable::shared) kWork(*phases, tile);
   }
 }
 
@@ -131,7 +131,8 @@ const Kernels& kernels_of() {
       .lane_bits = std::countr_zero(kLanes<T>),
       .vector_bytes = kLanes<T> * sizeof(T),
       .set_angles = set_angles<T>,
-      .share_phases = share_phases<T>,
+      .share_phases = for_shared_phases<T, store_shared_phases<T>>,
+      .fold_shared_phases = for_shared_phases<T, fold_shared_weights<T>>,
       .rows_forward = rows_forward<T>,
       .rows_backward = rows_backward<T>,
       .tiles_forward = tiles_forward<T>,

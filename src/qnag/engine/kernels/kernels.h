@@ -78,6 +78,8 @@ struct Kernels {
 
   /// After `set_angles`, for a plan with rows in lanes: builds the phase tables that all rows share.
   void (*share_phases)(const Pass& pass, const void* angle_table, const Scratch& scratch) = nullptr;
+  /// Before `drain_gradients`, for such a plan: adds those tables' gradients to the scratch's.
+  void (*fold_shared_phases)(const Pass& pass, const void* angle_table, const Scratch& scratch) = nullptr;
 
   /// Runs a plan with rows in lanes from |0...0>, and adds to the readouts.
   void (*rows_forward)(const LaneRows& rows, const Scratch& scratch) = nullptr;

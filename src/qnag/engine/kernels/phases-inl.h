@@ -76,30 +76,11 @@ HWY_INLINE Vec<T> fold_halves(T* low, const T* high, std::size_t count) {
   return difference;
 }
 
-/// The last three folds in registers, where only single bits have terms. A small tile spends most time here.
-template <class T>
-HWY_INLINE void fold_last_eight(const PhaseTree& tree, const Tile<T>& tile, T* weights) {
-  Vec<T> sums[8];
-  for (std::size_t i = 0; i < 8; ++i) sums[i] = load(weights + i * kLanes<T>);
-  for (int top = 2; top >= 0; --top) {
-    auto difference = sums[0] - sums[bit(top)];
-    for (std::size_t i = 1; i < bit(top); ++i) difference += sums[i] - sums[i + bit(top)];
-    for (std::size_t i = 0; i < bit(top); ++i) sums[i] += sums[i + bit(top)];
-    for (const SignedAngle& angle : tree.by_top_bit[top].everywhere) tile.add_gradient(angle, difference);
-  }
-  store(sums[0], weights);
-}
-
 /// The transpose of `build_phases`: from Im(conj(lambda) psi) for each entry, the gradient of every term.
 template <class T>
 void fold_weights(const PhaseTree& tree, const Tile<T>& tile, T* weights) {
   T* const branch_weights = weights + (kLanes<T> << tree.bits());
   for (int top = tree.bits() - 1; top >= 0; --top) {
-    if (top == 2 && std::all_of(tree.by_top_bit.begin(), tree.by_top_bit.begin() + 3,
-                                [](const PhaseTree& low) { return low.by_top_bit.empty(); })) {
-      fold_last_eight(tree, tile, weights);
-      break;
-    }
     const PhaseTree& branch = tree.by_top_bit[top];
     const std::size_t half = bit(top);
     const T* const upper = weights + half * kLanes<T>;
@@ -120,11 +101,27 @@ void fold_weights(const PhaseTree& tree, const Tile<T>& tile, T* weights) {
   for (const SignedAngle& angle : tree.everywhere) tile.add_gradient(angle, load(weights));
 }
 
+/// A shared table has one weight vector for each entry before it, which adds up over rows until it is folded.
+template <class T>
+HWY_INLINE T* stored_table(const PhaseStage& stage, const Tile<T>& tile) {
+  if (stage.table == PhaseTable::rebuilt) return tile.phases;
+  return tile.stored_phases + stage.stored_at +
+         (stage.table == PhaseTable::shared ? kLanes<T> << stage.tree.bits() : 0);
+}
+
+template <class T>
+void fold_shared_weights(const PhaseStage& stage, const Tile<T>& tile) {
+  T* const sums = tile.stored_phases + stage.stored_at;
+  std::copy_n(sums, kLanes<T> << stage.tree.bits(), tile.weights);
+  std::fill_n(sums, kLanes<T> << stage.tree.bits(), T{0});
+  fold_weights(stage.tree, tile, tile.weights);
+}
+
 template <class T>
 void store_shared_phases(const PhaseStage& stage, const Tile<T>& tile) {
   build_phases(stage.tree, tile, tile.phases);
   for (std::size_t i = 0; i < 2 * bit(stage.tree.bits()); ++i)
-    tile.stored_phases[stage.stored_at + i] = tile.phases[i * kLanes<T>];
+    stored_table(stage, tile)[i] = tile.phases[i * kLanes<T>];
 }
 
 template <class T, bool kShared>
@@ -149,7 +146,8 @@ template <class T, bool kShared>
 HWY_INLINE void divide_by_phases(const PhaseStage& stage, const T* table, const Tile<T>& tile) {
   T* const psis = tile.psi;
   T* const lambdas = tile.lambda;
-  T* const weights = tile.weights;
+  T* const weights = kShared ? tile.stored_phases + stage.stored_at : tile.weights;
+  const auto squared_scale = tile.scale * tile.scale;
   const std::size_t mask = low_bits(stage.tree.bits());
   std::size_t at = 0;
   for (std::uint32_t i = 0, count = stage.amplitudes.count; i < count;
@@ -159,7 +157,10 @@ HWY_INLINE void divide_by_phases(const PhaseStage& stage, const T* table, const 
     const Complex<T> lambda = load_entry(lambdas + at);
     const auto weight = times_conjugate(psi, lambda).im;
     T* const sum = weights + (i & mask) * kLanes<T>;
-    store(i <= mask ? weight : weight + load(sum), sum);
+    store(kShared     ? hn::MulAdd(weight, squared_scale, load(sum))
+          : i <= mask ? weight
+                      : weight + load(sum),
+          sum);
     store_entry(times_conjugate(psi, phase), psis + at);
     store_entry(times_conjugate(lambda, phase), lambdas + at);
   }
@@ -167,7 +168,7 @@ HWY_INLINE void divide_by_phases(const PhaseStage& stage, const T* table, const 
 
 template <class T>
 HWY_NOINLINE void phases_forward(const PhaseStage& stage, Tile<T>& tile) {
-  T* const table = stage.table == PhaseTable::rebuilt ? tile.phases : tile.stored_phases + stage.stored_at;
+  T* const table = stored_table(stage, tile);
   if (stage.table == PhaseTable::shared) return multiply_by_phases<T, true>(stage, table, tile.psi);
   build_phases(stage.tree, tile, table);
   multiply_by_phases<T, false>(stage, table, tile.psi);
@@ -175,10 +176,10 @@ HWY_NOINLINE void phases_forward(const PhaseStage& stage, Tile<T>& tile) {
 
 template <class T>
 HWY_NOINLINE void phases_backward(const PhaseStage& stage, Tile<T>& tile) {
-  T* const table = stage.table == PhaseTable::rebuilt ? tile.phases : tile.stored_phases + stage.stored_at;
+  T* const table = stored_table(stage, tile);
   if (stage.table == PhaseTable::rebuilt) build_phases(stage.tree, tile, table);
-  stage.table == PhaseTable::shared ? divide_by_phases<T, true>(stage, table, tile)
-                                    : divide_by_phases<T, false>(stage, table, tile);
+  if (stage.table == PhaseTable::shared) return divide_by_phases<T, true>(stage, table, tile);
+  divide_by_phases<T, false>(stage, table, tile);
   fold_weights(stage.tree, tile, tile.weights);
 }
 

@@ -9,7 +9,7 @@ function heightScale(grid) {
   const unit = sorted[Math.floor(sorted.length / 30)] - low;
   const steep = data.landscape.names.length === 2 && unit > 0 && high - low > 100 * unit;
   const of = (x) => (x === null || !steep ? x : Math.log10(1 + Math.max(x - low, 0) / unit));
-  return { of, low: of(low), high: of(high), name: steep ? `${valueName} (log scale)` : valueName, steep };
+  return { of, low: of(low), high: of(high), name: steep ? "log scale" : "value", steep };
 }
 
 // The grid's value nearest to a point, since a look-ahead has none of its own.
@@ -22,7 +22,9 @@ function groundAt(point) {
 // A run up to a step, as lists of places [x, y, value]: its path, its dotted look-aheads, and where it stands.
 function runUpTo(run, step) {
   const count = run.points?.filter((_, k) => run.steps[k] <= step).length ?? 0;
-  const place = (point, k, value) => [point[0], point.length === 2 ? point[1] : run.steps[k], value];
+  const reach = Math.max(...data.landscape.axes.flat().map(Math.abs));
+  const isInSight = (point) => point.every((x) => x !== null && Math.abs(x) < 100 * reach); // a diverged run leaves it
+  const place = (point, k, value) => (isInSight(point) ? [point[0], point[1] ?? run.steps[k], value] : [null, null, null]);
   const path = (run.points ?? []).slice(0, count).map((point, k) => place(point, k, run.values[k]));
   const looks = path.slice(1).flatMap((_, k) => {
     const ahead = run.lookaheads[k + 1];

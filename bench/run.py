@@ -1,0 +1,75 @@
+"""Runs the benchmarks, prints their tables in Markdown, and draws the README's chart."""
+
+from __future__ import annotations
+
+import argparse
+import importlib.metadata
+import os
+from pathlib import Path
+
+# Before any peer is imported: each gets one core, as qnag does.
+os.environ |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "QULACS_NUM_THREADS": "1"}
+PARTS = ["gradients", "scaling", "jobs", "python", "sampling", "long-runs", "scoreboard"]
+PEERS = [
+    "pennylane",
+    "pennylane-lightning",
+    "qulacs",
+    "jax",
+    "qiskit",
+    "qiskit-aer",
+    "qiskit-machine-learning",
+    "qsimcirq",
+]
+
+
+def draw_chart(ratios: dict[str, float], path: Path) -> None:
+    import matplotlib.pyplot as plt
+
+    plt.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "qnag", "font.size": 10})
+    figure, axes = plt.subplots(figsize=(8, 4.2), layout="constrained")
+    bars = axes.barh(list(ratios), list(ratios.values()), color="#2563c9", log=True)
+    axes.bar_label(bars, [f"{ratio:.0f}×" for ratio in ratios.values()], padding=4)
+    axes.set(
+        xlim=(1, 2 * max(ratios.values())), xlabel="times faster than the best of Lightning, Qulacs and JAX"
+    )
+    axes.set_title("A value and its gradient, on one core", loc="left")
+    axes.invert_yaxis()
+    axes.spines[["top", "right"]].set_visible(False)
+    figure.savefig(path, metadata={"Date": None})
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)} (default: all)")
+    parser.add_argument("--quick", action="store_true", help="leave out the slowest cases, and the chart")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.parts) - set(PARTS):
+        parser.error(f"there is no part {unknown.pop()}")
+    parts, quick = arguments.parts or PARTS, arguments.quick
+    print(", ".join(f"{name} {importlib.metadata.version(name)}" for name in PEERS))
+
+    # The scoreboard forks, so it goes before the peers start their threads.
+    for part in sorted(parts, key=lambda name: name != "scoreboard"):
+        if part == "gradients":
+            import gradients
+            from workloads import WORKLOADS
+
+            ratios = gradients.against_peers(
+                [name for name in WORKLOADS if not (quick and name in ("A12", "B24", "zz-map8"))], quick
+            )
+            if not quick:
+                draw_chart(ratios, Path(__file__).parent.parent / "docs/images/speed.svg")
+        else:
+            module, function = {
+                "scaling": ("gradients", "scaling"),
+                "jobs": ("frameworks", "whole_jobs"),
+                "python": ("frameworks", "one_changed_line"),
+                "sampling": ("sampling", "run"),
+                "long-runs": ("long_runs", "run"),
+                "scoreboard": ("scoreboard", "run"),
+            }[part]
+            getattr(importlib.import_module(module), function)(quick)
+
+
+if __name__ == "__main__":
+    main()
