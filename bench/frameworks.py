@@ -19,11 +19,11 @@ from qiskit.circuit.library import real_amplitudes, zz_feature_map
 from qiskit_machine_learning.algorithms import VQC
 from qiskit_machine_learning.neural_networks import EstimatorQNN
 from qiskit_machine_learning.optimizers import COBYLA
+from qnag.qiskit import AdjointGradient, Estimator
 from timing import duration, heading, least_seconds, one_core, require_close, row
 from workloads import EXAMPLES, Array, Energy, chain
 
 import qnag
-from qnag.qiskit import AdjointGradient, Estimator
 
 warnings.simplefilter("ignore")
 

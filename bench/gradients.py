@@ -30,10 +30,10 @@ def race(name: str, rounds: int, peak: dict[str, float]) -> float:
                 np.abs(gradient - driver.first["gradient"]).max(),
             )
             require_close(f"{peer} on {name}", gap, 1e-9)
-            for _ in range(rounds if peer == "JAX" or times[peer] < 20 else 1):
-                if peer == "JAX" or times[peer] < 20:  # JAX's first call compiles
-                    times[peer] = min(times[peer], least_seconds(partial(evaluate, point)))
+            for _ in range(rounds if peer == "JAX" or times[peer] < 5 else 0):  # JAX's first call compiles
+                times[peer] = min(times[peer], least_seconds(partial(evaluate, point)))
                 ours = min(ours, driver.seconds())
+            ours = min(ours, driver.seconds())
     driver.close()
     ratio = min(times.values()) / ours
     shares = [
@@ -68,7 +68,7 @@ def against_peers(names: list[str], quick: bool) -> dict[str, float]:
         "Memory peak",
         "Peak memory",
     )
-    return {name: race(name, 1 if quick else 3, peak) for name in names}
+    return {name: race(name, 1 if quick else 2, peak) for name in names}
 
 
 def scaling(quick: bool) -> None:
@@ -104,7 +104,7 @@ def scaling(quick: bool) -> None:
     )
     if not quick:
         compare(
-            "B20, from 40 layers to 400",
+            "B20, from 20 layers to 200",
             partial(drivers[2].seconds),
             partial(drivers[3].seconds),
             invert=True,
@@ -113,7 +113,7 @@ def scaling(quick: bool) -> None:
         driver.close()
 
     heading("Memory of a gradient", "Circuit", "Time", "Peak memory", "State vectors")
-    for qubits, layers in [(24, 4)] if quick else [(24, 4), (24, 40), (28, 4)]:
+    for qubits, layers in [(24, 4)] if quick else [(24, 4), (24, 20), (28, 4)]:
         driver = Driver(chain(qubits, layers))
         memory = driver.first["peak_memory"]
         row(

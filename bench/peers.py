@@ -103,7 +103,7 @@ class Qulacs:
         return float(observable.get_expectation_value(self.state).real)
 
     def gradient(self, observable: Any) -> Array:
-        return -np.array(self.circuit.backprop(observable))[self.trained]
+        return np.asarray(-np.array(self.circuit.backprop(observable))[self.trained])
 
 
 class Angles:

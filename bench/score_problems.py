@@ -121,7 +121,7 @@ def problems() -> list[Problem]:
         spin_chain("Heisenberg", 4, 5, heisenberg(4), with_shots=True),
         molecule("H2", 1.6e-3),
         spin_chain("Ising", 8, 5, ising(8), with_shots=False),
-        spin_chain("Heisenberg", 6, 7, heisenberg(6), with_shots=True),
+        spin_chain("Heisenberg", 6, 7, heisenberg(6), with_shots=False),
         molecule("H4", 2e-2),
         molecule("LiH", None),
         with_reference_target(

@@ -38,7 +38,7 @@ def score(attempt: Callable[[int, float], float], seeds: int, to_beat: float = n
     costs, seconds = [], []
     for seed in range(seeds):
         began = time.perf_counter()
-        costs.append(attempt(seed, 3 * to_beat))
+        costs.append(attempt(seed, 2 * to_beat))
         seconds.append(time.perf_counter() - began)
         if np.isfinite(to_beat) and sum(not cost <= to_beat for cost in costs) > seeds / 2:
             return Score(np.inf, np.inf, 0)
@@ -110,7 +110,7 @@ def with_shots(problem: Problem, options: dict[str, Any], seed: int, limit: floa
         return running == 10
 
     found = problem.minimize(
-        seed, callback=has_settled, steps=MOST_STEPS, shot_budget=max(min(limit, 1e8), 1e6), **options
+        seed, callback=has_settled, steps=MOST_STEPS, shot_budget=max(min(limit, 2e7), 1e6), **options
     )
     return found.total_shots if running == 10 else np.inf
 
@@ -130,11 +130,12 @@ def play(seeds: int, quick: bool, index: int) -> dict[str, Any]:
     if problem.is_chain and not (quick and problem.size > 60):
         scores["natural-nag"] = score(exact({"optimizer": "natural-nag"}, "steps"), seeds)
         scores["natural"] = tuned(
-            (partial(with_natural_gradient, problem, rate) for rate in (0.03, 0.02, 0.05, 0.01, 0.1)), seeds
+            (partial(with_natural_gradient, problem, rate) for rate in (0.07, 0.1, 0.05, 0.03, 0.01)), seeds
         )
     if problem.shots_target is not None and not (quick and problem.size != 3):
+        seeds = 3 if problem.name == "H4" else seeds  # each of its runs takes ten seconds
         scores["shots"] = score(partial(with_shots, problem, {"shots": "auto"}), seeds)
-        grid = itertools.product((10, 100, 1000), (0.03, 0.1, 0.01))
+        grid = itertools.product((100, 10, 1000), (0.03, 0.01, 0.1))
         scores["adam shots"] = tuned(
             (partial(with_shots, problem, {"optimizer": "adam", "shots": n, "lr": rate}) for n, rate in grid),
             seeds,

@@ -24,8 +24,8 @@ void must_succeed(
 
 }  // namespace qnag::fuzz
 
-// NOLINTNEXTLINE(misc-definitions-in-headers, readability-identifier-naming): one target, one translation
-// unit
+// Each target is one translation unit, and libFuzzer chooses the name.
+// NOLINTNEXTLINE(misc-definitions-in-headers, readability-identifier-naming)
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   const std::string_view text(reinterpret_cast<const char*>(data), size);
   if (text.find('\0') != std::string_view::npos) return 0;  // no reader sees one: decoding a file refuses it

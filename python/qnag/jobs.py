@@ -46,7 +46,7 @@ def settings_json(command: str, **options: Any) -> str:
             )
         elif name == "optimizer" and isinstance(value, str):
             value = value.split(",")
-        elif name in ("lr", "drop", "text"):
+        elif name in ("lr", "drop", "keep", "text"):
             value = np.atleast_1d(value).tolist()
         elif name in ("shots", "noise"):
             value = str(value) if name == "shots" else noise_text(value)

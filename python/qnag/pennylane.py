@@ -100,8 +100,9 @@ class QnagQubit(Device):
         if config.gradient_method == "adjoint":
             pipeline.add_transform(preprocess.no_sampling, name=f"adjoint on {self.name}")
             pipeline.add_transform(preprocess.validate_adjoint_trainable_params)
-            if not config.use_device_jacobian_product:
-                # PennyLane cannot contract a batch's Jacobian. The tapes are gathered again before they run.
+            if not config.use_device_jacobian_product or config.interface == qml.math.Interface.TORCH:
+                # PennyLane cannot contract a batch's Jacobian, nor give PyTorch products of two shapes.
+                # The tapes are gathered again before they run.
                 pipeline.add_transform(qml.transforms.broadcast_expand)
         return pipeline
 

@@ -20,8 +20,9 @@ std::string table_lines(const Json& run) {
                   regression ? "" : " with " + counted(run["classes"].size(), "class"));
   for (const Json& entry : run["left_out"]) {
     const auto reason = entry["reason"].get<std::string>();
-    text += fmt::format("          left out column {}: it {}{}\n", quote(entry["column"].get<std::string>()),
-                        reason == "empty" ? "is " : "only ", reason);
+    text += fmt::format("          left out column {}: it {}{}{}\n",
+                        quote(entry["column"].get<std::string>()), reason == "empty" ? "is " : "only ",
+                        reason, reason == "empty" ? "" : " (--keep would use it)");
   }
   if (run["unlabelled_rows"] > 0)
     text += fmt::format("          left out {} with no label\n", counted(run["unlabelled_rows"], "row"));
@@ -100,8 +101,10 @@ std::string summary_of(const Json& result) {
                       result["seconds"].get<double>());
   if (run.contains("starts")) {
     const Json& starts = run["starts"];
-    text += fmt::format("Starts    {}: best {}, median {}, worst {}\n", starts["values"].size(),
-                        figure(starts["best"]), figure(starts["median"]), figure(starts["worst"]));
+    text +=
+        fmt::format("Starts    {}: best {}, median {}, worst {}{}\n", starts["values"].size(),
+                    figure(starts["best"]), figure(starts["median"]), figure(starts["worst"]),
+                    starts["diverged"] > 0 ? fmt::format("; {} diverged", starts["diverged"].dump()) : "");
   }
   if (result["out"].is_string())
     text += fmt::format("Saved in  {}  (open report.html)\n", printable(result["out"].get<std::string>()));

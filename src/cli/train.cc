@@ -9,6 +9,7 @@ Command train_command() {
       {"--label", Type::text, "COLUMN",
        "The column to predict (default: the last, if it is text or named label, class, target or y)"},
       {"--drop", Type::repeated, "COLUMN,...", "Columns to leave out"},
+      {"--keep", Type::repeated, "COLUMN,...", "Columns to use even if they seem only to number the rows"},
       {"--text", Type::repeated, "COLUMN,...", "Columns whose numbers are categories"},
       {"--regress", Type::toggle, "", "Predict a number, not a class"},
       {"--holdout", Type::number, "F", "The share of rows kept for testing (default 0.2, or 0 with --cv)"},

@@ -76,6 +76,8 @@ def test_starts_find_the_deepest_dip():
     found = result("descend", "ripples", "--starts", 60)
     assert found["value"] == pytest.approx(0, abs=1e-12)
     assert found["starts"]["worst"] > 1
+    found = result("descend", "x^3 - x", "--starts", 8)
+    assert (found["starts"]["best"], found["starts"]["diverged"] > 0) == (found["value"], True)
 
 
 def test_formulas_that_cannot_be_minimized():

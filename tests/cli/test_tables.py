@@ -121,3 +121,16 @@ def test_scaling_and_filling_see_only_the_training_rows():
         run("train", table, "--holdout", 0.5, "--seed", seed, "--out", seed, "--steps", 0)
         highs.add(json.loads(Path(f"{seed}/model.json").read_text())["columns"][0]["scales"][0][3])
     assert len(highs) > 1
+
+
+def test_keep_saves_a_column_that_looks_like_an_index():
+    table = write("t.csv", lines("year,noise,y", [f"{1980 + i},{i % 3},{i}" for i in range(40)]))
+    assert "--keep" in run("train", table, "--regress").stdout
+    assert result("train", table, "--regress", "--keep", "year")["test_r2"] > 0.99
+
+
+def test_predict_keeps_every_row_of_odd_tables():
+    run("train", write("t.csv", "red,S,a\nblue,M,b\n" * 5), "--out", "words")
+    assert result("predict", "words", write("new.csv", "red,S\nblue,M\n"))["predictions"] == ["a", "b"]
+    run("train", write("t.csv", "x,y\n" + "0.1,a\n1.2,b\n" * 5), "--out", "one")
+    assert len(result("predict", "one", write("new.csv", 'x\n0.1\n""\n1.2\n'))["predictions"]) == 3

@@ -80,7 +80,7 @@ TEST(Passes, TilesAndLayersKeepResults) {
         for (const Rotation* rotation : step.rotations) scheduled.push_back(*rotation);
       }
     }
-    rotations = scheduled;
+    rotations = std::move(scheduled);
   };
   EXPECT_EQ(expect_pass_keeps_results(Framing::permutations, {}, reorder), 0);
 }

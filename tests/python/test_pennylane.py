@@ -88,3 +88,18 @@ def test_pennylanes_conformance_suite(shots, monkeypatch):
     ]
     done = subprocess.run([*command, "-q", "-p", "no:cacheprovider"], capture_output=True, text=True)
     assert done.returncode == 0 and " failed" not in done.stdout.splitlines()[-1], done.stdout[-6000:]
+
+
+@pytest.mark.parametrize("device_vjp", [False, True])
+def test_torch_with_a_batched_input_and_a_shared_weight(device_vjp):
+    import torch
+
+    @qml.qnode(qml.device("qnag.qubit"), device_vjp=device_vjp)
+    def node(x, w):
+        qml.RX(x, 0)
+        qml.RY(w, 0)
+        return qml.expval(qml.Z(0))
+
+    x, w = torch.tensor([0.1, 0.2, 0.3], requires_grad=True), torch.tensor(0.4, requires_grad=True)
+    node(x, w).sum().backward()
+    assert torch.allclose(x.grad, -x.sin() * w.cos()) and torch.allclose(w.grad, -x.cos().sum() * w.sin())

@@ -18,9 +18,9 @@ from qiskit.quantum_info import (
 )
 from qiskit_aer import AerSimulator, noise
 from qiskit_aer.primitives import EstimatorV2 as AerEstimator
+from qnag.qiskit import AdjointGradient, Estimator, EstimatorObjective, Optimizer, Sampler
 
 import qnag
-from qnag.qiskit import AdjointGradient, Estimator, EstimatorObjective, Optimizer, Sampler
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
 ISING = SparsePauliOp(["ZZI", "IZZ", "XII", "IXI", "IIX"], [-1, -0.7, -1, -0.5, -0.2])
@@ -257,3 +257,12 @@ def test_qiskit_loads_exported_circuits():
         assert readouts == pytest.approx(
             result("predict", name, IRIS, "--readouts")["readouts"][51][:4], abs=1e-10
         )
+
+
+def test_qiskit_reads_each_gate_that_an_export_defines():
+    circuit = qnag.Circuit(5)
+    for qubit in range(5):
+        circuit.u(1 + qubit, 2, 3, qubit)
+    circuit.cu3(0.4, 0.7, 1, 0, 1).csx(1, 2).sxdg(2).rxx(1, 0, 3).ryy(2, 1, 4).rzz(3, 0, 2).rzx(4, 3, 1)
+    circuit.rccx(0, 1, 2).rc3x(4, 3, 2, 1).c3x(0, 2, 4, 1).c3sqrtx(1, 2, 3, 4).c4x(0, 1, 2, 3, 4)
+    assert np.allclose(Statevector(qasm3.loads(circuit.to_qasm())).data, circuit.state())

@@ -2,9 +2,9 @@ import copy
 
 import torch
 from command import EXAMPLES
+from qnag.torch import QuantumLayer
 
 import qnag
-from qnag.torch import QuantumLayer
 
 
 def test_gradients_of_inputs_and_weights():

@@ -55,7 +55,7 @@ def _is_same(kept: QuantumCircuit, circuit: QuantumCircuit) -> bool:
         return False
     return all(
         (a.name, a.qubits, a.clbits) == (b.name, b.qubits, b.clbits)
-        and (a.is_standard_gate() and b.is_standard_gate() or a.name in ("measure", "barrier", "reset"))
+        and ((a.is_standard_gate() and b.is_standard_gate()) or a.name in ("measure", "barrier", "reset"))
         and all(
             x is y or (type(x) is type(y) and x == y and str(x) == str(y))
             for x, y in zip(a.params, b.params, strict=True)

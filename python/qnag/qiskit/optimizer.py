@@ -36,7 +36,8 @@ class Optimizer:
             return float(np.asarray(fun(point)).item())
 
         noisy = self.options["noisy"] if "noisy" in self.options else _needs_blind_steps(value, start, jac)
-        result = scipy_method(value, start, jac=jac, bounds=bounds, **(self.options | {"noisy": noisy}))
+        options: dict[str, Any] = self.options | {"noisy": noisy}
+        result = scipy_method(value, start, jac=jac, bounds=bounds, **options)
         result.nfev = calls
         return result
 

@@ -115,18 +115,22 @@ void describe(Entrant& entrant, const JobSettings& settings, const std::vector<s
   Vector values;
   std::int64_t shots = 0;
   for (const RunState& start : entrant.starts) {
-    values.push_back(standing(start).second);
+    values.push_back(start.stop_reason == stop::kDiverged ? HUGE_VAL : standing(start).second);
     shots += start.shots;
   }
   if (entrant.settings.shots > 0)
     result.update({{"std_error", run.std_error}, {"exact_value", run.exact_value}, {"total_shots", shots}});
   if (values.size() > 1) {
     Vector sorted = values;
+    std::erase(sorted, HUGE_VAL);
     std::ranges::sort(sorted);
-    result["starts"] = {{"values", values},
-                        {"best", sorted.front()},
-                        {"median", sorted[sorted.size() / 2]},
-                        {"worst", sorted.back()}};
+    if (sorted.empty()) sorted = {NAN};
+    result["starts"] = {
+        {"values", values},
+        {"best", sorted.front()},
+        {"median", sorted[sorted.size() / 2]},
+        {"worst", sorted.back()},
+        {"diverged", std::ranges::count(entrant.starts, stop::kDiverged, &RunState::stop_reason)}};
   }
   if (settings.trace || settings.readout) result["trajectory"] = trajectory_of(run, settings, per_qubit);
 }

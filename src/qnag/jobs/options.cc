@@ -219,8 +219,7 @@ Circuit load_circuit(const JobSettings& settings, const JobContext& context) {
   return std::move(program.circuit);
 }
 
-ColumnReader open_table(const JobSettings& settings, const std::vector<std::string>& known_names) {
-  CsvOptions options{.known_names = known_names};
+ColumnReader open_table(const JobSettings& settings, CsvOptions options) {
   if (!settings.encoding.empty()) options.encoding = settings.encoding;
   if (!settings.header.empty()) {
     if (settings.header != "yes" && settings.header != "no")

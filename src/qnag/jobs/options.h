@@ -38,6 +38,6 @@ Vector random_point(Random& random, std::size_t size, double reach);
 /// Reads the settings' circuit, and passes on its warnings.
 Circuit load_circuit(const JobSettings& settings, const JobContext& context);
 
-ColumnReader open_table(const JobSettings& settings, const std::vector<std::string>& known_names = {});
+ColumnReader open_table(const JobSettings& settings, CsvOptions options = {});
 
 }  // namespace qnag

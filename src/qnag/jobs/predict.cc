@@ -34,7 +34,9 @@ TablePredictions predict_table(const JobSettings& settings, const JobContext& co
 
   std::vector<std::string> names;
   for (const FeatureColumn& column : model.features.columns) names.push_back(column.name);
-  const std::vector<Column> columns = take_matching_columns(model.features, open_table(settings, names));
+  const std::vector<Column> columns = take_matching_columns(
+      model.features,
+      open_table(settings, {.known_names = names, .expects_header = model.features.has_header}));
   const Draw draw{.seed = settings.seed, .shots = shots_of(settings, needs_shots ? kDefaultShots : 0)};
   Predictions predictions =
       predict(model, columns, all_rows(columns[0].values.size()), {true, settings.readout, draw});

@@ -39,6 +39,7 @@ void for_each_setting(Settings& s, const Visit& visit) {
   visit("gradient", s.gradient);
   visit("label", s.label);
   visit("drop", s.drop);
+  visit("keep", s.keep);
   visit("text", s.text);
   visit("case", s.case_rule);
   visit("encoding", s.encoding);

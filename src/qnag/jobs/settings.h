@@ -44,6 +44,7 @@ struct JobSettings {
 
   std::string label;
   std::vector<std::string> drop;
+  std::vector<std::string> keep;
   std::vector<std::string> text;
   std::string case_rule;
   std::string encoding;

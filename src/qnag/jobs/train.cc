@@ -98,6 +98,11 @@ class Training {
         contenders_of(settings_, defaults_for(runner, splits_[0].train.size(), settings_));
     if (!runner.has_exact_value())
       scoring_ = {.seed = settings_.seed, .shots = std::max(contenders[0].shots, kDefaultShots)};
+    if (settings_.init.ends_with(run_file::kModel) && (splits_.size() > 1 || !splits_[0].test.empty())) {
+      session_.context().note(
+          "warning: if the model in --init was trained on rows that are held out here, the score is too "
+          "high");
+    }
     session_.open(name(), fingerprint_of(table_, models[0], starts_for(models[0], settings_)[0]));
 
     std::vector<Fit> fits = fit(recipe, models, contenders, settings_);
@@ -281,8 +286,8 @@ Trained train_on(const TrainingTable& table, Session& session, bool with_baselin
 
 Outcome train(Session& session) {
   const JobSettings& settings = session.settings();
-  const ColumnChoices choices{settings.label, settings.drop, settings.text, settings.case_rule,
-                              settings.regress};
+  const ColumnChoices choices{settings.label, settings.drop,      settings.keep,
+                              settings.text,  settings.case_rule, settings.regress};
   return train_on(choose_columns(open_table(settings), choices), session, true).outcome;
 }
 

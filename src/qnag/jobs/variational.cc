@@ -158,6 +158,13 @@ Outcome minimize_problem(Session& session, const EnergyProblem& problem, const s
 Outcome maximize_cut(Session& session) {
   const JobSettings& settings = session.settings();
   const Graph graph = parse_edge_list(read_text(settings.graph), settings.graph);
+  if (graph.edges.size() > 1 && std::ranges::count_if(graph.edges, [](const Graph::Edge& edge) {
+                                  return std::min(edge.from, edge.to) < 2;
+                                }) == 1) {
+    session.context().note(
+        fmt::format("warning: {}: {} and {} are in no other edge; if that line is a header, begin it with #",
+                    settings.graph, quote(graph.nodes[0]), quote(graph.nodes[1])));
+  }
   const int layers = settings.layers.value_or(3);
   Circuit circuit = qaoa_circuit(graph, layers);
   require_states_fit(circuit.qubits, 2, hardware_of(settings).precision);

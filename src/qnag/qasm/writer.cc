@@ -11,13 +11,14 @@
 namespace qnag {
 namespace {
 
-// The table's gates that stdgates.inc lacks, from ones that it has, with the global phase kept.
+// The table's gates that stdgates.inc lacks, from ones that it has, with the global phase kept. Qiskit's
+// importer takes a definition's angles in alphabetical order, so they must be named in it.
 const std::map<std::string_view, std::string_view>& own_definitions() {
   static const std::map<std::string_view, std::string_view> definitions = {
       {"u0", "(t) a { id a; }"},
       {"sxdg", " a { inv @ sx a; }"},
       {"csx", " a, b { h b; cp(pi/2) a, b; h b; }"},
-      {"cu3", "(t, f, l) a, b { cu(t, f, l, 0) a, b; }"},
+      {"cu3", "(t0, t1, t2) a, b { cu(t0, t1, t2, 0) a, b; }"},
       {"rxx", "(t) a, b { cx a, b; rx(t) a; cx a, b; }"},
       {"ryy", "(t) a, b { cy a, b; ry(t) a; cy a, b; }"},
       {"rzz", "(t) a, b { cx a, b; rz(t) b; cx a, b; }"},

@@ -80,6 +80,7 @@ class CellReader {
   void add_row(const Record& record) {
     if (record.line < layout_.first_data_line) return;
     const std::size_t width = table_.columns.size();
+    if (record.used() == 0 && width > 1) return;
     if (record.used() > width || record.cells.size() < layout_.least_cells) {
       reject("{}:{}: this row has {}, but the table has {}{}", table_.source, record.line,
              counted(record.cells.size(), "cell"),

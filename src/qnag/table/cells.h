@@ -46,7 +46,8 @@ struct CellTable {
 struct CsvOptions {
   std::string encoding = "UTF-8";
   std::optional<bool> header;            ///< none: decide from the file
-  std::vector<std::string> known_names;  ///< a row that holds one of these is the header
+  std::vector<std::string> known_names;  ///< a row that holds all of these is the header
+  bool expects_header = true;            ///< if not, only the known names make one
 };
 
 CellTable read_cells(const std::string& path, const CsvOptions& options);

@@ -114,7 +114,7 @@ Column ColumnReader::take_numbers(std::size_t index) {
       reject("{} has another decimal mark than the column's '{}'", place(), mark.value_or('.'));
     if (!value) {
       reject(
-          "{} is not a finite number, as the column's other cells are; correct it, leave it empty, or use "
+          "{} is not a finite number, but the column's other cells are; correct it, leave it empty, or use "
           "--text or --drop",
           place());
     }

@@ -25,7 +25,9 @@ struct Sample {
 
 Sample split_with(char delimiter, std::string_view head) {
   Sample sample{delimiter};
-  RecordParser parser(delimiter, [&](const Record& record) { sample.records.push_back(record); });
+  RecordParser parser(delimiter, [&](const Record& record) {
+    if (record.used() > 0) sample.records.push_back(record);
+  });
   parser.feed(head);
   parser.finish();
   std::map<std::size_t, std::size_t> counts;
@@ -223,7 +225,8 @@ TableLayout find_layout(std::string_view head, const std::string& source, const 
   const Record& first = named ? likeliest : sample.records[finder.skip_titles()];
 
   TableLayout layout{.delimiter = sample.delimiter, .first_data_line = first.line};
-  layout.has_header = named || (options.header ? *options.header : finder.is_header(first));
+  layout.has_header =
+      named || (options.header ? *options.header : options.expects_header && finder.is_header(first));
   if (layout.has_header) {
     layout.names = names_of(first, sample, source);
     layout.least_cells = Record{layout.names}.used();

@@ -195,6 +195,7 @@ TrainingTable choose_columns(ColumnReader reader, const ColumnChoices& choices) 
         cells.source);
   }
   const std::set<std::size_t> dropped = find_columns(cells, choices.drop, "--drop");
+  const std::set<std::size_t> kept = find_columns(cells, choices.keep, "--keep");
   const std::set<std::size_t> as_text = find_columns(cells, choices.text, "--text");
   const std::size_t label = choices.label.empty() ? guess_label(reader, dropped, choices.regress)
                                                   : find_column(cells, choices.label, "--label");
@@ -217,7 +218,7 @@ TrainingTable choose_columns(ColumnReader reader, const ColumnChoices& choices) 
     const bool mixed_names = has_index_name(cells.names[i]) && census.words > 0;
     Column column = census.is_numeric() && !as_text.contains(i) && !mixed_names ? reader.take_numbers(i)
                                                                                 : reader.take_text(i);
-    if (identifies_rows(column)) {
+    if (!kept.contains(i) && identifies_rows(column)) {
       table.left_out.push_back({shown, column.is_text ? "names the rows" : "numbers the rows"});
       if (!column.is_text && !has_index_name(column.name)) counter = std::move(column);
       continue;

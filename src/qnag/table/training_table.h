@@ -13,6 +13,7 @@ constexpr std::size_t kMostCategories = 1000;
 struct ColumnChoices {
   std::string label;              ///< a name; empty for the last column, where that is plainly the label
   std::vector<std::string> drop;  ///< columns to leave out
+  std::vector<std::string> keep;  ///< columns to use even if they seem only to name the rows
   std::vector<std::string> text;  ///< columns whose numbers are categories
   std::string case_rule;          ///< "fold", "keep", or empty to refuse words that differ only in case
   bool regress = false;
