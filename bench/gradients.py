@@ -94,8 +94,8 @@ def scaling(quick: bool) -> None:
     drivers = [
         Driver(chain(20)),
         Driver(chain(20), single=True),
-        Driver(chain(20, 40)),
-        Driver(chain(20, 400)),
+        Driver(chain(20, 20)),
+        Driver(chain(20, 200)),
     ]
     compare(
         "B20, single precision",
@@ -107,6 +107,13 @@ def scaling(quick: bool) -> None:
             "B20, from 20 layers to 200",
             partial(drivers[2].seconds),
             partial(drivers[3].seconds),
+            invert=True,
+        )
+        drivers += [Driver(chain(16, 200)), Driver(chain(16, 2000))]
+        compare(
+            "B16, from 200 layers to 2000",
+            partial(drivers[4].seconds),
+            partial(drivers[5].seconds),
             invert=True,
         )
     for driver in drivers:

@@ -51,7 +51,19 @@ def run(quick: bool) -> None:
         if quick:
             return
         heading("Checkpoints and ranks", "Change", "Before", "After", "Ratio of the times")
-        job = [QNAG, "train", EXAMPLES / "breast_cancer.csv", "--qubits", 12, "--threads", 1, "--steps", 150]
+        job = [
+            QNAG,
+            "train",
+            EXAMPLES / "breast_cancer.csv",
+            "--qubits",
+            12,
+            "--threads",
+            1,
+            "--steps",
+            300,
+            "--tolerance",
+            0,
+        ]
         runs = {
             "none": [*job, "--checkpoint-every", 1e9],
             "default": job,

@@ -194,7 +194,7 @@ def test_a_failure_on_one_rank_ends_the_job():
 
 
 def test_files_of_each_stored_format_still_open():
-    for version in sorted((ROOT / "tests/formats").iterdir()):
+    for version in sorted((ROOT / "tests/formats").glob("format-*")):
         shutil.copytree(version, version.name)
         for model in Path(version.name).glob("*-model.json"):
             expected = json.loads(model.with_name(model.name.replace("model", "predictions")).read_text())

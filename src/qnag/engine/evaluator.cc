@@ -66,7 +66,7 @@ void Evaluator::begin_block(std::size_t rows) {
 }
 
 LaneRows Evaluator::lane_rows(std::size_t first) {
-  const auto from_first = [&](Vector& block) { return block.empty() ? nullptr : &block[first]; };
+  const auto from_first = [&](BlockMatrix& block) { return block.empty() ? nullptr : &block[first]; };
   return {.plan = &compiled_->plan,
           .row_angles = &compiled_->angles.row_angles,
           .base_angles = base_angles_.data(),
@@ -190,8 +190,10 @@ void Evaluator::take_parameter_gradient(std::span<double> gradient) {
   for (const auto& term : angles.shared_terms)
     gradient[term.parameter] += term.weight * angle_gradients_[term.angle];
   add_scaled(gradient, 1, tape_parameter_gradient_);
-  for (Vector* sums : {&angle_gradients_, &row_angle_gradients_, &tape_parameter_gradient_})
-    std::ranges::fill(*sums, 0);
+  for (const std::span<double> sums :
+       {std::span(angle_gradients_), std::span(row_angle_gradients_), std::span(tape_parameter_gradient_)}) {
+    std::ranges::fill(sums, 0);
+  }
 }
 
 }  // namespace qnag

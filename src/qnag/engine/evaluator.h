@@ -7,6 +7,7 @@
 
 #include "qnag/base/memory.h"
 #include "qnag/base/vectors.h"
+#include "qnag/engine/block_matrix.h"
 #include "qnag/engine/compile.h"
 #include "qnag/engine/workspace.h"
 
@@ -43,10 +44,10 @@ class BlockEvaluator {
   virtual void take_parameter_gradient(std::span<double> gradient) = 0;
 
  protected:
-  Vector sources_;  // the row inputs come first
-  Vector source_gradients_;
-  Vector readouts_;
-  Vector cotangents_;
+  BlockMatrix sources_;  // the row inputs come first
+  BlockMatrix source_gradients_;
+  BlockMatrix readouts_;
+  BlockMatrix cotangents_;
 };
 
 /// Exact values and adjoint gradients. The compiled circuit must outlive it.
@@ -75,7 +76,7 @@ class Evaluator final : public BlockEvaluator {
   Buffer lambda_;
   Vector base_angles_;
   Vector angle_gradients_;
-  Vector row_angle_gradients_;
+  BlockMatrix row_angle_gradients_;
   Vector tape_parameter_gradient_;
   Vector by_angle_;    // one row's angles, then their gradients
   Vector by_readout_;  // one row's readouts, then their cotangents

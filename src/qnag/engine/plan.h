@@ -4,6 +4,7 @@
 
 #include <array>
 #include <bit>
+#include <complex>
 #include <cstdint>
 #include <variant>
 #include <vector>
@@ -79,7 +80,8 @@ enum class PhaseTable : std::uint8_t {
 
 struct PhaseStage {
   PhaseTree tree;
-  Walk amplitudes;  ///< visit i takes entry i of the tree's table, which repeats
+  Walk amplitudes;                          ///< visit i takes entry i of the tree's table, which repeats
+  std::vector<std::complex<double>> fixed;  ///< if not empty, a constant factor for each entry of that table
   PhaseTable table = PhaseTable::rebuilt;
   std::size_t stored_at = 0;  ///< in the scratch's stored phases, in numbers
 };

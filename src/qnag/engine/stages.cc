@@ -1,6 +1,7 @@
 #include "qnag/engine/stages.h"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <tuple>
 #include <utility>
@@ -11,13 +12,15 @@ namespace {
 // Kernels apply X^x Z^z, times i if the rotation is real. P is that or its negative.
 bool is_negated(const Pauli& pauli) { return (pauli.y_count() & 2) != 0; }
 
+constexpr Mask kMostFixedPhases = 256;
+
 struct PhaseTerm {
   Mask mask = 0;
   SignedAngle angle;
 };
 
-PhaseTree sort_phases(const std::vector<PhaseTerm>& terms) {
-  Mask used = 0;
+// The tree's table spans at least the bits of `used`.
+PhaseTree sort_phases(const std::vector<PhaseTerm>& terms, Mask used = 0) {
   for (const PhaseTerm& term : terms) used |= term.mask;
   PhaseTree tree{.shift = used == 0 ? 0 : std::countr_zero(used)};
   std::vector<std::vector<PhaseTerm>> by_top_bit(std::bit_width(used >> tree.shift));
@@ -103,9 +106,12 @@ class PassBuilder {
   }
 
   SignedAngle signed_angle(const Rotation& rotation) {
-    const auto [entry, added] = angle_indices_.try_emplace(rotation.angle, plan_.angles.size());
-    if (added) plan_.angles.push_back(rotation.angle);
-    return {entry->second, spectator_parity(rotation.pauli.z, is_negated(rotation.pauli))};
+    // With no spectators, the sign goes into the angle and the kernels need not look at it.
+    const bool negated = is_negated(rotation.pauli);
+    const auto [entry, added] = angle_indices_.try_emplace(
+        rotation.angle.times(negated && pass_.narrow ? -1 : 1), plan_.angles.size());
+    if (added) plan_.angles.push_back(entry->first);
+    return {entry->second, spectator_parity(rotation.pauli.z, negated && !pass_.narrow)};
   }
 
   void add_layer(const Step& step) {
@@ -117,11 +123,11 @@ class PassBuilder {
     pass_.stages.emplace_back(std::move(stage));
   }
 
-  // The short sweep comes first, while a growing state is smallest.
+  // The short sweep comes first, while a growing state is smallest. Four go as two and two.
   std::vector<Sweep> split_into_sweeps(const Step& step, std::size_t size) {
     std::vector<Sweep> sweeps;
     for (std::span rest = step.rotations; !rest.empty();) {
-      const auto members = rest.first((rest.size() - 1) % size + 1);
+      const auto members = rest.first(rest.size() == 4 ? 2 : (rest.size() - 1) % size + 1);
       rest = rest.subspan(members.size());
       Sweep& sweep = sweeps.emplace_back();
       Span flips;
@@ -144,16 +150,29 @@ class PassBuilder {
   void add_phases(const Step& step) {
     DualBasis checks(bits_);
     for (const Rotation* rotation : step.rotations) checks.add(local_check(rotation->pauli.z));
+    // Constants on several bits, as from CZ, would give a small table many branches. They are multiplied out
+    // now.
+    const Mask all = low_bits(static_cast<int>(checks.duals.size()));
+    const bool fixes_constants = pass_.narrow && all < kMostFixedPhases;
+    std::vector<double> fixed_angles;
     std::vector<PhaseTerm> terms;
     for (const Rotation* rotation : step.rotations) {
       const Mask mask = restrict_to(local_check(rotation->pauli.z), checks.duals);
       const SpectatorParity sign = spectator_parity(rotation->pauli.z, false);
-      const bool global_phase = mask == 0 && sign.tile == 0 && sign.lanes == 0;
-      if (!global_phase) terms.push_back({mask, signed_angle(*rotation)});
+      if (fixes_constants && rotation->angle.is_constant() && std::popcount(mask) > 1 &&
+          std::abs(rotation->angle.constant) < 100) {
+        fixed_angles.resize(all + 1);
+        for (Mask i = 0; i <= all; ++i)
+          fixed_angles[i] += (parity(i & mask) ? 0.5 : -0.5) * rotation->angle.constant;
+      } else if (mask != 0 || sign.tile != 0 || sign.lanes != 0) {  // not a global phase
+        terms.push_back({mask, signed_angle(*rotation)});
+      }
     }
-    if (terms.empty()) return;
+    if (terms.empty() && fixed_angles.empty()) return;
     checks.duals.insert(checks.duals.end(), checks.kernel.begin(), checks.kernel.end());
-    pass_.stages.emplace_back(PhaseStage{sort_phases(terms), Walk(checks.duals)});
+    PhaseStage stage{sort_phases(terms, all), Walk(checks.duals)};
+    for (const double angle : fixed_angles) stage.fixed.push_back(std::polar(1.0, angle));
+    pass_.stages.emplace_back(std::move(stage));
   }
 
   void add_general(const Rotation& rotation) {

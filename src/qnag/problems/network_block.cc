@@ -1,6 +1,7 @@
 #include "qnag/problems/network_block.h"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 namespace qnag {
@@ -27,13 +28,14 @@ void NetworkBlock::set_parameters(std::span<const double> parameters) {
 void NetworkBlock::load(const FeatureMatrix& matrix, std::span<const std::size_t> rows,
                         std::span<const double> targets) {
   rows_ = rows.size();
-  if (rows_ < kBlockRows) std::ranges::fill(features_, 0);
-  const std::size_t width = matrix.width;
-  for (std::size_t r = 0; r < rows.size(); ++r) {
-    const double* const row = &matrix.values[rows[r] * width];
-    for (std::size_t i = 0; i < width; ++i) features_[i * kBlockRows + r] = row[i];
-    targets_[r] = targets.empty() ? 0 : targets[rows[r]];
+  std::array<const double*, kBlockRows> starts{};
+  for (std::size_t r = 0; r < kBlockRows; ++r) {
+    // Spare places repeat the last row, and count for nothing.
+    const std::size_t row = rows[std::min(r, rows_ - 1)];
+    starts[r] = &matrix.values[row * matrix.width];
+    targets_[r] = targets.empty() ? 0 : targets[row];
   }
+  math_.gather(starts.data(), matrix.width, features_.data());
 }
 
 void NetworkBlock::feed_circuit() {

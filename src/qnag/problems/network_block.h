@@ -51,12 +51,12 @@ class NetworkBlock {
   const double* encoder_weights_ = nullptr;
   const double* head_weights_ = nullptr;
   std::size_t rows_ = 0;
-  Vector features_;
+  BlockMatrix features_;
   Vector targets_;
-  Vector outputs_;
-  Vector probabilities_;
-  Vector log_sums_;
-  Vector slopes_;  // of the loss by the outputs
+  BlockMatrix outputs_;
+  BlockMatrix probabilities_;
+  BlockMatrix log_sums_;
+  BlockMatrix slopes_;  // of the loss by the outputs
 };
 
 }  // namespace qnag

@@ -35,11 +35,11 @@ std::uint64_t NetworkRunner::circuits_for_gradient() {
 std::size_t NetworkRunner::block_rows() const { return row_cycles_ > 1e5 ? 8 : kBlockRows; }
 
 std::size_t NetworkRunner::parts(std::size_t rows) const {
-  constexpr double kLeastPartCycles = 30'000;
+  const double least_part_cycles = 30'000 + 100 * static_cast<double>(network_.size());
   const std::size_t most =
       std::clamp<std::size_t>((std::size_t{1} << 22U) / network_.size(), 16, 1024);  // each has a gradient
   const auto worthwhile =
-      static_cast<std::size_t>(std::min(1e9, static_cast<double>(rows) * row_cycles_ / kLeastPartCycles));
+      static_cast<std::size_t>(std::min(1e9, static_cast<double>(rows) * row_cycles_ / least_part_cycles));
   return std::max<std::size_t>(1, std::min({(rows + block_rows() - 1) / block_rows(), worthwhile, most}));
 }
 
@@ -60,6 +60,7 @@ std::vector<NetworkBlock>& NetworkRunner::blocks(bool sampled, std::size_t count
 
 void NetworkRunner::for_each_block(std::span<const double> parameters, std::size_t rows, RowRange parts,
                                    const Draw& draw, const Work& work) {
+  if (rows == 0) return;
   const bool sampled = network_.circuit && (draw.shots > 0 || hardware_.noise.any());
   // Wide states are shared among threads one at a time instead.
   const bool wide = network_.circuit && network_.circuit->qubits > (hardware_.noise.on_gates() ? 9 : 18);

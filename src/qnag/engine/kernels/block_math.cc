@@ -9,6 +9,7 @@
 #include <hwy/contrib/math/math-inl.h>
 
 #include "qnag/engine/kernels/simd-inl.h"
+#include "qnag/engine/kernels/transfer-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace qnag::HWY_NAMESPACE {
@@ -30,21 +31,21 @@ struct Matrix {
 template <std::size_t kOutputs, std::size_t kVectors>
 HWY_INLINE void multiply_patch(const Matrix& matrix, std::size_t out, const double* x, double* y) {
   Vec<double> sums[kOutputs][kVectors];
-  HWY_UNROLL(8)
+  HWY_UNROLL(12)
   for (std::size_t k = 0; k < kOutputs * kVectors; ++k) {
     sums[k / kVectors][k % kVectors] =
         splat<double>(matrix.bias != nullptr ? matrix.bias[out + k / kVectors] : 0);
   }
   const double* weight = matrix.values + out * matrix.out_step;
   for (std::size_t in = 0; in < matrix.inputs; ++in, weight += matrix.in_step, x += kBlockRows) {
-    HWY_UNROLL(8)
+    HWY_UNROLL(12)
     for (std::size_t k = 0; k < kOutputs * kVectors; ++k) {
       auto& sum = sums[k / kVectors][k % kVectors];
       sum = hn::MulAdd(splat<double>(weight[k / kVectors * matrix.out_step]), load(x + k % kVectors * kWidth),
                        sum);
     }
   }
-  HWY_UNROLL(8)
+  HWY_UNROLL(12)
   for (std::size_t k = 0; k < kOutputs * kVectors; ++k) {
     store(sums[k / kVectors][k % kVectors], y + (out + k / kVectors) * kBlockRows + k % kVectors * kWidth);
   }
@@ -53,14 +54,30 @@ HWY_INLINE void multiply_patch(const Matrix& matrix, std::size_t out, const doub
 template <std::size_t kVectors>
 HWY_INLINE void multiply_rows(const Matrix& matrix, const double* x, double* y) {
   std::size_t out = 0;
-  for (; out + 2 <= matrix.outputs; out += 2) multiply_patch<2, kVectors>(matrix, out, x, y);
-  if (out < matrix.outputs) multiply_patch<1, kVectors>(matrix, out, x, y);
+  for (; out + 3 <= matrix.outputs; out += 3) multiply_patch<3, kVectors>(matrix, out, x, y);
+  if (out + 2 == matrix.outputs) multiply_patch<2, kVectors>(matrix, out, x, y);
+  if (out + 1 == matrix.outputs) multiply_patch<1, kVectors>(matrix, out, x, y);
 }
 
 HWY_INLINE void multiply(const Matrix& matrix, const double* x, RowRange rows, double* y) {
   std::size_t row = rows.first / kWidth * kWidth;
   for (; row + 4 * kWidth <= rows.end; row += 4 * kWidth) multiply_rows<4>(matrix, x + row, y + row);
   for (; row < rows.end; row += kWidth) multiply_rows<1>(matrix, x + row, y + row);
+}
+
+void gather(const double* const* rows, std::size_t width, double* block) {
+  for (std::size_t r = 0; r < kBlockRows; r += kWidth) {
+    std::size_t i = 0;
+    for (; i + kWidth <= width; i += kWidth) {
+      Vec<double> square[kWidth];
+      for (std::size_t k = 0; k < kWidth; ++k) square[k] = load(rows[r + k] + i);
+      transpose<double>(square);
+      for (std::size_t k = 0; k < kWidth; ++k) store(square[k], block + (i + k) * kBlockRows + r);
+    }
+    for (; i < width; ++i) {
+      for (std::size_t k = 0; k < kWidth; ++k) block[i * kBlockRows + r + k] = rows[r + k][i];
+    }
+  }
 }
 
 void forward(const Linear& layer, const double* weights, const double* x, RowRange rows, double* y) {
@@ -73,28 +90,53 @@ void backward(const Linear& layer, const double* weights, const double* dy, RowR
   multiply({weights, layer.inputs, layer.outputs, layer.outputs, 1, nullptr}, dy, rows, dx);
 }
 
-void add_gradient(const Linear& layer, const double* x, const double* dy, double* gradient) {
-  constexpr std::size_t kVectors = kBlockRows / kWidth;
-  const std::size_t inputs = layer.inputs;
-  const std::size_t outputs = layer.outputs;
-  for (std::size_t out = 0; out < outputs; ++out) {
-    Vec<double> slopes[kVectors];
-    auto total = splat<double>(0);
-    HWY_UNROLL(8)
-    for (std::size_t v = 0; v < kVectors; ++v) total += slopes[v] = load(dy + out * kBlockRows + v * kWidth);
-    if (layer.has_bias) gradient[inputs * outputs + out] += lane_sum<double>(total);
-    for (std::size_t in = 0; in < inputs; ++in) {
-      const double* const row = x + in * kBlockRows;
-      auto even = slopes[0] * load(row);
-      auto odd = slopes[1] * load(row + kWidth);
-      HWY_UNROLL(8)
-      for (std::size_t v = 2; v < kVectors; v += 2) {
-        even = hn::MulAdd(slopes[v], load(row + v * kWidth), even);
-        odd = hn::MulAdd(slopes[v + 1], load(row + (v + 1) * kWidth), odd);
-      }
-      gradient[in * outputs + out] += lane_sum<double>(even + odd);
+// kInputs x kOutputs sums over the block's rows.
+template <std::size_t kInputs, std::size_t kOutputs>
+HWY_INLINE void add_gradient_patch(const double* x, const double* dy, std::size_t outputs, double* gradient) {
+  Vec<double> sums[kInputs][kOutputs];
+  for (auto& of_input : sums) {
+    for (Vec<double>& sum : of_input) sum = splat<double>(0);
+  }
+  HWY_UNROLL(1)
+  for (std::size_t row = 0; row < kBlockRows; row += kWidth) {
+    Vec<double> inputs[kInputs];
+    for (std::size_t i = 0; i < kInputs; ++i) inputs[i] = load(x + i * kBlockRows + row);
+    for (std::size_t o = 0; o < kOutputs; ++o) {
+      const auto slope = load(dy + o * kBlockRows + row);
+      for (std::size_t i = 0; i < kInputs; ++i) sums[i][o] = hn::MulAdd(inputs[i], slope, sums[i][o]);
     }
   }
+  for (std::size_t i = 0; i < kInputs; ++i) {
+    if constexpr (kOutputs == kWidth) {  // a transpose adds up the lanes of all the sums at once
+      transpose<double>(sums[i]);
+      for (std::size_t o = 1; o < kOutputs; ++o) sums[i][0] += sums[i][o];
+      add_to(gradient + i * outputs, sums[i][0]);
+      continue;
+    }
+    for (std::size_t o = 0; o < kOutputs; ++o) gradient[i * outputs + o] += lane_sum<double>(sums[i][o]);
+  }
+}
+
+template <std::size_t kInputs>
+HWY_INLINE void add_gradient_rows(const double* x, const double* dy, std::size_t outputs, double* gradient) {
+  std::size_t out = 0;
+  for (; out + 4 <= outputs; out += 4)
+    add_gradient_patch<kInputs, 4>(x, dy + out * kBlockRows, outputs, gradient + out);
+  for (; out < outputs; ++out)
+    add_gradient_patch<kInputs, 1>(x, dy + out * kBlockRows, outputs, gradient + out);
+}
+
+void add_gradient(const Linear& layer, const double* x, const double* dy, double* gradient) {
+  const std::size_t outputs = layer.outputs;
+  std::size_t in = 0;
+  for (; in + 3 <= layer.inputs; in += 3)
+    add_gradient_rows<3>(x + in * kBlockRows, dy, outputs, gradient + in * outputs);
+  for (; in < layer.inputs; ++in)
+    add_gradient_rows<1>(x + in * kBlockRows, dy, outputs, gradient + in * outputs);
+  if (!layer.has_bias) return;
+  alignas(64) double ones[kBlockRows];
+  std::ranges::fill(ones, 1);
+  add_gradient_rows<1>(ones, dy, outputs, gradient + layer.weights());
 }
 
 void softmax(std::size_t classes, const double* scores, RowRange rows, double* probabilities,
@@ -118,7 +160,7 @@ void softmax(std::size_t classes, const double* scores, RowRange rows, double* p
 }
 
 const BlockMath* find_block_math() {
-  static const BlockMath math = {forward, backward, add_gradient, softmax};
+  static const BlockMath math = {gather, forward, backward, add_gradient, softmax};
   return &math;
 }
 

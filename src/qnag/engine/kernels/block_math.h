@@ -25,6 +25,8 @@ struct RowRange {
 };
 
 struct BlockMath {
+  /// Copies kBlockRows rows of `width` numbers each into a block.
+  void (*gather)(const double* const* rows, std::size_t width, double* block);
   /// y = W x + b
   void (*forward)(const Linear& layer, const double* weights, const double* x, RowRange rows, double* y);
   /// dx = W' dy

@@ -49,7 +49,7 @@ void stages_backward(const Pass& pass, Tile<T>& tile) {
 
 template <class T, void (*kWork)(const PhaseStage&, const Tile<T>&)>
 void for_shared_phases(const Pass& pass, const void* angle_table, const Scratch& scratch) {
-  const Tile<T> tile = make_tile<T>(scratch, angle_table, 0, 0);
+  const Tile<T> tile = make_tile<T>(scratch, angle_table, pass, 0, 0);
   for (const Stage& stage : pass.stages) {
     const auto* phases = std::get_if<PhaseStage>(&stage);
     if (phases != nullptr && phases->table == PhaseTable::shared) kWork(*phases, tile);
@@ -60,7 +60,7 @@ template <class T>
 void rows_forward(const LaneRows& rows, const Scratch& scratch) {
   const Plan& plan = *rows.plan;
   set_row_angles<T>(rows);
-  Tile<T> tile = make_tile<T>(scratch, rows.angle_table, 0, 0);
+  Tile<T> tile = make_tile<T>(scratch, rows.angle_table, plan.passes.front(), 0, 0);
   store_entry<T>({splat<T>(1), splat<T>(0)}, tile.psi);
   stages_forward(plan.passes.front(), tile);
   tile.grow_to(kReadoutChunkBits);
@@ -78,7 +78,7 @@ void rows_forward(const LaneRows& rows, const Scratch& scratch) {
 template <class T>
 void rows_backward(const LaneRows& rows, const Scratch& scratch) {
   const Plan& plan = *rows.plan;
-  Tile<T> tile = make_tile<T>(scratch, rows.angle_table, 0, plan.entry_bits());
+  Tile<T> tile = make_tile<T>(scratch, rows.angle_table, plan.passes.front(), 0, plan.entry_bits());
   tile.scale = load(static_cast<const T*>(scratch.scale));
   T* const coefficients = static_cast<T*>(scratch.terms);
   for (std::size_t t = 0; t < plan.readout.terms.size(); ++t) {
@@ -98,7 +98,7 @@ void tiles_forward(const Pass& pass, const void* angle_table, const StateRange& 
   T* const psi = static_cast<T*>(tiles.psi);
   for (std::size_t number = tiles.first; number < tiles.end; ++number) {
     Tile<T> tile =
-        make_tile<T>(scratch, angle_table, combine(pass.tile_directions, number), pass.bits_before);
+        make_tile<T>(scratch, angle_table, pass, combine(pass.tile_directions, number), pass.bits_before);
     places.gather(psi, tile.origin, pass.bits_before, tile.psi);
     stages_forward(pass, tile);
     places.scatter(tile.psi, tile.scale, tile.origin, pass.bits_after, psi);
@@ -112,7 +112,8 @@ void tiles_backward(const Pass& pass, const void* angle_table, const StateRange&
   T* const psi = static_cast<T*>(tiles.psi);
   T* const lambda = static_cast<T*>(tiles.lambda);
   for (std::size_t number = tiles.first; number < tiles.end; ++number) {
-    Tile<T> tile = make_tile<T>(scratch, angle_table, combine(pass.tile_directions, number), pass.bits_after);
+    Tile<T> tile =
+        make_tile<T>(scratch, angle_table, pass, combine(pass.tile_directions, number), pass.bits_after);
     places.gather(psi, tile.origin, pass.bits_after, tile.psi);
     places.gather(lambda, tile.origin, pass.bits_after, tile.lambda);
     // Every lane of a narrow pass holds the same state, which must count once.

@@ -63,6 +63,15 @@ void build_phases(const PhaseTree& tree, const Tile<T>& tile, T* table) {
   }
 }
 
+template <class T>
+HWY_INLINE void build_table(const PhaseStage& stage, const Tile<T>& tile, T* table) {
+  build_phases(stage.tree, tile, table);
+  for (const std::complex<double>& factor : stage.fixed) {
+    store_entry(times(load_entry(table), {splat<T>(factor.real()), splat<T>(factor.imag())}), table);
+    table += kEntry<T>;
+  }
+}
+
 /// (low, high) <- low + high over `count` vectors; returns the sum of low - high.
 template <class T>
 HWY_INLINE Vec<T> fold_halves(T* low, const T* high, std::size_t count) {
@@ -119,7 +128,7 @@ void fold_shared_weights(const PhaseStage& stage, const Tile<T>& tile) {
 
 template <class T>
 void store_shared_phases(const PhaseStage& stage, const Tile<T>& tile) {
-  build_phases(stage.tree, tile, tile.phases);
+  build_table(stage, tile, tile.phases);
   for (std::size_t i = 0; i < 2 * bit(stage.tree.bits()); ++i)
     stored_table(stage, tile)[i] = tile.phases[i * kLanes<T>];
 }
@@ -170,14 +179,14 @@ template <class T>
 HWY_NOINLINE void phases_forward(const PhaseStage& stage, Tile<T>& tile) {
   T* const table = stored_table(stage, tile);
   if (stage.table == PhaseTable::shared) return multiply_by_phases<T, true>(stage, table, tile.psi);
-  build_phases(stage.tree, tile, table);
+  build_table(stage, tile, table);
   multiply_by_phases<T, false>(stage, table, tile.psi);
 }
 
 template <class T>
 HWY_NOINLINE void phases_backward(const PhaseStage& stage, Tile<T>& tile) {
   T* const table = stored_table(stage, tile);
-  if (stage.table == PhaseTable::rebuilt) build_phases(stage.tree, tile, table);
+  if (stage.table == PhaseTable::rebuilt) build_table(stage, tile, table);
   if (stage.table == PhaseTable::shared) return divide_by_phases<T, true>(stage, table, tile);
   divide_by_phases<T, false>(stage, table, tile);
   fold_weights(stage.tree, tile, tile.weights);

@@ -35,6 +35,10 @@ HWY_INLINE Complex<T> partner_entry(const ReadoutTerms::Group& group, const T* p
   return group.imaginary ? Complex<T>{partner.im, hn::Neg(partner.re)} : partner;
 }
 
+HWY_INLINE ReadoutTerms::Group diagonal(const ReadoutTerms::Group& group) {
+  return {.first = group.first, .end = group.end};
+}
+
 template <class T>
 HWY_INLINE void measure_group(const ReadoutTerms::Group group, const ReadoutTerms::Term* terms, const T* psi,
                               std::size_t begin, std::size_t end, T* values) {
@@ -64,7 +68,12 @@ HWY_NOINLINE void measure_terms(const ReadoutTerms& readout, const T* psi, std::
   for (std::size_t t = 0; t < readout.terms.size(); ++t) store(splat<T>(0), values + t * kLanes<T>);
   for (std::size_t first = begin; first < end; first += kReadoutBlock) {
     for (const ReadoutTerms::Group& group : readout.groups) {
-      measure_group(group, readout.terms.data(), psi, first, std::min(end, first + kReadoutBlock), values);
+      const std::size_t last = std::min(end, first + kReadoutBlock);
+      if (group.flip == 0 && group.lane_flip == 0) {  // spelled out, so that the compiler drops the partners
+        measure_group(diagonal(group), readout.terms.data(), psi, first, last, values);
+      } else {
+        measure_group(group, readout.terms.data(), psi, first, last, values);
+      }
     }
   }
 }
@@ -119,8 +128,9 @@ HWY_NOINLINE void apply_block(const ReadoutTerms& readout, const T* coefficients
                               std::size_t begin, std::size_t end, T* lambda) {
   const ReadoutTerms::Group* group = readout.groups.data();
   const ReadoutTerms::Group* const last = group + readout.groups.size();
-  apply_group<T, false>(group < last ? *group++ : ReadoutTerms::Group{}, readout.terms.data(), coefficients,
-                        psi, begin, end, lambda);
+  const bool has_diagonal = group < last && group->flip == 0 && group->lane_flip == 0;
+  apply_group<T, false>(diagonal(has_diagonal ? *group++ : ReadoutTerms::Group{}), readout.terms.data(),
+                        coefficients, psi, begin, end, lambda);
   while (group < last) {
     if (group->plain && last - group >= 3) {
       apply_plain_groups<T, 3>(group, coefficients, psi, begin, end, lambda);

@@ -131,23 +131,26 @@ struct Tile {
   T* weights;
   T* gradients;
   const T* angle_table;
+  bool has_spectators;
   Mask origin;   ///< the state's index of its first amplitude
   int bits;      ///< entries from 2^bits on stand for zeros, whatever they hold
   Vec<T> scale;  ///< the true amplitudes of both states are the stored ones times this
 
-  HWY_INLINE Vec<T> signs(const SpectatorParity& sign) const {
-    return lane_signs<T>(sign.lanes, parity(origin & sign.tile) != sign.flip);
+  HWY_INLINE Vec<T> with_sign(Vec<T> value, const SpectatorParity& sign) const {
+    return has_spectators ? value * lane_signs<T>(sign.lanes, parity(origin & sign.tile) != sign.flip)
+                          : value;
   }
   HWY_INLINE Vec<T> table(const SignedAngle& angle, std::size_t column) const {
     return load(angle_table + (angle.index * kVectorsPerAngle + column) * kLanes<T>);
   }
   HWY_INLINE Vec<T> cos(const SignedAngle& angle) const { return table(angle, 0); }
-  HWY_INLINE Vec<T> sin(const SignedAngle& angle) const { return table(angle, 1) * signs(angle.sign); }
-  HWY_INLINE Vec<T> tan(const SignedAngle& angle) const { return table(angle, 2) * signs(angle.sign); }
+  HWY_INLINE Vec<T> sin(const SignedAngle& angle) const { return with_sign(table(angle, 1), angle.sign); }
+  HWY_INLINE Vec<T> tan(const SignedAngle& angle) const { return with_sign(table(angle, 2), angle.sign); }
 
   /// The derivative by the angle of exp(-i angle P / 2) is Im <lambda|P|psi>, here from stored amplitudes.
   HWY_INLINE void add_gradient(const SignedAngle& angle, Vec<T> overlap) const {
-    add_to(gradients + angle.index * kLanes<T>, overlap * (scale * scale * signs(angle.sign)));
+    T* const sum = gradients + angle.index * kLanes<T>;
+    store(hn::MulAdd(overlap, with_sign(scale * scale, angle.sign), load(sum)), sum);
   }
 
   HWY_INLINE void grow_to(int new_bits) {
@@ -160,7 +163,8 @@ struct Tile {
 };
 
 template <class T>
-HWY_INLINE Tile<T> make_tile(const Scratch& scratch, const void* angle_table, Mask origin, int bits) {
+HWY_INLINE Tile<T> make_tile(const Scratch& scratch, const void* angle_table, const Pass& pass, Mask origin,
+                             int bits) {
   return {static_cast<T*>(scratch.psi),
           static_cast<T*>(scratch.lambda),
           static_cast<T*>(scratch.phases),
@@ -168,6 +172,7 @@ HWY_INLINE Tile<T> make_tile(const Scratch& scratch, const void* angle_table, Ma
           static_cast<T*>(scratch.weights),
           static_cast<T*>(scratch.gradients),
           static_cast<const T*>(angle_table),
+          !pass.narrow,
           origin,
           bits,
           splat<T>(1)};
