@@ -67,12 +67,14 @@ def run(quick: bool) -> None:
         runs = {
             "none": [*job, "--checkpoint-every", 1e9],
             "default": job,
+            "always": [*job, "--checkpoint-every", 0],
             "ranks": ["mpirun", "--allow-run-as-root", "-n", 2, *job],
         }
         rounds = [{name: measure(folder, *command)[0] for name, command in runs.items()} for _ in range(2)]
         least = {name: min(times[name] for times in rounds) for name in runs}
         for change, before, after in [
             ("From default checkpoints to none", "default", "none"),
+            ("From a checkpoint after every step to none", "always", "none"),
             ("From one rank to two", "default", "ranks"),
         ]:
             row(

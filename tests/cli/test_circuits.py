@@ -168,3 +168,15 @@ def test_includes_and_mid_circuit_measurements():
 def test_limits(qasm, cause):
     assert cause in refusal("eval", write("c.qasm", qasm), write("o.txt", "Z0"))
     assert cause in refusal("sample", "c.qasm")
+
+
+def test_readout_error_shrinks_each_term_by_its_weight():
+    for method, tolerance in [
+        ([], 1e-12),
+        (["--noise", "damping=1e-14,readout=0.1"], 1e-12),
+        (["--shots", "1e10"], 1e-4),
+    ]:
+        noise = [] if "--noise" in method else ["--noise", "readout=0.1"]
+        assert evaluate("qubit[2] q; x q[0];", "2 Z0 Z1\nZ1\n3", *noise, *method)["value"] == pytest.approx(
+            3 - 2 * 0.64 + 0.8, abs=tolerance
+        )

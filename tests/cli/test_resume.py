@@ -68,7 +68,10 @@ def outcome(folder):
 )
 def test_a_stopped_run_resumes_to_the_same_bits(job):
     run(*job, "--out", "alone")
-    process = wait_for_progress(start(*job, "--out", "run", "--checkpoint-every", 0))
+    # On a busy machine the run must give way to the test that watches it.
+    process = wait_for_progress(
+        start(*job, "--out", "run", "--checkpoint-every", 0, preexec_fn=lambda: os.nice(15))
+    )
     process.send_signal(signal.SIGTERM)
     assert "interrupted" in finish(process, 130)[0]
     run("resume", Path("run").absolute(), cwd="/")

@@ -1,6 +1,7 @@
 #include "qnag/circuit/noise.h"
 
 #include <bit>
+#include <cmath>
 #include <map>
 
 #include "qnag/base/error.h"
@@ -31,6 +32,15 @@ Noise parse_noise(std::string_view text) {
     unset.erase(kind);
   }
   return noise;
+}
+
+double readout_factor(const Pauli& pauli, double readout_error) {
+  return std::pow(1 - 2 * readout_error, std::popcount(pauli.x | pauli.z));
+}
+
+Observable as_misread(Observable observable, double readout_error) {
+  for (PauliTerm& term : observable.terms) term.weight *= readout_factor(term.pauli, readout_error);
+  return observable;
 }
 
 Circuit add_gate_noise(const Circuit& circuit, const Noise& noise) {

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "qnag/circuit/circuit.h"
+#include "qnag/circuit/observable.h"
 
 namespace qnag {
 
@@ -19,6 +19,12 @@ struct Noise {
 
 /// "depolarizing=0.001,readout=0.02", or nothing.
 Noise parse_noise(std::string_view text);
+
+/// What a term's expectation is multiplied by when each of its qubits may be misread.
+double readout_factor(const Pauli& pauli, double readout_error);
+
+/// The observable whose exact expectation is what misread shots average to.
+Observable as_misread(Observable observable, double readout_error);
 
 /// The circuit with noise events after each gate as it was written. Wider gates are broken up first.
 Circuit add_gate_noise(const Circuit& circuit, const Noise& noise);

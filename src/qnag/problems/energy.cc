@@ -10,8 +10,8 @@ EnergyProblem::EnergyProblem(Circuit from_circuit, Observable from_observable, c
     : circuit(std::move(from_circuit)),
       observable(std::move(from_observable)),
       hardware(on),
-      compiled(std::make_shared<const CompiledCircuit>(
-          compile(circuit, {&observable, 1}, {.precision = on.precision}))) {}
+      compiled(std::make_shared<const CompiledCircuit>(compile(
+          circuit, std::vector{as_misread(observable, on.noise.readout)}, {.precision = on.precision}))) {}
 
 double EnergyProblem::cycles() const {
   const double noisy =
@@ -27,7 +27,7 @@ Estimator& Energy::estimator() {
 }
 
 double Energy::evaluate(std::span<const double> point, std::span<double> gradient) {
-  if (problem_.hardware.noise.any()) return sample(point, gradient, {});
+  if (problem_.hardware.noise.on_gates()) return sample(point, gradient, {});
   if (!exact_) exact_.emplace(problem_.compiled);
   return gradient.empty() ? exact_->value(point) : exact_->value_and_gradient(point, gradient);
 }

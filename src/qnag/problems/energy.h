@@ -16,7 +16,7 @@ struct EnergyProblem {
   Circuit circuit;
   Observable observable;
   Hardware hardware;
-  std::shared_ptr<const CompiledCircuit> compiled;  ///< without noise
+  std::shared_ptr<const CompiledCircuit> compiled;  ///< with readout error, but no other noise
 
   EnergyProblem(Circuit from_circuit, Observable from_observable, const Hardware& on = {});
 

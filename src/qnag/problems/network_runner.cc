@@ -15,10 +15,13 @@ NetworkRunner::NetworkRunner(Network network, const Hardware& hardware, std::siz
   if (!network_.circuit) return;
   const int qubits = network_.circuit->qubits;
   require_states_fit(qubits, 2, hardware.precision);
-  compiled_ = compile(*network_.circuit, network_.readouts,
+  std::vector<Observable> readouts;
+  for (const Observable& readout : network_.readouts)
+    readouts.push_back(as_misread(readout, hardware.noise.readout));
+  compiled_ = compile(*network_.circuit, readouts,
                       {.row_inputs = network_.row_inputs, .rows = rows, .precision = hardware.precision});
   row_cycles_ +=
-      estimated_cycles(compiled_->plan, rows) * (hardware.noise.any() ? 100 + std::ldexp(1, qubits) : 1);
+      estimated_cycles(compiled_->plan, rows) * (hardware.noise.on_gates() ? 100 + std::ldexp(1, qubits) : 1);
 }
 
 bool NetworkRunner::has_exact_value() const {
@@ -61,7 +64,7 @@ std::vector<NetworkBlock>& NetworkRunner::blocks(bool sampled, std::size_t count
 void NetworkRunner::for_each_block(std::span<const double> parameters, std::size_t rows, RowRange parts,
                                    const Draw& draw, const Work& work) {
   if (rows == 0) return;
-  const bool sampled = network_.circuit && (draw.shots > 0 || hardware_.noise.any());
+  const bool sampled = network_.circuit && (draw.shots > 0 || hardware_.noise.on_gates());
   // Wide states are shared among threads one at a time instead.
   const bool wide = network_.circuit && network_.circuit->qubits > (hardware_.noise.on_gates() ? 9 : 18);
   const std::size_t workers = wide ? 1 : std::min<std::size_t>(thread_count(), parts.end - parts.first);

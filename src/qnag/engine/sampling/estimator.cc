@@ -1,7 +1,6 @@
 #include "qnag/engine/sampling/estimator.h"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <numbers>
 
@@ -84,7 +83,7 @@ std::vector<Estimator::Allotment> Estimator::share_shots(std::uint64_t shots, Ra
 }
 
 double Estimator::misread_weight(const Term& term) const {
-  return term.weight * std::pow(1 - 2 * readout_error_, std::popcount(named_qubits(term.pauli)));
+  return term.weight * readout_factor(term.pauli, readout_error_);
 }
 
 Estimate Estimator::measure(Device& device, std::span<const double> cotangents,

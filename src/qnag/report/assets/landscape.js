@@ -100,7 +100,7 @@ function showLandscape() {
   const ground = isMap
     ? { type: "contour", x: axes[0], y: axes[1], z: heights, colorscale: GROUND, showscale: false, ncontours: 22, line: { width: 0.5, color: "#ffffff" }, hoverinfo: "x+y" }
     : { x: axes[0], y: values[0], mode: "lines", line: { color: "#9aa7ba", width: 3 }, showlegend: false };
-  const note = "The star is the start. A dotted line runs to the look-ahead, where the gradient was taken.";
+  const note = "The star is the start. Dotted lines run to the look-ahead points.";
   const flat = chart(card(isMap ? "The path on the map" : "The path on the curve", note), [ground, ...runTraces("scatter"), startMark("scatter")], {
     xaxis: axis(names[0], { range: ends(axes[0]) }),
     yaxis: isMap ? axis(names[1], { range: ends(axes[1]) }) : axis(valueName, { range: heightRange }),
@@ -120,7 +120,7 @@ function showLandscape() {
       zaxis: { title: { text: height.name }, range: heightRange, showticklabels: !height.steep },
       aspectmode: "manual",
       aspectratio: { x: 1.15, y: 1.15, z: 0.6 },
-      camera: { eye: { x: 0.75, y: -1.45, z: 1.1 }, center: { x: 0, y: 0, z: -0.18 } },
+      camera: { eye: { x: 0.85, y: -1.65, z: 1.15 }, center: { x: 0, y: 0, z: -0.18 } },
     },
   }, "tall");
 
