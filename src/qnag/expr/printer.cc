@@ -65,7 +65,7 @@ class Printer {
       const std::string_view name = function_table()[node.right].name;
       text_ += fmt::format("{}(", name == "conj" ? "" : name);
       print(node.left, Binding::sum, depth + 1);
-      text_ += ")";
+      text_ += ')';
       return;
     }
     // A square is written as a product, which more readers accept.

@@ -107,7 +107,7 @@ std::string checkpoint_text(const Checkpoint& checkpoint) {
       kFormat, to_text(settings_to_json(checkpoint.settings)), checkpoint.fingerprint, checkpoint.seconds);
   for (const auto& [number, fields] : checkpoint.runs)
     text.append(fmt::format("{}\n\"{}\": ", text.ends_with('{') ? "" : ",", number)).append(fields);
-  text += "}";
+  text += '}';
   return text + ending_for(text);
 }
 
