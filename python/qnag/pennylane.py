@@ -23,6 +23,13 @@ def _is_native(operation: Any) -> bool:
     return gate_of(operation) is not None
 
 
+def _broken_up(operation: Any) -> Any:
+    """An operation that has only a matrix is broken up as one."""
+    if operation.has_matrix and not operation.has_decomposition:
+        return [qml.QubitUnitary(operation.matrix(), operation.wires)]
+    return operation.decomposition()
+
+
 def _is_exact_expectation(tape: Any) -> bool:
     return not tape.shots and bool(tape.measurements) and all(map(is_pauli_expectation, tape.measurements))
 
@@ -86,10 +93,10 @@ class QnagQubit(Device):
         pipeline = CompilePipeline()
         pipeline.add_transform(qml.defer_measurements, allow_postselect=False)
         pipeline.add_transform(_expand_batches_of_arrays)
-        pipeline.add_transform(_as_unitaries)
         pipeline.add_transform(
             preprocess.decompose,
             stopping_condition=_is_native,
+            decomposer=_broken_up,
             skip_initial_state_prep=False,
             device_wires=self.wires,
             target_gates=set(GATES),
@@ -213,20 +220,3 @@ def _expand_batches_of_arrays(tape: Any) -> Any:
         for op in tape.operations
     )
     return qml.transforms.broadcast_expand(tape) if holds_arrays else ((tape,), lambda results: results[0])
-
-
-@qml.transform
-def _as_unitaries(tape: Any) -> Any:
-    """An operation that has only a matrix is broken up as one."""
-
-    def has_only_matrix(op: Any) -> bool:
-        return bool(op.has_matrix and not op.has_decomposition and not _is_native(op))
-
-    if any(map(has_only_matrix, tape.operations)):
-        tape = tape.copy(
-            operations=[
-                qml.QubitUnitary(op.matrix(), op.wires) if has_only_matrix(op) else op
-                for op in tape.operations
-            ]
-        )
-    return (tape,), lambda results: results[0]
