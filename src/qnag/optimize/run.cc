@@ -22,7 +22,8 @@ Run::Run(Objective& objective, Vector start, OptimizerSettings settings)
 
 bool Run::advance(const Observer& observer) {
   while (state_.stop_reason.empty()) {
-    if (state_.history.values.empty()) {
+    const std::size_t recorded = state_.history.values.size();
+    if (recorded == 0) {
       begin();
     } else if (state_.steps >= settings_.steps) {
       finish(stop::kStepLimit);
@@ -31,8 +32,9 @@ bool Run::advance(const Observer& observer) {
     } else {
       take_step();
     }
-    const bool stepped = state_.stop_reason.empty();
-    if (stepped && observer && !observer(state_)) return false;
+    // The observer sees the step that ends a run too, but there is then nothing left to pause.
+    const bool stepped = state_.history.values.size() > recorded;
+    if (stepped && observer && !observer(state_) && state_.stop_reason.empty()) return false;
   }
   return true;
 }
