@@ -223,10 +223,9 @@ def test_noise_matches_aers_density_matrix(seed):
     }
     noisy = narrow.copy_empty_like()
     for item in narrow.data:
-        noisy.unitary(item.operation.to_matrix(), item.qubits)
-        noisy.append(
-            Kraus(errors[len(item.qubits)].to_quantumchannel()), item.qubits
-        )  # an error itself would be sampled
+        # One channel a gate: Aer would sample an error, and its `unitary` differs from Qiskit's for cy, dcx and ecr.
+        error = errors[len(item.qubits)].to_quantumchannel()
+        noisy.append(Kraus(Kraus(item.operation.to_matrix()).compose(error)), item.qubits)
     observable = random_sum(4, seed)
     noisy.save_expectation_value(observable, noisy.qubits)
     expected = AerSimulator(method="density_matrix").run(noisy).result().data()["expectation_value"]
