@@ -4,6 +4,7 @@
 
 #include "cli/terminal.h"
 #include "qnag/base/text.h"
+#include "qnag/jobs/result_file.h"
 
 namespace qnag::cli {
 namespace {
@@ -88,7 +89,7 @@ std::string trace_table(const Json& trajectory) {
 }
 
 std::string summary_of(const Json& result) {
-  const Json& run = result.contains("runs") ? result["runs"][result["best_run"].get<std::size_t>()] : result;
+  const Json& run = best_run_of(result);
   std::string text = printable(result["finding"].get<std::string>()) + "\n\n";
   if (run.contains("rows")) text += table_lines(run);
   if (run.contains("partition")) {

@@ -7,6 +7,7 @@
 #include "qnag/engine/sampling/sampler.h"
 #include "qnag/jobs/model_file.h"
 #include "qnag/jobs/options.h"
+#include "qnag/jobs/result_file.h"
 #include "qnag/jobs/run_folder.h"
 #include "qnag/optimize/state.h"
 #include "qnag/problems/energy.h"
@@ -89,11 +90,8 @@ std::string export_circuit(const std::string& run) {
     return write_qasm(circuit_of_raw_features(load_model(run)));
 
   const std::string source = (path / run_file::kResult).string();
-  const Json result = read_json(source);
-  require_format(result, "result", 1, source);
-  const Json best = read_fields(source, [&] {
-    return result.contains("runs") ? result["runs"].at(result.at("best_run").get<std::size_t>()) : result;
-  });
+  const Json result = read_result(source);
+  const Json best = read_fields(source, [&] { return best_run_of(result); });
   if (best.contains("stop_reason") && best["stop_reason"] == stop::kDiverged)
     reject("{}: the run diverged, so it has no trained circuit", run);
   if (!exists(path / run_file::kCircuit, ignored)) reject("{}: this run has no circuit", run);

@@ -10,14 +10,13 @@
 #include "qnag/base/text.h"
 #include "qnag/jobs/options.h"
 #include "qnag/jobs/panels.h"
+#include "qnag/jobs/result_file.h"
 #include "qnag/problems/parameter_readout.h"
 #include "qnag/report/report.h"
 #include "qnag/table/csv_output.h"
 
 namespace qnag {
 namespace {
-
-constexpr int kResultFormat = 1;
 
 // A run with shots is judged by its exact value where there is one, so that luck does not win.
 std::pair<bool, double> standing(const RunState& run) {

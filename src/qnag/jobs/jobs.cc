@@ -6,6 +6,7 @@
 
 #include "qnag/base/text.h"
 #include "qnag/jobs/commands.h"
+#include "qnag/jobs/result_file.h"
 
 namespace qnag {
 namespace {
@@ -25,13 +26,9 @@ Outcome run_session(Session& session) {
 }
 
 Outcome stored_outcome(const std::filesystem::path& path) {
-  Json result = read_json(path);
-  require_format(result, "result", 1, path.string());
-  const std::string reason = read_fields(path.string(), [&] {
-    return (result.contains("runs") ? result["runs"].at(result.at("best_run").get<std::size_t>()) : result)
-        .at("stop_reason")
-        .get<std::string>();
-  });
+  Json result = read_result(path);
+  const std::string reason =
+      read_fields(path.string(), [&] { return best_run_of(result).at("stop_reason").get<std::string>(); });
   if (reason == stop::kInterrupted)
     reject("{}: the run was interrupted, but its {} is gone", path.parent_path().string(),
            run_file::kCheckpoint);
