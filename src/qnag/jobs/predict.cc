@@ -5,7 +5,6 @@
 #include <iterator>
 
 #include "qnag/base/text.h"
-#include "qnag/engine/sampling/density_matrix.h"
 #include "qnag/jobs/model_file.h"
 #include "qnag/jobs/options.h"
 #include "qnag/table/csv_output.h"
@@ -29,8 +28,7 @@ TablePredictions predict_table(const JobSettings& settings, const JobContext& co
   if (!circuit && (settings.readout || !(settings.shots + settings.noise).empty())) {
     reject("a {} model has no circuit, so --readouts, --shots and --noise do not apply", model.name);
   }
-  const bool needs_shots =
-      circuit && model.hardware.noise.on_gates() && !DensityMatrix::fits(circuit->qubits);
+  const bool needs_shots = circuit && !model.hardware.has_exact_value(circuit->qubits);
 
   std::vector<std::string> names;
   for (const FeatureColumn& column : model.features.columns) names.push_back(column.name);

@@ -22,9 +22,7 @@ struct EnergyProblem {
 
   /// A rough cost of an exact evaluation, in processor cycles.
   [[nodiscard]] double cycles() const;
-  [[nodiscard]] bool has_exact_value() const {
-    return !hardware.noise.on_gates() || DensityMatrix::fits(circuit.qubits);
-  }
+  [[nodiscard]] bool has_exact_value() const { return hardware.has_exact_value(circuit.qubits); }
 };
 
 /// The observable's expectation as a function of the circuit's inputs. The problem must outlive it.

@@ -4,6 +4,7 @@
 
 #include "qnag/circuit/noise.h"
 #include "qnag/engine/kernels/kernels.h"
+#include "qnag/engine/sampling/density_matrix.h"
 
 namespace qnag {
 
@@ -11,6 +12,11 @@ namespace qnag {
 struct Hardware {
   Noise noise;
   Precision precision = Precision::double_;
+
+  /// False where noise on so many qubits can only be sampled, by trajectories.
+  [[nodiscard]] bool has_exact_value(int qubits) const {
+    return !noise.on_gates() || DensityMatrix::fits(qubits);
+  }
 
   [[nodiscard]] double resolution() const {
     return precision == Precision::single ? std::numeric_limits<float>::epsilon()

@@ -25,7 +25,7 @@ NetworkRunner::NetworkRunner(Network network, const Hardware& hardware, std::siz
 }
 
 bool NetworkRunner::has_exact_value() const {
-  return !network_.circuit || !hardware_.noise.on_gates() || DensityMatrix::fits(network_.circuit->qubits);
+  return !network_.circuit || hardware_.has_exact_value(network_.circuit->qubits);
 }
 
 std::uint64_t NetworkRunner::circuits_for_gradient() {

@@ -30,7 +30,6 @@ Estimator::Estimator(const SeparateAngles& separate, std::span<const Observable>
     : angles_(separate.graph, separate.angles),
       shifted_(separate.angles.size()),
       readout_error_(noise.readout),
-      allows_infinite_shots_(!noise.on_gates() || DensityMatrix::fits(separate.circuit.qubits)),
       constants_(readouts.size()) {
   form_groups(readouts);
   std::vector<Pauli> bases(groups_.size());

@@ -36,9 +36,6 @@ class Estimator {
   [[nodiscard]] std::uint64_t circuits_for_gradient() const { return 2 * shifted_; }
   [[nodiscard]] std::size_t groups() const { return groups_.size(); }
 
-  /// False where trajectories stand in for a density matrix that would not fit.
-  [[nodiscard]] bool allows_infinite_shots() const { return allows_infinite_shots_; }
-
  private:
   struct Term {
     Pauli pauli;
@@ -71,7 +68,6 @@ class Estimator {
   ExprFunction angles_;
   std::size_t shifted_;
   double readout_error_;
-  bool allows_infinite_shots_;
   Vector constants_;  // the identity's weight in each readout
   std::vector<Group> groups_;
   std::vector<std::unique_ptr<Device>> devices_;  // one for each thread
