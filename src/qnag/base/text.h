@@ -35,6 +35,8 @@ std::string counted(std::size_t count, std::string_view noun);
 /// `text` with control characters masked, so that printing it cannot drive a terminal.
 std::string printable(std::string_view text);
 
+inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
+
 inline bool is_utf8_continuation(char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80U; }
 
 }  // namespace qnag

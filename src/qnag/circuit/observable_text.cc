@@ -14,8 +14,6 @@ namespace {
 
 using Number = std::complex<double>;
 
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
-
 class ObservableReader {
  public:
   ObservableReader(std::string_view text, const std::string& source)

@@ -24,7 +24,7 @@ Vector point_for(const Circuit& circuit, const JobSettings& settings) {
   }
   return read_point(settings.init, "--at", circuit.inputs, [&] {
     Random random(settings.seed, Purpose::start);
-    return random_point(random, circuit.inputs.size(), 0.3);
+    return random_point(random, circuit.inputs.size(), kStartReach);
   });
 }
 

@@ -20,7 +20,7 @@ namespace {
 
 // A run with shots is judged by its exact value where there is one, so that luck does not win.
 std::pair<bool, double> standing(const RunState& run) {
-  const double value = std::isnan(run.exact_value) ? run.value : run.exact_value;
+  const double value = run.best_known_value();
   return {run.stop_reason == stop::kDiverged, std::isnan(value) ? HUGE_VAL : value};
 }
 

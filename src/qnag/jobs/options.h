@@ -16,6 +16,9 @@ namespace qnag {
 
 constexpr std::uint64_t kDefaultShots = 1000;
 
+/// Of a random start. From +-pi every optimizer does worse: wide random angles flatten the landscape.
+constexpr double kStartReach = 0.3;
+
 Hardware hardware_of(const JobSettings& settings);
 
 /// The number that --shots gives; `unset` without the flag. For "auto", the schedule's first.

@@ -12,8 +12,9 @@ Outcome minimize_objective(Session& session, const OwnObjective& own) {
       .steps = own.is_noisy || own.takes_shots ? 300 : 10'000,
       .batch = own.is_noisy ? 1U : 0U,
       .shots = own.takes_shots ? shots_of(settings, settings.shots.empty() ? kDefaultShots : 0) : 0};
-  std::vector<Vector> starts = starts_of(
-      settings, own.names, {}, [&](Random& random) { return random_point(random, own.names.size(), 0.3); });
+  std::vector<Vector> starts = starts_of(settings, own.names, {}, [&](Random& random) {
+    return random_point(random, own.names.size(), kStartReach);
+  });
   for (std::size_t k = 1; k < starts.size() && !settings.init.empty(); ++k)
     starts[k] = plus_scaled(starts[0], 5, starts[k]);  // around the given one
   // The caller's code need not be safe in threads, so the runs take turns.

@@ -20,9 +20,6 @@
 namespace qnag {
 namespace {
 
-// From +-pi every optimizer does worse: wide random angles flatten the landscape.
-constexpr double kStartReach = 0.3;
-
 std::string stem_of(const std::string& path) { return std::filesystem::path(path).stem().string(); }
 
 std::vector<Entrant> run_energy_contest(Session& session, const std::string& name,
@@ -94,10 +91,6 @@ std::string shots_remark(const Entrant& entrant) {
       std::isnan(run.exact_value) ? "" : fmt::format(", whose last estimate was {:.5g}", run.value));
 }
 
-double best_known_value(const RunState& run) {
-  return std::isnan(run.exact_value) ? run.value : run.exact_value;
-}
-
 Circuit ansatz_for(const Observable& observable, const JobSettings& settings, const JobContext& context) {
   if (!settings.circuit.empty()) {
     if (!settings.ansatz.empty() || settings.layers)
@@ -138,7 +131,7 @@ Outcome minimize_problem(Session& session, const EnergyProblem& problem, const s
   const double ground = session.interrupted() ? NAN : ground_energy(problem.observable).value_or(NAN);
   const bool has_ground = !std::isnan(ground);
   for (Entrant& entrant : entrants) {
-    const double energy = best_known_value(entrant.best());
+    const double energy = entrant.best().best_known_value();
     if (has_ground) entrant.result["ground_energy"] = ground;
     const std::string gap = has_ground
                                 ? fmt::format(", which is {:.2g} above the lowest over all states, {:.9g}",
@@ -183,7 +176,7 @@ Outcome maximize_cut(Session& session) {
                                problem.hardware.noise, problem.hardware.precision};
   for (Entrant& entrant : entrants) {
     const RunState& run = entrant.best();
-    const double expected = -best_known_value(run);
+    const double expected = -run.best_known_value();
     entrant.result.update(
         {{"expected_cut", expected}, {"optimal_cut", optimum}, {"finding", how_it_ended(entrant) + "."}});
     if (run.stop_reason == stop::kDiverged || session.interrupted()) continue;

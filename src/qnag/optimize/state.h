@@ -63,6 +63,8 @@ struct RunState {
   double best_value = 0;
   History history;
 
+  [[nodiscard]] double best_known_value() const { return std::isnan(exact_value) ? value : exact_value; }
+
   void visit(FieldVisitor& field) {
     field("point", point);
     field("value", value);

@@ -38,7 +38,7 @@ class Names {
   std::string claim(std::string_view wish) {
     std::string name;
     for (const char c : wish) {
-      const bool plain = (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9');
+      const bool plain = (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || is_digit(c);
       name += plain || static_cast<unsigned char>(c) >= 0x80 ? c : '_';
     }
     if (!is_one_name(name))

@@ -9,8 +9,6 @@
 namespace qnag {
 namespace {
 
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
-
 bool strip(std::string_view& text, std::string_view affix) {
   if (text.starts_with(affix)) {
     text = trim(text.substr(affix.size()));
