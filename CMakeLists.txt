@@ -29,7 +29,7 @@ target_compile_features(qnag PUBLIC cxx_std_20)
 target_include_directories(qnag PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src> $<INSTALL_INTERFACE:include>)
 target_link_libraries(qnag
   PUBLIC fmt::fmt nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX
-  PRIVATE hwy::hwy Iconv::Iconv ${CSV_LIBRARY} $<BUILD_INTERFACE:Eigen3::Eigen>)
+  PRIVATE hwy::hwy Iconv::Iconv ${CSV_LIBRARY} ${UTF8PROC_LIBRARY} $<BUILD_INTERFACE:Eigen3::Eigen>)
 # The kernels keep vectors in arrays, which the scalable targets forbid. SSSE3 alone is too rare to build for.
 target_compile_definitions(qnag PRIVATE EIGEN_DONT_PARALLELIZE QNAG_VERSION="${PROJECT_VERSION}"
   PUBLIC "$<BUILD_INTERFACE:HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)>")

@@ -1,7 +1,7 @@
 # Each target installs what it lacks. The build itself is plain CMake: see docs/cpp.md.
 
 BUILD_PACKAGES := g++ cmake ninja-build python3 python3-pip libhwy-dev libeigen3-dev libcli11-dev \
-                  nlohmann-json3-dev libfmt-dev libcsv-dev
+                  nlohmann-json3-dev libfmt-dev libcsv-dev libutf8proc-dev
 TEST_PACKAGES := git procps libgtest-dev python3-dev python3-venv chromium libopenmpi-dev openmpi-bin
 TEST_ENV := .venvs/test
 BENCH_ENV := .venvs/bench

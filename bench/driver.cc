@@ -57,7 +57,11 @@ double peak_memory_bytes() {
 }
 
 Network network_of(const Json& workload, const Task& task) {
-  if (!workload.contains("qasm")) return quantum_network(task, workload.at("qubits").get<int>(), {});
+  if (!workload.contains("qasm")) {
+    Network network = quantum_network(task, workload.at("qubits").get<int>(), {});
+    network.penalty = {.encoder = 1, .head = 0.3};  // as the peers' losses have
+    return network;
+  }
   Network network{.features = task.features,
                   .circuit = parse_qasm(workload["qasm"].get<std::string>(), "workload").circuit,
                   .row_inputs = task.features,

@@ -66,3 +66,12 @@ if(NOT CSV_LIBRARY)
   list(APPEND CMAKE_INSTALL_RPATH $ORIGIN/../lib $ORIGIN/../../..) # from the command, and from site-packages/qnag
   set(CSV_LIBRARY qnag_csv)
 endif()
+
+find_library(UTF8PROC_LIBRARY utf8proc)
+if(NOT UTF8PROC_LIBRARY)
+  qnag_fetch(utf8proc libutf8proc-dev https://github.com/JuliaStrings/utf8proc/archive/refs/tags/v2.8.0.tar.gz ${sources_only})
+  add_library(qnag_utf8proc STATIC ${fetched_source}/utf8proc.c)
+  target_include_directories(qnag_utf8proc SYSTEM PUBLIC ${fetched_source})
+  target_compile_definitions(qnag_utf8proc PUBLIC UTF8PROC_STATIC)
+  set(UTF8PROC_LIBRARY qnag_utf8proc)
+endif()

@@ -19,15 +19,36 @@ Column column_of(const ColumnData& data) {
           categories.value_or(std::vector<std::string>())};
 }
 
-std::vector<Column> columns_of(const std::vector<ColumnData>& data) {
-  std::vector<Column> columns(data.size());
-  std::ranges::transform(data, columns.begin(), column_of);
+// Text that is plainly dates or measurements is read as a file's would be. A few codes such as "1" and "2"
+// are text because the user made them so.
+Column read_if_measured(Column column) {
+  if (!column.is_text) return column;
+  const ColumnReader reader(column, "X");
+  const Survey& survey = reader.survey(0);
+  const bool has_fractions = survey.conventions.only_first + survey.conventions.only_second > 0;
+  const bool are_numbers = survey.has_many_values() && (has_fractions || survey.distinct_values > 31) &&
+                           survey.padded_numbers + survey.long_numbers == 0;
+  return survey.is_measured() && (survey.is_date || are_numbers) ? reader.numbers(0) : column;
+}
+
+std::vector<Column> columns_for(const Model& model, const std::vector<ColumnData>& data) {
+  std::vector<Column> columns;
+  for (const FeatureColumn& wanted : model.features.columns) {
+    Column& column = columns.emplace_back(column_of(data.at(columns.size())));
+    if (column.is_text && !wanted.is_text) column = ColumnReader(column, "X").numbers(0, wanted.format);
+  }
   return columns;
 }
 
 }  // namespace
 
 void bind_models(nb::module_& module) {
+  nb::enum_<ClassType>(module, "ClassType")
+      .value("text", ClassType::text)
+      .value("integer", ClassType::integer)
+      .value("real", ClassType::real)
+      .value("boolean", ClassType::boolean);
+
   nb::class_<Model>(module, "Model")
       .def_static("load", load_model)
       .def("save",
@@ -35,6 +56,7 @@ void bind_models(nb::module_& module) {
              write_atomically(path, to_text(model_to_json(model), true));
            })
       .def_ro("classes", &Model::classes)
+      .def_ro("class_type", &Model::class_type)
       .def_prop_ro("has_header", [](const Model& model) { return model.features.has_header; })
       .def_prop_ro("columns",
                    [](const Model& model) {
@@ -45,32 +67,39 @@ void bind_models(nb::module_& module) {
                    })
       .def("predict",
            [](const Model& model, const std::vector<ColumnData>& data) {
-             const std::vector<Column> columns = columns_of(data);
+             const std::vector<Column> columns = columns_for(model, data);
              Predictions found;
              run_released([&] {
-               found =
-                   predict(model, columns, all_rows(columns.at(0).values.size()), {.probabilities = true});
+               found = predict(model, columns, all_rows(columns.at(0).values.size()),
+                               {.probabilities = true, .scores = true});
              });
-             return std::pair(to_array(std::move(found.values)), to_array(std::move(found.probabilities)));
+             return std::tuple(to_array(std::move(found.values)), to_array(std::move(found.probabilities)),
+                               to_array(std::move(found.scores)));
            })
       .def("__getstate__", [](const Model& model) { return to_text(model_to_json(model)); })
       .def("__setstate__", [](Model& model, const std::string& state) {
         new (&model) Model(model_from_json(parse_json(state, "model"), "model"));
       });
 
-  module.def("fit", [](const std::vector<ColumnData>& features, const ColumnData& label, bool has_names,
+  module.def("fit", [](const std::vector<ColumnData>& features, const std::vector<bool>& are_categories,
+                       const ColumnData& label, ClassType class_type, const InArray& weights, bool has_names,
                        const std::string& settings, const std::function<void(const std::string&)>& note) {
-    const TrainingTable table{.features = columns_of(features),
-                              .label = column_of(label),
-                              .has_header = has_names,
-                              .case_rule = CaseRule::keep};
+    TrainingTable table{.label = column_of(label),
+                        .class_type = class_type,
+                        .weights = {view(weights).begin(), view(weights).end()},
+                        .has_header = has_names,
+                        .case_rule = CaseRule::keep};
+    for (std::size_t i = 0; i < features.size(); ++i)
+      table.features.push_back(are_categories.at(i) ? column_of(features[i])
+                                                    : read_if_measured(column_of(features[i])));
+    keep_usable_rows(table);
     Trained trained;
     run_released([&] {
       Session session(settings_from_json(parse_json(settings, "settings")), {.note = note});
       session.keep_no_folder();
       trained = train_on(table, session, false);
     });
-    return std::pair(to_text(trained.outcome.result), std::move(trained.model));
+    return std::tuple(to_text(trained.outcome.result), std::move(trained.model), std::move(trained.losses));
   });
 }
 

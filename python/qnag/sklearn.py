@@ -4,33 +4,43 @@ from __future__ import annotations
 
 import json
 import os
+from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils import check_consistent_length, check_random_state
+from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
 from . import _core
+from ._columns import Column, frame_column, text_column
 from ._values import Array, Noise
 from .jobs import pass_on, settings_json
 
-Column = tuple[str, Array, list[str] | None]
+_CLASS_TYPES = {"b": "boolean", "i": "integer", "u": "integer", "f": "real"}
 
 
-def _text_column(name: str, cells: Any) -> Column:
-    import pandas as pd
+def _row_weights(sample_weight: Any, rows: int) -> Array:
+    if sample_weight is None:
+        return np.ones(rows)
+    if isinstance(sample_weight, int | float):
+        sample_weight = np.full(rows, sample_weight)
+    weights = check_array(sample_weight, ensure_2d=False, dtype=float, input_name="sample_weight")
+    if weights.shape != (rows,):
+        raise ValueError(f"sample_weight has the shape {weights.shape}, but X has {rows} rows")
+    if (weights < 0).any():
+        raise ValueError(f"sample_weight is negative in row {np.argmax(weights < 0)}")
+    return np.ascontiguousarray(weights)
 
-    def spell(cell: Any) -> str:  # pandas reads a column of whole numbers with a gap as floats
-        return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell).strip()
 
-    codes, categories = pd.factorize(pd.Series(cells, dtype=object).map(spell, na_action="ignore"), sort=True)
-    return name, np.where(codes < 0, np.nan, codes), list(categories)
-
-
-def _numbers(values: Any) -> Array:
-    return np.asarray(check_array(values, dtype=float, ensure_all_finite="allow-nan"))
+def _typed_classes(model: _core.Model) -> Any:
+    if model.class_type == _core.ClassType.boolean:
+        return np.array([name.lower() == "true" for name in model.classes])
+    if model.class_type == _core.ClassType.text:
+        return np.array(model.classes, dtype=object)
+    return np.array(list(map(int if model.class_type == _core.ClassType.integer else float, model.classes)))
 
 
 class _QuantumEstimator(BaseEstimator):
@@ -41,6 +51,8 @@ class _QuantumEstimator(BaseEstimator):
         layers: int | None = None,
         circuit: str | None = None,
         inputs: str | None = None,
+        penalty: float | None = None,
+        start_width: float | None = None,
         optimizer: str = "auto-nag",
         lr: float | None = None,
         momentum: float | None = None,
@@ -56,6 +68,8 @@ class _QuantumEstimator(BaseEstimator):
         self.layers = layers
         self.circuit = circuit
         self.inputs = inputs
+        self.penalty = penalty
+        self.start_width = start_width
         self.optimizer = optimizer
         self.lr = lr
         self.momentum = momentum
@@ -82,21 +96,13 @@ class _QuantumEstimator(BaseEstimator):
         else:
             validate_data(self, X, reset=not fitted, skip_check_array=True)
         names = getattr(self, "feature_names_in_", [f"column{i + 1}" for i in range(X.shape[1])])
-        kinds = fitted or [
-            (name, is_frame and X.dtypes.iloc[i].kind not in "biuf") for i, name in enumerate(names)
-        ]
         columns: list[Column] = []
-        for i, (name, is_text) in enumerate(kinds):
+        for i, (name, is_text) in enumerate(fitted or [(name, False) for name in names]):
+            cells = X.iloc[:, i] if is_frame else np.ascontiguousarray(X[:, i])
             if is_text:
-                columns.append(_text_column(name, X.iloc[:, i] if is_frame else X[:, i]))
+                columns.append(text_column(name, cells))
             else:
-                columns.append(
-                    (
-                        name,
-                        np.ascontiguousarray(_numbers(X.iloc[:, [i]])[:, 0] if is_frame else X[:, i]),
-                        None,
-                    )
-                )
+                columns.append(frame_column(name, cells) if is_frame else (name, cells, None))
         return columns
 
     def _targets(self, y: Any, dtype: Any) -> Any:
@@ -104,22 +110,46 @@ class _QuantumEstimator(BaseEstimator):
             raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None")
         return check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=dtype, input_name="y")
 
-    def _fit(self, columns: list[Column], label: Column) -> Self:
+    def _fit(
+        self,
+        X: Any,
+        columns: list[Column],
+        label: Column,
+        weights: Array,
+        class_type: str = "text",
+        **more: Any,
+    ) -> Self:
         check_consistent_length(columns[0][1], label[1])
-        options = self.get_params()
+        options = self.get_params() | more
+        options.pop("class_weight", None)
         seed = options.pop("random_state")
         options["seed"] = (
             seed if isinstance(seed, int | np.integer) else check_random_state(seed).randint(2**31)
         )
         settings = settings_json("train", holdout=0, **options)
-        result_json, model = _core.fit(columns, label, hasattr(self, "feature_names_in_"), settings, pass_on)
+        are_categories = (
+            [kind == "category" for kind in X.dtypes] if hasattr(X, "iloc") else [False] * len(columns)
+        )
+        result_json, model, losses = _core.fit(
+            columns,
+            are_categories,
+            label,
+            _core.ClassType[class_type],
+            weights if (weights != 1).any() else np.empty(0),
+            hasattr(self, "feature_names_in_"),
+            settings,
+            pass_on,
+        )
         self.result_ = json.loads(result_json)
         if model is None:
             raise _core.Error(self.result_["finding"])
         self.model_ = model
+        self.penalty_ = (self.result_["runs"][0] if "runs" in self.result_ else self.result_)["penalty"]
+        self.loss_curve_ = losses
         return self
 
-    def _predict(self, X: Any) -> tuple[Array, Array]:
+    def _predict(self, X: Any) -> tuple[Array, Array, Array]:
+        """The predictions, and row after row the probabilities and the scores."""
         check_is_fitted(self, "model_")
         return self.model_.predict(self._columns(X, self.model_.columns))
 
@@ -130,7 +160,7 @@ class _QuantumEstimator(BaseEstimator):
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
-        """A fitted estimator from a model.json or a run folder. Its classes are text."""
+        """A fitted estimator from a model.json or a run folder."""
         estimator = cls()
         model = estimator.model_ = _core.Model.load(os.fspath(path))
         if bool(model.classes) != issubclass(cls, ClassifierMixin):
@@ -139,36 +169,92 @@ class _QuantumEstimator(BaseEstimator):
         if model.has_header:
             estimator.feature_names_in_ = np.array([name for name, _ in model.columns], dtype=object)
         if model.classes:
-            estimator.classes_ = np.array(model.classes, dtype=object)
+            estimator.classes_ = _typed_classes(model)
         return estimator
 
 
 class QuantumClassifier(ClassifierMixin, _QuantumEstimator):
-    """The classifier of `qnag train`. Each parameter is that command's flag of the same name."""
+    """The classifier of `qnag train`. Each parameter is that command's flag of the same name.
 
-    def fit(self, X: Any, y: Any) -> Self:
+    `class_weight` is "balanced", as `--balance` is, or maps classes to their weights.
+    """
+
+    def __init__(
+        self,
+        *,
+        qubits: int | None = None,
+        layers: int | None = None,
+        circuit: str | None = None,
+        inputs: str | None = None,
+        penalty: float | None = None,
+        start_width: float | None = None,
+        optimizer: str = "auto-nag",
+        lr: float | None = None,
+        momentum: float | None = None,
+        steps: int | None = None,
+        batch: int | None = None,
+        starts: int = 1,
+        shots: int | str | None = None,
+        noise: Noise = None,
+        precision: str = "double",
+        class_weight: str | Mapping[Any, float] | None = None,
+        random_state: Any = 0,
+    ) -> None:
+        super().__init__(
+            qubits=qubits,
+            layers=layers,
+            circuit=circuit,
+            inputs=inputs,
+            penalty=penalty,
+            start_width=start_width,
+            optimizer=optimizer,
+            lr=lr,
+            momentum=momentum,
+            steps=steps,
+            batch=batch,
+            starts=starts,
+            shots=shots,
+            noise=noise,
+            precision=precision,
+            random_state=random_state,
+        )
+        self.class_weight = class_weight
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         columns = self._columns(X)
         labels = self._targets(y, None)
         check_classification_targets(labels)
         self.classes_, indices = np.unique(labels, return_inverse=True)
         if len(self.classes_) < 2:
             raise ValueError("y has only one class; a classifier needs at least two")
-        return self._fit(columns, ("y", indices.astype(float), [str(name) for name in self.classes_]))
+        weights = _row_weights(sample_weight, len(labels))
+        balance = self.class_weight == "balanced"
+        if self.class_weight is not None and not balance:
+            weights = _row_weights(weights * compute_sample_weight(self.class_weight, labels), len(labels))
+        label = ("y", indices.astype(float), [str(name) for name in self.classes_])
+        class_type = _CLASS_TYPES.get(self.classes_.dtype.kind, "text")
+        return self._fit(X, columns, label, weights, class_type, balance=balance)
 
     def predict(self, X: Any) -> Any:
-        indices, _ = self._predict(X)
+        indices = self._predict(X)[0]
         return self.classes_[indices.astype(int)]
 
     def predict_proba(self, X: Any) -> Array:
-        indices, probabilities = self._predict(X)
-        return probabilities.reshape(len(indices), -1)
+        return self._predict(X)[1].reshape(-1, len(self.classes_))
+
+    def decision_function(self, X: Any) -> Array:
+        """The scores that the softmax takes. With two classes, the log-odds of the second."""
+        scores = self._predict(X)[2].reshape(-1, len(self.classes_))
+        return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
 
 
 class QuantumRegressor(RegressorMixin, _QuantumEstimator):
     """The regressor of `qnag train --regress`. Each parameter is that command's flag of the same name."""
 
-    def fit(self, X: Any, y: Any) -> Self:
-        return self._fit(self._columns(X), ("y", np.ascontiguousarray(self._targets(y, float)), None))
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        columns = self._columns(X)
+        targets = np.ascontiguousarray(self._targets(y, float))
+        return self._fit(X, columns, ("y", targets, None), _row_weights(sample_weight, len(targets)))
 
     def predict(self, X: Any) -> Array:
         return self._predict(X)[0]

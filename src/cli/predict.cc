@@ -20,6 +20,8 @@ Command predict_command() {
       {"model", Type::text, "", "A model.json, or the run's folder", "run"},
       {"table", Type::text, "", "A CSV file with the model's columns, in any order"},
       {"--readouts", Type::toggle, "", "Add the circuit's readouts for each row", "readout"},
+      {"--circuit-inputs", Type::toggle, "",
+       "Add the inputs that make the exported circuit give those readouts"},
   };
   return {"predict",
           "Apply a trained model to a table, as CSV on stdout",

@@ -13,6 +13,14 @@ std::string figure(const Json& value, const char* format = "{:.8g}") {
   return value.is_number() ? fmt::format(fmt::runtime(format), value.get<double>()) : "-";
 }
 
+std::string penalty_words(const Json& run) {
+  if (!run.contains("qubits") || !run.contains("penalty")) return "";
+  const double width = run.value("start_width", 1.0);
+  return fmt::format(", penalty {}{}{}", figure(run["penalty"]),
+                     width == 1 ? "" : fmt::format(" and start width {:g}", width),
+                     run.contains("validation") ? " by validation" : "");
+}
+
 std::string table_lines(const Json& run) {
   const bool regression = !run.contains("classes");
   std::string text =
@@ -27,14 +35,22 @@ std::string table_lines(const Json& run) {
   }
   if (run["unlabelled_rows"] > 0)
     text += fmt::format("          left out {} with no label\n", counted(run["unlabelled_rows"], "row"));
+  if (const std::size_t rows = run.value("weightless_rows", 0U); rows > 0)
+    text += fmt::format("          left out {} with a weight of zero\n", counted(rows, "row"));
+  if (const std::size_t rows = run.value("copied_rows", 0U); rows > 0)
+    text += fmt::format("          kept {} on the same side of each split as the original\n",
+                        counted(rows, "repeated row"));
+  if (run.contains("groups"))
+    text +=
+        fmt::format("          kept each of {} on one side of each split\n", counted(run["groups"], "group"));
   if (run["filled_cells"] > 0)
     text += fmt::format("          filled {} from the training rows\n",
                         counted(run["filled_cells"], "missing cell"));
-  text += fmt::format("Model     {}, {}{}\n", run["model"].get<std::string>(),
+  text += fmt::format("Model     {}, {}{}{}\n", run["model"].get<std::string>(),
                       run.contains("qubits") ? counted(run["qubits"], "qubit") + ", " : "",
-                      counted(run["parameter_count"], "parameter"));
+                      counted(run["parameter_count"], "parameter"), penalty_words(run));
   std::string scores;
-  for (const std::string part : {"train", "test", "cv", "baseline"}) {
+  for (const std::string part : {"train", "test", "cv", "constant", "baseline", "classical"}) {
     const Json score = run.value(part + (regression ? "_r2" : "_accuracy"), Json());
     if (score.is_number()) {
       scores +=

@@ -59,6 +59,29 @@ def test_a_report_opens_offline_and_stays_small(open_report, arguments, status, 
     assert len(page.locator("#data").text_content()) < 300_000
 
 
+def test_a_models_panels(open_report):
+    found = result("train", "--cv", 4)
+    page = open_report(found)
+
+    def traces(heading):
+        return page.locator("section", has_text=heading).locator(".chart").evaluate("(area) => area.data")
+
+    assert traces("Beside the baselines")[0]["x"] == found["fold_scores"]
+    assert traces("Validation curve")[-1]["x"] == [found["penalty"]]
+    assert traces("Recall of each class")[0]["y"] == pytest.approx(found["recall"], abs=1e-5)
+    assert len({shade for row in traces("Decision map")[0]["z"] for shade in row}) > 30
+    assert {"Encoder", "Readouts", "Head"} <= set(page.locator("svg.drawing text").all_text_contents())
+    for chart in page.locator(".chart:has(.legend)").all():
+        toolbar = chart.locator(".modebar").bounding_box()
+        assert toolbar["y"] + toolbar["height"] <= chart.locator(".legend").bounding_box()["y"]
+
+
+def test_compared_plots_share_their_axes(open_report):
+    page = open_report(result("train", "--regress", "--label", "petal width (cm)"))
+    own, baseline = (page.locator(".chart").nth(i).evaluate("(area) => area.layout") for i in range(2))
+    assert own["yaxis"]["range"] == baseline["yaxis"]["range"] == baseline["xaxis"]["range"]
+
+
 def test_the_animation_plays_and_scrubs(open_report):
     page = open_report(
         result("descend", "x^2", "--init", "x=3", "--optimizer", "nag", "--lr", 0.1, "--steps", 4)
@@ -81,7 +104,9 @@ def test_users_text_stays_text(open_report):
     table = write_table("<i>{{data}}.csv", [tag, formula, "<u>kind"], rows)
     found = result("train", table)
     page = open_report(found)
-    assert sorted(page.locator(".legendtext").all_text_contents()[:3]) == ["-1", tag, formula]
+    assert sorted(
+        page.locator("section", has_text="Decision map").locator(".legendtext").all_text_contents()
+    ) == ["-1", tag, formula]
     assert page.locator("b, i, u").count() == 0
     assert next(csv.reader(io.StringIO(run("predict", found["out"], table).stdout))) == [
         "prediction",

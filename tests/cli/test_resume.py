@@ -15,6 +15,7 @@ from command import EXAMPLES, H2, IRIS, QNAG, ROOT, refusal, result, run, write
 
 ISING = ["minimize", EXAMPLES / "ising.txt", "--layers", 2, "--tolerance", 0]
 TRAIN = ["train", "--cv", 2, "--starts", 2, "--steps", 25]
+TRAINED_LOSS = {"format-1": 0.11630611467786874, "format-2": 0.18213948746632758}
 ENDLESS = ["train", "--optimizer", "adam", "--steps", 10**9, "--tolerance", 0]
 
 
@@ -79,6 +80,24 @@ def test_a_stopped_run_resumes_to_the_same_bits(job):
     assert not Path("run/checkpoint.json").exists()
 
 
+def test_a_run_stopped_in_its_search_resumes_to_the_same_bits():
+    job = ["train", EXAMPLES / "wine.csv", "--cv", 8]
+    run(*job, "--out", "alone")
+    process = start(
+        *job, "--out", "run", "--checkpoint-every", 0, "--threads", 1, preexec_fn=lambda: os.nice(15)
+    )
+    checkpoint = Path("run/checkpoint.json")
+    while not (checkpoint.exists() and json.loads(checkpoint.read_text())["choices"]):
+        assert process.poll() is None
+        time.sleep(0.001)
+    process.send_signal(signal.SIGTERM)
+    finish(process, 130)
+    stored = json.loads(checkpoint.read_text())
+    assert None in stored["choices"]["quantum"] and not stored["runs"]
+    finish(start("resume", "run", ranks=2))
+    assert outcome("run") == outcome("alone")
+
+
 def test_fifty_runs_killed_at_random_moments():
     job = [*TRAIN, "--checkpoint-every", 0.002]
     began = time.monotonic()
@@ -117,7 +136,7 @@ def test_ctrl_c_keeps_the_best_model_and_resume_refuses_what_it_should():
     for text, cause in [
         (checkpoint[:-100], "damaged"),
         (checkpoint.replace("0.", "1.", 1), "checksum"),
-        (checkpoint.replace('"format": 1', '"format": 99'), "newer"),
+        (checkpoint.replace('"format": 2', '"format": 99'), "newer"),
     ]:
         write("run/checkpoint.json", text)
         assert cause in refusal("resume", "run")
@@ -213,3 +232,6 @@ def test_files_of_each_stored_format_still_open():
         )
         for run_stopped in result("resume", f"{version.name}/interrupted")["runs"]:
             assert run_stopped["value"] < 0.1
+        # What the release that wrote the checkpoint went on to find.
+        trained = result("resume", f"{version.name}/interrupted-train")
+        assert trained["value"] == pytest.approx(TRAINED_LOSS[version.name], rel=1e-6)

@@ -43,6 +43,7 @@ VARIANTS = {
     "R's row names": lines(HEADER, [f'"{i + 1}",{row}' for i, row in enumerate(ROWS)]),
     "row names": lines("plant," + HEADER, [f'"no.\n{i}",{row}' for i, row in enumerate(ROWS)]),
     "units": lines(HEADER, [row.replace(",", " cm,") for row in ROWS]),
+    "an accent apart from its letter": CLEAN.replace("setosa", "s\u00e9tosa").replace("\u00e9", "e\u0301", 1),
     "rows with no label": CLEAN + "1,2,3,4,\n1,2,3,4,NA\n",
 }
 

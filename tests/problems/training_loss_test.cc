@@ -14,10 +14,15 @@ TEST(TrainingLoss, EveryNetworksGradientMatchesDifferences) {
   Circuit mapped = zz_feature_map(3, 1);
   append_ansatz(mapped, "efficient-su2", 2);
   const std::vector<std::pair<Network, Hardware>> networks = {
-      {quantum_network({3, 3}, {}, {}), {}}, {quantum_network({3, 0}, 2, 2), {}},
-      {quantum_network({3, 5}, 1, 2), {}},   {quantum_network({3, 2}, 2, 2), {{0.02, 0.05, 0.01, 0.01}}},
-      {circuit_network({3, 2}, mapped), {}}, {linear_network({3, 3}), {}},
-      {linear_network({3, 0}), {}},          {least_squares_network({3, 3}), {}}};
+      {quantum_network({3, 3}, {}, {}), {}},
+      {quantum_network({3, 0}, 2, 2), {}},
+      {quantum_network({3, 5}, 1, 2), {}},
+      {quantum_network({3, 2}, 2, 2), {{0.02, 0.05, 0.01, 0.01}}},
+      {circuit_network({3, 2}, mapped), {}},
+      {linear_network({3, 3}), {}},
+      {classical_network_like(quantum_network({3, 3}, {}, {})), {}},
+      {linear_network({3, 0}), {}},
+      {least_squares_network({3, 3}), {}}};
   for_each_vector_target([&] {
     for (const auto& [network, hardware] : networks) {
       Random random(1, Purpose::probe);
@@ -27,7 +32,10 @@ TEST(TrainingLoss, EveryNetworksGradientMatchesDifferences) {
       for (double& target : targets)
         target =
             static_cast<double>(random.below(network.outputs)) + (network.outputs == 1 ? random.normal() : 0);
-      TrainingLoss loss(network, hardware, features, targets);
+      Vector weights(kRows);
+      for (double& weight : weights) weight = random.uniform(0.1, 3);
+      TrainingLoss loss(network, hardware, features, targets, weights);
+      loss.set_penalty({.columns = 2, .encoder = 0.5, .head = 0.3});
       const Vector point = random_parameters(network, random);
       Vector gradient(point.size());
       const double value = loss.evaluate(point, gradient);

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <cstdint>
 #include <cstdio>
@@ -35,6 +36,32 @@ void unify_line_ends(std::string& text, bool& after_return) {
   text.resize(kept);
 }
 
+// No encoding would help with these, so they are told by their first bytes.
+void refuse_binary_formats(std::string_view bytes, const std::filesystem::path& path) {
+  constexpr std::string_view kUnpack = "unpack it first";
+  constexpr std::string_view kSave = "save it as CSV or plain text";
+  struct Format {
+    std::string_view signature;
+    std::string_view name;
+    std::string_view advice;
+  };
+  constexpr auto kFormats = std::to_array<Format>({
+      {"PK\x03\x04", "a workbook (xlsx or ods) or a zip archive",
+       "save the sheet as CSV, or unpack the archive"},
+      {"\xD0\xCF\x11\xE0", "an Excel workbook (xls)", "save the sheet as CSV"},
+      {"\x1F\x8B", "compressed with gzip", kUnpack},
+      {"BZh91AY", "compressed with bzip2", kUnpack},
+      {"\xFD\x37zXZ", "compressed with xz", kUnpack},
+      {"\x28\xB5\x2F\xFD", "compressed with zstd", kUnpack},
+      {"7z\xBC\xAF", "a 7-Zip archive", kUnpack},
+      {"PAR1\x15", "a Parquet file", kSave},
+      {"\x93NUMPY", "a NumPy array file", kSave},
+  });
+  for (const auto& [signature, name, advice] : kFormats) {
+    if (bytes.starts_with(signature)) reject("{}: this is {}, not text; {}", path.string(), name, advice);
+  }
+}
+
 }  // namespace
 
 void stream_text(const std::filesystem::path& path, const std::string& encoding, std::string_view advice,
@@ -57,6 +84,7 @@ void stream_text(const std::filesystem::path& path, const std::string& encoding,
     bytes.resize(carried + std::fread(&bytes[carried], 1, kPiece, file.get()));
     if (std::ferror(file.get()) != 0) reject("{}: cannot be read: {}", path.string(), last_system_error());
     last = std::feof(file.get()) != 0;
+    if (first) refuse_binary_formats(bytes, path);
 
     text.resize(4 * bytes.size());
     char* in = bytes.data();

@@ -9,7 +9,7 @@
 namespace qnag {
 
 /// What a stream is for. Streams of different purposes are independent. Stored runs depend on these values.
-enum class Purpose : std::uint8_t { split = 1, start, minibatch, kick, shots, probe, readout };
+enum class Purpose : std::uint8_t { split = 1, start, minibatch, kick, shots, probe, readout, hash };
 
 /// A random stream keyed by (seed, purpose, step, row): no draw depends on which thread made another.
 /// The generator is SplitMix64. Simple distributions are spelled out, since those of <random> vary by

@@ -1,15 +1,29 @@
 #include "qnag/base/text.h"
 
 #include <fmt/core.h>
+#include <utf8proc.h>
 
 #include <algorithm>
 #include <cctype>
 #include <charconv>
-#include <clocale>
 #include <cmath>
-#include <cwctype>
+#include <cstdlib>
+#include <memory>
 
 namespace qnag {
+namespace {
+
+// Text that is not UTF-8, as an argument may be, stays as it is.
+std::string mapped(std::string_view text, int options) {
+  utf8proc_uint8_t* bytes = nullptr;
+  const auto size =
+      utf8proc_map(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &bytes,
+                   static_cast<utf8proc_option_t>(options | UTF8PROC_STABLE | UTF8PROC_COMPOSE));
+  const std::unique_ptr<void, decltype(&std::free)> owner(bytes, std::free);
+  return size < 0 ? std::string(text) : std::string(reinterpret_cast<const char*>(bytes), size);
+}
+
+}  // namespace
 
 std::string_view trim(std::string_view text) {
   constexpr std::string_view kNoBreakSpace = "\u00A0";
@@ -30,24 +44,9 @@ std::string_view trim(std::string_view text) {
   return text;
 }
 
-std::string fold_case(std::string_view text) {
-  static const locale_t unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
-  std::string folded;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    const auto lead = static_cast<unsigned char>(text[i]);
-    // Latin, Greek and Cyrillic letters are the two-byte sequences.
-    if (unicode != nullptr && (lead & 0xE0U) == 0xC0U && i + 1 < text.size()) {
-      const wint_t letter = ((lead & 0x1FU) << 6U) | (static_cast<unsigned char>(text[++i]) & 0x3FU);
-      wint_t lower = towlower_l(letter, unicode);
-      if (lower < 0x80 || lower >= 0x800) lower = letter;
-      folded += static_cast<char>(0xC0U | (lower >> 6U));
-      folded += static_cast<char>(0x80U | (lower & 0x3FU));
-    } else {
-      folded += lead >= 'A' && lead <= 'Z' ? static_cast<char>(lead - 'A' + 'a') : text[i];
-    }
-  }
-  return folded;
-}
+std::string fold_case(std::string_view text) { return mapped(text, UTF8PROC_COMPAT | UTF8PROC_CASEFOLD); }
+
+std::string composed(std::string_view text) { return mapped(text, 0); }
 
 std::vector<std::string_view> split(std::string_view text, char separator) {
   std::vector<std::string_view> pieces;

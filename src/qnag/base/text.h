@@ -11,8 +11,11 @@ namespace qnag {
 /// Without outer white space, no-break spaces included.
 std::string_view trim(std::string_view text);
 
-/// Lower case, for comparing. Letters beyond ASCII follow the C.UTF-8 locale.
+/// Lower case, and full-width or raised letters as plain ones, for comparing.
 std::string fold_case(std::string_view text);
+
+/// Each accent joined to its letter (NFC), so that text that looks the same is the same.
+std::string composed(std::string_view text);
 
 /// The trimmed pieces between separators.
 std::vector<std::string_view> split(std::string_view text, char separator);

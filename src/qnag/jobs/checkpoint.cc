@@ -12,8 +12,6 @@
 namespace qnag {
 namespace {
 
-constexpr int kFormat = 1;
-
 // The file ends with the checksum of all that comes before this.
 constexpr std::string_view kChecksumKey = ",\n\"checksum\": ";
 std::string ending_for(std::string_view body) {
@@ -103,8 +101,9 @@ void restore_fields(const std::string& stored, const VisitFields& visit) {
 std::string checkpoint_text(const Checkpoint& checkpoint) {
   std::string text = fmt::format(
       "{{\"kind\": \"qnag checkpoint\", \"format\": {},\n\"settings\": {},\n\"fingerprint\": \"{}\", "
-      "\"seconds\": {},\n\"runs\": {{",
-      kFormat, to_text(settings_to_json(checkpoint.settings)), checkpoint.fingerprint, checkpoint.seconds);
+      "\"seconds\": {}, \"begun_in_format\": {},\n\"choices\": {},\n\"runs\": {{",
+      kCheckpointFormat, to_text(settings_to_json(checkpoint.settings)), checkpoint.fingerprint,
+      checkpoint.seconds, checkpoint.begun_in_format, to_text(checkpoint.choices));
   for (const auto& [number, fields] : checkpoint.runs)
     text.append(fmt::format("{}\n\"{}\": ", text.ends_with('{') ? "" : ",", number)).append(fields);
   text += '}';
@@ -114,13 +113,14 @@ std::string checkpoint_text(const Checkpoint& checkpoint) {
 Checkpoint read_checkpoint(const std::filesystem::path& path) {
   const std::string text = read_text(path);
   const Json stored = parse_json(text, path.string());
-  require_format(stored, "checkpoint", kFormat, path.string());
+  require_format(stored, "checkpoint", kCheckpointFormat, path.string());
   const std::string_view body = std::string_view(text).substr(0, text.rfind(kChecksumKey));
   if (text.substr(body.size()) != ending_for(body))
     reject("{}: the file is damaged: its checksum does not match its content", path.string());
   return read_fields(path.string(), [&] {
     Checkpoint checkpoint{settings_from_json(stored.at("settings")), stored.at("fingerprint"),
-                          stored.at("seconds")};
+                          stored.at("seconds"), stored.value("begun_in_format", 1),
+                          stored.value("choices", Json::object())};
     for (const auto& run : stored.at("runs").items())
       checkpoint.runs[std::stoul(run.key())] = to_text(run.value());
     return checkpoint;

@@ -10,11 +10,15 @@
 
 namespace qnag {
 
+constexpr int kCheckpointFormat = 2;
+
 /// A job between two steps. Random streams are keyed by counters that the runs' states hold.
 struct Checkpoint {
   JobSettings settings;
   std::string fingerprint;  ///< of the inputs
   double seconds = 0;
+  int begun_in_format = kCheckpointFormat;  ///< a job ends by the rules that it began with
+  Json choices = Json::object();            ///< what `Session::work_out` has found, by name and number
   std::map<std::size_t, std::string>
       runs;  ///< the fields of each run that has begun, as JSON, by its number in the job
 };

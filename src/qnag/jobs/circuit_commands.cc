@@ -5,6 +5,7 @@
 #include "qnag/base/files.h"
 #include "qnag/base/text.h"
 #include "qnag/engine/sampling/sampler.h"
+#include "qnag/jobs/model_export.h"
 #include "qnag/jobs/model_file.h"
 #include "qnag/jobs/options.h"
 #include "qnag/jobs/result_file.h"
@@ -87,7 +88,7 @@ std::string export_circuit(const std::string& run) {
   const std::filesystem::path path = run;
   std::error_code ignored;
   if (!is_directory(path, ignored) || exists(path / run_file::kModel, ignored))
-    return write_qasm(circuit_of_raw_features(load_model(run)));
+    return export_model(load_model(run));
 
   const std::string source = (path / run_file::kResult).string();
   const Json result = read_result(source);

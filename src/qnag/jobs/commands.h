@@ -27,9 +27,11 @@ Outcome minimize_objective(Session& session, const OwnObjective& own);
 struct Trained {
   Outcome outcome;
   std::optional<Model> model;  ///< none if every run diverged
+  Vector losses;               ///< of its run, at the start and after each step
 };
 
-/// `train` on a table that is already read.
-Trained train_on(const TrainingTable& table, Session& session, bool with_baseline);
+/// `train` on a table that is already read. `earlier` is the model in --init, with the table's columns.
+Trained train_on(const TrainingTable& table, Session& session, bool with_baselines,
+                 const Model* earlier = nullptr);
 
 }  // namespace qnag

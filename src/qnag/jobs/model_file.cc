@@ -11,12 +11,14 @@
 namespace qnag {
 namespace {
 
-constexpr int kFormat = 1;
+constexpr int kFormat = 2;
 
 // In the order of their enums.
 constexpr std::array<std::string_view, 3> kLosses = {"cross-entropy", "squared-error", "one-hot-squares"};
 constexpr std::array<std::string_view, 3> kCaseRules = {"ask", "fold", "keep"};
 constexpr std::array<std::string_view, 2> kPrecisions = {"double", "single"};
+constexpr std::array<std::string_view, 4> kClassTypes = {"text", "integer", "float", "boolean"};
+constexpr std::array<std::string_view, 2> kDateOrders = {"dmy", "mdy"};
 
 template <class Enum, std::size_t kCount>
 Enum named(const std::array<std::string_view, kCount>& names, const Json& name, const std::string& source) {
@@ -26,17 +28,29 @@ Enum named(const std::array<std::string_view, kCount>& names, const Json& name, 
 }
 
 Json column_to_json(const FeatureColumn& column) {
-  Json json = {{"name", column.name}, {"fill", column.fill}, {"scales", Json::array()}};
+  const NumberFormat& format = column.format;
+  Json json = {{"name", column.name}, {"type", column.is_text ? "text" : format.is_date ? "date" : "number"}};
+  if (format.date_order) json["dates"] = kDateOrders[static_cast<int>(*format.date_order)];
+  if (format.decimal) json["decimal"] = std::string(1, *format.decimal);
+  if (!format.unit.empty()) json["unit"] = format.unit;
+  if (!format.gap.empty()) json["gap"] = format.gap;
+  json.update({{"fill", column.fill}, {"scales", Json::array()}});
   if (column.is_text) json["categories"] = column.categories;
   for (const FeatureScale& scale : column.features)
     json["scales"].push_back({scale.offset, scale.scale, scale.low, scale.high});
   return json;
 }
 
-FeatureColumn column_from_json(const Json& json) {
+FeatureColumn column_from_json(const Json& json, const std::string& source) {
   FeatureColumn column{
       .name = json.at("name"), .is_text = json.contains("categories"), .fill = json.at("fill")};
   if (column.is_text) json["categories"].get_to(column.categories);
+  // Format 1 has none of these.
+  NumberFormat& format = column.format = {.is_date = json.value("type", "") == "date",
+                                          .unit = json.value("unit", ""),
+                                          .gap = json.value("gap", "")};
+  if (json.contains("dates")) format.date_order = named<DateOrder>(kDateOrders, json["dates"], source);
+  if (json.contains("decimal")) format.decimal = json["decimal"] == "," ? ',' : '.';
   for (const Json& scale : json.at("scales"))
     column.features.push_back({scale.at(0), scale.at(1), scale.at(2), scale.at(3)});
   return column;
@@ -101,6 +115,7 @@ Json model_to_json(const Model& model) {
                {"model", model.name},
                {"label", model.label},
                {"classes", model.classes},
+               {"class_type", kClassTypes[static_cast<int>(model.class_type)]},
                {"target_mean", model.target_mean},
                {"target_scale", model.target_scale},
                {"has_header", features.has_header},
@@ -130,6 +145,7 @@ Model model_from_json(const Json& json, const std::string& source) {
     Model read{.name = json.at("model"),
                .label = json.at("label"),
                .classes = json.at("classes"),
+               .class_type = named<ClassType>(kClassTypes, json.value("class_type", "text"), source),
                .target_mean = json.at("target_mean"),
                .target_scale = json.at("target_scale"),
                .parameters = json.at("parameters"),
@@ -137,7 +153,8 @@ Model model_from_json(const Json& json, const std::string& source) {
     read.features = {.has_header = json.at("has_header"),
                      .case_rule = named<CaseRule>(kCaseRules, json.at("case"), source),
                      .clips = json.at("clips")};
-    for (const Json& column : json.at("columns")) read.features.columns.push_back(column_from_json(column));
+    for (const Json& column : json.at("columns"))
+      read.features.columns.push_back(column_from_json(column, source));
     Network& network = read.network = {.features = read.features.size(),
                                        .outputs = std::max<std::size_t>(read.classes.size(), 1),
                                        .has_bias = json.at("has_bias"),

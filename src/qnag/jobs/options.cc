@@ -11,6 +11,7 @@
 #include "qnag/engine/sampling/draws.h"
 #include "qnag/expr/parser.h"
 #include "qnag/jobs/model_file.h"
+#include "qnag/jobs/result_file.h"
 #include "qnag/optimize/rule.h"
 #include "qnag/qasm/qasm.h"
 
@@ -66,9 +67,13 @@ void flatten(const Json& json, const std::string& place, Vector& numbers) {
 }
 
 Vector point_from_json(const Json& whole, const std::vector<std::string>& names, const std::string& place) {
-  const Json& json = whole.is_object() && whole.contains("parameters") && whole["parameters"].is_structured()
-                         ? whole["parameters"]
-                         : whole;
+  const bool is_result = whole.is_object() && whole.contains("kind") && whole["kind"] == "qnag result";
+  const Json& run = is_result ? *read_fields(place, [&] { return &best_run_of(whole); }) : whole;
+  const bool has_parameters =
+      run.is_object() && run.contains("parameters") && run["parameters"].is_structured();
+  if (is_result && !has_parameters)
+    reject("{}: this result has no parameters; a run of train keeps them in model.json", place);
+  const Json& json = has_parameters ? run["parameters"] : run;
   if (json.is_object()) {
     NamedPoint point(names, place);
     for (const auto& item : json.items()) point.set(item.key(), number_in(item.value(), place));
@@ -228,7 +233,7 @@ ColumnReader open_table(const JobSettings& settings, CsvOptions options) {
   }
   return {settings.table.empty() ? parse_cells(embedded::iris_csv(), "Iris", options)
                                  : read_cells(settings.table, options),
-          settings.decimal};
+          CellChoices{settings.decimal, settings.dates}};
 }
 
 }  // namespace qnag

@@ -10,7 +10,7 @@
 #include "qnag/jobs/jobs.h"
 #include "qnag/optimize/settings.h"
 #include "qnag/problems/hardware.h"
-#include "qnag/table/column.h"
+#include "qnag/table/column_reader.h"
 
 namespace qnag {
 

@@ -7,7 +7,9 @@
 #include "qnag/base/text.h"
 #include "qnag/jobs/model_file.h"
 #include "qnag/jobs/options.h"
+#include "qnag/qasm/qasm.h"
 #include "qnag/table/csv_output.h"
+#include "qnag/table/matching.h"
 
 namespace qnag {
 namespace {
@@ -25,19 +27,25 @@ TablePredictions predict_table(const JobSettings& settings, const JobContext& co
   if (!settings.precision.empty()) model.hardware.precision = asked.precision;
   if (!settings.case_rule.empty()) model.features.case_rule = parse_case_rule(settings.case_rule);
   const std::optional<Circuit>& circuit = model.network.circuit;
-  if (!circuit && (settings.readout || !(settings.shots + settings.noise).empty())) {
-    reject("a {} model has no circuit, so --readouts, --shots and --noise do not apply", model.name);
+  if (!circuit &&
+      (settings.readout || settings.circuit_inputs || !(settings.shots + settings.noise).empty())) {
+    reject("a {} model has no circuit, so --readouts, --circuit-inputs, --shots and --noise do not apply",
+           model.name);
   }
   const bool needs_shots = circuit && !model.hardware.has_exact_value(circuit->qubits);
 
   std::vector<std::string> names;
   for (const FeatureColumn& column : model.features.columns) names.push_back(column.name);
-  const std::vector<Column> columns = take_matching_columns(
-      model.features,
-      open_table(settings, {.known_names = names, .expects_header = model.features.has_header}));
+  const std::vector<Column> columns =
+      take_matching_columns(model.features, open_table(settings, {.known_names = names,
+                                                                  .expects_header = model.features.has_header,
+                                                                  .keeps_empty_rows = true}));
   const Draw draw{.seed = settings.seed, .shots = shots_of(settings, needs_shots ? kDefaultShots : 0)};
-  Predictions predictions =
-      predict(model, columns, all_rows(columns[0].values.size()), {true, settings.readout, draw});
+  Predictions predictions = predict(model, columns, all_rows(columns[0].values.size()),
+                                    {.probabilities = true,
+                                     .readouts = settings.readout,
+                                     .circuit_inputs = settings.circuit_inputs,
+                                     .draw = draw});
 
   const auto mention = [&](std::size_t count, const char* noun, const char* what) {
     if (count > 0) context.note(fmt::format("note: {} {}", counted(count, noun), what));
@@ -66,6 +74,10 @@ Json predictions_json(const TablePredictions& found) {
     add_matrix("probabilities", predictions.probabilities);
   }
   if (!predictions.readouts.empty()) add_matrix("readouts", predictions.readouts);
+  if (!predictions.circuit_inputs.empty()) {
+    json["circuit_input_names"] = qasm_names(model.features.names());
+    add_matrix("circuit_inputs", predictions.circuit_inputs);
+  }
   json.update({{"filled_cells", predictions.filled_cells},
                {"unseen_cells", predictions.unseen_cells},
                {"clipped_rows", predictions.clipped_rows}});
@@ -81,12 +93,15 @@ void write_predictions_csv(const TablePredictions& found,
   for (std::size_t i = 0; i < model.network.readouts.size() && !predictions.readouts.empty(); ++i) {
     line += "," + print_pauli(model.network.readouts[i].terms[0].pauli);
   }
+  if (!predictions.circuit_inputs.empty())
+    line += fmt::format(",{}", fmt::join(qasm_names(model.features.names()), ","));
   write(line + "\n");
   const std::size_t rows = predictions.values.size();
   for (std::size_t row = 0; row < rows; ++row) {
     const double value = predictions.values[row];
     line = classes.empty() ? fmt::format("{}", value) : classes[static_cast<std::size_t>(value)];
-    for (const Vector* matrix : {&predictions.probabilities, &predictions.readouts}) {
+    for (const Vector* matrix :
+         {&predictions.probabilities, &predictions.readouts, &predictions.circuit_inputs}) {
       for (const double entry : row_of(*matrix, rows, row))
         fmt::format_to(std::back_inserter(line), ",{}", entry);
     }

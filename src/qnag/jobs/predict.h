@@ -11,7 +11,7 @@ struct TablePredictions {
 };
 
 /// The model in `settings.run` on the table in `settings.table`. `settings.readout` adds the circuit's
-/// readouts.
+/// readouts, and `settings.circuit_inputs` the inputs of its export.
 TablePredictions predict_table(const JobSettings& settings, const JobContext& context = {});
 
 Json predictions_json(const TablePredictions& found);

@@ -7,19 +7,27 @@
 #include "qnag/base/text.h"
 #include "qnag/circuit/ansatz.h"
 #include "qnag/jobs/options.h"
-#include "qnag/problems/training_loss.h"
+#include "qnag/learn/model_loss.h"
 
 namespace qnag {
 
-Recipe::Recipe(const TrainingTable& table, const JobSettings& settings, const JobContext& context)
-    : table_(table),
-      name_(settings.model.empty() ? "quantum" : settings.model),
-      qubits_(settings.qubits),
-      layers_(settings.layers),
-      hardware_(hardware_of(settings)) {
+Recipe::Recipe(const Examples& examples, const Session& session) : Recipe(examples) {
+  const JobSettings& settings = session.settings();
+  name_ = settings.model.empty() ? "quantum" : settings.model;
+  qubits_ = settings.qubits;
+  layers_ = settings.layers;
+  hardware_ = hardware_of(settings);
+  as_format_1_ = session.begun_in_format() == 1;
+  if (const auto penalty = settings.penalty; penalty && !(*penalty >= 0 && *penalty <= 1e9))
+    reject("--penalty is {}, but must be from 0 to 1e9", *penalty);
+  if (const auto width = settings.start_width; width && !(*width > 0 && *width <= 1000))
+    reject("--start-width is {}, but must be above 0 and at most 1000", *width);
+  if (settings.start_width && (!is_network() || !settings.circuit.empty()))
+    reject(
+        "--start-width scales the default model's encoder, so it does not apply with --model or --circuit");
   if (name_ != "quantum" && name_ != "logistic" && name_ != "least-squares")
     reject("--model is {}, but must be quantum, logistic or least-squares", quote(name_));
-  if (!is_quantum()) {
+  if (!is_network()) {
     if (qubits_ || layers_ || !settings.circuit.empty() || settings.explain)
       reject("--model {} has no circuit, so --qubits, --layers, --circuit and --explain do not apply", name_);
     if (!settings.readout && !(settings.shots + settings.noise + settings.precision).empty()) {
@@ -28,6 +36,9 @@ Recipe::Recipe(const TrainingTable& table, const JobSettings& settings, const Jo
     if (settings.regress && name_ == "logistic")
       reject("--model logistic predicts classes; for --regress use quantum or least-squares");
     if (settings.regress) name_ = "linear";
+    if (settings.penalty && name_ == "least-squares")
+      reject("--model least-squares has no penalty, so --penalty does not apply");
+    linear_penalty_ = settings.penalty;
     hardware_ = {};
   }
   if (!settings.circuit.empty() && qubits_)
@@ -36,15 +47,20 @@ Recipe::Recipe(const TrainingTable& table, const JobSettings& settings, const Jo
     built_in_ = settings.circuit;
   } else if (!settings.circuit.empty()) {
     if (layers_) reject("{} has its own layers, so --layers does not apply", settings.circuit);
-    own_circuit_ = put_feature_inputs_first(load_circuit(settings, context), settings.inputs);
+    own_circuit_ = put_feature_inputs_first(load_circuit(settings, session.context()), settings.inputs);
   }
   if (!own_circuit_ && !settings.inputs.empty())
     reject("--inputs names the inputs of a circuit file, so it needs --circuit FILE");
 }
 
-Network Recipe::network_for(const Task& task) const {
-  if (name_ == "least-squares") return least_squares_network(task);
-  if (!is_quantum()) return linear_network(task);
+Recipe Recipe::classical() const {
+  Recipe recipe = *this;
+  recipe.name_ = "classical";
+  recipe.hardware_ = {};
+  return recipe;
+}
+
+Network Recipe::quantum_network_for(const Task& task) const {
   if (own_circuit_) {
     if (own_circuit_->count == task.features) return circuit_network(task, own_circuit_->circuit);
     reject(
@@ -62,16 +78,32 @@ Network Recipe::network_for(const Task& task) const {
   return circuit_network(task, std::move(circuit));
 }
 
+Network Recipe::network_for(const Task& task) const {
+  if (name_ == "least-squares") return least_squares_network(task);
+  if (name_ == "classical") return classical_network_like(quantum_network_for(task));
+  Network network = is_network() ? quantum_network_for(task) : linear_network(task);
+  network.penalty.head = linear_penalty_.value_or(network.penalty.head);
+  if (is_network() && as_format_1_) {
+    const double ridge = task.classes > 0 ? 1 : 0.3;
+    network.penalty =
+        network.has_encoder ? Penalty{.encoder = ridge, .head = 0.3 * ridge} : Penalty{.head = 0.01};
+  }
+  return network;
+}
+
+Scaling Recipe::scaling() const {
+  if (!is_network()) return name_ == "least-squares" ? Scaling::min_max : Scaling::standard;
+  if (name_ == "quantum" && (own_circuit_ || !built_in_.empty())) return Scaling::min_max;
+  return as_format_1_ ? Scaling::unit_row : Scaling::calm_row;
+}
+
 Model Recipe::prepare(const RowList& rows) const {
   const Column& label = table_.label;
-  const bool own_encoding = own_circuit_ || !built_in_.empty();
-  const Scaling scaling = own_encoding || name_ == "least-squares" ? Scaling::min_max
-                          : is_quantum()                           ? Scaling::unit_row
-                                                                   : Scaling::standard;
   Model model{.name = name_,
               .label = label.name,
               .classes = label.categories,
-              .features = fit_features(table_.features, rows, scaling, is_quantum()),
+              .class_type = table_.class_type,
+              .features = fit_features(table_.features, rows, scaling(), is_network()),
               .hardware = hardware_};
   model.features.has_header = table_.has_header;
   model.features.case_rule = table_.case_rule;
@@ -90,14 +122,21 @@ Model Recipe::prepare(const RowList& rows) const {
   return model;
 }
 
+Model Recipe::stand_in(Model model) const {
+  model.hardware = {};
+  Network& network = model.network;
+  if (!network.circuit || !network.has_encoder) return model;
+  const Task task{network.features, model.classes.size()};
+  Network usual = quantum_network(task, {}, {});
+  if (network.row_inputs > 2 * usual.row_inputs || network.circuit->qubits > usual.circuit->qubits + 2)
+    network = std::move(usual);
+  return model;
+}
+
 RunRequest Recipe::request(const Model& model, const RowList& rows) const {
   const auto make_loss = [this, &model, &rows](Team& team) {
-    Vector targets;
-    for (const std::size_t row : rows)
-      targets.push_back((table_.label.values[row] - model.target_mean) / model.target_scale);
-    return std::make_unique<TrainingLoss>(model.network, hardware_,
-                                          encode_features(model.features, table_.features, rows),
-                                          std::move(targets), team);
+    return loss_on_rows(model, table_, rows, is_tunable() ? examples_.merged_weights() : examples_.weights(),
+                        team);
   };
   const int qubits = model.network.circuit ? model.network.circuit->qubits : 0;
   const double states = hardware_.noise.on_gates() ? std::ldexp(100, 2 * qubits) : std::ldexp(32, qubits);

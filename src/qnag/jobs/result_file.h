@@ -7,7 +7,7 @@
 namespace qnag {
 
 /// Of result.json (docs/formats.md).
-constexpr int kResultFormat = 1;
+constexpr int kResultFormat = 2;
 
 /// Throws an InputError for a damaged file or a newer format.
 inline Json read_result(const std::filesystem::path& path) {

@@ -67,8 +67,6 @@ class Session::Rounds {
   }
   [[nodiscard]] bool all_ended() const { return std::ranges::all_of(slots_, &Slot::ended); }
 
-  bool anyone(bool mine) const { return std::ranges::count(team_.exchange(mine ? "1" : "0"), "1") > 0; }
-
   void advance_until(double deadline) {
     std::vector<std::size_t> mine;
     double bytes = 0;
@@ -82,7 +80,7 @@ class Session::Rounds {
                               bytes * thread_count() < std::min(2e8, memory_limit_bytes() / 8);
     const auto should_pause = [&] {
       const bool pause = declined_ || stop_requested() || now() >= deadline;
-      return together_ ? anyone(pause) : pause;
+      return together_ ? session_.anyone(pause) : pause;
     };
     try {
       parallel_for_if(side_by_side, mine.size(), [&](std::size_t k, int) {
@@ -106,7 +104,8 @@ class Session::Rounds {
     // If a step is abandoned, `moved` stays false and the last round's state stands.
     const bool ended = slot.run->advance([&](const RunState& state) {
       report_progress(slot, state, request.settings);
-      if (session_.context_.observe && !session_.context_.observe(state)) declined_ = true;
+      if (request.is_observed && session_.context_.observe && !session_.context_.observe(state))
+        declined_ = true;
       return !should_pause();
     });
     slot.state = slot.run->state();
@@ -134,7 +133,7 @@ class Session::Rounds {
   }
 
   void gather() {
-    session_.interrupted_ = anyone(declined_ || stop_requested());
+    session_.interrupted_ = session_.anyone(declined_ || stop_requested());
     const double began = now();
     if (session_.interrupted_)
       clear_stop();  // what remains is to save the result, which must not be abandoned

@@ -1,10 +1,12 @@
 #include "qnag/jobs/session.h"
 
+#include <algorithm>
 #include <filesystem>
 #include <utility>
 
 #include "qnag/base/files.h"
 #include "qnag/base/interrupt.h"
+#include "qnag/base/threads.h"
 
 namespace qnag {
 namespace {
@@ -62,6 +64,44 @@ void Session::open(const std::string& name, const Fingerprint& inputs) {
     note_failure(error);
   }
   write_checkpoint();
+}
+
+std::vector<Json> Session::work_out(const std::string& name, std::size_t count,
+                                    const std::function<Json(std::size_t)>& task) {
+  Team& team = *context_.team;
+  std::vector<Json> results = checkpoint_.choices.value(name, std::vector<Json>(count));
+  results.resize(count);
+  while (!interrupted_ && std::ranges::any_of(results, &Json::is_null)) {
+    std::vector<std::size_t> mine;
+    for (std::size_t i = team.rank(); i < count; i += team.size()) {
+      if (results[i].is_null()) mine.push_back(i);
+    }
+    std::vector<Json> news(mine.size());
+    try {
+      parallel_for_if(2 * std::ssize(mine) > thread_count(), mine.size(), [&](std::size_t k, int) {
+        if (std::cmp_less(k, thread_count()) || now() < last_checkpoint_ + interval_)
+          news[k] = {mine[k], task(mine[k])};
+      });
+    } catch (const Interrupted&) {
+      request_stop();  // the other ranks learn of it below
+    }
+    std::erase(news, Json());
+    for (const std::string& message : team.exchange(to_text(news))) {
+      for (const Json& item : Json::parse(message)) results[item[0]] = item[1];
+    }
+    checkpoint_.choices[name] = results;
+    interrupted_ = anyone(stop_requested());
+    if (interrupted_) clear_stop();
+    if (!interrupted_ && now() < last_checkpoint_ + interval_) continue;
+    write_checkpoint();
+    has_progress_ = true;
+    last_checkpoint_ = now();
+  }
+  return results;
+}
+
+bool Session::anyone(bool mine) const {
+  return std::ranges::count(context_.team->exchange(mine ? "1" : "0"), "1") > 0;
 }
 
 double Session::seconds() const { return now() - began_; }

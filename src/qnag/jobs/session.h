@@ -21,7 +21,8 @@ struct RunRequest {
   std::function<std::unique_ptr<Objective>(Team&)> objective;
   Vector start;
   OptimizerSettings settings;
-  double bytes = 0;  ///< that the objective takes, which limits how many run at once
+  double bytes = 0;         ///< that the objective takes, which limits how many run at once
+  bool is_observed = true;  ///< false for a baseline, whose steps the caller did not ask to see
 };
 
 /// A job's life: its folder, its checkpoints, and its runs on threads and ranks. A resumed job goes through
@@ -37,11 +38,20 @@ class Session {
   [[nodiscard]] const JobSettings& settings() const { return settings_; }
   [[nodiscard]] const JobContext& context() const { return context_; }
 
+  [[nodiscard]] int begun_in_format() const { return checkpoint_.begun_in_format; }
+
   /// Once the inputs are read: makes the folder, or for a resumed job checks that they have not changed.
   void open(const std::string& name, const Fingerprint& inputs);
 
   /// A result for each request. After an interruption, one that had not begun has no history.
   std::vector<RunState> run(const std::vector<RunRequest>& requests);
+
+  /// The results of `count` tasks, shared among threads and ranks. They are short: checkpoints keep their
+  /// results under `name`, and one that throws Interrupted is begun again on resuming. A task that has not
+  /// ended gives null.
+  std::vector<Json> work_out(const std::string& name, std::size_t count,
+                             const std::function<Json(std::size_t)>& task);
+
   [[nodiscard]] bool interrupted() const { return interrupted_; }
 
   /// Whether this process writes the folder. If not, nothing need be prepared for `save`.
@@ -61,6 +71,7 @@ class Session {
  private:
   class Rounds;
   [[nodiscard]] double seconds() const;
+  [[nodiscard]] bool anyone(bool mine) const;
   void write_checkpoint();
   void note_failure(const Error& error);
 

@@ -37,6 +37,7 @@ void for_each_setting(Settings& s, const Visit& visit) {
   visit("precision", s.precision);
   visit("explain", s.explain);
   visit("gradient", s.gradient);
+  visit("circuit_inputs", s.circuit_inputs);
   visit("label", s.label);
   visit("drop", s.drop);
   visit("keep", s.keep);
@@ -44,7 +45,13 @@ void for_each_setting(Settings& s, const Visit& visit) {
   visit("case", s.case_rule);
   visit("encoding", s.encoding);
   visit("decimal", s.decimal);
+  visit("dates", s.dates);
   visit("header", s.header);
+  visit("group", s.group);
+  visit("weight", s.weight);
+  visit("balance", s.balance);
+  visit("penalty", s.penalty);
+  visit("start_width", s.start_width);
   visit("holdout", s.holdout);
   visit("cv", s.cv);
   visit("batch", s.batch);

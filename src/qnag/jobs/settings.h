@@ -41,6 +41,7 @@ struct JobSettings {
   std::string precision;
   bool explain = false;
   bool gradient = false;
+  bool circuit_inputs = false;
 
   std::string label;
   std::vector<std::string> drop;
@@ -49,7 +50,13 @@ struct JobSettings {
   std::string case_rule;
   std::string encoding;
   std::string decimal;
+  std::string dates;
   std::string header;
+  std::string group;
+  std::string weight;
+  bool balance = false;
+  std::optional<double> penalty;
+  std::optional<double> start_width;
   std::optional<double> holdout;
   std::optional<std::int64_t> cv;
   std::optional<std::int64_t> batch;

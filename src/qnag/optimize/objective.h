@@ -49,6 +49,9 @@ class Objective {
         "natural-nag needs the metric of one noiseless circuit, so it works with minimize and maxcut only");
   }
 
+  /// Switches to or from the easier form that a run's warm-up steps minimize, if there is one.
+  virtual void set_warm_up(bool /*on*/) {}
+
   /// The relative rounding error of a value.
   [[nodiscard]] virtual double resolution() const { return std::numeric_limits<double>::epsilon(); }
 };

@@ -16,15 +16,19 @@ Run::Run(Objective& objective, Vector start, OptimizerSettings settings)
   if (!all_finite(start)) reject("the starting point holds a value that is not a finite number");
   rule_ = settings_.is_sampled() ? rule.make_sampled() : rule.make_exact();
   searches_ = rule.searches && !settings_.is_sampled();
+  warming_up_ = searches_ && settings_.warm_up_steps > 0 ? 1 : 0;
   state_.gradient.resize(start.size());
   state_.start = state_.lookahead = state_.best_point = state_.point = std::move(start);
 }
 
 bool Run::advance(const Observer& observer) {
+  objective_.set_warm_up(warming_up_ != 0);
   while (state_.stop_reason.empty()) {
     const std::size_t recorded = state_.history.values.size();
     if (recorded == 0) {
       begin();
+    } else if (warming_up_ != 0 && state_.steps >= settings_.warm_up_steps) {
+      end_warm_up();
     } else if (state_.steps >= settings_.steps) {
       finish(stop::kStepLimit);
     } else if (!can_afford_step()) {
@@ -84,7 +88,7 @@ void Run::take_step() {
   } else if (result != StepResult::moved && may_stop && norm(state_.gradient) == 0 && kick(2, state_.value)) {
     run.note_restart();  // a step had landed exactly on a saddle or an inflection
   } else if (result != StepResult::moved && may_stop) {
-    finish(result == StepResult::stuck ? stop::kStalled : stop::kConverged);
+    settle(result == StepResult::stuck ? stop::kStalled : stop::kConverged);
     return;
   } else if (result != StepResult::moved) {
     settled_ = 1;
@@ -94,7 +98,7 @@ void Run::take_step() {
   if (has_run_away(state_)) {
     finish(stop::kStepLimit);  // the diagnosis will say more
   } else if (may_stop && has_converged(run, norm(plus_scaled(state_.point, -1, before)), searches_)) {
-    finish(stop::kConverged);
+    settle(stop::kConverged);
   }
 }
 
@@ -139,6 +143,20 @@ void Run::record() {
   }
 }
 
+// The objective changes, so the run goes on as one that starts here would.
+void Run::end_warm_up() {
+  const RunContext run = context();
+  warming_up_ = settled_ = 0;
+  objective_.set_warm_up(false);
+  state_.start_value = state_.best_value = state_.value = run.evaluate(state_.point, state_.gradient);
+  state_.best_point = state_.point;
+  rule_->start(run);
+  run.note_restart();
+}
+
+// No step gains any more.
+void Run::settle(std::string_view reason) { warming_up_ != 0 ? end_warm_up() : finish(reason); }
+
 void Run::finish(std::string_view reason) {
   const RunContext run = context();
   state_.stop_reason = reason;
@@ -174,6 +192,7 @@ void Run::visit(FieldVisitor& field) {
   rule_->visit(field);
   field("kicked", kicked_);
   field("settled", settled_);
+  if (settings_.warm_up_steps > 0) field("warming_up", warming_up_);
 }
 
 RunState minimize(Objective& objective, Vector start, const OptimizerSettings& settings,

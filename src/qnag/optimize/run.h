@@ -29,6 +29,8 @@ class Run {
   void take_step();
   bool kick(int tries, double ceiling);
   void record();
+  void end_warm_up();
+  void settle(std::string_view reason);
   void finish(std::string_view reason);
   [[nodiscard]] bool can_afford_step();
 
@@ -37,6 +39,7 @@ class Run {
   std::unique_ptr<Rule> rule_;
   bool searches_ = false;
   RunState state_;
+  std::int64_t warming_up_ = 0;
   std::int64_t kicked_ = 0;
   std::int64_t settled_ = 0;  // no step can move it, but a tolerance of zero asks for every step
 };

@@ -22,6 +22,8 @@ struct OptimizerSettings {
   bool growing_shots = false;     ///< `shots` grows by its first value every hundred steps
   std::uint64_t shot_budget = 0;  ///< 0 is no limit
   bool trace = false;             ///< keep every point
+  /// The most of `steps` that go to the objective's easier form first. Only for exact rules that search.
+  std::int64_t warm_up_steps = 0;
 
   [[nodiscard]] bool is_sampled() const { return batch > 0 || shots > 0; }
 };

@@ -22,6 +22,15 @@ Vector centred_angles(const Model& model, std::span<const double> row) {
   return angles;
 }
 
+// The raw value that gives this feature. Rounding is undone where a shorter number gives the very same
+// feature.
+double raw_value(const FeatureScale& scale, double feature) {
+  if (scale.scale == 0) return scale.offset;
+  const double raw = 2 * (feature / 2 / scale.scale + scale.offset / 2);
+  const double shorter = std::round(raw * 1e6) / 1e6 + 0.0;
+  return scale.of(shorter) == feature ? shorter : raw;
+}
+
 // Returns how many rows were changed, here or by the feature map.
 std::size_t hold_to_angle_ranges(const Model& model, FeatureMatrix& features) {
   features.clipped.resize(features.rows());
@@ -59,22 +68,34 @@ void read_row(const Model& model, const NetworkBlock& block, std::size_t r, std:
     out.probabilities[row * classes + k] =
         model.network.loss == Loss::cross_entropy ? block.probabilities()[k * kBlockRows + r] : share;
   }
+  for (std::size_t k = 0; k < classes && !out.scores.empty(); ++k) out.scores[row * classes + k] = output(k);
   const std::size_t readouts = out.readouts.empty() ? 0 : model.network.readouts.size();
   for (std::size_t i = 0; i < readouts; ++i)
     out.readouts[row * readouts + i] = block.head_inputs()[i * kBlockRows + r];
 }
 
 Predictions make_room(const Model& model, std::size_t rows, const PredictOptions& options) {
-  const std::size_t probabilities = options.probabilities ? rows * model.classes.size() : 0;
-  require_memory(8.0 * static_cast<double>(probabilities), "a probability for each row and class");
-  return {Vector(rows), Vector(probabilities),
-          Vector(options.readouts ? rows * model.network.readouts.size() : 0)};
+  const auto room = [&](bool wanted, std::size_t per_row, const char* what) {
+    if (wanted) require_memory(8.0 * static_cast<double>(rows * per_row), what);
+    return Vector(wanted ? rows * per_row : 0);
+  };
+  return {
+      .values = Vector(rows),
+      .probabilities =
+          room(options.probabilities, model.classes.size(), "a probability for each row and class"),
+      .readouts = room(options.readouts, model.network.readouts.size(), "each row's readouts"),
+      .scores = room(options.scores, model.classes.size(), "a score for each row and class"),
+      .circuit_inputs = room(options.circuit_inputs, model.network.features, "each row's circuit inputs")};
 }
 
 void predict_piece(const Model& model, NetworkRunner& runner, FeatureMatrix features, std::size_t first_row,
                    Draw draw, Predictions& out) {
   const RowList rows = all_rows(features.rows());
   out.clipped_rows += hold_to_angle_ranges(model, features);
+  const std::vector<FeatureScale> scales = model.features.scales();
+  for (std::size_t at = 0; at < features.values.size() && !out.circuit_inputs.empty(); ++at)
+    out.circuit_inputs[first_row * features.width + at] =
+        raw_value(scales[at % features.width], features.values[at]);
   draw.number = first_row;
   runner.for_each_block(model.parameters, rows.size(), {0, runner.parts(rows.size())}, draw,
                         [&](NetworkBlock& block, std::size_t, RowRange places, bool) {
@@ -91,16 +112,18 @@ void predict_piece(const Model& model, NetworkRunner& runner, FeatureMatrix feat
 }  // namespace
 
 void fit_angle_ranges(Model& model, std::span<const Column> columns, const RowList& rows) {
-  constexpr double kSlack = 0.1;  // in radians, so that an angle that hardly moves holds no row back
-  model.angle_ranges.assign(model.network.encoder().outputs, {-kSlack, kSlack});
+  // In radians, so that an angle that hardly moves holds no row back. Beyond that there is no margin: the
+  // farthest training row often lies just where the circuit's answer turns round.
+  constexpr double kLeastReach = 0.1;
+  model.angle_ranges.assign(model.network.encoder().outputs, {-kLeastReach, kLeastReach});
   for (std::size_t first = 0; first < rows.size() && model.network.has_encoder; first += kPiece) {
     const FeatureMatrix piece = encode_features(model.features, columns, piece_at(rows, first));
     for (std::size_t at = 0; at < piece.values.size(); at += piece.width) {
       const Vector angles = centred_angles(model, std::span(piece.values).subspan(at, piece.width));
       for (std::size_t a = 0; a < angles.size(); ++a) {
         auto& [low, high] = model.angle_ranges[a];
-        low = std::min(low, angles[a] - kSlack);
-        high = std::max(high, angles[a] + kSlack);
+        low = std::min(low, angles[a]);
+        high = std::max(high, angles[a]);
       }
     }
   }
@@ -127,9 +150,7 @@ Predictions predict(const Model& model, FeatureMatrix features, const PredictOpt
 Circuit circuit_of_raw_features(const Model& model) {
   const Network& network = model.network;
   if (!network.circuit) reject("a {} model has no circuit", model.name);
-  std::vector<FeatureScale> scales;
-  for (const FeatureColumn& column : model.features.columns)
-    scales.insert(scales.end(), column.features.begin(), column.features.end());
+  const std::vector<FeatureScale> scales = model.features.scales();
   const Linear encoder = network.encoder();
   return substitute_inputs(
       *network.circuit, model.features.names(), [&](ExprGraph& graph, std::uint32_t input) {

@@ -8,6 +8,7 @@
 #include "qnag/problems/hardware.h"
 #include "qnag/problems/network.h"
 #include "qnag/table/features.h"
+#include "qnag/table/label.h"
 
 namespace qnag {
 
@@ -16,7 +17,8 @@ struct Model {
   std::string name;  ///< "quantum", "logistic", "linear" or "least-squares"
   std::string label;
   std::vector<std::string> classes;  ///< none for a regression
-  double target_mean = 0;            ///< a regression predicts target_mean + target_scale * output
+  ClassType class_type = ClassType::text;
+  double target_mean = 0;  ///< a regression predicts target_mean + target_scale * output
   double target_scale = 1;
   FeatureMap features;
   Network network;
@@ -32,9 +34,11 @@ struct Model {
 void fit_angle_ranges(Model& model, std::span<const Column> columns, const RowList& rows);
 
 struct Predictions {
-  Vector values;         ///< for each row, the index of its class or its number
-  Vector probabilities;  ///< row by row, one for each class
-  Vector readouts;       ///< row by row
+  Vector values;          ///< for each row, the index of its class or its number
+  Vector probabilities;   ///< row by row, one for each class
+  Vector readouts;        ///< row by row
+  Vector scores;          ///< row by row, the head's outputs
+  Vector circuit_inputs;  ///< row by row, for `circuit_of_raw_features`: filled, encoded and guarded
   std::size_t filled_cells = 0;
   std::size_t clipped_rows = 0;
   std::size_t unseen_cells = 0;
@@ -43,6 +47,8 @@ struct Predictions {
 struct PredictOptions {
   bool probabilities = false;
   bool readouts = false;
+  bool scores = false;
+  bool circuit_inputs = false;
   Draw draw;  ///< for its seed and shots
 };
 
@@ -53,7 +59,7 @@ Predictions predict(const Model& model, std::span<const Column> columns, const R
 /// For rows that are features already.
 Predictions predict(const Model& model, FeatureMatrix features, const PredictOptions& options = {});
 
-/// The model's circuit with its trained values bound, and its raw features as inputs. It does not clip them.
+/// The model's circuit with its trained values bound, and its raw features as inputs. It does not guard them.
 Circuit circuit_of_raw_features(const Model& model);
 
 }  // namespace qnag

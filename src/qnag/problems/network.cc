@@ -39,8 +39,6 @@ Network quantum_network(const Task& task, std::optional<int> qubits, std::option
   network.row_inputs =
       network.circuit.emplace(ring_classifier_circuit(width, layers.value_or(3))).inputs.size();
   network.readouts = z_readouts(width, std::cmp_greater(task.classes, width) ? 2 * task.classes : 0);
-  network.encoder_penalty = task.classes > 0 ? 1 : 0.3;
-  network.head_penalty = 0.3 * network.encoder_penalty;
   return network;
 }
 
@@ -49,13 +47,21 @@ Network circuit_network(const Task& task, Circuit circuit) {
   network.row_inputs = task.features;
   network.readouts = z_readouts(circuit.qubits, 2 * task.classes + circuit.qubits);
   network.circuit = std::move(circuit);
-  network.head_penalty = 0.01;
   return network;
+}
+
+Network classical_network_like(const Network& other) {
+  const std::size_t per_unit = other.features + 1 + other.outputs;
+  return {.features = other.features,
+          .has_encoder = true,
+          .row_inputs = std::max<std::size_t>(1, (other.size() - other.outputs + per_unit / 2) / per_unit),
+          .outputs = other.outputs,
+          .loss = other.loss};
 }
 
 Network linear_network(const Task& task) {
   Network network = head_only(task);
-  network.head_penalty =
+  network.penalty.head =
       task.classes > 0 ? 1 : 1e-6;  // scikit-learn's C = 1; plain least squares, made unique
   return network;
 }
@@ -65,19 +71,29 @@ Network least_squares_network(const Task& task) {
       .features = task.features, .outputs = task.classes, .has_bias = false, .loss = Loss::one_hot_squares};
 }
 
-Vector random_parameters(const Network& network, Random& random) {
+Vector random_parameters(const Network& network, Random& random, double width) {
   Vector parameters;
   const auto draw = [&](std::size_t count, const auto& next) {
     std::generate_n(std::back_inserter(parameters), count, next);
   };
   const Linear encoder = network.encoder();
   const Linear head = network.head();
-  draw(encoder.weights(), [&] { return random.normal() / std::sqrt(static_cast<double>(network.features)); });
+  draw(encoder.weights(),
+       [&] { return width * random.normal() / std::sqrt(static_cast<double>(network.features)); });
   draw(encoder.size() - encoder.weights(), [&] { return random.uniform(-1, 1); });
   draw(network.circuit_parameters(), [&] { return random.uniform(-0.3, 0.3); });
   draw(head.weights(), [&] { return 0.1 * random.normal(); });
   parameters.resize(network.size());
   return parameters;
+}
+
+Penalty penalty_of(const Network& network, double strength) {
+  if (!network.has_encoder) return {.head = 0.04 * strength};
+  if (network.loss == Loss::squared_error) strength *= 0.3;
+  // Features are divided by the root of their number, so their weights grow with it. The head's share grows
+  // slowly, as it must stay free to use the few columns that a strong penalty leaves.
+  return {.columns = strength * std::sqrt(static_cast<double>(network.features)) / 2,
+          .head = 0.3 * std::sqrt(strength)};
 }
 
 FeatureInputs put_feature_inputs_first(const Circuit& circuit, const std::string& patterns) {

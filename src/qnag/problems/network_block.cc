@@ -14,6 +14,7 @@ NetworkBlock::NetworkBlock(const Network& network, std::unique_ptr<BlockEvaluato
       circuit_(std::move(circuit)),
       features_(network.features * kBlockRows),
       targets_(kBlockRows),
+      weights_(kBlockRows),
       outputs_(network.outputs * kBlockRows),
       probabilities_(outputs_.size()),
       log_sums_(kBlockRows),
@@ -26,7 +27,7 @@ void NetworkBlock::set_parameters(std::span<const double> parameters) {
 }
 
 void NetworkBlock::load(const FeatureMatrix& matrix, std::span<const std::size_t> rows,
-                        std::span<const double> targets) {
+                        std::span<const double> targets, std::span<const double> weights) {
   rows_ = rows.size();
   std::array<const double*, kBlockRows> starts{};
   for (std::size_t r = 0; r < kBlockRows; ++r) {
@@ -34,6 +35,7 @@ void NetworkBlock::load(const FeatureMatrix& matrix, std::span<const std::size_t
     const std::size_t row = rows[std::min(r, rows_ - 1)];
     starts[r] = &matrix.values[row * matrix.width];
     targets_[r] = targets.empty() ? 0 : targets[row];
+    weights_[r] = weights.empty() ? 1 : weights[row];
   }
   math_.gather(starts.data(), matrix.width, features_.data());
 }
@@ -52,8 +54,8 @@ void NetworkBlock::run_head(RowRange rows) {
   const bool softmax = network_.loss == Loss::cross_entropy;
   if (softmax) math_.softmax(head_.outputs, outputs_.data(), rows, probabilities_.data(), log_sums_.data());
   const double* const predicted = softmax ? probabilities_.data() : outputs_.data();
-  const double factor = softmax ? 1 : 2;
   for (std::size_t r = rows.first; r < rows.end; ++r) {
+    const double factor = (softmax ? 1 : 2) * weights_[r];
     for (std::size_t at = r; at < slopes_.size(); at += kBlockRows) slopes_[at] = factor * predicted[at];
     if (network_.loss == Loss::squared_error) {
       slopes_[r] -= factor * targets_[r];
@@ -63,15 +65,18 @@ void NetworkBlock::run_head(RowRange rows) {
   }
 }
 
+double NetworkBlock::add_row_loss(double loss, std::size_t r) const {
+  if (network_.loss == Loss::cross_entropy)
+    return loss +
+           weights_[r] * (log_sums_[r] - outputs_[static_cast<std::size_t>(targets_[r]) * kBlockRows + r]);
+  for (std::size_t at = r; at < slopes_.size(); at += kBlockRows)
+    loss += slopes_[at] * slopes_[at] / (4 * weights_[r]);
+  return loss;
+}
+
 double NetworkBlock::summed_loss() const {
   double loss = 0;
-  for (std::size_t r = 0; r < rows_; ++r) {
-    if (network_.loss == Loss::cross_entropy) {
-      loss += log_sums_[r] - outputs_[static_cast<std::size_t>(targets_[r]) * kBlockRows + r];
-      continue;
-    }
-    for (std::size_t at = r; at < slopes_.size(); at += kBlockRows) loss += slopes_[at] * slopes_[at] / 4;
-  }
+  for (std::size_t r = 0; r < rows_; ++r) loss = add_row_loss(loss, r);
   return loss;
 }
 

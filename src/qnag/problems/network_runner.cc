@@ -6,6 +6,7 @@
 
 #include "qnag/base/threads.h"
 #include "qnag/engine/sampling/sampled_evaluator.h"
+#include "qnag/problems/tanh_layer.h"
 
 namespace qnag {
 
@@ -55,6 +56,8 @@ std::vector<NetworkBlock>& NetworkRunner::blocks(bool sampled, std::size_t count
                                                    hardware_.noise, hardware_.precision);
     } else if (compiled_) {
       circuit = std::make_unique<Evaluator>(*compiled_);
+    } else if (network_.has_encoder) {
+      circuit = std::make_unique<TanhLayer>(network_.row_inputs);
     }
     made.emplace_back(network_, std::move(circuit));
   }

@@ -1,24 +1,45 @@
 #include "qnag/problems/training_loss.h"
 
 #include <algorithm>
+#include <cmath>
+#include <numeric>
 #include <tuple>
 #include <utility>
 
 namespace qnag {
 
 TrainingLoss::TrainingLoss(Network network, const Hardware& hardware, FeatureMatrix features, Vector targets,
-                           Team& team)
+                           Vector weights, Team& team)
     : runner_(std::move(network), hardware, targets.size()),
       features_(std::move(features)),
       targets_(std::move(targets)),
+      weights_(std::move(weights)),
+      running_weights_(weights_.size()),
+      penalty_(runner_.network().penalty),
       all_rows_(all_rows(targets_.size())),
-      team_(team) {}
+      team_(team) {
+  double mean = 0;
+  for (const double weight : weights_) mean += weight / static_cast<double>(weights_.size());
+  for (double& weight : weights_) weight = std::max(weight / mean, 1e-100);
+  std::partial_sum(weights_.begin(), weights_.end(), running_weights_.begin());
+}
 
-double TrainingLoss::sample(std::span<const double> point, std::span<double> gradient, const Draw& draw) {
-  // A minibatch is drawn with replacement, so it follows from the draw's number alone.
+// It is drawn with replacement, so it follows from the draw's number alone. A row's chance is its weight.
+RowList TrainingLoss::minibatch(const Draw& draw) const {
   RowList batch(draw.rows < all_rows_.size() ? draw.rows : 0);
   Random random(draw.seed, Purpose::minibatch, draw.number);
-  for (std::size_t& row : batch) row = random.below(all_rows_.size());
+  for (std::size_t& row : batch) {
+    row = weights_.empty()
+              ? random.below(all_rows_.size())
+              : std::ranges::lower_bound(running_weights_, random.uniform(0, running_weights_.back())) -
+                    running_weights_.begin();
+  }
+  return batch;
+}
+
+double TrainingLoss::sample(std::span<const double> point, std::span<double> gradient, const Draw& draw) {
+  const RowList batch = minibatch(draw);
+  const std::span<const double> weights = batch.empty() ? weights_ : std::span<const double>();
   const std::span<const std::size_t> rows = batch.empty() ? all_rows_ : batch;
 
   // Each part's sums: the gradient, then the loss, then a gap so that no two threads write to one cache line.
@@ -35,7 +56,7 @@ double TrainingLoss::sample(std::span<const double> point, std::span<double> gra
         const std::span<double> sums = sums_of(part);
         if (begun[part] == 0) std::ranges::fill(sums, 0);
         begun[part] = 1;
-        block.load(features_, rows.subspan(places.first, places.end - places.first), targets_);
+        block.load(features_, rows.subspan(places.first, places.end - places.first), targets_, weights);
         sums.back() += gradient.empty() ? block.forward() : block.add_gradient(sums);
         if (last && !gradient.empty()) block.finish_gradient(sums);
       });
@@ -52,15 +73,40 @@ double TrainingLoss::sample(std::span<const double> point, std::span<double> gra
   return loss + add_penalties(point, gradient);
 }
 
+Vector TrainingLoss::row_losses(std::span<const double> point) {
+  Vector losses(all_rows_.size());
+  runner_.for_each_block(point, losses.size(), {0, runner_.parts(losses.size())}, {},
+                         [&](NetworkBlock& block, std::size_t, RowRange places, bool) {
+                           block.load(features_,
+                                      std::span(all_rows_).subspan(places.first, places.end - places.first),
+                                      targets_);
+                           block.forward();
+                           for (std::size_t row = places.first; row < places.end; ++row)
+                             losses[row] = block.row_loss(row - places.first);
+                         });
+  return losses;
+}
+
 double TrainingLoss::add_penalties(std::span<const double> point, std::span<double> gradient) const {
   const Network& network = runner_.network();
+  const Penalty& penalty = is_warming_up_ ? network.warm_up_penalty : penalty_;
+  const auto rows = static_cast<double>(all_rows_.size());
   double value = 0;
-  for (const auto& [first, count, penalty] :
-       {std::tuple{std::size_t{0}, network.encoder().weights(), network.encoder_penalty},
-        {network.head_offset(), network.head().weights(), network.head_penalty}}) {
-    if (penalty == 0) continue;
+  constexpr double kRounding = 0.1;  // of the corner that |w| has at zero
+  const std::size_t angles = network.encoder().outputs;
+  for (std::size_t first = 0; first < network.encoder().weights() && penalty.columns > 0; first += angles) {
+    const std::span weights = point.subspan(first, angles);
+    const double length = std::sqrt(dot(weights, weights) + kRounding * kRounding);
+    value += penalty.columns / rows * (length - kRounding);
+    if (!gradient.empty())
+      add_scaled(gradient.subspan(first, angles), penalty.columns / rows / length, weights);
+  }
+  for (const auto& [first, count, ridge] :
+       {std::tuple{std::size_t{0}, network.encoder().weights(), penalty.encoder},
+        {network.head_offset(), network.head().weights(), penalty.head}}) {
+    if (ridge == 0) continue;
     const std::span weights = point.subspan(first, count);
-    const double strength = penalty / static_cast<double>(all_rows_.size());
+    const double strength = ridge / rows;
     value += strength * dot(weights, weights) / 2;
     if (!gradient.empty()) add_scaled(gradient.subspan(first, count), strength, weights);
   }

@@ -30,4 +30,7 @@ QasmProgram parse_qasm(std::string_view text, const std::string& source);
 /// operations.
 std::string write_qasm(const Circuit& circuit, bool definitions = true);
 
+/// The names that `write_qasm` gives a circuit's inputs.
+std::vector<std::string> qasm_names(const std::vector<std::string>& inputs);
+
 }  // namespace qnag

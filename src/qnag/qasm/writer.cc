@@ -179,6 +179,13 @@ class Writer {
 
 }  // namespace
 
+std::vector<std::string> qasm_names(const std::vector<std::string>& inputs) {
+  Names names;
+  std::vector<std::string> claimed;
+  for (const std::string& input : inputs) claimed.push_back(names.claim(input));
+  return claimed;
+}
+
 std::string write_qasm(const Circuit& circuit, bool definitions) {
   return Writer(circuit).write(definitions);
 }

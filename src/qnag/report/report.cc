@@ -13,6 +13,7 @@ std::string_view page_js();
 std::string_view history_js();
 std::string_view landscape_js();
 std::string_view model_js();
+std::string_view decisions_js();
 std::string_view circuit_js();
 }  // namespace embedded
 
@@ -36,7 +37,8 @@ std::string html_text(const Json& text) {
 std::string render_report(const Json& data) {
   using namespace embedded;
   std::string scripts;
-  for (const std::string_view script : {page_js(), history_js(), landscape_js(), model_js(), circuit_js()})
+  for (const std::string_view script :
+       {page_js(), history_js(), landscape_js(), model_js(), decisions_js(), circuit_js()})
     scripts += script;
   const std::string title = html_text(data.at("title"));
   const std::string finding = html_text(data.at("finding"));

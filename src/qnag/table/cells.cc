@@ -74,13 +74,17 @@ class CellReader {
         [&](std::size_t, std::string_view cell) { summaries += is_summary(cell) ? 1 : 0; });
     if (summaries > 1) return;
     reject("{}:{}: this row begins with {}, so it seems to sum up the others; remove it", table_.source,
-           table_.lines.back(), quote(last_first_cell_));
+           last_line_, quote(last_first_cell_));
   }
 
   void add_row(const Record& record) {
-    if (record.line < layout_.first_data_line) return;
     const std::size_t width = table_.columns.size();
-    if (record.used() == 0 && width > 1) return;
+    const bool is_empty = record.used() == 0;
+    const bool is_kept_empty =
+        is_empty && options_.keeps_empty_rows && record.cells.size() >= layout_.least_cells;
+    if (record.line < layout_.first_data_line && (layout_.has_header || !is_kept_empty)) return;
+    // In a table of one column, "" is a missing cell.
+    if (is_empty && !is_kept_empty && (width > 1 || record.cells.size() > 1)) return;
     if (record.used() > width || record.cells.size() < layout_.least_cells) {
       reject("{}:{}: this row has {}, but the table has {}{}", table_.source, record.line,
              counted(record.cells.size(), "cell"),
@@ -90,7 +94,9 @@ class CellReader {
     for (std::size_t i = 0; i < width; ++i)
       table_.columns[i].push_back(i < record.cells.size() ? std::string_view(record.cells[i]) : "");
     table_.lines.push_back(record.line);
+    if (is_empty) return;
     last_first_cell_ = record.cells.front();
+    last_line_ = record.line;
   }
 
   const CsvOptions& options_;
@@ -98,6 +104,7 @@ class CellReader {
   TableLayout layout_;
   std::string head_;
   std::string last_first_cell_;
+  std::uint32_t last_line_ = 0;
   std::size_t head_lines_ = 0;
   std::size_t bytes_ = 0;
   std::optional<RecordParser> parser_;

@@ -48,6 +48,7 @@ struct CsvOptions {
   std::optional<bool> header;            ///< none: decide from the file
   std::vector<std::string> known_names;  ///< a row that holds all of these is the header
   bool expects_header = true;            ///< if not, only the known names make one
+  bool keeps_empty_rows = false;         ///< those with a delimiter for each column and nothing between
 };
 
 CellTable read_cells(const std::string& path, const CsvOptions& options);

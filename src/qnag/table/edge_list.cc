@@ -102,7 +102,7 @@ Graph parse_edge_list(std::string_view text, const std::string& source) {
       reject("{}:{}: an edge is two nodes and perhaps a weight, but this line has {}", source, record.line,
              quote_list(cells));
     }
-    const auto [with_point, with_comma] = read_number(cells.size() == 3 ? cells[2] : "1");
+    const auto [with_point, with_comma, sign] = read_number(cells.size() == 3 ? cells[2] : "1");
     const double weight = with_point.value_or(with_comma.value_or(NAN));
     if (!(std::abs(weight) < 1e100))
       reject("{}:{}: the weight {} is not a number below 1e100", source, record.line, quote(cells[2]));

@@ -9,6 +9,7 @@
 #include "qnag/base/error.h"
 #include "qnag/base/memory.h"
 #include "qnag/base/text.h"
+#include "qnag/table/numbers.h"
 
 namespace qnag {
 namespace {
@@ -17,6 +18,10 @@ FeatureScale choose_scale(double low, double high, double mean, double deviation
   const double spread = scaling == Scaling::min_max ? high - low : deviation;
   const double scale = high > low && std::isnormal(spread) ? 1 / spread : 0;  // a constant says nothing
   return {scaling == Scaling::min_max ? low : mean, scale, low, high};
+}
+
+double flag_deviation(double deviation, Scaling scaling) {
+  return scaling == Scaling::calm_row ? 0.5 : deviation;
 }
 
 FeatureColumn fit_numbers(const Column& column, const RowList& rows, Scaling scaling) {
@@ -30,13 +35,17 @@ FeatureColumn fit_numbers(const Column& column, const RowList& rows, Scaling sca
   const double median = *middle;
   values.resize(rows.size(), median);
   const auto [low, high] = std::ranges::minmax(values);
+  const bool is_flag = std::ranges::all_of(values, [](double value) { return value == 0 || value == 1; });
   const auto count = static_cast<double>(values.size());
   double mean = 0;
   for (const double value : values) mean += value / count;
   for (double& value : values) value = value / 2 - mean / 2;  // halved, so that it cannot overflow
   const double deviation = 2 * norm(scaled(std::move(values), 1 / std::sqrt(count)));
-  return {
-      .name = column.name, .fill = median, .features = {choose_scale(low, high, mean, deviation, scaling)}};
+  return {.name = column.name,
+          .fill = median,
+          .features = {choose_scale(low, high, mean, is_flag ? flag_deviation(deviation, scaling) : deviation,
+                                    scaling)},
+          .format = column.format};
 }
 
 FeatureColumn fit_categories(const Column& column, const RowList& rows, Scaling scaling) {
@@ -55,8 +64,8 @@ FeatureColumn fit_categories(const Column& column, const RowList& rows, Scaling 
     if (i == commonest) fitted.fill = static_cast<double>(fitted.categories.size());
     const double share = counts[i] / static_cast<double>(rows.size());
     fitted.categories.push_back(column.categories[i]);
-    fitted.features.push_back(
-        choose_scale(share < 1 ? 0 : 1, 1, share, std::sqrt(share * (1 - share)), scaling));
+    fitted.features.push_back(choose_scale(share < 1 ? 0 : 1, 1, share,
+                                           flag_deviation(std::sqrt(share * (1 - share)), scaling), scaling));
   }
   return fitted;
 }
@@ -65,11 +74,16 @@ FeatureColumn fit_categories(const Column& column, const RowList& rows, Scaling 
 Vector match_categories(const FeatureColumn& fitted, const Column& column, CaseRule rule) {
   std::map<std::string, std::size_t> exact;
   std::map<std::string, std::size_t> folded;
-  for (std::size_t i = 0; i < fitted.categories.size(); ++i)
+  std::multimap<std::string, std::string> by_value;
+  for (std::size_t i = 0; i < fitted.categories.size(); ++i) {
     folded[spelling_key(fitted.categories[i])] = exact[fitted.categories[i]] = i;
+    by_value.emplace(value_key(fitted.categories[i]), fitted.categories[i]);
+  }
   Vector matches;
   for (const std::string& category : column.categories) {
     auto found = exact.find(category);
+    if (found == exact.end() && by_value.count(value_key(category)) == 1)
+      found = exact.find(by_value.find(value_key(category))->second);
     if (const auto alike = folded.find(spelling_key(category));
         found == exact.end() && alike != folded.end()) {
       if (rule == CaseRule::ask) {
@@ -83,24 +97,6 @@ Vector match_categories(const FeatureColumn& fitted, const Column& column, CaseR
     matches.push_back(found == exact.end() ? -1 : static_cast<double>(found->second));
   }
   return matches;
-}
-
-// The name itself, or else the one column that differs from it only in case, spaces and underscores.
-std::size_t find_name(const std::vector<std::string>& names, const std::string& wanted,
-                      const FeatureMap& map) {
-  for (std::size_t i = 0; i < names.size(); ++i) {
-    if (names[i] == wanted || (names[i].empty() && fmt::format("column{}", i + 1) == wanted)) return i;
-  }
-  const auto loosely = [](const std::string& name) {
-    std::string key = fold_case(name);
-    std::erase_if(key, [](char c) { return c == ' ' || c == '_'; });
-    return key;
-  };
-  const bool unique = std::ranges::count(names, loosely(wanted), loosely) == 1 &&
-                      std::ranges::count(map.columns, loosely(wanted), [&](const FeatureColumn& column) {
-                        return loosely(column.name);
-                      }) == 1;
-  return unique ? std::ranges::find(names, loosely(wanted), loosely) - names.begin() : names.size();
 }
 
 void encode_row(const FeatureMap& map, std::span<const double> cells, std::span<double> out) {
@@ -151,13 +147,21 @@ std::vector<std::string> FeatureMap::names() const {
   return all;
 }
 
+std::vector<FeatureScale> FeatureMap::scales() const {
+  std::vector<FeatureScale> all;
+  for (const FeatureColumn& column : columns)
+    all.insert(all.end(), column.features.begin(), column.features.end());
+  return all;
+}
+
 FeatureMap fit_features(std::span<const Column> columns, const RowList& rows, Scaling scaling, bool clips) {
   FeatureMap map{.case_rule = CaseRule::keep, .clips = clips};
   for (const Column& column : columns) {
     map.columns.push_back(column.is_text ? fit_categories(column, rows, scaling)
                                          : fit_numbers(column, rows, scaling));
   }
-  const double shrink = scaling == Scaling::unit_row ? 1 / std::sqrt(static_cast<double>(map.size())) : 1;
+  const bool by_row = scaling == Scaling::unit_row || scaling == Scaling::calm_row;
+  const double shrink = by_row ? 1 / std::sqrt(static_cast<double>(map.size())) : 1;
   for (FeatureColumn& column : map.columns) {
     for (FeatureScale& feature : column.features) feature.scale *= shrink;
   }
@@ -190,28 +194,6 @@ FeatureMatrix encode_features(const FeatureMap& map, std::span<const Column> col
     matrix.clipped.push_back(hold_to_training_range(map, row));
   }
   return matrix;
-}
-
-std::vector<Column> take_matching_columns(const FeatureMap& map, ColumnReader reader) {
-  const CellTable& table = reader.table();
-  const bool by_position = !table.has_header && !map.has_header && table.names.size() == map.columns.size();
-  std::vector<Column> columns;
-  std::vector<std::string> absent;
-  for (const FeatureColumn& wanted : map.columns) {
-    const std::size_t index = by_position ? columns.size() : find_name(table.names, wanted.name, map);
-    if (index == table.names.size()) {
-      absent.push_back(wanted.name);
-    } else if (absent.empty()) {
-      columns.push_back(wanted.is_text ? reader.take_text(index) : reader.take_numbers(index));
-    }
-  }
-  if (!absent.empty()) {
-    reject("{}: the model needs the {} {}, but {}", table.source, absent.size() == 1 ? "column" : "columns",
-           quote_list(absent),
-           table.has_header ? "the table has " + quote_list(table.names)
-                            : "the table has no header row to name them");
-  }
-  return columns;
 }
 
 }  // namespace qnag

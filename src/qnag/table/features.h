@@ -36,11 +36,14 @@ struct FeatureColumn {
   std::vector<std::string> categories;
   double fill = 0;  ///< for a missing cell: the median, or the index of the commonest category
   std::vector<FeatureScale> features;
+  NumberFormat format;
 };
 
 enum class Scaling : std::uint8_t {
   standard,  ///< mean 0 and variance 1
   unit_row,  ///< that over the square root of the feature count, so that a typical row has length 1
+  calm_row,  ///< the same, but a feature of zeros and ones is scaled as if half were ones, so a rare one
+             ///< stays small
   min_max,   ///< from 0 to 1
 };
 
@@ -54,6 +57,7 @@ struct FeatureMap {
   [[nodiscard]] std::size_t size() const;
   /// A column's name, or "name=category".
   [[nodiscard]] std::vector<std::string> names() const;
+  [[nodiscard]] std::vector<FeatureScale> scales() const;
 };
 
 FeatureMap fit_features(std::span<const Column> columns, const RowList& rows, Scaling scaling, bool clips);
@@ -75,8 +79,5 @@ FeatureMatrix encode_features(const FeatureMap& map, std::span<const Column> col
 
 /// Clips one row of features if the map does. Returns whether that changed it.
 bool hold_to_training_range(const FeatureMap& map, std::span<double> features);
-
-/// The map's columns from another file, matched by name.
-std::vector<Column> take_matching_columns(const FeatureMap& map, ColumnReader reader);
 
 }  // namespace qnag

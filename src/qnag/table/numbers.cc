@@ -53,6 +53,13 @@ bool is_missing(std::string_view cell) {
   return cell.size() <= 4 && std::ranges::find(kMarks, cell) != kMarks.end();
 }
 
+bool may_mark_gap(std::string_view cell) {
+  constexpr auto kMarks =
+      std::to_array<std::string_view>({"-", "--", "---", "\u2013", "\u2014", ".", "..", "...", "na", "n.a.",
+                                       "n.d.", "nat", "none", "null", "missing", "unknown"});
+  return cell.size() <= 7 && std::ranges::find(kMarks, fold_case(cell)) != kMarks.end();
+}
+
 NumberReading read_number(std::string_view cell) {
   // The common case, read once: only a point before the last three digits could also be a separator.
   if (const auto plain = parse_number(cell); plain && (cell.size() < 5 || cell[cell.size() - 4] != '.')) {
@@ -70,16 +77,51 @@ NumberReading read_number(std::string_view cell) {
     return false;
   };
   const bool has_sign = take_sign();
+  std::string_view unit_sign;
   for (const std::string_view currency : {"$", "\u20AC", "\u00A3", "\u00A5"}) {
-    if (strip(cell, currency) && !has_sign) take_sign();
+    if (!strip(cell, currency)) continue;
+    unit_sign = currency;
+    if (!has_sign) take_sign();
   }
-  if (cell.ends_with('%') && strip(cell, "%")) factor /= 100;
+  if (cell.ends_with('%') && strip(cell, "%")) {
+    unit_sign = "%";
+    factor /= 100;
+  }
   const auto read = [&](char mark) -> std::optional<double> {
     const auto value = read_with_mark(cell, mark);
     if (!value) return std::nullopt;
     return *value * factor;
   };
-  return {read('.'), read(',')};
+  return {read('.'), read(','), unit_sign};
+}
+
+std::string_view unit_of(std::string_view cell) {
+  // After the last digit, or else after the last space, since a unit such as kg/m2 has a digit of its own.
+  for (const std::size_t last : {cell.find_last_of("0123456789"), cell.rfind(' ')}) {
+    if (last == std::string_view::npos) continue;
+    const std::string_view unit = trim(cell.substr(last + 1));
+    if (!unit.empty() && !is_digit(unit.front()) && read_number(trim(cell.substr(0, last + 1))).is_number())
+      return unit;
+  }
+  return {};
+}
+
+std::optional<double> read_boolean(std::string_view cell) {
+  if (cell == "True" || cell == "TRUE" || cell == "true") return 1;
+  if (cell == "False" || cell == "FALSE" || cell == "false") return 0;
+  return std::nullopt;
+}
+
+std::string value_key(std::string_view cell) {
+  if (read_boolean(cell)) return fold_case(cell);
+  if (cell.find_first_not_of("-.0123456789") != std::string_view::npos || !parse_number(cell))
+    return composed(cell);
+  if (cell.find('.') != std::string_view::npos) {
+    while (cell.ends_with('0')) cell.remove_suffix(1);
+    if (cell.ends_with('.')) cell.remove_suffix(1);
+  }
+  while (cell.starts_with('0')) cell.remove_prefix(1);
+  return cell.empty() || cell.starts_with('.') ? "0" + std::string(cell) : std::string(cell);
 }
 
 }  // namespace qnag

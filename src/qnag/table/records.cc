@@ -43,8 +43,7 @@ void RecordParser::end_record(int /*terminator*/, void* parser) {
 void RecordParser::deliver() {
   if (!std::exchange(ended_, false)) return;
   record_.cells.resize(std::exchange(cell_count_, 0));
-  if (record_.used() > 0 || record_.cells.size() == 1)
-    on_record_(record_);  // "" is a missing cell, not a blank row
+  if (!record_.cells.empty()) on_record_(record_);
   record_.line += 1 + std::exchange(inner_lines_, 0);
 }
 

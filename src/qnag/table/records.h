@@ -20,7 +20,7 @@ struct Record {
   [[nodiscard]] std::size_t used() const;
 };
 
-/// Splits text into records with libcsv, skipping blank ones.
+/// Splits text into records with libcsv, skipping blank lines.
 class RecordParser {
  public:
   RecordParser(char delimiter, std::function<void(const Record&)> on_record);

@@ -2,60 +2,17 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
 #include <optional>
-#include <regex>
 #include <set>
 #include <utility>
 
 #include "qnag/base/error.h"
 #include "qnag/base/text.h"
+#include "qnag/table/identifiers.h"
+#include "qnag/table/numbers.h"
 
 namespace qnag {
 namespace {
-
-Vector distinct_values(const Column& column) {
-  Vector values = column.values;
-  std::erase_if(values, [](double value) { return std::isnan(value); });
-  std::ranges::sort(values);
-  values.erase(std::unique(values.begin(), values.end()), values.end());
-  return values;
-}
-
-bool all_whole(const Vector& values) {
-  return std::ranges::all_of(values,
-                             [](double value) { return std::isnan(value) || value == std::floor(value); });
-}
-
-bool has_label_name(const std::string& name) {
-  const std::string folded = fold_case(name);
-  return folded == "label" || folded == "class" || folded == "target" || folded == "y";
-}
-
-bool has_index_name(const std::string& name) {
-  static const std::regex whole_name(
-      R"(|#|id|idx|index|row|row ?(id|no|num|number|names?)|no\.?|nr\.?|s\.? ?no\.?|unnamed: \d+|.*[ _.-]id|id[ _.-].*)",
-      std::regex::icase);
-  const bool camel_case =
-      name.size() > 2 && (name.ends_with("Id") || name.ends_with("ID")) && name[name.size() - 3] >= 'a';
-  return camel_case || (name.size() < 100 && std::regex_match(name, whole_name));
-}
-
-// Whether a column only numbers or names the rows. In a sorted file that would give the label away.
-bool identifies_rows(const Column& column) {
-  const std::size_t rows = column.values.size() - column.missing();
-  if (rows < 3 || (!column.is_text && !all_whole(column.values))) return false;
-  const Vector distinct = distinct_values(column);
-  const bool nearly_unique = 10 * distinct.size() >= 9 * rows;
-  if (column.is_text) return nearly_unique && (rows >= 10 || has_index_name(column.name));
-  if (has_index_name(column.name))
-    return nearly_unique || (column.name.empty() && 4 * distinct.size() >= rows);
-  // Under any name: a count of the rows, shuffled or with a few taken out.
-  const double span = distinct.back() - distinct.front() + 1;
-  const bool counts_up = std::ranges::is_sorted(column.values) && span <= 1.25 * static_cast<double>(rows);
-  return rows >= 6 && distinct.size() == rows &&
-         (counts_up || (span == static_cast<double>(rows) && distinct.front() <= 1));
-}
 
 std::size_t find_column(const CellTable& table, const std::string& name, std::string_view flag) {
   auto found = std::ranges::find(table.names, trim(name));
@@ -81,109 +38,168 @@ std::set<std::size_t> find_columns(const CellTable& table, const std::vector<std
   return indices;
 }
 
-bool is_empty(const ColumnReader& reader, std::size_t index) {
-  return reader.census(index).numbers + reader.census(index).words == 0;
-}
+class ColumnChooser {
+ public:
+  ColumnChooser(ColumnReader reader, const ColumnChoices& choices)
+      : reader_(std::move(reader)),
+        cells_(reader_.table()),
+        choices_(choices),
+        excluded_(find_columns(cells_, choices.drop, "--drop")),
+        kept_(find_columns(cells_, choices.keep, "--keep")),
+        as_text_(find_columns(cells_, choices.text, "--text")) {
+    table_.has_header = cells_.has_header;
+    table_.case_rule = parse_case_rule(choices.case_rule);
+  }
 
-std::size_t guess_label(ColumnReader& reader, const std::set<std::size_t>& dropped, bool regress) {
-  const CellTable& table = reader.table();
-  std::vector<std::size_t> candidates;
-  for (std::size_t i = 0; i < table.names.size(); ++i) {
-    if (!dropped.contains(i) && (!is_empty(reader, i) || has_label_name(table.names[i])))
-      candidates.push_back(i);
-  }
-  if (candidates.empty()) reject("{}: no column is left to learn from", table.source);
-  const std::size_t last = candidates.back();
-  if (has_label_name(table.names[last]) || (!regress && !reader.census(last).is_numeric())) return last;
-
-  std::multimap<int, std::string> ranked;
-  for (const std::size_t i : candidates) {
-    const std::size_t values = reader.take_text(i).categories.size();
-    const bool fits = regress ? reader.census(i).is_numeric()
-                              : values > 1 && values <= std::min<std::size_t>(
-                                                            reader.census(i).is_numeric() ? 12 : kMostClasses,
-                                                            table.lines.size() / 2);
-    if (!fits && i != last && !has_label_name(table.names[i])) continue;
-    const int rank = has_label_name(table.names[i])               ? 0
-                     : !regress && !reader.census(i).is_numeric() ? 1
-                     : i == last                                  ? 2
-                                                                  : 3;
-    ranked.emplace(rank, table.names[i]);
-  }
-  std::vector<std::string> likely;
-  for (const auto& [rank, name] : ranked) likely.push_back(name);
-  reject("{}: name the column to predict with --label; likely columns are {}", table.source,
-         quote_list(likely, 6));
-}
-
-// Numbers as class names, in their own order: 1 and 1.0 are one class, and 10 comes after 2.
-void number_the_classes(Column& label, const std::string& source) {
-  const Vector classes = distinct_values(label);
-  const std::size_t rows = label.values.size() - label.missing();
-  const bool sparse = classes.size() > 20 && 5 * classes.size() > rows;
-  if (classes.size() > kMostClasses || sparse ||
-      (!all_whole(classes) && (classes.size() > 10 || 2 * classes.size() > rows))) {
-    reject(
-        "{}: column {} has {} different numbers, so it is continuous: predict it with --regress, or name "
-        "another --label",
-        source, quote(label.name), classes.size());
-  }
-  for (const double value : classes) label.categories.push_back(fmt::format("{}", value + 0.0));
-  for (double& value : label.values) {
-    if (!std::isnan(value))
-      value = static_cast<double>(std::ranges::lower_bound(classes, value) - classes.begin());
-  }
-  label.is_text = true;
-}
-
-Column take_label(ColumnReader& reader, std::size_t index, bool as_text, const ColumnChoices& choices) {
-  const std::string& source = reader.table().source;
-  const ColumnReader::Census census = reader.census(index);
-  if (is_empty(reader, index))
-    reject("{}: no row has a label in column {}", source, quote(reader.table().names[index]));
-  if (choices.regress) {
-    if (!census.is_numeric())
-      reject("{}: --regress needs numbers, but column {} holds text", source,
-             quote(reader.table().names[index]));
-    Column label = reader.take_numbers(index);
-    if (distinct_values(label).size() < 2)
-      reject("{}: column {} has one value, so there is nothing to learn", source, quote(label.name));
-    return label;
-  }
-  // Among numbered classes, a word that keeps coming back is one more class and not a typo.
-  const bool numbered =
-      !as_text && census.is_numeric() && census.words < 3 * std::max<std::size_t>(census.distinct_words, 1);
-  Column label = numbered ? reader.take_numbers(index) : reader.take_text(index);
-  apply_case_rule(label, parse_case_rule(choices.case_rule), source);
-  if (numbered) number_the_classes(label, source);
-  const std::size_t classes = label.categories.size();
-  if (classes < 2) {
-    reject("{}: column {} has one class, {}; a classifier needs at least two", source, quote(label.name),
-           quote(label.categories[0]));
-  }
-  if (classes > kMostClasses || (classes > 20 && 2 * classes > label.values.size())) {
-    reject(
-        "{}: column {} has {} classes in {} rows (the limit is {}, with two rows a class); name another "
-        "--label",
-        source, quote(label.name), classes, label.values.size(), kMostClasses);
-  }
-  return label;
-}
-
-void keep_labelled_rows(TrainingTable& table) {
-  table.unlabelled_rows = table.label.missing();
-  const auto keep = [&](Column& column) {
-    std::size_t kept = 0;
-    for (std::size_t row = 0; row < column.values.size(); ++row) {
-      if (!std::isnan(table.label.values[row])) column.values[kept++] = column.values[row];
+  TrainingTable choose() {
+    const std::optional<std::size_t> group = set_aside(choices_.group, "--group");
+    const std::optional<std::size_t> weight = set_aside(choices_.weight, "--weight");
+    const std::size_t label = read_label();
+    if (group) read_groups(*group);
+    if (weight) read_weights(*weight);
+    for (std::size_t i = 0; i < cells_.names.size(); ++i) {
+      const bool is_wanted_too = kept_.contains(i) && (i == group || i == weight);
+      if (i != label && (!excluded_.contains(i) || is_wanted_too)) add_feature(i);
+      reader_.release(i);
     }
-    column.values.resize(kept);
-  };
-  std::ranges::for_each(table.features, keep);
-  keep(table.label);
-}
+    if (table_.features.empty() && counter_) {
+      std::erase_if(table_.left_out, [&](const auto& entry) { return entry.column == counter_->name; });
+      table_.features.push_back(std::move(*counter_));
+    }
+    if (table_.features.empty())
+      reject("{}: no column is left to learn from beside the label {}", cells_.source,
+             quote(table_.label.name));
+    keep_usable_rows(table_);
+    return std::move(table_);
+  }
+
+ private:
+  std::optional<std::size_t> set_aside(const std::string& name, std::string_view flag) {
+    if (name.empty()) return std::nullopt;
+    const std::size_t index = find_column(cells_, name, flag);
+    if (!choices_.label.empty() && index == find_column(cells_, choices_.label, "--label"))
+      reject("{}: column {} is both the label and {}", cells_.source, quote(cells_.names[index]), flag);
+    excluded_.insert(index);
+    return index;
+  }
+
+  std::size_t read_label() {
+    const std::size_t index = choices_.label.empty() ? guess_label(reader_, excluded_, choices_.regress)
+                                                     : find_column(cells_, choices_.label, "--label");
+    if (excluded_.contains(index))
+      reject("{}: column {} is both the label and dropped", cells_.source, quote(cells_.names[index]));
+    if (choices_.regress) {
+      table_.label = read_target(reader_, index);
+    } else {
+      table_.label =
+          read_classes(reader_, index, {as_text_.contains(index), table_.case_rule, choices_.as_format_1});
+      if (!as_text_.contains(index)) table_.class_type = type_of_classes(table_.label.categories);
+    }
+    return index;
+  }
+
+  // A row with no label is left out anyway, so its other cells may be anything.
+  template <class Test>
+  void require_of_each_row(std::size_t index, const Test& holds, std::string_view rule) const {
+    cells_.columns[index].for_each([&](std::size_t row, std::string_view cell) {
+      if (!std::isnan(table_.label.values[row]) && !holds(row))
+        reject("{} {}", reader_.place(index, row, cell), rule);
+    });
+  }
+
+  void read_groups(std::size_t index) {
+    Column groups = reader_.text(index);
+    apply_case_rule(groups, table_.case_rule, cells_.source);
+    if (reader_.survey(index).is_numeric()) groups.merge_categories(value_key);  // 7 and 7.0 are one patient
+    require_of_each_row(
+        index, [&](std::size_t row) { return !std::isnan(groups.values[row]); },
+        "names no group, and --group needs one in each row");
+    table_.groups = std::move(groups.values);
+  }
+
+  void read_weights(std::size_t index) {
+    if (!reader_.survey(index).is_numeric())
+      reject("{}: --weight needs numbers, but column {} has none", cells_.source, quote(cells_.names[index]));
+    table_.weights = reader_.numbers(index).values;
+    require_of_each_row(
+        index, [&](std::size_t row) { return table_.weights[row] >= 0; },
+        "is no weight: --weight needs a number that is not negative in each row");
+  }
+
+  [[nodiscard]] Column read_feature(std::size_t index) const {
+    const Survey& survey = reader_.survey(index);
+    const bool has_words = survey.words + survey.gaps > 0;
+    if (choices_.as_format_1) {
+      const bool is_numeric = survey.is_numeric() && !has_words && !as_text_.contains(index);
+      return is_numeric ? reader_.numbers(index) : reader_.text(index, {});
+    }
+    const bool mixed_names = has_index_name(cells_.names[index]) && survey.words > 0;
+    const bool is_text = as_text_.contains(index) || mixed_names || !survey.is_measured();
+    return is_text ? reader_.text(index) : reader_.numbers(index);
+  }
+
+  [[nodiscard]] Identifies judge(const Column& column, std::size_t index) const {
+    if (kept_.contains(index)) return Identifies::nothing;
+    if (choices_.as_format_1) return is_plain_index(column) ? Identifies::rows : Identifies::nothing;
+    const Survey& survey = reader_.survey(index);
+    // As doubles, long numbers that differ in their last digits would be equal.
+    const bool is_long = 2 * survey.long_numbers > survey.values && survey.is_numeric();
+    return what_it_identifies(is_long ? reader_.text(index) : column, survey, table_.label);
+  }
+
+  void add_feature(std::size_t index) {
+    const std::string& name = cells_.names[index];
+    const std::string shown = name.empty() ? fmt::format("column{}", index + 1) : name;
+    if (reader_.survey(index).is_empty()) return table_.left_out.push_back({shown, "empty"});
+    Column column = read_feature(index);
+    if (const Identifies what = judge(column, index); what != Identifies::nothing) {
+      table_.left_out.push_back({shown, what == Identifies::groups ? std::string(kNamesGroups)
+                                        : column.is_text           ? "names the rows"
+                                                                   : "numbers the rows"});
+      const bool is_long = reader_.survey(index).long_numbers > 0;
+      if (!column.is_text && !is_long && !has_index_name(name)) counter_ = std::move(column);
+      return;
+    }
+    apply_case_rule(column, table_.case_rule, cells_.source);
+    if (column.categories.size() > kMostCategories) {
+      reject("{}: column {} has {} categories; the limit is {}, so leave it out with --drop", cells_.source,
+             quote(shown), column.categories.size(), kMostCategories);
+    }
+    column.name = shown;
+    table_.features.push_back(std::move(column));
+  }
+
+  ColumnReader reader_;
+  const CellTable& cells_;
+  const ColumnChoices& choices_;
+  std::set<std::size_t> excluded_;
+  std::set<std::size_t> kept_;
+  std::set<std::size_t> as_text_;
+  TrainingTable table_;
+  std::optional<Column>
+      counter_;  // a numbering under an ordinary name is a feature after all, if it is the only one
+};
 
 }  // namespace
+
+void keep_usable_rows(TrainingTable& table) {
+  std::vector<bool> usable(table.rows());
+  for (std::size_t row = 0; row < usable.size(); ++row)
+    usable[row] = !std::isnan(table.label.values[row]) && (table.weights.empty() || table.weights[row] > 0);
+  const auto usable_rows = static_cast<std::size_t>(std::count(usable.begin(), usable.end(), true));
+  if (usable_rows == 0) reject("every row's weight is zero, so there is nothing to learn from");
+  table.unlabelled_rows = table.label.missing();
+  table.weightless_rows = table.rows() - table.unlabelled_rows - usable_rows;
+  const auto keep = [&](Vector& values) {
+    std::size_t kept = 0;
+    for (std::size_t row = 0; row < values.size(); ++row) {
+      if (usable[row]) values[kept++] = values[row];
+    }
+    values.resize(kept);
+  };
+  for (Column& column : table.features) keep(column.values);
+  for (Vector* values : {&table.label.values, &table.groups, &table.weights}) keep(*values);
+}
 
 TrainingTable choose_columns(ColumnReader reader, const ColumnChoices& choices) {
   const CellTable& cells = reader.table();
@@ -194,51 +210,7 @@ TrainingTable choose_columns(ColumnReader reader, const ColumnChoices& choices) 
         "between them",
         cells.source);
   }
-  const std::set<std::size_t> dropped = find_columns(cells, choices.drop, "--drop");
-  const std::set<std::size_t> kept = find_columns(cells, choices.keep, "--keep");
-  const std::set<std::size_t> as_text = find_columns(cells, choices.text, "--text");
-  const std::size_t label = choices.label.empty() ? guess_label(reader, dropped, choices.regress)
-                                                  : find_column(cells, choices.label, "--label");
-  if (dropped.contains(label))
-    reject("{}: column {} is both the label and dropped", cells.source, quote(cells.names[label]));
-
-  TrainingTable table{.label = take_label(reader, label, as_text.contains(label), choices),
-                      .has_header = cells.has_header,
-                      .case_rule = parse_case_rule(choices.case_rule)};
-  std::optional<Column>
-      counter;  // a numbering under an ordinary name is a feature after all, if it is the only one
-  for (std::size_t i = 0; i < cells.names.size(); ++i) {
-    if (i == label || dropped.contains(i)) continue;
-    const std::string shown = cells.names[i].empty() ? fmt::format("column{}", i + 1) : cells.names[i];
-    if (is_empty(reader, i)) {
-      table.left_out.push_back({shown, "empty"});
-      continue;
-    }
-    const ColumnReader::Census census = reader.census(i);
-    const bool mixed_names = has_index_name(cells.names[i]) && census.words > 0;
-    Column column = census.is_numeric() && !as_text.contains(i) && !mixed_names ? reader.take_numbers(i)
-                                                                                : reader.take_text(i);
-    if (!kept.contains(i) && identifies_rows(column)) {
-      table.left_out.push_back({shown, column.is_text ? "names the rows" : "numbers the rows"});
-      if (!column.is_text && !has_index_name(column.name)) counter = std::move(column);
-      continue;
-    }
-    apply_case_rule(column, table.case_rule, cells.source);
-    if (column.categories.size() > kMostCategories) {
-      reject("{}: column {} has {} categories; the limit is {}, so leave it out with --drop", cells.source,
-             quote(shown), column.categories.size(), kMostCategories);
-    }
-    column.name = shown;
-    table.features.push_back(std::move(column));
-  }
-  if (table.features.empty() && counter) {
-    std::erase_if(table.left_out, [&](const auto& entry) { return entry.column == counter->name; });
-    table.features.push_back(std::move(*counter));
-  }
-  if (table.features.empty())
-    reject("{}: no column is left to learn from beside the label {}", cells.source, quote(table.label.name));
-  keep_labelled_rows(table);
-  return table;
+  return ColumnChooser(std::move(reader), choices).choose();
 }
 
 }  // namespace qnag

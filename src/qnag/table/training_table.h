@@ -3,12 +3,14 @@
 #include <string>
 #include <vector>
 
-#include "qnag/table/column.h"
+#include "qnag/table/label.h"
 
 namespace qnag {
 
-constexpr std::size_t kMostClasses = 1000;
 constexpr std::size_t kMostCategories = 1000;
+
+/// The reason for leaving out a column that --group could take.
+constexpr std::string_view kNamesGroups = "names groups of rows";
 
 struct ColumnChoices {
   std::string label;              ///< a name; empty for the last column, where that is plainly the label
@@ -17,6 +19,10 @@ struct ColumnChoices {
   std::vector<std::string> text;  ///< columns whose numbers are categories
   std::string case_rule;          ///< "fold", "keep", or empty to refuse words that differ only in case
   bool regress = false;
+  std::string group;
+  std::string weight;
+  /// For a run that was stored in format 1, which knew no dates, gaps among numbers or ids by behaviour.
+  bool as_format_1 = false;
 };
 
 /// Features and a label for every row. For a classifier the label is text, and its categories are the
@@ -24,6 +30,9 @@ struct ColumnChoices {
 struct TrainingTable {
   std::vector<Column> features;
   Column label;
+  ClassType class_type = ClassType::text;
+  Vector groups;   ///< for each row the index of its group, if there are groups
+  Vector weights;  ///< for each row, if there are weights
   bool has_header = true;
   CaseRule case_rule = CaseRule::ask;
 
@@ -33,9 +42,13 @@ struct TrainingTable {
   };
   std::vector<LeftOut> left_out;
   std::size_t unlabelled_rows = 0;
+  std::size_t weightless_rows = 0;
 
   [[nodiscard]] std::size_t rows() const { return label.values.size(); }
 };
+
+/// Leaves out and counts the rows that have no label or a weight of zero.
+void keep_usable_rows(TrainingTable& table);
 
 /// Picks the label, and leaves out unlabelled rows, empty columns and columns that only name the rows.
 TrainingTable choose_columns(ColumnReader reader, const ColumnChoices& choices);

@@ -159,8 +159,18 @@ void softmax(std::size_t classes, const double* scores, RowRange rows, double* p
   }
 }
 
+// tanh(x) = 1 - 2 / (exp(2 x) + 1), which is 1 to the last bit well before x = 20.
+void hyperbolic_tangent(std::size_t units, const double* x, double* y) {
+  const Tag<double> d;
+  const auto one = splat<double>(1);
+  for (std::size_t at = 0; at < units * kBlockRows; at += kWidth) {
+    const auto held = hn::Min(hn::Max(load(x + at), splat<double>(-20)), splat<double>(20));
+    store(one - (one + one) / (hn::Exp(d, held + held) + one), y + at);
+  }
+}
+
 const BlockMath* find_block_math() {
-  static const BlockMath math = {gather, forward, backward, add_gradient, softmax};
+  static const BlockMath math = {gather, forward, backward, add_gradient, softmax, hyperbolic_tangent};
   return &math;
 }
 

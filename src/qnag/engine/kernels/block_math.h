@@ -36,6 +36,8 @@ struct BlockMath {
   /// Scores to probabilities, and the logarithm of the sum of exp(score) that they were divided by.
   void (*softmax)(std::size_t classes, const double* scores, RowRange rows, double* probabilities,
                   double* log_sums);
+  /// y = tanh(x), for whole blocks of `units` entries a row.
+  void (*tanh)(std::size_t units, const double* x, double* y);
 };
 
 const BlockMath& block_math();

@@ -1,4 +1,5 @@
-// data.circuit: its first gates. data.states: the likeliest outcomes. data.graph: nodes, edges and one side of the cut.
+// data.circuit: its first gates, and for a model what comes before and after them.
+// data.states: the likeliest outcomes. data.graph: nodes, edges and one side of the cut.
 
 // Each gate takes the first column in which all the wires that it spans are free.
 function placeGates(gates, qubits) {
@@ -43,20 +44,47 @@ function drawGate(svg, { gate, top, bottom, boxed, name, angles, width }, x, yOf
   }
 }
 
+function drawStage(svg, left, width, height, [title, ...lines]) {
+  addShape(svg, "rect", { x: left, y: 4, width, height: height - 8, rx: 8, fill: "#e3f4ec", stroke: PALETTE[2] });
+  const top = height / 2 - 8 * lines.length;
+  addShape(svg, "text", { x: left + width / 2, y: top, "font-weight": 600, fill: INK }, title);
+  lines.forEach((line, i) => addShape(svg, "text", { x: left + width / 2, y: top + 16 * (i + 1), "font-size": 11, fill: INK }, line));
+}
+
+// The lines of text in each box.
+function modelStages({ features, angles, readouts, outputs }) {
+  const some = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
+  const named = readouts.length <= 4 ? readouts : [...readouts.slice(0, 3), `and ${readouts.length - 3} more`];
+  return {
+    encoder: angles ? ["Encoder", some(features, "feature"), "w · x + b", some(angles, "angle")] : ["Inputs", some(features, "feature"), "scaled 0 to 1"],
+    readouts: ["Readouts", ...named],
+    head: data.classes.length ? ["Head", "linear, softmax", `${outputs} classes`] : ["Head", "linear", shortened(data.label, 15)],
+  };
+}
+
 function showCircuit() {
-  const { qubits, gates, gate_count: gateCount, input_count: inputCount } = data.circuit;
+  const { qubits, gates, gate_count: gateCount, input_count: inputCount, model } = data.circuit;
   const { placed, widths } = placeGates(gates, qubits);
-  const lefts = widths.reduce((sums, width) => [...sums, sums[sums.length - 1] + width + 12], [52]);
-  const [width, height] = [lefts[lefts.length - 1] + 8, 40 * qubits + 6];
-  const yOf = (qubit) => 23 + 40 * qubit;
+  const stage = 104;
+  const start = model ? stage + 20 : 0;
+  const lefts = widths.reduce((sums, width) => [...sums, sums[sums.length - 1] + width + 12], [start + 52]);
+  const end = lefts[lefts.length - 1] + 8;
+  const [width, height] = [model ? end + 2 * stage + 26 : end, Math.max(40 * qubits + 6, model ? 110 : 0)];
+  const yOf = (qubit) => height / 2 + 40 * (qubit - (qubits - 1) / 2);
   const cut = gateCount > gates.length ? ` The first ${gates.length} gates are drawn; circuit.qasm has them all.` : "";
-  const section = card("The circuit", `${qubits} qubits, ${gateCount} gates and ${inputCount} inputs. Blue gates depend on inputs.${cut}`, "wide");
-  const svg = addShape(add(section, "div", "scroll"), "svg", { class: "drawing", width, height, role: "img", "aria-label": "circuit diagram" });
+  const note = `${qubits} qubits, ${gateCount} gates and ${inputCount} inputs. Blue gates depend on inputs${model ? ", and green boxes are classical" : ""}.${cut}`;
+  const svg = addShape(add(card("The circuit", note, "wide"), "div", "scroll"), "svg", { class: "drawing", width, height, role: "img", "aria-label": "circuit diagram" });
   for (let q = 0; q < qubits; q++) {
-    addShape(svg, "text", { x: 16, y: yOf(q), fill: "#5d6679" }, `q${q}`);
-    addShape(svg, "line", { x1: 36, x2: width, y1: yOf(q), y2: yOf(q), stroke: "#9aa7ba" });
+    addShape(svg, "text", { x: start + 16, y: yOf(q), fill: "#5d6679" }, `q${q}`);
+    addShape(svg, "line", { x1: start + 36, x2: end, y1: yOf(q), y2: yOf(q), stroke: "#9aa7ba" });
   }
   for (const each of placed) drawGate(svg, each, lefts[each.column] + widths[each.column] / 2, yOf);
+  if (!model) return;
+  const { encoder, readouts, head } = modelStages(model);
+  drawStage(svg, 1, stage, height, encoder);
+  drawStage(svg, end, stage, height, readouts);
+  drawStage(svg, end + stage + 24, stage, height, head);
+  for (const x of [stage + 5, end + stage + 4]) addShape(svg, "path", { d: `M${x} ${height / 2}h15m-5 -5l5 5l-5 5`, stroke: INK, fill: "none" });
 }
 
 function showStates() {

@@ -28,9 +28,10 @@ function showValues() {
     const x = [0, Math.max(...data.runs.map((run) => run.step_count))];
     traces.push({ x, y: x.map(() => data.floor.value), name: data.floor.name, mode: "lines", line: { color: INK, dash: "dash", width: 1 } });
   }
+  const warmUp = data.warms_up ? " The first steps have the lightest penalty, so the loss jumps where the chosen one begins." : "";
   const section = asGap
     ? card("Gap to the exact value", `How far each step is from ${data.floor.name}, ${figure(data.graph ? -data.floor.value : data.floor.value, 10)}.`)
-    : card(`${valueName[0].toUpperCase()}${valueName.slice(1)} by step`, sampled ? "Each point is an estimate from shots." : "Lower is better.");
+    : card(`${valueName[0].toUpperCase()}${valueName.slice(1)} by step`, sampled ? "Each point is an estimate from shots." : `Lower is better.${warmUp}`);
   chart(section, traces, { xaxis: axis("step"), yaxis: axis(asGap ? "gap" : valueName, { type: spansDecades(lists) ? "log" : "linear" }) });
 }
 

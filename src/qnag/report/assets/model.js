@@ -1,8 +1,12 @@
-// data.scores: the model, then its baseline, each with a confusion matrix or with pairs [actual, predicted].
-// data.decisions: predictions on a grid, and some rows' places on it.
+// data.scores: the model, then its baselines, each with a score, its interval and any folds' scores. The model and
+// the linear baseline also have recalls and a confusion matrix, or pairs [actual, predicted].
+// data.validation: [penalty, start width, loss, standard error] for each trial. data.chosen: [penalty, start width].
+
+const shownScore = (score) => (score === null ? "no score" : data.classes.length ? `${(100 * score).toFixed(1)}%` : `R² = ${score.toFixed(3)}`);
+const classTicks = () => ({ tickvals: data.classes.map((_, i) => i), ticktext: data.classes.map((name) => plain(shortened(name, 18))), showgrid: false });
 
 function confusionChart(section, counts) {
-  const ticks = { tickvals: data.classes.map((_, i) => i), ticktext: data.classes.map((name) => plain(shortened(name, 18))), showgrid: false };
+  const ticks = classTicks();
   const shares = counts.map((row) => row.map((count) => count / Math.max(1, row.reduce((a, b) => a + b))));
   const heat = {
     type: "heatmap", z: shares, zmin: 0, zmax: 1, text: counts.map((row) => row.map((count) => (count ? String(count) : ""))),
@@ -12,59 +16,64 @@ function confusionChart(section, counts) {
   chart(section, [heat], { xaxis: axis("predicted", ticks), yaxis: axis("actual", { ...ticks, autorange: "reversed" }) }, counts.length > 12 ? "tall" : "");
 }
 
-function fitChart(section, pairs, color) {
+function fitChart(section, pairs, color, ends) {
   const actual = pairs.map(([x]) => x);
-  const ends = [Math.min(...actual), Math.max(...actual)];
+  const range = [ends[0] - (ends[1] - ends[0]) / 20, ends[1] + (ends[1] - ends[0]) / 20];
   const traces = [
     { x: ends, y: ends, mode: "lines", line: { color: "#9aa7ba", dash: "dash", width: 1 }, hoverinfo: "skip" },
     { x: actual, y: pairs.map(([, y]) => y), mode: "markers", marker: { color, size: 6, opacity: 0.65 }, hoverinfo: "x+y" },
   ];
-  chart(section, traces, { showlegend: false, xaxis: axis(`actual ${data.label}`), yaxis: axis("predicted") });
+  chart(section, traces, { showlegend: false, xaxis: axis(`actual ${data.label}`, { range }), yaxis: axis("predicted", { range }) });
+}
+
+function showComparison() {
+  const traces = data.scores.flatMap(({ name, score, interval, folds }, i) => {
+    const bars = interval && { array: [interval[1] - score], arrayminus: [score - interval[0]], symmetric: false, color: colorOf(i), width: 5 };
+    return [
+      { x: folds, y: folds.map(() => i + 0.25), name: "fold", mode: "markers", marker: { color: colorOf(i), size: 6, opacity: 0.5 }, hoverinfo: "x+name" },
+      { x: [score], y: [i], name: plain(name), mode: "markers", marker: { color: colorOf(i), size: 12 }, error_x: bars, hoverinfo: "x+name" },
+    ];
+  });
+  const { interval, folds } = data.scores[0];
+  const note = `Scored ${data.scored_on}.${interval ? " Bars are 95% intervals." : ""}${folds.length ? " Small dots show the spread over folds." : ""}`;
+  const names = { tickvals: data.scores.map((_, i) => i), ticktext: data.scores.map(({ name }) => `${plain(name)} `), range: [data.scores.length - 0.4, -0.6] };
+  const xaxis = data.classes.length ? axis("accuracy", { tickformat: ".0%" }) : axis("R²");
+  chart(card("Beside the baselines", note), traces, { showlegend: false, xaxis, yaxis: axis("", names) });
+}
+
+function showValidation() {
+  const [penalty, width] = data.chosen;
+  const line = (trials, more) => ({ x: trials.map(([x]) => x), y: trials.map(([, , y]) => y), ...more });
+  const traces = [...new Set(data.validation.map(([, w]) => w))].map((each, i) => {
+    const trials = data.validation.filter(([, w]) => w === each);
+    const bars = { array: trials.map((trial) => trial[3]), thickness: 1 };
+    return line(trials, { name: `start width ${each}`, mode: "lines+markers", line: { color: colorOf(i) }, error_y: bars });
+  });
+  const ring = { symbol: "circle-open", size: 16, color: INK, line: { width: 2 } };
+  traces.push(line(data.validation.filter(([x, w]) => x === penalty && w === width), { name: "chosen", mode: "markers", marker: ring }));
+  const section = card("Validation curve", `The loss on training rows that each trial set aside. It chose ${penalty}, the strongest penalty within one standard error of the best.`);
+  const tickvals = [...new Set(data.validation.map(([x]) => x))];
+  chart(section, traces, { xaxis: axis("penalty", { type: "log", tickvals }), yaxis: axis("validation loss") });
+}
+
+function showRecall() {
+  const bars = data.scores.flatMap(({ name, recall }, i) => (recall ? [{ type: "bar", y: recall, name: plain(name), marker: { color: colorOf(i) } }] : []));
+  const section = card("Recall of each class", `The share of its rows that were found, ${data.scored_on}.`);
+  const xaxis = axis("", data.classes.length <= 60 ? classTicks() : { title: "class number" });
+  chart(section, bars, { showlegend: true, xaxis, yaxis: axis("recall", { range: [0, 1.02], tickformat: ".0%" }) });
 }
 
 function showScores() {
-  const shown = (score) => (score === null ? "no score" : data.classes.length ? `${(100 * score).toFixed(1)}%` : `R² = ${score.toFixed(3)}`);
+  const values = data.scores.flatMap(({ fit }) => fit?.flat() ?? []);
+  const ends = [Math.min(...values), Math.max(...values)]; // the same for each, so that they compare by eye
   data.scores.forEach((scores, i) => {
-    const heading = `${i === 0 ? "The" : "Baseline:"} ${scores.name}, ${shown(scores.score)}`;
-    const section = card(heading, `Scored ${data.scored_on}. On the training rows: ${shown(scores.train_score)}.`);
+    if (!scores.confusion && !scores.fit) return;
+    const heading = `${i === 0 ? "The" : "Baseline:"} ${scores.name}, ${shownScore(scores.score)}`;
+    const section = card(heading, `Scored ${data.scored_on}. On the training rows: ${shownScore(scores.train_score)}.`);
     if (scores.confusion) confusionChart(section, scores.confusion);
-    if (scores.fit) fitChart(section, scores.fit, colorOf(i));
+    if (scores.fit) fitChart(section, scores.fit, colorOf(i), ends);
   });
-}
-
-function showDecisions() {
-  const { names, axes, rows, labels, predictions, trained_rows: trainedRows } = data.decisions;
-  const classes = data.classes;
-  const grid = axes[1].map((_, j) => predictions.slice(j * axes[0].length, (j + 1) * axes[0].length));
-  const dots = (chosen, marker, more) => {
-    const kept = (list) => list.filter((_, k) => chosen(k));
-    const symbol = kept(labels.map((_, k) => (k < trainedRows ? "circle" : "diamond")));
-    return { x: kept(rows[0]), y: kept(rows[1]), mode: "markers", marker: { size: 7, symbol, line: { color: "#fff", width: 0.8 }, ...marker }, ...more };
-  };
-  const ground = { type: "heatmap", x: axes[0], y: axes[1], z: grid, showscale: false, hoverinfo: "skip" };
-  let traces;
-  if (classes.length) {
-    const bands = classes.flatMap((_, i) => [[i / classes.length, colorOf(i)], [(i + 1) / classes.length, colorOf(i)]]);
-    traces = [
-      { ...ground, colorscale: bands, zmin: -0.5, zmax: classes.length - 0.5, opacity: 0.2 },
-      ...classes.map((name, i) => dots((k) => labels[k] === i, { color: colorOf(i) }, { name: plain(shortened(name, 24)), showlegend: classes.length <= 12 })),
-    ];
-  } else if (names[1] === "") {
-    traces = [
-      { ...dots(() => true, { color: PALETTE[0] }), y: labels, name: "rows" },
-      { x: axes[0], y: grid[0], mode: "lines", line: { color: PALETTE[1], width: 3 }, name: "model" },
-    ];
-  } else {
-    const [low, high] = [Math.min(...labels), Math.max(...labels)];
-    traces = [
-      { ...ground, colorscale: "Viridis", zmin: low, zmax: high, opacity: 0.75, zsmooth: "best", showscale: true, colorbar: { thickness: 10 } },
-      dots(() => true, { color: labels, colorscale: "Viridis", cmin: low, cmax: high }, { showlegend: false }),
-    ];
-  }
-  const slice = data.decisions.is_slice ? " The ground is one slice through the features, and rows lie off it, so a dot on another colour need not be a mistake." : "";
-  const section = card("Decision map", `The ground shows predictions; dots are training rows and diamonds held-out rows.${slice}`, "wide");
-  const range = (ticks) => ({ range: [ticks[0], ticks[ticks.length - 1]], showgrid: false });
-  const isCurve = !classes.length && names[1] === "";
-  const yaxis = isCurve ? axis(data.label) : axis(names[1], { ...range(axes[1]), visible: names[1] !== "" });
-  chart(section, traces, { xaxis: axis(names[0], range(axes[0])), yaxis }, "tall");
+  showComparison();
+  if (data.validation) showValidation();
+  if (data.classes.length) showRecall();
 }

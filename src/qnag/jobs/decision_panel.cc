@@ -1,9 +1,8 @@
-#include "qnag/jobs/scores.h"
+#include "qnag/jobs/decision_panel.h"
 
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <numeric>
 
 #include "qnag/jobs/panels.h"
 #include "qnag/problems/network_runner.h"
@@ -68,29 +67,6 @@ Plane principal_plane(const FeatureMatrix& matrix) {
 
 }  // namespace
 
-void Scores::add(const Model& model, const TrainingTable& table, const RowList& rows, const Draw& draw) {
-  const Predictions predictions = predict(model, table.features, rows, {.draw = draw});
-  predicted.insert(predicted.end(), predictions.values.begin(), predictions.values.end());
-  for (const std::size_t row : rows) actual.push_back(table.label.values[row]);
-}
-
-double Scores::score(bool regression) const {
-  const auto count = static_cast<double>(actual.size());
-  if (!regression)
-    return std::inner_product(actual.begin(), actual.end(), predicted.begin(), 0.0, std::plus<>(),
-                              std::equal_to<>()) /
-           count;
-  const Vector mean(actual.size(), std::accumulate(actual.begin(), actual.end(), 0.0) / count);
-  return 1 - std::pow(norm(plus_scaled(actual, -1, predicted)) / norm(plus_scaled(actual, -1, mean)), 2);
-}
-
-std::vector<std::vector<std::size_t>> Scores::confusion(std::size_t classes) const {
-  std::vector counts(classes, std::vector<std::size_t>(classes));
-  for (std::size_t i = 0; i < actual.size(); ++i)
-    ++counts[static_cast<std::size_t>(actual[i])][static_cast<std::size_t>(predicted[i])];
-  return counts;
-}
-
 Json decision_panel(const Model& model, const TrainingTable& table, const Split& split) {
   constexpr double kCycles = 1e8;
   const NetworkRunner runner(model.network, model.hardware, kBlockRows);
@@ -127,10 +103,17 @@ Json decision_panel(const Model& model, const TrainingTable& table, const Split&
       grid.values.insert(grid.values.end(), features.begin(), features.end());
     }
   }
-  const Vector predictions = predict(model, std::move(grid)).values;
-  panel["predictions"] = model.classes.empty()
-                             ? rounded(predictions)
-                             : Json(std::vector<int>(predictions.begin(), predictions.end()));
+  const Predictions found = predict(model, std::move(grid), {.probabilities = true});
+  const std::size_t classes = model.classes.size();
+  if (classes == 0) {
+    panel["predictions"] = rounded(found.values);
+    return panel;
+  }
+  for (std::size_t i = 0; i < found.values.size(); ++i) {
+    const auto predicted = static_cast<std::size_t>(found.values[i]);
+    panel["predictions"].push_back(predicted);
+    panel["per_cent"].push_back(std::lround(100 * found.probabilities[i * classes + predicted]));
+  }
   return panel;
 }
 

@@ -1,0 +1,50 @@
+#include "qnag/learn/copies.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <numeric>
+#include <unordered_map>
+
+#include "qnag/base/random.h"
+
+namespace qnag {
+namespace {
+
+// Missing cells are alike, and so are the two zeros.
+std::uint64_t bits_of(double value) {
+  return std::isnan(value) ? 1 : std::bit_cast<std::uint64_t>(value + 0.0);
+}
+
+}  // namespace
+
+std::vector<std::uint64_t> hash_rows(std::span<const Column> columns) {
+  std::vector<std::uint64_t> hashes(columns.front().values.size());
+  for (const Column& column : columns) {
+    for (std::size_t row = 0; row < hashes.size(); ++row)
+      hashes[row] = Random(hashes[row] ^ bits_of(column.values[row]), Purpose::hash).bits();
+  }
+  return hashes;
+}
+
+bool repeats_by_nature(std::span<const Column> columns, const RowList& patterns) {
+  constexpr std::size_t kMostLevels = 12;
+  const std::size_t rows = columns.front().values.size();
+  Vector chances(patterns.size(), 1);  // of each pattern, if the columns were independent
+  bool all_categorical = true;
+  for (const Column& column : columns) {
+    std::unordered_map<std::uint64_t, double> shares;
+    for (const double value : column.values) shares[bits_of(value)] += 1 / static_cast<double>(rows);
+    const bool is_categorical = column.is_text || shares.size() <= kMostLevels;
+    // A measurement that alone nearly tells the patterns apart would not repeat by chance.
+    if (!is_categorical && 3 * shares.size() > 2 * patterns.size()) return false;
+    all_categorical = all_categorical && is_categorical;
+    for (std::size_t i = 0; i < patterns.size(); ++i)
+      chances[i] *= shares[bits_of(column.values[patterns[i]])];
+  }
+  // Most new rows would be ones that the table has; or a few columns, perhaps dependent, repeat very often.
+  return std::accumulate(chances.begin(), chances.end(), 0.0) >= 0.5 ||
+         (all_categorical && columns.size() <= 4 && rows >= 10 * patterns.size());
+}
+
+}  // namespace qnag
