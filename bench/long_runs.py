@@ -57,6 +57,8 @@ def run(quick: bool) -> None:
             EXAMPLES / "breast_cancer.csv",
             "--qubits",
             12,
+            "--penalty",
+            1,
             "--threads",
             1,
             "--steps",

@@ -9,7 +9,7 @@ from pathlib import Path
 
 # Before any peer is imported: each gets one core, as qnag does.
 os.environ |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "QULACS_NUM_THREADS": "1"}
-PARTS = ["gradients", "scaling", "jobs", "python", "sampling", "long-runs", "scoreboard"]
+PARTS = ["gradients", "scaling", "accuracy", "jobs", "python", "sampling", "long-runs", "scoreboard"]
 PEERS = [
     "pennylane",
     "pennylane-lightning",
@@ -62,6 +62,7 @@ def main() -> None:
         else:
             module, function = {
                 "scaling": ("gradients", "scaling"),
+                "accuracy": ("accuracy", "run"),
                 "jobs": ("frameworks", "whole_jobs"),
                 "python": ("frameworks", "one_changed_line"),
                 "sampling": ("sampling", "run"),
