@@ -63,7 +63,11 @@ wheel: .venvs/build/installed
 	.venvs/build/bin/pip wheel --no-deps --wheel-dir build/wheel .
 	.venvs/build/bin/auditwheel repair --wheel-dir dist build/wheel/*.whl
 
-test-wheel: wheel
+# pip makes a partial clone, and on a shallow source Debian 12's git then forks without end.
+test-wheel:
+	@test "$$(git rev-parse --is-shallow-repository)" = false || \
+	    { echo "make test-wheel needs a clone with its whole history; run git fetch --unshallow" >&2; exit 1; }
+	$(MAKE) --no-print-directory wheel
 	tools/try-install dist/*.whl
 	tools/try-install git+file://$(CURDIR)
 

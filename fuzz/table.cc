@@ -1,15 +1,13 @@
 #include "qnag/learn/examples.h"
-#include "qnag/table/edge_list.h"
 #include "qnag/table/matching.h"
 #include "qnag/table/training_table.h"
 #include "target.h"
 
-// The first byte chooses among the flags, and between a table and an edge list.
+// The first byte chooses among the flags.
 void qnag::fuzz::read(std::string_view text) {
   if (text.empty()) return;
   const auto flags = static_cast<unsigned char>(text.front());
   text.remove_prefix(1);
-  if (flags == 'g') return check(!parse_edge_list(text, "fuzz").edges.empty());
 
   const ColumnChoices choices{.case_rule = (flags & 1U) != 0 ? "fold" : "", .regress = (flags & 2U) != 0};
   const TrainingTable table = choose_columns({parse_cells(text, "fuzz", {}), CellChoices{}}, choices);

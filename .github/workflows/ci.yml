@@ -14,6 +14,8 @@ jobs:
     steps:
       - run: apt-get update && apt-get install --yes --no-install-recommends ca-certificates git make
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # pip clones this checkout, and git cannot serve it a shallow one
       - run: git config --global --add safe.directory '*'
       - run: make ${{ matrix.target }}
       - if: matrix.target == 'test-wheel'

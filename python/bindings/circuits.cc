@@ -12,9 +12,9 @@ namespace {
 Expr build_expression(Circuit& circuit, const std::string& text, const std::vector<Expr>& nodes) {
   Lexer lexer(text, "angle", false);
   const Expr expr = parse_expression(
-      lexer, circuit.angles, {[&](const Token& name) -> std::optional<Expr> {
+      lexer, circuit.angles, {[&](const Token& name) -> std::optional<TypedExpr> {
         const auto place = name.text.starts_with('$') ? parse_number(name.text.substr(1)) : std::nullopt;
-        return place ? std::optional(nodes.at(static_cast<std::size_t>(*place))) : std::nullopt;
+        return place ? std::optional(TypedExpr{nodes.at(static_cast<std::size_t>(*place))}) : std::nullopt;
       }});
   if (lexer.peek().kind != TokenKind::end) lexer.fail_expected("a real expression");
   return expr;

@@ -19,8 +19,13 @@ using Function = std::function<std::pair<double, std::optional<Vector>>(Vector, 
 
 class PythonObjective : public Objective {
  public:
-  PythonObjective(const Function& function, std::uint64_t circuits_for_gradient, bool takes_shots)
-      : function_(function), circuits_for_gradient_(circuits_for_gradient), takes_shots_(takes_shots) {}
+  PythonObjective(const Function& function, std::uint64_t circuits_for_gradient, bool takes_shots,
+                  Bounds bounds, std::uint64_t bases)
+      : function_(function),
+        circuits_for_gradient_(circuits_for_gradient),
+        takes_shots_(takes_shots),
+        bounds_(std::move(bounds)),
+        bases_(bases) {}
 
   double evaluate(std::span<const double> point, std::span<double> gradient) override {
     return sample(point, gradient, {});
@@ -30,7 +35,8 @@ class PythonObjective : public Objective {
     const auto [value, slopes] = function_({point.begin(), point.end()}, !gradient.empty(), draw.shots);
     if (gradient.empty()) return value;
     if (!slopes) {
-      finite_differences([&](const Vector& at) { return function_(at, false, 0).first; }, point, gradient);
+      finite_differences([&](const Vector& at) { return function_(at, false, 0).first; }, point, value,
+                         bounds_, gradient);
       return value;
     }
     if (slopes->size() != gradient.size())
@@ -40,7 +46,7 @@ class PythonObjective : public Objective {
   }
 
   std::uint64_t shots_taken(const Draw& draw, bool with_gradient) override {
-    return draw.shots * (1 + (with_gradient ? circuits_for_gradient_ : 0));
+    return draw.shots * bases_ * (1 + (with_gradient ? circuits_for_gradient_ : 0));
   }
   [[nodiscard]] bool has_exact_value() const override { return !takes_shots_; }
 
@@ -48,6 +54,8 @@ class PythonObjective : public Objective {
   const Function& function_;
   std::uint64_t circuits_for_gradient_;
   bool takes_shots_;
+  Bounds bounds_;
+  std::uint64_t bases_;  // in which each circuit is measured, with all its shots
 };
 
 // The result and the report's data, as JSON.
@@ -100,18 +108,20 @@ void bind_jobs(nb::module_& module) {
   module.def(
       "minimize_function",
       [](const Function& function, const std::vector<std::string>& names, bool is_noisy,
-         std::optional<std::uint64_t> circuits_for_gradient, const std::string& settings, const Note& note,
-         const Callback& callback) {
+         std::optional<std::uint64_t> circuits_for_gradient, std::uint64_t bases, const std::string& settings,
+         const Note& note, const Callback& callback) {
         const bool takes_shots = circuits_for_gradient.has_value();
+        const JobSettings job = settings_of(settings);
         const auto make = [&](Team&) {
-          return std::make_unique<PythonObjective>(function, circuits_for_gradient.value_or(0), takes_shots);
+          return std::make_unique<PythonObjective>(function, circuits_for_gradient.value_or(0), takes_shots,
+                                                   Bounds{job.lower, job.upper}, bases);
         };
         return run(note, callback, [&](const JobContext& context) {
-          Session session(settings_of(settings), context);
+          Session session(job, context);
           return minimize_objective(session, {make, names, is_noisy, takes_shots});
         });
       },
-      nb::arg(), nb::arg(), nb::arg(), none, nb::arg(), nb::arg(), none);
+      nb::arg(), nb::arg(), nb::arg(), none, nb::arg(), nb::arg(), nb::arg(), none);
 }
 
 }  // namespace qnag::python

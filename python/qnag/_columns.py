@@ -32,6 +32,8 @@ def frame_column(name: str, cells: Any) -> Column:
     """Numbers where the cells are numbers. The library finds any dates and measurements among the rest."""
     import pandas as pd
 
+    if isinstance(cells.dtype, pd.SparseDtype):
+        cells = cells.sparse.to_dense()
     if cells.dtype.kind == "m":
         cells = cells / pd.Timedelta(days=1)
     elif cells.dtype == object and pd.api.types.infer_dtype(cells) in _NUMBER_KINDS:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -23,6 +24,24 @@ def as_array(point: Point, names: Sequence[str]) -> Array:
             )
         point = [point[name] for name in names]
     return np.ascontiguousarray(point, dtype=float)
+
+
+def as_bounds(bounds: Any, size: int) -> tuple[Array, Array]:
+    """From SciPy's `Bounds`, or a pair for each parameter in which None is no bound. Both are finite, for JSON."""
+    largest = np.finfo(float).max
+    lower, upper = np.full(size, -largest), np.full(size, largest)
+    if hasattr(bounds, "lb"):
+        lower[:], upper[:] = bounds.lb, bounds.ub
+    elif bounds is not None:
+        if len(bounds) not in (1, size):
+            raise InputError(f"there are {len(bounds)} bounds for {size} parameters")
+        lower[:] = [-largest if low is None else low for low, _ in bounds]
+        upper[:] = [largest if high is None else high for _, high in bounds]
+    if not (lower <= upper).all():
+        raise InputError(
+            f"the lower bound of parameter {np.argmin(lower <= upper)} is not at or below its upper bound"
+        )
+    return np.maximum(lower, -largest), np.minimum(upper, largest)
 
 
 def noise_text(noise: Noise) -> str:

@@ -14,7 +14,7 @@ from typing import Any, Protocol, runtime_checkable
 import numpy as np
 
 from . import _core
-from ._values import Array, Point, as_array, noise_text
+from ._values import Array, Point, as_array, as_bounds, noise_text
 from .expectation import Expectation
 from .result import Result, Step
 
@@ -25,7 +25,10 @@ Sample = tuple[float, Sequence[float] | None]
 
 @runtime_checkable
 class ShotObjective(Protocol):
-    """An objective that only shots can estimate, such as `qnag.qiskit.EstimatorObjective`."""
+    """An objective that only shots can estimate, such as `qnag.qiskit.EstimatorObjective`.
+
+    If each value takes its shots in several measurement bases, an attribute `bases` says how many.
+    """
 
     parameters: list[str]
     circuits_for_gradient: int
@@ -126,6 +129,7 @@ def minimize(
     *,
     jac: Callable[[Array], Any] | bool | None = None,
     noisy: bool = False,
+    bounds: Any = None,
     callback: Callback | None = None,
     **options: Any,
 ) -> Result:
@@ -133,10 +137,15 @@ def minimize(
 
     For a function, `jac` is its gradient, or True if it returns the value and the gradient together; with
     neither, the gradient comes from finite differences. `noisy` chooses steps that never compare two values.
+    `bounds` has a pair for each parameter, as in SciPy, and the objective is never asked outside them.
     `callback` gets a `Step`, and stops the run by returning True or raising StopIteration.
     An `Expectation` with `out=` writes a run folder with checkpoints, for `resume`.
     """
     options = {"init": x0} | options
+    if bounds is not None:
+        given = len(x0) if isinstance(x0, Mapping) else np.size(np.asarray(x0))
+        size = len(objective.parameters) if isinstance(objective, Expectation | ShotObjective) else given
+        options["lower"], options["upper"] = (side.tolist() for side in as_bounds(bounds, size))
     if isinstance(objective, Expectation):
         if jac is not None or noisy:
             raise _core.InputError(
@@ -158,7 +167,16 @@ def minimize(
             options.setdefault("optimizer", "spsa")
     settings = settings_json("minimize", **options)
     return Result(
-        *_core.minimize_function(sample, names, noisy, circuits, settings, pass_on, _observer(callback))
+        *_core.minimize_function(
+            sample,
+            names,
+            noisy,
+            circuits,
+            getattr(objective, "bases", 1),
+            settings,
+            pass_on,
+            _observer(callback),
+        )
     )
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 import pennylane as qml
-from pennylane.devices import Device, ExecutionConfig, preprocess
+from pennylane.devices import Device, ExecutionConfig, default_qubit, preprocess
 from pennylane.devices.modifiers import simulator_tracking, single_tape_support
 from pennylane.devices.qubit import measure, measure_with_samples
 from pennylane.measurements import StateMP
@@ -93,6 +93,8 @@ class QnagQubit(Device):
         pipeline = CompilePipeline()
         pipeline.add_transform(qml.defer_measurements, allow_postselect=False)
         pipeline.add_transform(_expand_batches_of_arrays)
+        if not self.wires:
+            pipeline.add_transform(_name_all_wires)
         pipeline.add_transform(
             preprocess.decompose,
             stopping_condition=_is_native,
@@ -103,7 +105,11 @@ class QnagQubit(Device):
             name=self.name,
         )
         pipeline.add_transform(preprocess.validate_device_wires, self.wires, name=self.name)
-        pipeline.add_transform(preprocess.validate_measurements, name=self.name)
+        pipeline.add_transform(
+            preprocess.validate_measurements,
+            sample_measurements=default_qubit.accepted_sample_measurement,
+            name=self.name,
+        )
         if config.gradient_method == "adjoint":
             pipeline.add_transform(preprocess.no_sampling, name=f"adjoint on {self.name}")
             pipeline.add_transform(preprocess.validate_adjoint_trainable_params)
@@ -220,3 +226,22 @@ def _expand_batches_of_arrays(tape: Any) -> Any:
         for op in tape.operations
     )
     return qml.transforms.broadcast_expand(tape) if holds_arrays else ((tape,), lambda results: results[0])
+
+
+@qml.transform
+def _name_all_wires(tape: Any) -> Any:
+    """Gives a measurement with no wires all of them, in the order that `default.qubit` would find.
+
+    That order follows the gates as that device breaks them up, so it is settled before they are broken further.
+    """
+    if all(m.obs is not None or m.wires or m.mv is not None for m in tape.measurements):
+        return (tape,), lambda results: results[0]
+    (tape,), _ = preprocess.decompose(
+        tape, stopping_condition=default_qubit.stopping_condition, decomposer=_broken_up, name=QnagQubit.name
+    )
+    places = {
+        wire: place
+        for item, standard in zip(tape, tape.map_to_standard_wires(), strict=True)
+        for wire, place in zip(item.wires, standard.wires, strict=True)
+    }
+    return preprocess.validate_device_wires(tape, qml.wires.Wires(sorted(places, key=places.__getitem__)))

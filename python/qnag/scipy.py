@@ -6,10 +6,19 @@ from typing import Any
 
 import numpy as np
 
-from ._bounds import Box
 from ._values import Array
 from .jobs import minimize
 from .result import Step
+
+
+def scipy_callback(callback: Callable[..., Any] | None) -> Callable[[Any], object]:
+    """Either of SciPy's two styles, as a function of the intermediate result."""
+    if callback is None:
+        return lambda result: None
+    arguments = {} if inspect.isbuiltin(callback) else inspect.signature(callback).parameters
+    if set(arguments) == {"intermediate_result"}:
+        return lambda result: callback(intermediate_result=result)
+    return lambda result: callback(result.x)
 
 
 def scipy_method(
@@ -33,31 +42,29 @@ def scipy_method(
 
     if constraints or hess is not None or hessp is not None:
         raise ValueError("qnag.scipy_method takes bounds, but no constraints, hess or hessp")
-    box = Box(bounds, np.size(x0))
     calls = {"nfev": 0, "njev": 0}
 
-    def value(free: Array) -> Any:
+    def value(point: Array) -> Any:
         calls["nfev"] += 1
-        return fun(box.inside(free), *args)
+        return fun(point, *args)
 
-    def gradient(free: Array) -> Any:
+    def gradient(point: Array) -> Any:
         calls["njev"] += 1
-        return jac and np.ravel(jac(box.inside(free), *args)) * box.slopes(free)
+        return jac and jac(point, *args)
+
+    tell = scipy_callback(callback)
 
     def report(step: Step) -> None:
-        if callback is None:
-            return
-        if wants_result:
-            callback(intermediate_result=OptimizeResult(x=box.inside(step.x), fun=step.value, nit=step.step))
-        else:
-            callback(box.inside(step.x))
+        tell(OptimizeResult(x=step.x, fun=step.value, nit=step.step))
 
-    arguments = inspect.signature(callback).parameters if callback and not inspect.isbuiltin(callback) else {}
-    wants_result = set(arguments) == {"intermediate_result"}
     options = {"steps": maxiter, "tolerance": tol} | options
-    start = box.free(np.ravel(x0).astype(float))
     result = minimize(
-        value, start, jac=gradient if jac else None, callback=report if callback else None, **options
+        value,
+        np.ravel(x0).astype(float),
+        jac=gradient if jac else None,
+        bounds=bounds,
+        callback=report if callback else None,
+        **options,
     )
     if disp:
         print(result.finding)
@@ -66,7 +73,7 @@ def scipy_method(
     ]
     value_found = np.nan if result.value is None else result.value
     return OptimizeResult(
-        x=box.inside(result.x),
+        x=result.x,
         fun=value_found,
         success=status == 0,
         status=status,

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NoReturn
 
 import torch
 
-from ._core import InputError
+from ._core import Error, InputError
 from ._readouts import Readouts
 from ._values import is_single
 from .circuit import Circuit
@@ -16,6 +16,21 @@ from .observable import Observable, as_observable
 
 def _to_numpy(tensor: torch.Tensor) -> Any:
     return tensor.detach().to("cpu", torch.float64).numpy()
+
+
+class _Gradient(torch.autograd.Function):
+    """A node of its own, so that a loss that holds a gradient cannot take it for a constant."""
+
+    @staticmethod
+    def forward(
+        context: Any, readouts: Readouts, rows: torch.Tensor, weights: torch.Tensor, cotangents: torch.Tensor
+    ) -> tuple[torch.Tensor, torch.Tensor]:
+        _, by_row, by_weight = readouts.vjp(_to_numpy(rows), _to_numpy(cotangents), _to_numpy(weights))
+        return torch.from_numpy(by_row).to(rows), torch.from_numpy(by_weight).to(weights)
+
+    @staticmethod
+    def backward(context: Any, *cotangents: torch.Tensor) -> NoReturn:
+        raise Error("QuantumLayer has no second derivatives, so its gradient cannot be differentiated")
 
 
 class _RunCircuit(torch.autograd.Function):
@@ -27,13 +42,9 @@ class _RunCircuit(torch.autograd.Function):
         return torch.from_numpy(values).to(rows.device, torch.promote_types(rows.dtype, weights.dtype))
 
     @staticmethod
-    @torch.autograd.function.once_differentiable
     def backward(context: Any, cotangents: torch.Tensor) -> tuple[None, torch.Tensor, torch.Tensor]:
-        rows, weights = context.saved_tensors
-        _, by_row, by_weight = context.readouts.vjp(
-            _to_numpy(rows), _to_numpy(cotangents), _to_numpy(weights)
-        )
-        return None, torch.from_numpy(by_row).to(rows), torch.from_numpy(by_weight).to(weights)
+        by_row, by_weight = _Gradient.apply(context.readouts, *context.saved_tensors, cotangents)
+        return None, by_row, by_weight
 
 
 class QuantumLayer(torch.nn.Module):

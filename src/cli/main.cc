@@ -29,6 +29,7 @@ int run(const std::vector<std::string>& arguments, Ranks& ranks) {
   if (!invocation) return 0;
   Request& request = invocation->request;
   const std::string& name = invocation->command->name;
+  require_same_job(request.settings, ranks);
   if (ranks.rank() == 0) {
     request.context = terminal_context();
   } else if (name == "predict" || name == "eval" || name == "sample" || name == "export") {

@@ -41,8 +41,8 @@ std::vector<Flag> table_flags() {
       {"--header", Type::text, "yes|no",
        "Whether the first row names the columns, where the file does not show it"},
       {"--decimal", Type::text, "MARK", "A point or a comma, where the file does not show which"},
-      {"--dates", Type::text, "dmy|mdy",
-       "Whether the day or the month comes first, where the file does not show it"},
+      {"--dates", Type::text, "ORDER",
+       "dmy, mdy or ymd: what comes first in a date, where the file does not show it"},
       {"--case", Type::text, "fold|keep", "Whether words that differ only in case are the same"},
   };
 }

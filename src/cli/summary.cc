@@ -40,6 +40,8 @@ std::string table_lines(const Json& run) {
   if (const std::size_t rows = run.value("copied_rows", 0U); rows > 0)
     text += fmt::format("          kept {} on the same side of each split as the original\n",
                         counted(rows, "repeated row"));
+  if (run.value("repeats_by_nature", false))
+    text += "          rows repeat as a short survey's do, so equal ones may be on both sides of a split\n";
   if (run.contains("groups"))
     text +=
         fmt::format("          kept each of {} on one side of each split\n", counted(run["groups"], "group"));
@@ -135,7 +137,7 @@ Status show_outcome(const Outcome& outcome, const Request& request) {
   if (request.context.team->rank() != 0) return Status::done;
   // Through text, so that a number that is not finite is null here as it is in a stored result.
   const std::string json = to_text(outcome.result);
-  print(request.json ? json + "\n" : summary_of(Json::parse(json)));
+  print(request.json ? json + "\n" : summary_of(parse_json(json, "the result")));
   if (outcome.status == Status::diverged && request.json)
     tell(printable(outcome.result["finding"].get<std::string>()));
   if (outcome.status == Status::interrupted && outcome.result["out"].is_string()) {

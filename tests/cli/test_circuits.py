@@ -180,3 +180,18 @@ def test_readout_error_shrinks_each_term_by_its_weight():
         assert evaluate("qubit[2] q; x q[0];", "2 Z0 Z1\nZ1\n3", *noise, *method)["value"] == pytest.approx(
             3 - 2 * 0.64 + 0.8, abs=tolerance
         )
+
+
+def test_each_measurement_of_a_qubit_has_its_own_readout_error():
+    circuit = write("c.qasm", "qubit q; bit[3] c; x q;" + "".join(f"c[{i}] = measure q;" for i in range(3)))
+    counts = result("sample", circuit, "--shots", 10**8, "--noise", "readout=0.1")["counts"]
+    assert len(counts) == 8
+    for bits, count in counts.items():
+        assert count / 10**8 == pytest.approx(0.1 ** bits.count("0") * 0.9 ** bits.count("1"), abs=3e-4)
+
+
+def test_the_first_to_reach_the_same_minimum_wins():
+    found = result("descend", "bowl", "--optimizer", "gd,momentum,nag")
+    assert "reached the same minimum, and nag got there first" in found["finding"]
+    assert found["runs"][found["best_run"]]["steps"] == min(each["steps"] for each in found["runs"])
+    assert "ended lowest" in result("descend", "bowl", "--optimizer", "gd,nag", "--steps", 5)["finding"]

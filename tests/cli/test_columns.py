@@ -54,6 +54,8 @@ DAYS = [datetime.datetime(2022, 1, 1) + datetime.timedelta(9 * i) for i in range
             "%Y-%m-%dT%H:%M:%SZ",
             "%m/%d/%Y 12:00 AM",
             "%d %b %Y",
+            "%a %b %d %H:%M:%S %Y",
+            "%Y-%m-%d 01:00 CET",
         ],
     ],
 )
@@ -68,9 +70,13 @@ def test_an_ambiguous_day_and_month_is_asked_about():
     assert train(cells, HALVES, "--dates", "mdy")["dates"] == "mdy"
     assert "t.csv:3: '02/01/2022' in column 'x' is ambiguous" in refusal("train", "t.csv")
     assert "is not a date" in refusal("predict", "run", new_table("02/30/2022"))
-    assert "with the day first" in refusal(
-        "predict", "run", new_table("13/01/2022", "14/01/2022", "01/13/2022")
-    )
+    assert "with the month first" in refusal("predict", "run", new_table("13/01/2022", "02/01/2022"))
+
+
+def test_a_short_year_may_come_first():
+    column = train([day.strftime("%y-%m-%d") for day in DAYS], HALVES, "--dates", "ymd")
+    assert column["scales"][0][2] == 18993
+    assert "--dates ymd" in refusal("train", "t.csv")
 
 
 def test_the_unit_is_kept():

@@ -92,7 +92,7 @@ SPARSE = np.sort(np.random.default_rng(0).choice(10**6, 200, replace=False))
 BELL = np.sort(np.random.default_rng(0).normal(size=200))
 
 
-@pytest.mark.parametrize("options", [{}, {"regress": True}, {"shuffled": True}], ids=str)
+@pytest.mark.parametrize("options", [{}, {"regress": True}], ids=str)
 @pytest.mark.parametrize(
     "ids",
     [
@@ -101,9 +101,10 @@ BELL = np.sort(np.random.default_rng(0).normal(size=200))
         SPARSE,
         [f"{k:07}" for k in SPARSE],
         [f"{k}.0" for k in range(5000, 7000, 10)],
+        [f"{k}-P" for k in range(200)],
         [*range(1000, 1100), *range(50000, 50100)],
     ],
-    ids=["19 digits", "31 digits", "sparse", "padded", "tens", "blocks"],
+    ids=["19 digits", "31 digits", "sparse", "padded", "tens", "suffix", "blocks"],
 )
 def test_an_id_is_known_by_its_behaviour(ids, options):
     assert not kept_in_a_sorted_file("k", ids, **options)
@@ -125,3 +126,16 @@ def test_an_id_is_known_by_its_behaviour(ids, options):
 )
 def test_a_measurement_that_the_file_is_sorted_by_is_kept(name, values):
     assert kept_in_a_sorted_file(name, values)
+
+
+def test_in_a_shuffled_file_only_a_count_is_an_id():
+    assert kept_in_a_sorted_file("k", SPARSE, shuffled=True)
+    assert not kept_in_a_sorted_file("k", range(5000, 5200), shuffled=True)
+
+
+def test_a_few_of_many_possible_answers_are_no_survey():
+    random = np.random.default_rng(0)
+    rows = [[*(f"a{k}" for k in random.integers(0, 6, 4)), random.choice(["p", "q"])] for _ in range(40)]
+    assert (
+        result("train", write_table("t.csv", [*"abcd", "label"], rows * 12), "--cv", 5)["cv_accuracy"] < 0.75
+    )

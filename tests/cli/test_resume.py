@@ -215,6 +215,29 @@ def test_a_failure_on_one_rank_ends_the_job():
     assert "missing.csv: cannot be read" in done.stderr
 
 
+@pytest.mark.parametrize(
+    ("second", "cause"),
+    [
+        (["train", IRIS, "--seed", 1], "seed is 0 on rank 0 and 1 on rank 1"),
+        (["predict", "model.json", IRIS], "command is"),
+        (["train", "changed.csv"], "different inputs"),
+    ],
+)
+def test_ranks_with_different_jobs_refuse_to_run(second, cause):
+    write("changed.csv", IRIS.read_text().replace("5.1", "5.2", 1))
+    process = start("train", IRIS, "--json", ":", "-n", 1, QNAG, *second, ranks=1)
+    assert cause in finish(process, 2)[1]
+    assert not Path("runs").exists()
+
+
+def test_resuming_clears_partial_files():
+    run("descend", "x^2", "--out", "run")
+    for name in ("history.csv.1.partial", "model.json.22.partial", "mine.1.partial"):
+        write(f"run/{name}", "")
+    run("resume", "run")
+    assert [path.name for path in Path("run").glob("*.partial")] == ["mine.1.partial"]
+
+
 def test_files_of_each_stored_format_still_open():
     for version in sorted((ROOT / "tests/formats").glob("format-*")):
         shutil.copytree(version, version.name)

@@ -47,6 +47,37 @@ TEST(AutoNag, ProbesAPointWithNoSlope) {
   EXPECT_EQ(descend("x^2", {0}).point, Vector{0});
 }
 
+TEST(Loop, AVariableOnAnotherScaleIsNotLeftBehind) {
+  for (const char* name : {"auto-nag", "lbfgs"}) {
+    for (const char* formula : {"(1e6*x - 1)^2 + (y/1e6 - 1)^2", "(1e4*x - 1)^2 + (y/1e8 - 1)^2",
+                                "(1e9*x - 1)^2 + (y - 3)^4", "(x - 1)^2 + 1 - exp(-(y/1e7 - 1)^2)"}) {
+      const RunState run = descend(formula, {0.5, 0.6}, {.optimizer = name});
+      EXPECT_LT(run.value, 1e-6) << name << " " << formula;
+    }
+  }
+}
+
+TEST(Loop, NoRuleConvergesOnASaddle) {
+  for (const char* name : {"auto-nag", "lbfgs", "nag", "momentum", "gd"}) {
+    EXPECT_NEAR(descend("x^2 - y^2 + y^4", {1, 0}, {.optimizer = name, .steps = 5000}).value, -0.25, 1e-9)
+        << name;
+    // Every gradient from this start keeps x = y.
+    EXPECT_NEAR(descend("(x + y)^2 + ((x - y)^2 - 1)^2", {1, 1}, {.optimizer = name, .steps = 5000}).value, 0,
+                1e-9)
+        << name;
+  }
+  std::string wide = "(x0^2 - 1)^2";
+  for (int i = 1; i < 200; ++i) wide += fmt::format(" + {} * (x{} - 1)^2", 1 + i % 7, i);
+  EXPECT_NEAR(descend(wide, Vector(200)).value, 0, 1e-9);
+}
+
+TEST(Diagnosis, ABlowUpIsADivergenceUnderAnyRule) {
+  for (const char* name : {"spsa", "adam"})
+    EXPECT_EQ(descend("x^2", {0.5}, {.optimizer = name, .lr = 1000, .steps = 5}).stop_reason, stop::kDiverged)
+        << name;
+  EXPECT_NE(descend("x^2", {0}, {.optimizer = "spsa", .steps = 30}).stop_reason, stop::kDiverged);
+}
+
 TEST(AutoNag, AnObjectiveWithNoFloorDiverges) {
   for (const char* formula : {"-x^2", "x", "x^3", "log(x)", "log(x - 0.1)", "-exp(x)", "-log(x)"}) {
     EXPECT_EQ(descend(formula, {0.5}).stop_reason, stop::kDiverged) << formula;

@@ -103,3 +103,68 @@ def test_torch_with_a_batched_input_and_a_shared_weight(device_vjp):
     x, w = torch.tensor([0.1, 0.2, 0.3], requires_grad=True), torch.tensor(0.4, requires_grad=True)
     node(x, w).sum().backward()
     assert torch.allclose(x.grad, -x.sin() * w.cos()) and torch.allclose(w.grad, -x.cos().sum() * w.sin())
+
+
+def random_measurements(random, wires):
+    a, b = (wires[i] for i in random.permutation(len(wires))[:2])
+    matrix = random.normal(size=(2, 2))
+    return [
+        qml.state(),
+        qml.probs(),
+        qml.probs(wires=[b, a]),
+        qml.probs(op=qml.X(a) @ qml.Y(b)),
+        qml.expval(qml.X(a) @ qml.Z(b) + 0.5 * qml.Y(b)),
+        qml.expval(qml.Hermitian(matrix + matrix.T, a)),
+        qml.expval(qml.Projector([0, 1], [a, b])),
+        qml.var(qml.Y(a)),
+        qml.density_matrix([b, a]),
+        qml.purity([a]),
+        qml.vn_entropy([a]),
+        qml.mutual_info([a], [b]),
+    ]
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_any_wires_and_every_measurement_as_on_default_qubit(seed):
+    random = np.random.default_rng(seed)
+    labels = [[0, 1, 2, 3], [0, 1, 2, 3], [5, 2, 9, 0], ["a", 1, "q", 0]][seed % 4]
+    labels = [labels[i] for i in random.permutation(4)]
+    declared = labels[::-1] if seed % 3 == 0 else None
+    used = labels[: 3 + seed // 4 % 2]
+
+    def on(count):
+        return [used[i] for i in random.permutation(len(used))[:count]]
+
+    gates = [
+        qml.CRot(*random.normal(size=3), on(2)),
+        qml.StronglyEntanglingLayers(random.normal(size=(1, 3, 3)), on(3)),
+        qml.SingleExcitation(random.normal(), on(2)),
+        qml.RY(random.normal(), on(1)),
+    ]
+    gates = [gates[i] for i in random.permutation(4)]
+    flips = [qml.X(on(1)), qml.CNOT(on(2)), qml.Toffoli(on(3))]
+
+    def both(operations, measurements, shots=None):
+        tape = qml.tape.QuantumScript(operations, measurements, shots=shots)
+        return [
+            qml.execute([tape], qml.device(name, wires=declared))[0]
+            for name in ("qnag.qubit", "default.qubit")
+        ]
+
+    measurements = random_measurements(random, labels)
+    for measurement in measurements:
+        assert np.allclose(*both(gates, [measurement]), atol=1e-8), measurement
+    for found, expected in zip(*both(gates, measurements[1:6]), strict=True):
+        assert np.allclose(found, expected)
+    for measurement in [
+        qml.sample(),
+        qml.counts(),
+        qml.probs(),
+        qml.sample(wires=labels[1::-1]),
+        qml.counts(qml.Z(used[0])),
+    ]:
+        found, expected = both(flips, [measurement], shots=3)
+        assert np.array_equal(found, expected), measurement
+    found, expected = both(flips, [qml.classical_shadow(labels[:2], seed=1)], shots=5)
+    assert np.array_equal(found[1], expected[1])
+    assert np.array_equal(found[0][found[1] == 2], expected[0][expected[1] == 2])

@@ -1,5 +1,6 @@
 import copy
 
+import pytest
 import torch
 from command import EXAMPLES
 from qnag.torch import QuantumLayer
@@ -24,3 +25,13 @@ def test_values_in_single_precision_tensors():
     layer = QuantumLayer(qnag.Circuit(1).ry("w", 0).ry("x", 0))
     x = torch.linspace(0, 3, 7)[:, None]
     assert torch.allclose(layer(x), torch.cos(x + layer.weight), atol=1e-6)
+
+
+def test_a_second_derivative_raises():
+    layer = QuantumLayer(qnag.Circuit(1).ry("x", 0).ry("w", 0))
+    x = torch.tensor([[0.5]], requires_grad=True)
+    y = layer(x)
+    (slope,) = torch.autograd.grad(y.sum(), x, create_graph=True)
+    assert slope.item() == pytest.approx(-torch.sin(x + layer.weight).item(), abs=1e-6)
+    with pytest.raises(RuntimeError, match="second derivatives"):
+        (slope**2 + y**2).sum().backward()

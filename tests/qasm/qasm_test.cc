@@ -40,6 +40,17 @@ TEST(Qasm, EachConstructEqualsItsLongHand) {
            {"ctrl @ gphase(0.4) q[1];", "p(0.4) q[1];"},
            {"gate g(t) a, b { h a; crz(t / 2) a, b; } inv @ g(1) q[1], q[0];",
             "crz(-0.5) q[1], q[0]; h q[1];"},
+           {"for int i in [0:3] rx(i / 2) q[i];", "rx(1) q[2]; rx(1) q[3];"},
+           {"const int n = 5; h q[n / 2]; h q[7 / 2]; rx(-n / 2 + n % 3 / 4 + 1/2) q[0];",
+            "h q[2]; h q[3]; rx(-1.5) q[0];"},
+           {"const int n = 5; rx(float[64](n) / 2 + n / 2.0 + pi * n / 2 + int(2.7) / 4) q[0];",
+            "rx(5 + 2.5 * pi) q[0];"},
+           {"for float i in {1} rx(i / 2) q[0];", "rx(0.5) q[0];"},
+           {"const angle a = 7; const angle[2] b = 2; rx(a / 2) q[0]; ry(b) q[1]; rx(b * 5) q[2]; ry(-b) "
+            "q[3]; rx(b / 2) q[3];",
+            "rx(3.5 - pi) q[0]; ry(pi / 2) q[1]; rx(pi / 2) q[2]; ry(1.5 * pi) q[3];"},
+           {"for i in [1:0] for j in {1, 2} if (c) x q; else { y q; } h q[0];", "h q[0];"},
+           {"gphase(0.3) q[0], q[1]; gphase(0.1) q; box { h q[0]; }", "gphase(0.4); h q[0];"},
            {"gate swap a, b { cx a, b; } swap q[0], q[1];", "cx q[0], q[1];"},
            {"gate g(pi) a { rx(pi) a; } g(0.2) q[0];", "rx(0.2) q[0];"},
        }) {
@@ -71,7 +82,11 @@ TEST(Qasm, RefusalsNameThePlaceAndTheCause) {
            {"rx q[0];", "takes 1 angle, not 0"},
            {"rx(1/0) q[0];", "test.qasm:2: an angle of rx is not a finite number"},
            {"rx(2^3) q[0];", "exclusive or"},
-           {"pow(0.5) @ x q[0];", "whole number"},
+           {"pow(0.5) @ cx q[0], q[1];", "one qubit"},
+           {"input float t; pow(0.5) @ u(t, 0, 1) q[0];", "depends on an input"},
+           {"x q[1:0];", "this range is empty"},
+           {"#pragma braket noise bit_flip(0.1) q[0]", "pragmas are not supported"},
+           {"bit[3] c; if (int[2](c) == 1) x q;", "this cast has 2 bits"},
            {"opaque o a; o q[0];", "opaque"},
            {"input float t; gate g a { rx(t) a; }", "'t' is not defined"},
            {"for i in [0:9999] for j in [0:9999] x q[0];", "the limit is 10000000"},
@@ -84,6 +99,32 @@ TEST(Qasm, RefusalsNameThePlaceAndTheCause) {
     } catch (const InputError& error) {
       EXPECT_NE(std::string(error.what()).find(message), std::string::npos) << error.what();
     }
+  }
+}
+
+TEST(Qasm, CastsInConditions) {
+  for (const auto& [condition, holds] :
+       std::vector<std::pair<std::string, bool>>{{"int[2](c) == 2", true},
+                                                 {"int[2](c) == -2", true},
+                                                 {"uint(c) != 2", false},
+                                                 {"bool(c) == true", true},
+                                                 {"bool(c[0]) || c[1] && !bool(c)", false},
+                                                 {"!(c[0] && c[1])", true}}) {
+    const Circuit circuit = parse("qubit[2] q; bit[2] c; x q[1]; c = measure q; if (" + condition +
+                                  ") x q[0]; else for i in [1:0] { y q; } c = measure q;");
+    EXPECT_EQ(sample_counts(circuit, {}, {}).begin()->first, holds ? "11" : "10") << condition;
+  }
+}
+
+TEST(Qasm, WarnsWhereOtherReadersDiffer) {
+  for (const auto& [text, warning] : std::vector<std::pair<std::string, std::string>>{
+           {"rx(1/2) q[0]; ry(1/4) q[0];", "integers"},
+           {"ctrl @ U(1, 0, 0) q[0], q[1];", "phase of U"},
+           {"gate g a { U(1, 0, 0) a; } gate k a { g a; } negctrl @ k q[0], q[1];", "phase of U"},
+           {"rx(4/2 + 1.0/2 + pi/2) q[0]; U(1, 2, 3) q; ctrl @ U(0, 1, 2) q[0], q[1];", ""}}) {
+    const std::vector<std::string> warnings = parse_qasm("qubit[2] q;" + text, "").warnings;
+    ASSERT_EQ(warnings.size(), warning.empty() ? 0U : 1U) << text;
+    EXPECT_TRUE(warning.empty() || warnings[0].find(warning) != std::string::npos) << text;
   }
 }
 

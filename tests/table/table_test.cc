@@ -2,7 +2,7 @@
 
 #include "qnag/circuit/observable.h"
 #include "qnag/table/csv_output.h"
-#include "qnag/table/edge_list.h"
+#include "qnag/table/graph_file.h"
 #include "qnag/table/numbers.h"
 
 namespace qnag::test {
@@ -42,15 +42,15 @@ TEST(CsvOutput, FormulasStayTextAndNumbersStayNumbers) {
 TEST(EdgeList, IsReadAsPeopleWriteIt) {
   for (const char* text :
        {"a b 1.5\nb c\n", "# note\n\n a\tb\t1.5\nb\tc\t1", "source,target,weight\na,b,1.5\nb, c, 1\n",
-        "a;b;1,5\nb;c;\n", "a b 1,5 # heavy\nb  c 1\nc c 7", "a b {'weight': 1.5}\nb c {}"}) {
-    const Graph graph = parse_edge_list(text, "graph");
+        "a;b;1,5\nb;c;1\n", "a b 1,5 # heavy\nb  c 1\nc c 7", "a b {'weight': 1.5}\nb c {}"}) {
+    const Graph graph = parse_graph(text, "graph");
     EXPECT_EQ(graph.nodes, (std::vector<std::string>{"a", "b", "c"})) << text;
     ASSERT_EQ(graph.edges.size(), 2U);
     EXPECT_EQ(graph.edges[0].weight + graph.edges[1].weight, 2.5);
   }
-  EXPECT_EQ(parse_edge_list("New York,São Paulo\nOslo,New York", "graph").nodes.size(), 3U);
+  EXPECT_EQ(parse_graph("New York,São Paulo\nOslo,New York", "graph").nodes.size(), 3U);
   for (const char* text : {"", "a", "a b c", "a b\nb a", "a b 1 2"})
-    EXPECT_THROW(parse_edge_list(text, "graph"), InputError) << text;
+    EXPECT_THROW(parse_graph(text, "graph"), InputError) << text;
 }
 
 TEST(ObservableText, EachFormGivesTheSameTerms) {

@@ -6,10 +6,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from qiskit import QuantumCircuit
+from qiskit.circuit import Barrier, Measure, Reset
 
 from .._readouts import Readouts
 from ..circuit import Circuit
 from ..observable import Observable
+from .angles import is_trained, steps_of
 from .convert import convert_circuit
 
 
@@ -44,21 +46,30 @@ class CompiledCircuits:
         return CompiledCircuits, ()
 
 
+def _is_same_angle(kept: Any, angle: Any) -> bool:
+    if kept is angle:
+        return True
+    if not (is_trained(kept) and is_trained(angle)):
+        return type(kept) is type(angle) and bool(kept == angle)
+    return bool(kept.parameters == angle.parameters) and steps_of(kept) == steps_of(angle)
+
+
+def _is_standard(item: Any) -> bool:
+    return item.is_standard_gate() or isinstance(item.operation, Measure | Barrier | Reset)
+
+
 def _is_same(kept: QuantumCircuit, circuit: QuantumCircuit) -> bool:
     """Qiskit's own equality forgives small differences in angles, so only standard gates are compared here."""
-    if (kept.qubits, kept.clbits, kept.cregs, len(kept)) != (
-        circuit.qubits,
-        circuit.clbits,
-        circuit.cregs,
-        len(circuit),
-    ):
+
+    def outline(of: QuantumCircuit) -> tuple[Any, ...]:
+        return of.qubits, of.clbits, of.cregs, len(of)
+
+    if outline(kept) != outline(circuit) or not _is_same_angle(kept.global_phase, circuit.global_phase):
         return False
     return all(
         (a.name, a.qubits, a.clbits) == (b.name, b.qubits, b.clbits)
-        and ((a.is_standard_gate() and b.is_standard_gate()) or a.name in ("measure", "barrier", "reset"))
-        and all(
-            x is y or (type(x) is type(y) and x == y and str(x) == str(y))
-            for x, y in zip(a.params, b.params, strict=True)
-        )
+        and _is_standard(a)
+        and _is_standard(b)
+        and all(map(_is_same_angle, a.params, b.params))
         for a, b in zip(kept.data, circuit.data, strict=True)
     )

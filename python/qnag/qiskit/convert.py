@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import itertools
 import warnings
 from collections.abc import Mapping
@@ -11,8 +10,25 @@ from typing import Any
 
 import numpy as np
 from qiskit import QuantumCircuit
-from qiskit.circuit import AnnotatedOperation, ControlledGate, Parameter, ParameterExpression
-from qiskit.circuit.library import PauliEvolutionGate, UnitaryGate, get_standard_gate_name_mapping
+from qiskit.circuit import (
+    AnnotatedOperation,
+    Barrier,
+    ControlledGate,
+    Delay,
+    ForLoopOp,
+    IfElseOp,
+    Measure,
+    ParameterExpression,
+    Reset,
+)
+from qiskit.circuit.library import (
+    CCZGate,
+    Initialize,
+    PauliEvolutionGate,
+    PermutationGate,
+    UnitaryGate,
+    get_standard_gate_name_mapping,
+)
 from qiskit.primitives.containers import ObservablesArray
 from qiskit.quantum_info import Clifford, SparseObservable, SparsePauliOp
 from qiskit.transpiler.passes import HighLevelSynthesis
@@ -20,6 +36,7 @@ from qiskit.transpiler.passes import HighLevelSynthesis
 from .. import _core
 from ..circuit import Circuit
 from ..observable import Observable
+from .angles import angle_node
 
 _RENAMED = {"global_phase": "gphase", "rcccx": "rc3x", "c3sx": "c3sqrtx"}
 _TABLE_GATES = {
@@ -28,22 +45,6 @@ _TABLE_GATES = {
     if _core.gate_shape(_RENAMED.get(name, name))
 }
 _MOST_EXACT_EVOLUTION_QUBITS = 7
-
-
-@functools.cache
-def _stand_in(index: int) -> Parameter:
-    return Parameter(f"qnag{index}")
-
-
-def angle_node(angle: Any, target: Circuit, nodes: Mapping[Parameter, int]) -> int:
-    if isinstance(angle, Parameter):
-        return nodes[angle]
-    if not isinstance(angle, ParameterExpression) or not angle.parameters:
-        return target._node_of(float(angle))
-    # Names may hold any character, so plain ones stand in for them before the expression is printed.
-    used = sorted(angle.parameters, key=nodes.__getitem__)
-    text = str(angle.subs({parameter: _stand_in(i) for i, parameter in enumerate(used)}))
-    return target._core.expression(text.replace("qnag", "$"), [nodes[parameter] for parameter in used])
 
 
 @dataclass(frozen=True)
@@ -78,35 +79,35 @@ class _Converter:
             self.gate("gphase", [], [source.global_phase], place)
         for item in source.data:
             inner = _Place([qubits[q] for q in item.qubits], [bits[b] for b in item.clbits], place.controls)
-            if item.name == "if_else":
+            if isinstance(item.operation, IfElseOp):
                 self.if_else(item.operation, bits, inner)
             else:
                 self.instruction(item.operation, inner)
 
     def instruction(self, operation: Any, place: _Place) -> None:
-        name = operation.name
+        """It goes by its class, since a custom gate may have any name."""
         table_name = _TABLE_GATES.get(getattr(operation, "base_class", None))
         is_open = (
             isinstance(operation, ControlledGate) and operation.ctrl_state != 2**operation.num_ctrl_qubits - 1
         )
         if table_name and not is_open:
             self.gate(table_name, place.qubits, operation.params, place)
-        elif name == "measure":
+        elif isinstance(operation, Measure):
             self.core.measure(place.qubits[0], place.bits[0])
-        elif name == "reset":
+        elif isinstance(operation, Reset):
             if place.qubits[0] in self.touched:
                 self.core.reset(place.qubits[0])
-        elif name == "for_loop":
+        elif isinstance(operation, ForLoopOp):
             indices, variable, body = operation.params
             for index in indices:
                 self.circuit(
                     body.assign_parameters({variable: index}, strict=False) if variable else body, place
                 )
-        elif name not in ("barrier", "delay"):
+        elif not isinstance(operation, Barrier | Delay):
             first = len(self.core)
             self.composite(operation, place)
             written_on = [*place.qubits, *(qubit for qubit, _ in place.controls)]
-            if 0 < len(written_on) <= 2 and not place.bits and name != "initialize":
+            if 0 < len(written_on) <= 2 and not place.bits and not isinstance(operation, Initialize):
                 self.core.mark_as_one_gate(first, sum(1 << qubit for qubit in written_on))
 
     def composite(self, operation: Any, place: _Place) -> None:
@@ -114,17 +115,19 @@ class _Converter:
             self.evolution(operation, place)
         elif (
             isinstance(operation, ControlledGate)
-            and operation.name != "ccz"  # noise follows its standard definition
+            and not isinstance(operation, CCZGate)  # noise follows its standard definition
             and operation.num_qubits == operation.num_ctrl_qubits + operation.base_gate.num_qubits
-            and len(operation.params) == len(operation.base_gate.params)
             and operation.base_gate.base_class in _TABLE_GATES
+            # CU has a fourth angle, its phase, which its base gate cannot hold.
+            and _core.gate_shape(_TABLE_GATES[operation.base_gate.base_class])
+            == (len(operation.params), operation.base_gate.num_qubits)
         ):
             count = operation.num_ctrl_qubits
             controls = tuple(
                 (q, bool(operation.ctrl_state >> i & 1)) for i, q in enumerate(place.qubits[:count])
             )
             self.instruction(operation.base_gate, _Place(place.qubits[count:], [], place.controls + controls))
-        elif isinstance(operation, AnnotatedOperation | Clifford) or operation.name == "permutation":
+        elif isinstance(operation, AnnotatedOperation | Clifford | PermutationGate):
             holder = QuantumCircuit(operation.num_qubits)
             holder.append(operation, holder.qubits)
             self.circuit(HighLevelSynthesis(qubits_initially_zero=False)(holder), place)

@@ -54,6 +54,8 @@ class AdjointGradient:
         self, circuits: Sequence[Any], observables: Sequence[Any], values: Any, wanted: Sequence[Any]
     ) -> GradientResult:
         # A neural network repeats one circuit object for every row, so the rows are gathered into batches again.
+        # Lists keep each object alive, and so its id its own: an array makes its rows afresh.
+        circuits, observables, wanted = list(circuits), list(observables), list(wanted)
         batches = defaultdict(list)
         for i, (circuit, observable, chosen) in enumerate(zip(circuits, observables, wanted, strict=True)):
             batches[id(circuit), id(observable), id(chosen)].append(i)

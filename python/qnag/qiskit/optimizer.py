@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from .._values import Array
-from ..scipy import scipy_method
+from .._values import Array, as_bounds
+from ..scipy import scipy_callback, scipy_method
 
 
 class Optimizer:
@@ -19,6 +19,8 @@ class Optimizer:
 
     def __init__(self, **options: Any) -> None:
         self.options = options
+        # Qiskit's learning models put their own here. It gets the point and its value after each step.
+        self.callback: Callable[[Array, float], object] | None = None
 
     def __call__(
         self,
@@ -28,6 +30,8 @@ class Optimizer:
         bounds: Any = None,
     ) -> Any:
         start = np.ravel(x0).astype(float)
+        lower, upper = as_bounds(bounds, len(start))
+        start = np.clip(start, lower, upper)
         calls = 0
 
         def value(point: Array) -> float:
@@ -35,8 +39,14 @@ class Optimizer:
             calls += 1
             return float(np.asarray(fun(point)).item())
 
-        noisy = self.options["noisy"] if "noisy" in self.options else _needs_blind_steps(value, start, jac)
+        noisy = (
+            self.options["noisy"]
+            if "noisy" in self.options
+            else _needs_blind_steps(value, start, jac, lower, upper)
+        )
         options: dict[str, Any] = self.options | {"noisy": noisy}
+        if self.callback is not None:
+            options["callback"] = _both(self.callback, scipy_callback(options.get("callback")))
         result = scipy_method(value, start, jac=jac, bounds=bounds, **options)
         result.nfev = calls
         return result
@@ -44,12 +54,25 @@ class Optimizer:
     minimize = __call__
 
 
+def _both(of_model: Callable[[Array, float], object], own: Callable[[Any], object]) -> Callable[..., None]:
+    def report(intermediate_result: Any) -> None:
+        of_model(intermediate_result.x, intermediate_result.fun)
+        own(intermediate_result)
+
+    return report
+
+
 def _needs_blind_steps(
-    value: Callable[[Array], float], start: Array, jac: Callable[[Array], Any] | None
+    value: Callable[[Array], float],
+    start: Array,
+    jac: Callable[[Array], Any] | None,
+    lower: Array,
+    upper: Array,
 ) -> bool:
     step = 1e-4
     direction = np.random.default_rng(0).normal(size=len(start))
     direction /= np.linalg.norm(direction)
+    direction[(start - step < lower) | (start + step > upper)] = 0
     ahead, behind, again = (value(start + side * step * direction) for side in (1, -1, 1))
     if abs(ahead - again) > 1e-12 * abs(ahead):
         return True

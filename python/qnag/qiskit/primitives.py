@@ -44,7 +44,7 @@ class Estimator(BaseEstimatorV2):
     def __init__(self, *, default_precision: float = 0.0, seed: Any = None, noise: Noise = None) -> None:
         self.default_precision = default_precision
         self.noise = noise
-        self._random = np.random.default_rng(seed)
+        self.seed = seed
         self._compiled = CompiledCircuits()
 
     def run(self, pubs: Iterable[Any], *, precision: float | None = None) -> PrimitiveJob:
@@ -76,7 +76,7 @@ class Estimator(BaseEstimatorV2):
                     points[point_of[chosen]]
                 )
         if pub.precision:
-            values = self._random.normal(values, pub.precision)
+            values = np.random.default_rng(self.seed).normal(values, pub.precision)
         data = DataBin(evs=np.asarray(values), stds=np.full(pub.shape, float(pub.precision)), shape=pub.shape)
         return PubResult(
             data, metadata={"target_precision": pub.precision, "circuit_metadata": pub.circuit.metadata}
@@ -89,7 +89,7 @@ class Sampler(BaseSamplerV2):
     def __init__(self, *, default_shots: int = 1024, seed: Any = None, noise: Noise = None) -> None:
         self.default_shots = default_shots
         self.noise = noise
-        self._random = np.random.default_rng(seed)
+        self.seed = seed
         self._compiled = CompiledCircuits()
 
     def run(self, pubs: Iterable[Any], *, shots: int | None = None) -> PrimitiveJob:
@@ -101,13 +101,14 @@ class Sampler(BaseSamplerV2):
         points = _points(pub)
         bits = np.zeros((len(points), pub.shots, pub.circuit.num_clbits), bool)
         for shots, point in zip(bits, points if circuit._core.measures else [], strict=False):
+            random = np.random.default_rng(self.seed)  # an integer repeats its draws, and a Generator goes on
             counts = circuit.sample(
-                point, shots=pub.shots, seed=int(self._random.integers(2**63)), noise=self.noise
+                point, shots=pub.shots, seed=int(random.integers(2**63)), noise=self.noise
             )
             digits = np.frombuffer("".join(counts).replace(" ", "").encode(), np.uint8).reshape(
                 len(counts), -1
             )
-            shots[:] = self._random.permutation(
+            shots[:] = random.permutation(
                 np.repeat(digits[:, ::-1] == ord("1"), list(counts.values()), axis=0)
             )
         bits = bits.reshape(*pub.shape, pub.shots, pub.circuit.num_clbits)

@@ -6,42 +6,19 @@
 
 #include <algorithm>
 #include <array>
-#include <filesystem>
-#include <fstream>
-#include <limits>
 #include <new>
 
+#include "qnag/base/cgroup.h"
 #include "qnag/base/error.h"
-#include "qnag/base/text.h"
 
 namespace qnag {
-namespace {
-
-// Lines of /proc/self/cgroup read "id:controllers:path"; version 2 names no controller. Parents limit too.
-double cgroup_limit_bytes() {
-  double limit = std::numeric_limits<double>::infinity();
-  std::ifstream groups("/proc/self/cgroup");
-  for (std::string line; std::getline(groups, line);) {
-    const auto fields = split(line, ':');
-    if (fields.size() != 3 || !(fields[1].empty() || fields[1] == "memory")) continue;
-    const std::filesystem::path root = std::filesystem::path("/sys/fs/cgroup") / fields[1];
-    const char* const file = fields[1].empty() ? "memory.max" : "memory.limit_in_bytes";
-    for (auto group = std::filesystem::path(fields[2]).relative_path();; group = group.parent_path()) {
-      if (double bytes = 0; std::ifstream(root / group / file) >> bytes) limit = std::min(limit, bytes);
-      if (group.empty()) break;
-    }
-  }
-  return limit;
-}
-
-}  // namespace
 
 double memory_limit_bytes() {
   static const double limit = [] {
     rlimit address_space{};
     getrlimit(RLIMIT_AS, &address_space);
     const double physical = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(getpagesize());
-    return std::min({physical, cgroup_limit_bytes(), static_cast<double>(address_space.rlim_cur)});
+    return std::min({physical, cgroup_memory_bytes(), static_cast<double>(address_space.rlim_cur)});
   }();
   return limit;
 }

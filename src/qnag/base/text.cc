@@ -1,6 +1,6 @@
 #include "qnag/base/text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <utf8proc.h>
 
 #include <algorithm>
@@ -47,6 +47,14 @@ std::string_view trim(std::string_view text) {
 std::string fold_case(std::string_view text) { return mapped(text, UTF8PROC_COMPAT | UTF8PROC_CASEFOLD); }
 
 std::string composed(std::string_view text) { return mapped(text, 0); }
+
+bool is_letter(std::string_view character) {
+  utf8proc_int32_t code = 0;
+  utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(character.data()), std::ssize(character), &code);
+  const utf8proc_category_t category = utf8proc_category(code);
+  return (category >= UTF8PROC_CATEGORY_LU && category <= UTF8PROC_CATEGORY_LO) ||
+         category == UTF8PROC_CATEGORY_NL;
+}
 
 std::vector<std::string_view> split(std::string_view text, char separator) {
   std::vector<std::string_view> pieces;

@@ -38,6 +38,9 @@ std::string counted(std::size_t count, std::string_view noun);
 /// `text` with control characters masked, so that printing it cannot drive a terminal.
 std::string printable(std::string_view text);
 
+/// Whether this one character is a letter in any script, or a numeral that is made of letters.
+bool is_letter(std::string_view character);
+
 inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 inline bool is_utf8_continuation(char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80U; }

@@ -5,9 +5,12 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cmath>
+#include <cstdlib>
 #include <exception>
 #include <mutex>
 
+#include "qnag/base/cgroup.h"
 #include "qnag/base/error.h"
 #include "qnag/base/interrupt.h"
 
@@ -32,7 +35,10 @@ void set_thread_count(int count) {
 }
 
 int thread_count() {
-  static const int usable_cores = omp_get_max_threads();
+  // Threads beyond a container's quota would only wait for each other. OMP_NUM_THREADS overrules it.
+  static const int usable_cores = static_cast<int>(
+      std::min<double>(omp_get_max_threads(),
+                       std::getenv("OMP_NUM_THREADS") != nullptr ? HUGE_VAL : std::ceil(cgroup_cores())));
   if (omp_in_parallel() != 0) return 1;
   return chosen_threads > 0 ? chosen_threads.load() : usable_cores;
 }

@@ -17,6 +17,28 @@ Mask Operation::touched() const {
   return mask;
 }
 
+bool Condition::holds(std::string_view bits) const {
+  const auto part_holds = [&](const Condition& part) { return part.holds(bits); };
+  if (join != Join::none)
+    return join == Join::all ? std::ranges::all_of(parts, part_holds)
+                             : std::ranges::any_of(parts, part_holds);
+  bool matches = width >= 64 || value < bit(width);
+  for (int i = 0; i < width; ++i)
+    matches = matches && (bits[first + i] == '1') == (i < 64 && (value & bit(i)) != 0);
+  return matches == equal;
+}
+
+void Condition::negate() {
+  equal = !equal;
+  if (join != Join::none) join = join == Join::all ? Join::any : Join::all;
+  for (Condition& part : parts) part.negate();
+}
+
+void Condition::for_each_bit(const std::function<void(int)>& visit) const {
+  for (const Condition& part : parts) part.for_each_bit(visit);
+  for (int i = 0; i < width && join == Join::none; ++i) visit(first + i);
+}
+
 Circuit::Circuit(int qubit_count) : qubits(qubit_count) {
   if (qubits < 1 || qubits > kMostQubits) {
     reject("a circuit has from 1 to {} qubits, as far as memory allows, not {}", kMostQubits, qubits);
@@ -99,9 +121,8 @@ std::vector<bool> final_measurements(const Circuit& circuit) {
     if (final[i]) continue;
     used_later |= event.qubits;
     if (event.bit >= 0) bits_used_later.insert(event.bit);
-    for (int b = 0; event.kind == Event::Kind::skip_unless && b < event.condition.width; ++b) {
-      bits_used_later.insert(event.condition.first + b);
-    }
+    if (event.kind == Event::Kind::skip_unless)
+      event.condition.for_each_bit([&](int tested) { bits_used_later.insert(tested); });
   }
   return final;
 }

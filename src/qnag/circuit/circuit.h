@@ -40,12 +40,20 @@ struct Operation {
   [[nodiscard]] Mask touched() const;
 };
 
-/// A test of classical bits, read as a number with bit `first` lowest.
+/// A test of classical bits, read as a number with bit `first` lowest; or all or any of other conditions.
 struct Condition {
+  enum class Join : std::uint8_t { none, all, any };
   int first = 0;
   int width = 1;
   std::uint64_t value = 0;
   bool equal = true;
+  Join join = Join::none;
+  std::vector<Condition> parts;
+
+  /// `bits` has '0' or '1' for each.
+  [[nodiscard]] bool holds(std::string_view bits) const;
+  void negate();
+  void for_each_bit(const std::function<void(int)>& visit) const;
 };
 
 /// Anything in a circuit that is not a gate.

@@ -70,7 +70,7 @@ std::string print_pauli(const Pauli& pauli);
 /// One term a line, as `parse_observable` reads it back.
 std::string print_observable(const Observable& observable);
 
-/// Reads one term a line ("0.5 X0 Z3"), or what OpenFermion and Qiskit's SparsePauliOp print.
+/// Reads one term a line ("0.5 X0 Z3"), or what OpenFermion, Qiskit, PennyLane and Cirq print.
 /// Equal products add up; a sum that is not Hermitian is refused.
 Observable parse_observable(std::string_view text, const std::string& source);
 

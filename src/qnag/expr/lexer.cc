@@ -9,7 +9,7 @@
 namespace qnag {
 namespace {
 
-bool is_letter(char c) {
+bool may_be_in_name(char c) {
   return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' ||
          static_cast<unsigned char>(c) >= 0x80;
 }
@@ -49,6 +49,14 @@ Token Lexer::next() {
   const Token token = token_;
   read_token();
   return token;
+}
+
+std::string_view Lexer::take_line() {
+  const std::string_view from_token = text_.substr(token_.text.data() - text_.data());
+  const std::string_view line = from_token.substr(0, from_token.find('\n'));
+  rest_ = from_token.substr(line.size());
+  read_token();
+  return line;
 }
 
 bool Lexer::accept(std::string_view text) {
@@ -117,7 +125,7 @@ std::size_t Lexer::number_length() const {
     while (is_digit(char_at(length)) || (char_at(length) == '_' && is_digit(char_at(length + 1)))) ++length;
   };
   if (rest_.starts_with("0x") || rest_.starts_with("0b") || rest_.starts_with("0o")) {
-    while (is_digit(char_at(length)) || (char_at(length) > 0 && is_letter(char_at(length)))) ++length;
+    while (is_digit(char_at(length)) || (char_at(length) > 0 && may_be_in_name(char_at(length)))) ++length;
     return length;
   }
   skip_digits();
@@ -140,9 +148,9 @@ void Lexer::read_token() {
   const char c = rest_.front();
   const char second = rest_.size() > 1 ? rest_[1] : '\0';
   std::size_t length = 1;
-  if (is_letter(c) || (c == '$' && is_digit(second))) {
+  if (may_be_in_name(c) || (c == '$' && is_digit(second))) {
     token_.kind = TokenKind::name;
-    while (length < rest_.size() && (is_letter(rest_[length]) || is_digit(rest_[length])) &&
+    while (length < rest_.size() && (may_be_in_name(rest_[length]) || is_digit(rest_[length])) &&
            typeset_at(rest_.substr(length)) == nullptr) {
       ++length;
     }

@@ -28,6 +28,9 @@ class Lexer {
   [[nodiscard]] bool at(std::string_view text) const {
     return token_.kind != TokenKind::string && token_.text == text;
   }
+  /// Passes over the present token and the rest of its line, and returns them.
+  std::string_view take_line();
+
   bool accept(std::string_view text);
   void expect(std::string_view text);
   Token expect_name(std::string_view what);

@@ -38,39 +38,56 @@ class Parser {
   Parser(Lexer& lexer, ExprGraph& graph, const ExprSyntax& syntax)
       : lexer_(lexer), graph_(graph), syntax_(syntax) {}
 
-  Expr sum() {
-    Expr left = product();
+  TypedExpr sum() {
+    TypedExpr left = product();
     while (lexer_.at("+") || lexer_.at("-")) {
       const ExprKind kind = lexer_.next().text == "+" ? ExprKind::add : ExprKind::subtract;
-      left = graph_.binary(kind, left, product());
+      left = binary(kind, left, product());
     }
     return left;
   }
 
  private:
-  Expr product() {
-    Expr left = signed_power();
+  using Kind = NumberType::Kind;
+
+  TypedExpr binary(ExprKind kind, const TypedExpr& left, const TypedExpr& right) {
+    if (left.type.kind == Kind::real || right.type.kind == Kind::real)
+      return {graph_.binary(kind, left.expr, right.expr)};
+    const auto [value, type] =
+        apply_typed(kind, {graph_[left.expr].value, left.type}, {graph_[right.expr].value, right.type});
+    return {graph_.constant(value), type};
+  }
+
+  TypedExpr product() {
+    TypedExpr left = signed_power();
     while (lexer_.at("*") || lexer_.at("/") || lexer_.at("%")) {
       const Token symbol = lexer_.next();
-      const Expr right = signed_power();
+      const TypedExpr right = signed_power();
+      const bool are_literals = left.type.kind == Kind::literal && right.type.kind == Kind::literal;
       if (symbol.text == "%") {
-        const auto a = graph_.constant_value(left);
-        const auto b = graph_.constant_value(right);
+        const auto a = graph_.constant_value(left.expr);
+        const auto b = graph_.constant_value(right.expr);
         if (!a || !b) lexer_.fail(symbol, "% works on constants only");
-        left = graph_.constant(std::fmod(*a, *b));
-      } else {
-        left = graph_.binary(symbol.text == "*" ? ExprKind::multiply : ExprKind::divide, left, right);
+        const bool are_whole = left.type.is_whole() && right.type.is_whole();
+        left = {graph_.constant(std::fmod(*a, *b)),
+                {are_literals ? Kind::literal
+                 : are_whole  ? Kind::integer
+                              : Kind::real}};
+        continue;
       }
+      left = binary(symbol.text == "*" ? ExprKind::multiply : ExprKind::divide, left, right);
+      if (are_literals && left.type.kind == Kind::real) syntax_.on_fraction(symbol);
     }
     return left;
   }
 
-  Expr signed_power() {
+  TypedExpr signed_power() {
     if (++depth_ > kMostNesting)
       lexer_.fail(lexer_.peek(), "the expression nests more than {} deep", kMostNesting);
-    Expr result = 0;
+    TypedExpr result;
     if (lexer_.accept("-")) {
-      result = graph_.scale(-1, signed_power());
+      const TypedExpr operand = signed_power();
+      result = binary(ExprKind::multiply, {graph_.constant(-1), {Kind::literal}}, operand);
     } else if (lexer_.accept("+")) {
       result = signed_power();
     } else {
@@ -79,30 +96,44 @@ class Parser {
         lexer_.fail(lexer_.peek(),
                     "in OpenQASM 3, ^ is exclusive or, which is not supported; write a power as **");
       }
-      if (lexer_.accept("^") || lexer_.accept("**"))
-        result = graph_.binary(ExprKind::power, result, signed_power());
+      if (lexer_.accept("^") || lexer_.accept("**")) result = binary(ExprKind::power, result, signed_power());
     }
     --depth_;
     return result;
   }
 
-  Expr atom() {
-    if (lexer_.accept("(")) {
-      const Expr inner = sum();
-      lexer_.expect(")");
-      return inner;
-    }
+  TypedExpr atom() {
+    if (lexer_.accept("(")) return bracketed();
     if (lexer_.peek().kind == TokenKind::number) {
       const Token number = lexer_.next();
       const auto value = literal_value(number.text);
       if (!value) lexer_.fail(number, "{} is not a number that a double can hold", quote(number.text));
-      return graph_.constant(*value);
+      const bool is_whole =
+          number.text.starts_with("0x") || number.text.find_first_of(".eE") == std::string_view::npos;
+      return {graph_.constant(*value), {is_whole ? syntax_.whole_literals : Kind::real}};
     }
     const Token name = lexer_.expect_name("a number, a name or '('");
-    if (lexer_.accept("(")) return call(name);
+    if (const auto type = syntax_.read_cast ? syntax_.read_cast(name) : std::nullopt)
+      return cast(name, *type);
+    if (lexer_.accept("(")) return {call(name)};
     if (const auto known = syntax_.resolve(name)) return *known;
-    if (const auto value = named_constant(name.text)) return graph_.constant(*value);
+    if (const auto value = named_constant(name.text)) return {graph_.constant(*value)};
     lexer_.fail(name, "{} is not defined", quote(name.text));
+  }
+
+  TypedExpr bracketed() {
+    const TypedExpr inner = sum();
+    lexer_.expect(")");
+    return inner;
+  }
+
+  TypedExpr cast(const Token& name, const NumberType& type) {
+    lexer_.expect("(");
+    const Expr inner = bracketed().expr;
+    if (type.kind == Kind::real) return {inner};
+    const auto value = graph_.constant_value(inner);
+    if (!value) lexer_.fail(name, "only a constant can be cast to {}", name.text);
+    return {graph_.constant(type.hold(*value)), type};
   }
 
   Expr call(const Token& name) {
@@ -113,14 +144,14 @@ class Parser {
       lexer_.fail(name, "there is no function {} (a product needs *); there are {}pow, min and max",
                   quote(name.text), known);
     }
-    const Expr first = sum();
+    const Expr first = sum().expr;
     Expr result = 0;
     if (function != nullptr) {
       result = graph_.call(*function, first);
     } else {
       lexer_.expect(",");
-      result = name.text == "pow" ? graph_.binary(ExprKind::power, first, sum())
-                                  : extreme(first, sum(), name.text == "max");
+      result = name.text == "pow" ? graph_.binary(ExprKind::power, first, sum().expr)
+                                  : extreme(first, sum().expr, name.text == "max");
     }
     lexer_.expect(")");
     return result;
@@ -143,14 +174,14 @@ class Parser {
 }  // namespace
 
 Expr parse_expression(Lexer& lexer, ExprGraph& graph, const ExprSyntax& syntax) {
-  return Parser(lexer, graph, syntax).sum();
+  return Parser(lexer, graph, syntax).sum().expr;
 }
 
 Formula parse_formula(std::string_view text) {
   Formula formula;
   Lexer lexer(text, "formula", false);
   std::unordered_map<std::string_view, std::uint32_t> indices;
-  const auto resolve = [&](const Token& name) -> std::optional<Expr> {
+  const auto resolve = [&](const Token& name) -> std::optional<TypedExpr> {
     if (name.text == "pi" || name.text == "π") return std::nullopt;
     if (name.text == "e" && (lexer.at("^") || lexer.at("**"))) {
       Lexer ahead = lexer;
@@ -161,7 +192,7 @@ Formula parse_formula(std::string_view text) {
     if (find_function(name.text) != nullptr) lexer.fail(name, "{0} is a function; write {0}(...)", name.text);
     const auto [entry, added] = indices.try_emplace(name.text, formula.variables.size());
     if (added) formula.variables.emplace_back(name.text);
-    return formula.graph.variable(entry->second);
+    return TypedExpr{formula.graph.variable(entry->second)};
   };
   formula.root = parse_expression(lexer, formula.graph, {resolve});
   if (lexer.peek().kind != TokenKind::end)

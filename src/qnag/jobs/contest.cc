@@ -24,6 +24,39 @@ std::pair<bool, double> standing(const RunState& run) {
   return {run.stop_reason == stop::kDiverged, std::isnan(value) ? HUGE_VAL : value};
 }
 
+// The lowest entrant and those that differ from it by little more than rounding, the first to get there
+// first.
+std::vector<const Entrant*> front_runners(const std::vector<Entrant>& entrants) {
+  const Entrant& lowest = *std::ranges::min_element(
+      entrants, {}, [](const Entrant& entrant) { return standing(entrant.best()); });
+  const RunState& best = lowest.best();
+  const double fall = best.start_value - best.value;
+  const double level = best.value + 1e-9 * std::min(fall, std::max(std::abs(best.value), 1e-3 * fall));
+  if (lowest.settings.is_sampled() || standing(best).first || !(fall > 0)) return {&lowest};
+  std::vector<const Entrant*> tied;
+  for (const Entrant& entrant : entrants) {
+    if (standing(entrant.best()) <= std::pair(false, level)) tied.push_back(&entrant);
+  }
+  // A run that passes through the minimum has not arrived until it stays.
+  const bool all_converged = std::ranges::all_of(
+      tied, [](const Entrant* entrant) { return entrant->best().stop_reason == stop::kConverged; });
+  std::ranges::stable_sort(tied, {}, [&](const Entrant* entrant) -> std::int64_t {
+    const Vector& values = entrant->best().history.values;
+    if (all_converged) return entrant->best().steps;
+    return values.rend() -
+           std::find_if(values.rbegin(), values.rend(), [&](double value) { return value > level; });
+  });
+  return tied;
+}
+
+std::string comparison(const std::vector<Entrant>& entrants) {
+  const std::vector<const Entrant*> tied = front_runners(entrants);
+  if (tied[0]->best().stop_reason == stop::kDiverged) return "Every run diverged.";
+  if (tied.size() == 1) return fmt::format("Of {} runs, {} ended lowest.", entrants.size(), tied[0]->label());
+  return fmt::format("Of {} runs, {} reached the same minimum, and {} got there first.", entrants.size(),
+                     tied.size(), tied[0]->label());
+}
+
 Json trajectory_of(const RunState& run, const JobSettings& settings, std::size_t per_qubit) {
   std::optional<ParameterReadout> readout;
   if (settings.readout) readout.emplace(per_qubit, hardware_of(settings));
@@ -69,10 +102,7 @@ std::string Entrant::label() const {
   return settings.lr ? fmt::format("{} lr={:g}", settings.optimizer, *settings.lr) : settings.optimizer;
 }
 
-const Entrant& winner_of(const std::vector<Entrant>& entrants) {
-  return *std::ranges::min_element(entrants, {},
-                                   [](const Entrant& entrant) { return standing(entrant.best()); });
-}
+const Entrant& winner_of(const std::vector<Entrant>& entrants) { return *front_runners(entrants).front(); }
 
 void request_starts(RunRequest request, const std::vector<Vector>& starts,
                     std::vector<RunRequest>& requests) {
@@ -155,11 +185,8 @@ Outcome conclude(Session& session, const std::vector<Entrant>& entrants, Json re
     result.update(winner.result);
     if (session.interrupted()) result["stop_reason"] = stop::kInterrupted;
   } else {
-    result["finding"] = fmt::format(
-        "{} {}",
-        all_diverged ? "Every run diverged."
-                     : fmt::format("Of {} runs, {} ended lowest.", entrants.size(), winner.label()),
-        winner.result["finding"].get<std::string>());
+    result["finding"] =
+        fmt::format("{} {}", comparison(entrants), winner.result["finding"].get<std::string>());
     result["best_run"] = &winner - entrants.data();
     for (const Entrant& entrant : entrants) result["runs"].push_back(entrant.result);
   }

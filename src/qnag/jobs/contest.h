@@ -29,6 +29,7 @@ void request_starts(RunRequest request, const std::vector<Vector>& starts, std::
 std::vector<Entrant> run_contest(Session& session, const std::vector<OptimizerSettings>& contenders,
                                  const std::vector<Vector>& starts, RunRequest request);
 
+/// The lowest; or of those that reached the same minimum, the first to get there.
 const Entrant& winner_of(const std::vector<Entrant>& entrants);
 
 /// Sets the keys that every optimizing command has. With no names there is no "parameters".

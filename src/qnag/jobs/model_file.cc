@@ -18,7 +18,6 @@ constexpr std::array<std::string_view, 3> kLosses = {"cross-entropy", "squared-e
 constexpr std::array<std::string_view, 3> kCaseRules = {"ask", "fold", "keep"};
 constexpr std::array<std::string_view, 2> kPrecisions = {"double", "single"};
 constexpr std::array<std::string_view, 4> kClassTypes = {"text", "integer", "float", "boolean"};
-constexpr std::array<std::string_view, 2> kDateOrders = {"dmy", "mdy"};
 
 template <class Enum, std::size_t kCount>
 Enum named(const std::array<std::string_view, kCount>& names, const Json& name, const std::string& source) {
@@ -85,7 +84,9 @@ void check_fit(const Model& model, const std::string& source) {
 
 Json circuit_to_json(const Circuit& circuit) {
   // OpenQASM keeps neither every name nor which gates were written as one, which noise follows.
-  Json json = {{"qasm", write_qasm(circuit, false)}, {"inputs", circuit.inputs}, {"noise_on", Json::array()}};
+  Json json = {{"qasm", write_qasm(circuit, QasmUse::storing)},
+               {"inputs", circuit.inputs},
+               {"noise_on", Json::array()}};
   for (std::size_t i = 0; i < circuit.operations.size(); ++i) {
     if (const auto qubits = circuit.operations[i].noise_on) json["noise_on"].push_back({i, *qubits});
   }

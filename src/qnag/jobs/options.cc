@@ -133,6 +133,7 @@ std::vector<OptimizerSettings> contenders_of(const JobSettings& settings, const 
   shared.steps = settings.steps.value_or(defaults.steps);
   shared.tolerance = settings.tolerance.value_or(defaults.tolerance);
   shared.seed = settings.seed;
+  shared.bounds = {settings.lower, settings.upper};
   shared.growing_shots = shared.shots > 0 && settings.shots == "auto";
   shared.trace = defaults.trace || settings.trace || settings.readout;
   if (const auto budget = settings.shot_budget) {
@@ -224,13 +225,16 @@ Circuit load_circuit(const JobSettings& settings, const JobContext& context) {
   return std::move(program.circuit);
 }
 
+std::optional<bool> header_of(const JobSettings& settings) {
+  if (settings.header.empty()) return std::nullopt;
+  if (settings.header != "yes" && settings.header != "no")
+    reject("--header is {}, but must be yes or no", quote(settings.header));
+  return settings.header == "yes";
+}
+
 ColumnReader open_table(const JobSettings& settings, CsvOptions options) {
   if (!settings.encoding.empty()) options.encoding = settings.encoding;
-  if (!settings.header.empty()) {
-    if (settings.header != "yes" && settings.header != "no")
-      reject("--header is {}, but must be yes or no", quote(settings.header));
-    options.header = settings.header == "yes";
-  }
+  options.header = header_of(settings);
   return {settings.table.empty() ? parse_cells(embedded::iris_csv(), "Iris", options)
                                  : read_cells(settings.table, options),
           CellChoices{settings.decimal, settings.dates}};

@@ -41,6 +41,8 @@ Vector random_point(Random& random, std::size_t size, double reach);
 /// Reads the settings' circuit, and passes on its warnings.
 Circuit load_circuit(const JobSettings& settings, const JobContext& context);
 
+std::optional<bool> header_of(const JobSettings& settings);
+
 ColumnReader open_table(const JobSettings& settings, CsvOptions options = {});
 
 }  // namespace qnag

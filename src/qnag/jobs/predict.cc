@@ -1,6 +1,7 @@
 #include "qnag/jobs/predict.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <iterator>
 

@@ -59,11 +59,10 @@ RunFolder RunFolder::create(const std::string& wanted, const std::string& name) 
       reject("--out is {}, but {} is not a folder", wanted, part.string());
   }
   RunFolder folder(wanted, make_folder(wanted));
-  using namespace run_file;
-  for (std::string_view file : {kCheckpoint, kResult, kHistory, kReport, kModel, kCircuit, kObservable}) {
+  for (std::string_view file : run_file::kAll) {
     if (!fs::exists(folder.path() / file, ignored)) continue;
     reject("{} already holds {}, and qnag never overwrites a run; choose another --out{}", wanted, file,
-           file == kCheckpoint ? ", or continue it with qnag resume" : "");
+           file == run_file::kCheckpoint ? ", or continue it with qnag resume" : "");
   }
   return folder;
 }
@@ -73,9 +72,7 @@ RunFolder RunFolder::reopen(const std::string& path) {
   std::error_code ignored;
   for (const fs::directory_entry& entry : fs::directory_iterator(path, ignored)) {
     // What a killed run was in the middle of writing: NAME.PID.partial.
-    const fs::path name = entry.path().stem().stem();
-    const bool is_ours =
-        name == run_file::kCheckpoint || name == run_file::kReport || name == run_file::kResult;
+    const bool is_ours = std::ranges::count(run_file::kAll, entry.path().stem().stem().string()) > 0;
     if (is_ours && entry.path().extension() == ".partial") fs::remove(entry.path(), ignored);
   }
   return folder;

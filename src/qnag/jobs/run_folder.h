@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <filesystem>
 #include <string>
 #include <string_view>
@@ -14,6 +15,7 @@ constexpr std::string_view kModel = "model.json";
 constexpr std::string_view kCircuit = "circuit.qasm";
 constexpr std::string_view kObservable = "observable.txt";
 constexpr std::string_view kCheckpoint = "checkpoint.json";
+inline constexpr std::array kAll = {kCheckpoint, kResult, kHistory, kReport, kModel, kCircuit, kObservable};
 }  // namespace run_file
 
 /// A run's folder, locked against other processes for as long as this lives.

@@ -43,6 +43,12 @@ Session::Session(Checkpoint checkpoint, std::optional<RunFolder> folder, JobCont
 }
 
 void Session::open(const std::string& name, const Fingerprint& inputs) {
+  Fingerprint own = inputs;
+  for (const auto& [number, fields] : checkpoint_.runs) own.add(fields);
+  const std::vector<std::string> all = context_.team->exchange(own.hex());
+  if (const auto odd = std::ranges::adjacent_find(all, std::not_equal_to<>()); odd != all.end())
+    reject("ranks {} and {} have read different inputs or checkpoints; all must see the same files",
+           odd - all.begin(), odd - all.begin() + 1);
   if (resumed_) {
     if (inputs.hex() == checkpoint_.fingerprint) return;
     std::string files;

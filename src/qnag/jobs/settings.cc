@@ -24,6 +24,8 @@ void for_each_setting(Settings& s, const Visit& visit) {
   visit("momentum", s.momentum);
   visit("steps", s.steps);
   visit("tolerance", s.tolerance);
+  visit("lower", s.lower);
+  visit("upper", s.upper);
   visit("init", s.init);
   visit("starts", s.starts);
   visit("trace", s.trace);
@@ -43,6 +45,7 @@ void for_each_setting(Settings& s, const Visit& visit) {
   visit("keep", s.keep);
   visit("text", s.text);
   visit("case", s.case_rule);
+  visit("format", s.format);
   visit("encoding", s.encoding);
   visit("decimal", s.decimal);
   visit("dates", s.dates);
@@ -99,6 +102,28 @@ Json settings_to_json(const JobSettings& settings) {
   Json json;
   for_each_setting(settings, [&](const char* name, const auto& field) { json[name] = to_value(field); });
   return json;
+}
+
+void require_same_job(const JobSettings& settings, Team& team) {
+  if (team.size() == 1) return;
+  Json mine = settings_to_json(settings);
+  mine.erase("command_line");
+  // A run compares what it has read instead.
+  const bool is_run =
+      settings.command == "train" || settings.command == "minimize" || settings.command == "maxcut";
+  for (const char* path : {"table", "circuit", "observable", "graph"}) {
+    if (is_run) mine[path] = "";
+  }
+  const std::vector<std::string> all = team.exchange(to_text(mine));
+  const Json first = Json::parse(all[0]);
+  for (std::size_t rank = 1; rank < all.size(); ++rank) {
+    const Json other = Json::parse(all[rank]);
+    for (const auto& item : first.items()) {
+      if (other.value(item.key(), Json()) == item.value()) continue;
+      reject("ranks share one job, but {} is {} on rank 0 and {} on rank {}; start different jobs one by one",
+             item.key(), to_text(item.value()), to_text(other.value(item.key(), Json())), rank);
+    }
+  }
 }
 
 JobSettings settings_from_json(const Json& json) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "qnag/base/json.h"
+#include "qnag/base/team.h"
 
 namespace qnag {
 
@@ -27,6 +28,8 @@ struct JobSettings {
   std::optional<double> momentum;
   std::optional<std::int64_t> steps;
   std::optional<double> tolerance;
+  std::vector<double> lower;  ///< bounds, which the library and Python take
+  std::vector<double> upper;
   std::string init;
   std::int64_t starts = 1;
   bool trace = false;
@@ -48,6 +51,7 @@ struct JobSettings {
   std::vector<std::string> keep;
   std::vector<std::string> text;
   std::string case_rule;
+  std::string format;
   std::string encoding;
   std::string decimal;
   std::string dates;
@@ -69,6 +73,9 @@ struct JobSettings {
 };
 
 Json settings_to_json(const JobSettings& settings);
+
+/// Throws unless all of the team were asked the same. Each may find the input files at its own paths.
+void require_same_job(const JobSettings& settings, Team& team);
 
 /// Keys that are absent or null keep their defaults; an unknown key or a wrong type is an InputError.
 JobSettings settings_from_json(const Json& json);

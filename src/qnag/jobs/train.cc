@@ -49,7 +49,9 @@ Fingerprint fingerprint_of(const TrainingTable& table, const Model& model, const
   for (const Vector* values : {&table.groups, &table.weights}) {
     if (!values->empty()) fingerprint.add(*values);
   }
-  return fingerprint.add(model.network.circuit ? write_qasm(*model.network.circuit) : "").add(start);
+  return fingerprint
+      .add(model.network.circuit ? write_qasm(*model.network.circuit, QasmUse::fingerprinting) : "")
+      .add(start);
 }
 
 class Training {
@@ -116,9 +118,14 @@ class Training {
     const Recipe linear = Recipe::linear(examples_);
     const std::string linear_name = linear.name() + " regression";
     add({"baseline", linear_name, linear_name,
-         fitter_.fit(fitter_.prepare(linear), {{.tolerance = 1e-6}}, {{.init = "zeros"}}, true).front()});
+         fitter_
+             .fit(fitter_.prepare(linear), {{.tolerance = 1e-6, .checks_minimum = false}},
+                  {{.init = "zeros"}}, true)
+             .front()});
 
-    if (!recipe_.is_tunable() || !best.is_usable() || session_.interrupted()) return;
+    // A model that began from an earlier one has had training that the classical network could not match.
+    if (!recipe_.is_tunable() || starting_.earlier != nullptr || !best.is_usable() || session_.interrupted())
+      return;
     // It is trained as the best run was, but it has no shots to take, and a given start would not fit it.
     OptimizerSettings optimizer = best.entrants[0].settings;
     optimizer.shots = optimizer.shot_budget = 0;

@@ -1,6 +1,7 @@
 #include "qnag/jobs/train_findings.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <array>
 #include <cmath>
@@ -53,6 +54,7 @@ Json table_keys(const Examples& examples, const Split& split) {
   keys.update({{"unlabelled_rows", table.unlabelled_rows},
                {"weightless_rows", table.weightless_rows},
                {"copied_rows", examples.copied_rows()},
+               {"repeats_by_nature", examples.is_survey()},
                {"filled_cells", filled}});
   if (!table.groups.empty()) keys["groups"] = examples.splitter(0).count_groups(all_rows(table.rows()));
   return keys;

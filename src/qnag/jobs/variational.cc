@@ -34,16 +34,17 @@ std::vector<Entrant> run_energy_contest(Session& session, const std::string& nam
   if (settings.explain) session.context().note(explain(*problem.compiled));
   bind_inputs(problem.circuit, starts[0]);  // names the gate, if an angle is undefined there
 
-  const std::string circuit = write_qasm(problem.circuit);
   const std::string observable = print_observable(problem.observable);
-  session.open(name, Fingerprint().add(circuit).add(observable).add(starts[0]));
+  session.open(
+      name,
+      Fingerprint().add(write_qasm(problem.circuit, QasmUse::fingerprinting)).add(observable).add(starts[0]));
   const double bytes = problem.hardware.noise.on_gates()
                            ? std::ldexp(100, 2 * problem.circuit.qubits)
                            : 2.0 * static_cast<double>(problem.compiled->state_bytes());
   std::vector<Entrant> entrants =
       run_contest(session, contenders, starts,
                   {.objective = [&](Team&) { return std::make_unique<Energy>(problem); }, .bytes = bytes});
-  session.save(run_file::kCircuit, circuit);
+  if (session.saves()) session.save(run_file::kCircuit, write_qasm(problem.circuit));
   session.save(run_file::kObservable, observable);
   for (Entrant& entrant : entrants) {
     describe(entrant, settings, names);
@@ -150,14 +151,12 @@ Outcome minimize_problem(Session& session, const EnergyProblem& problem, const s
 
 Outcome maximize_cut(Session& session) {
   const JobSettings& settings = session.settings();
-  const Graph graph = parse_edge_list(read_text(settings.graph), settings.graph);
-  if (graph.edges.size() > 1 && std::ranges::count_if(graph.edges, [](const Graph::Edge& edge) {
-                                  return std::min(edge.from, edge.to) < 2;
-                                }) == 1) {
-    session.context().note(
-        fmt::format("warning: {}: {} and {} are in no other edge; if that line is a header, begin it with #",
-                    settings.graph, quote(graph.nodes[0]), quote(graph.nodes[1])));
-  }
+  GraphChoices choices{settings.format, header_of(settings), parse_case_rule(settings.case_rule),
+                       settings.weight};
+  // Format 1 had no flags with which to answer a question.
+  if (session.begun_in_format() == 1)
+    choices = {.format = "edges", .case_rule = CaseRule::keep, .asks = false};
+  const Graph graph = parse_graph(read_text(settings.graph), settings.graph, choices);
   const int layers = settings.layers.value_or(3);
   Circuit circuit = qaoa_circuit(graph, layers);
   require_states_fit(circuit.qubits, 2, hardware_of(settings).precision);

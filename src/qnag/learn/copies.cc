@@ -31,20 +31,21 @@ bool repeats_by_nature(std::span<const Column> columns, const RowList& patterns)
   constexpr std::size_t kMostLevels = 12;
   const std::size_t rows = columns.front().values.size();
   Vector chances(patterns.size(), 1);  // of each pattern, if the columns were independent
-  bool all_categorical = true;
+  bool one_column_decides = false;
   for (const Column& column : columns) {
     std::unordered_map<std::uint64_t, double> shares;
     for (const double value : column.values) shares[bits_of(value)] += 1 / static_cast<double>(rows);
     const bool is_categorical = column.is_text || shares.size() <= kMostLevels;
     // A measurement that alone nearly tells the patterns apart would not repeat by chance.
     if (!is_categorical && 3 * shares.size() > 2 * patterns.size()) return false;
-    all_categorical = all_categorical && is_categorical;
+    one_column_decides = one_column_decides || (is_categorical && shares.size() == patterns.size());
     for (std::size_t i = 0; i < patterns.size(); ++i)
       chances[i] *= shares[bits_of(column.values[patterns[i]])];
   }
-  // Most new rows would be ones that the table has; or a few columns, perhaps dependent, repeat very often.
+  // Most new rows would be ones that the table has. Where columns depend on each other, as a town and its
+  // county do, that shows only in how often very few patterns repeat.
   return std::accumulate(chances.begin(), chances.end(), 0.0) >= 0.5 ||
-         (all_categorical && columns.size() <= 4 && rows >= 10 * patterns.size());
+         ((one_column_decides || patterns.size() <= 16) && rows >= 10 * patterns.size());
 }
 
 }  // namespace qnag

@@ -61,7 +61,8 @@ void Examples::join_copies() {
   RowList patterns;
   for_each_run(ordered, hash_of,
                [&](std::span<const std::size_t> copies) { patterns.push_back(copies.front()); });
-  if (patterns.size() < rows && repeats_by_nature(table_.features, patterns)) return;
+  is_survey_ = patterns.size() < rows && repeats_by_nature(table_.features, patterns);
+  if (is_survey_) return;
 
   Groups joined = groups_;
   std::size_t copied = 0;

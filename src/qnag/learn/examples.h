@@ -28,6 +28,9 @@ class Examples {
   /// Rows that repeat the features of another and are kept with it.
   [[nodiscard]] std::size_t copied_rows() const { return copied_rows_; }
 
+  /// Whether rows repeat by nature, and are split like any others.
+  [[nodiscard]] bool is_survey() const { return is_survey_; }
+
   /// For each row of the table; empty if all count alike.
   [[nodiscard]] const Vector& weights() const { return weights_; }
 
@@ -46,6 +49,7 @@ class Examples {
   const TrainingTable& table_;
   Groups groups_;
   std::size_t copied_rows_ = 0;
+  bool is_survey_ = false;
   Vector weights_;
   RowList merged_rows_;  // empty if none are merged or put in order
   Vector merged_weights_;

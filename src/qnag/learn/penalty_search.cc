@@ -130,10 +130,12 @@ class Search {
     parallel_for_if(side_by_side_, folds_.size(), [&](std::size_t k, int) {
       const Fold& fold = folds_[k];
       fold.training->set_penalty(penalty_of(network_, strength));
-      RunState run =
-          minimize(*fold.training, std::move(path.points[k]),
-                   {.steps = std::min(steps, limits_.steps), .tolerance = 1e-5, .seed = limits_.seed},
-                   [](const RunState&) { return !stop_requested(); });
+      RunState run = minimize(*fold.training, std::move(path.points[k]),
+                              {.steps = std::min(steps, limits_.steps),
+                               .tolerance = 1e-5,
+                               .seed = limits_.seed,
+                               .checks_minimum = false},
+                              [](const RunState&) { return !stop_requested(); });
       if (run.stop_reason == stop::kInterrupted) throw Interrupted();
       path.points[k] = std::move(run.point);
       fold.training->set_penalty({});

@@ -121,7 +121,9 @@ std::pair<double, double> Scores::interval() const {
 Verdict Scores::beside(const Scores& other) const {
   const Vector gains = sums_by_group(plus_scaled(other.errors(), -1, errors()));
   const double correction = examples_->is_regression() ? 0 : std::ranges::min(shares());
-  if (!(std::abs(sum(gains)) - correction > kNormalBound * norm(gains))) return Verdict::alike;
+  // With very uneven weights, a gap too small to print can still pass the test.
+  if (std::abs(sum(gains)) < 5e-4 || !(std::abs(sum(gains)) - correction > kNormalBound * norm(gains)))
+    return Verdict::alike;
   return sum(gains) > 0 ? Verdict::better : Verdict::worse;
 }
 

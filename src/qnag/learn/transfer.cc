@@ -120,10 +120,12 @@ void order_columns_like(const Model& earlier, const std::string& source, Trainin
           "categories",
           source, quote(column.name), known.is_text ? "categories" : "numbers");
     }
-    if (!known.format.unit.empty() && !column.format.unit.empty() &&
-        column.format.unit != known.format.unit) {
+    // A bare number is in the model's unit, except that per cent is divided by 100.
+    const std::string& unit = column.format.unit;
+    const bool is_bare = unit.empty() || known.format.unit.empty();
+    if (unit != known.format.unit && (!is_bare || known.format.unit == "%")) {
       reject("{}: column {} is in {} for the model in --init, but in {} in this table", source,
-             quote(column.name), quote(known.format.unit), quote(column.format.unit));
+             quote(column.name), quote(known.format.unit), unit.empty() ? "bare numbers" : quote(unit));
     }
   }
   table.features = std::move(ordered);

@@ -34,6 +34,13 @@ bool is_growing(const RunState& state) {
          std::adjacent_find(values.end() - kWindow - 1, values.end(), std::greater_equal<>()) == values.end();
 }
 
+// Far from the start and far above it, by any rule.
+bool has_blown_up(const RunState& state) {
+  const double scale = std::abs(state.start_value) + (state.start_value - state.best_value);
+  return state.value - state.start_value > 1e3 * scale &&
+         norm(plus_scaled(state.point, -1, state.start)) > 10 * std::max(1.0, norm(state.start));
+}
+
 // Whether the rate is too large for the curvature at the start, or failing that at the best point.
 bool blame_rate(const RunContext& run, double stability_limit, bool overflowed) {
   RunState& state = run.state;
@@ -89,8 +96,14 @@ void diagnose(const RunContext& run, const Rule& rule, bool searches) {
     const auto limit = rule.stability_limit(run.settings);
     const bool overflowed = has_overflowed(state);
     const bool suspect = overflowed || (limit && state.steps > 0 && run.settings.lr && is_growing(state));
-    if (!suspect || !run.objective.has_exact_value()) return;
-    if (!blame_rate(run, limit.value_or(HUGE_VAL), overflowed)) return;
+    const bool is_blamed =
+        suspect && run.objective.has_exact_value() && blame_rate(run, limit.value_or(HUGE_VAL), overflowed);
+    if (!is_blamed && !overflowed && !has_blown_up(state)) return;
+    if (!is_blamed) {
+      state.diagnosis =
+          fmt::format("the value grew from {:.3g} to {:.3g}; try a smaller learning rate, or auto-nag",
+                      state.start_value, state.value);
+    }
   }
   state.stop_reason = stop::kDiverged;
 }

@@ -106,11 +106,14 @@ class QuasiNewton : public Rule {
     Vector direction = memory_.descent(state.gradient);
     const double promised = -dot(state.gradient, direction);
     if (promised <= noise || norm(state.gradient) == 0) return StepResult::at_minimum;
+    const Bounds& bounds = run.settings.bounds;
+    bounds.block(state.point, direction, 1);
     if (!all_finite(direction)) return StepResult::stuck;
     if (const double length = norm(direction); length > radius_)
       direction = scaled(std::move(direction), radius_ / length);
 
     Vector next_anchor = plus_scaled(state.point, 1, direction);
+    bounds.project(next_anchor);
     const Vector velocity = plus_scaled(next_anchor, -1, anchor_);
     // Restart if the momentum points uphill, or if the last step used up the slope that it would follow.
     if (dot(state.gradient, velocity) > 0 || slope_kept_ < 0.1) {
@@ -122,8 +125,9 @@ class QuasiNewton : public Rule {
 
     Vector gradient(step.size());
     while (true) {
-      const double slope = dot(state.gradient, step);
       Vector trial = plus_scaled(state.point, 1, step);
+      if (!bounds.empty()) bend_at_bounds(bounds, state, step, trial);
+      const double slope = dot(state.gradient, step);
       if (!(-slope > noise / 2) || trial == state.point) {
         const bool negligible =
             promised < 1e5 * noise || minimum_is_within_rounding(state.point, state.gradient);
@@ -135,7 +139,10 @@ class QuasiNewton : public Rule {
       if (finite && value < state.value && value <= state.value + 1e-4 * slope) {
         slope_kept_ = dot(gradient, step) / slope;
         radius_ = std::max(kLeastRadius, 2 * norm(step));
-        memory_.learn(std::move(step), plus_scaled(gradient, -1, state.gradient));
+        Vector change = plus_scaled(gradient, -1, state.gradient);
+        // A slope that a bound has cut off says nothing of the curvature.
+        for (const double sign : {1.0, -1.0}) bounds.block(trial, change, sign);
+        memory_.learn(std::move(step), std::move(change));
         anchor_ = std::move(next_anchor);
         state.lookahead = state.point = std::move(trial);
         state.value = value;
@@ -148,6 +155,16 @@ class QuasiNewton : public Rule {
       next_anchor = plus_scaled(state.point, 1, step);
       steps_since_restart_ = 0;
     }
+  }
+
+  // Makes the step end within the bounds, after shortening it until that still leads downhill.
+  static void bend_at_bounds(const Bounds& bounds, const RunState& state, Vector& step, Vector& trial) {
+    for (int halvings = 0;; ++halvings) {
+      bounds.project(trial);
+      if (halvings == 20 || dot(state.gradient, plus_scaled(trial, -1, state.point)) < 0) break;
+      trial = plus_scaled(state.point, std::ldexp(0.5, -halvings), step);
+    }
+    step = plus_scaled(trial, -1, state.point);
   }
 
   // Whether the memory puts the minimum within the rounding error of the point itself.

@@ -56,6 +56,14 @@ void check_settings(const OptimizerSettings& settings) {
   if (!(settings.tolerance >= 0 && settings.tolerance < 1)) {
     reject("tolerance is {}, but must be at least 0 and below 1", settings.tolerance);
   }
+  const auto& [lower, upper] = settings.bounds;
+  if (lower.size() != upper.size())
+    reject("there are {} lower bounds, but {} upper ones", lower.size(), upper.size());
+  for (std::size_t i = 0; i < lower.size(); ++i) {
+    if (!(lower[i] <= upper[i]))
+      reject("the bounds of parameter {} are {} and {}, but the lower must come first", i, lower[i],
+             upper[i]);
+  }
   if (find_rule(settings.optimizer).make_sampled == nullptr && settings.is_sampled()) {
     reject("{} needs exact gradients, so it cannot use minibatches or shots", settings.optimizer);
   }

@@ -6,14 +6,20 @@
 #include "qnag/base/memory.h"
 #include "qnag/base/random.h"
 #include "qnag/optimize/diagnosis.h"
+#include "qnag/optimize/escape.h"
 
 namespace qnag {
 
 Run::Run(Objective& objective, Vector start, OptimizerSettings settings)
-    : objective_(objective), settings_(std::move(settings)) {
+    : settings_(std::move(settings)),
+      bounded_(objective, settings_.bounds),
+      objective_(settings_.bounds.empty() ? objective : bounded_) {
   const RuleInfo& rule = find_rule(settings_.optimizer);
   check_settings(settings_);
   if (!all_finite(start)) reject("the starting point holds a value that is not a finite number");
+  if (!settings_.bounds.empty() && settings_.bounds.lower.size() != start.size())
+    reject("there are {} bounds for {} parameters", settings_.bounds.lower.size(), start.size());
+  settings_.bounds.project(start);
   rule_ = settings_.is_sampled() ? rule.make_sampled() : rule.make_exact();
   searches_ = rule.searches && !settings_.is_sampled();
   warming_up_ = searches_ && settings_.warm_up_steps > 0 ? 1 : 0;
@@ -45,9 +51,14 @@ bool Run::advance(const Observer& observer) {
 
 void Run::begin() {
   const RunContext run = context();
-  if (settings_.shot_budget > 0 && !can_afford_step()) {
-    reject("a shot budget of {} does not pay for one step, which takes {} shots", settings_.shot_budget,
-           rule_->shots_of_step(objective_, run.draw()));
+  if (settings_.shot_budget > 0) {
+    const std::uint64_t least = std::max(rule_->shots_of_step(objective_, run.draw()),
+                                         objective_.shots_taken(run.draw(), false) + shots_at_end());
+    if (least > settings_.shot_budget)
+      reject(
+          "a shot budget of {} does not pay for one step, or for the estimates at both ends; they take {} "
+          "shots",
+          settings_.shot_budget, least);
   }
   const std::span<double> gradient = settings_.is_sampled() ? std::span<double>() : state_.gradient;
   state_.start_value = state_.best_value = state_.value = run.evaluate(state_.point, gradient);
@@ -60,13 +71,18 @@ void Run::begin() {
   record();
 }
 
-// A step, with the estimate at the start if it is yet to come, and the one at the end.
+// The last estimate is of all rows, and with growing shots may have a hundredth more.
+std::uint64_t Run::shots_at_end() {
+  Draw last = context().draw();
+  last.rows = 0;
+  if (settings_.growing_shots) last.shots += (settings_.shots + 99) / 100;
+  return objective_.shots_taken(last, false);
+}
+
 bool Run::can_afford_step() {
-  if (settings_.shot_budget == 0) return true;
-  const Draw draw = context().draw();
-  const std::uint64_t value = objective_.shots_taken(draw, false);
-  const std::uint64_t step = rule_->shots_of_step(objective_, draw);
-  return state_.shots + step + (state_.history.values.empty() ? 3 : 2) * value <= settings_.shot_budget;
+  return settings_.shot_budget == 0 ||
+         state_.shots + rule_->shots_of_step(objective_, context().draw()) + shots_at_end() <=
+             settings_.shot_budget;
 }
 
 void Run::take_step() {
@@ -76,6 +92,8 @@ void Run::take_step() {
   const bool at_start = state_.steps == 0 && kicked_ == 0 && !before.empty() && (may_stop || searches_);
   StepResult result = StepResult::at_minimum;
   if (settled_ == 0 && !(at_start && norm(state_.gradient) == 0)) result = rule_->step(run);
+  settings_.bounds.project(state_.point);
+  settings_.bounds.project(state_.lookahead);
 
   if (result == StepResult::unbounded) {
     finish(stop::kDiverged);
@@ -114,6 +132,7 @@ bool Run::kick(int tries, double ceiling) {
   for (int attempt = 0; attempt < tries && state_.value >= centre_value; ++attempt) {
     for (double& entry : offset) entry = attempt % 2 == 0 ? random.uniform(-0.1, 0.1) : -entry;
     Vector point = plus_scaled(centre, 1, offset);
+    settings_.bounds.project(point);
     const double value = run.evaluate(point, gradient);
     if (!(value < ceiling && std::isfinite(value) && all_finite(gradient))) continue;
     state_.value = ceiling = value;
@@ -154,8 +173,24 @@ void Run::end_warm_up() {
   run.note_restart();
 }
 
-// No step gains any more.
-void Run::settle(std::string_view reason) { warming_up_ != 0 ? end_warm_up() : finish(reason); }
+// The rule's steps gain no more. A move to lower ground that it could not see is one more step.
+void Run::settle(std::string_view reason) {
+  if (warming_up_ != 0) return end_warm_up();
+  const RunContext run = context();
+  std::optional<Vector> lower = settings_.checks_minimum ? find_escape(run) : std::nullopt;
+  if (!lower) return finish(reason);
+  if (state_.steps >= settings_.steps) return finish(stop::kStepLimit);
+  Vector gradient(lower->size());
+  const double value = run.evaluate(*lower, gradient);
+  if (!all_finite(gradient)) return finish(stop::kStalled);
+  state_.value = value;
+  state_.gradient = std::move(gradient);
+  state_.lookahead = state_.point = *std::move(lower);
+  rule_->start(run);
+  run.note_restart();
+  ++state_.steps;
+  record();
+}
 
 void Run::finish(std::string_view reason) {
   const RunContext run = context();

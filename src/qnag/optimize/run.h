@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 
+#include "qnag/optimize/bounded_objective.h"
 #include "qnag/optimize/rule.h"
 
 namespace qnag {
@@ -13,6 +14,7 @@ class Run {
  public:
   /// Checks the settings and evaluates nothing. The objective must outlive the run.
   Run(Objective& objective, Vector start, OptimizerSettings settings);
+  Run(const Run&) = delete;
 
   /// Called after the start and after each step. Returning false pauses the run.
   using Observer = std::function<bool(const RunState&)>;
@@ -32,10 +34,12 @@ class Run {
   void end_warm_up();
   void settle(std::string_view reason);
   void finish(std::string_view reason);
+  [[nodiscard]] std::uint64_t shots_at_end();
   [[nodiscard]] bool can_afford_step();
 
-  Objective& objective_;
   OptimizerSettings settings_;
+  BoundedObjective bounded_;
+  Objective& objective_;  // the bounded one, if there are bounds
   std::unique_ptr<Rule> rule_;
   bool searches_ = false;
   RunState state_;

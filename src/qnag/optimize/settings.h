@@ -5,6 +5,8 @@
 #include <optional>
 #include <string>
 
+#include "qnag/optimize/bounds.h"
+
 namespace qnag {
 
 constexpr double kDefaultMomentum = 0.9;
@@ -24,6 +26,8 @@ struct OptimizerSettings {
   bool trace = false;             ///< keep every point
   /// The most of `steps` that go to the objective's easier form first. Only for exact rules that search.
   std::int64_t warm_up_steps = 0;
+  bool checks_minimum = true;  ///< whether to look for lower ground before saying that a run has converged
+  Bounds bounds;
 
   [[nodiscard]] bool is_sampled() const { return batch > 0 || shots > 0; }
 };

@@ -2,7 +2,7 @@
 
 #include "qnag/circuit/observable.h"
 #include "qnag/optimize/objective.h"
-#include "qnag/table/edge_list.h"
+#include "qnag/table/graph_file.h"
 
 namespace qnag {
 

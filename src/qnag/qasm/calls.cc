@@ -2,12 +2,15 @@
 #include <cmath>
 
 #include "qnag/base/text.h"
+#include "qnag/qasm/foreign_gates.h"
 #include "qnag/qasm/reader.h"
 
 namespace qnag {
 
 // ctrl, negctrl, inv and pow, each before an @. Returns the gate's name.
 Token QasmReader::read_modifiers(Token name, Call& call) {
+  const Token first = name;
+  std::vector<double> powers;
   while (version_ == 3 &&
          (name.text == "ctrl" || name.text == "negctrl" || name.text == "inv" || name.text == "pow")) {
     double argument = name.text == "inv" ? -1 : 1;
@@ -16,23 +19,58 @@ Token QasmReader::read_modifiers(Token name, Call& call) {
       argument = read_number();
       lexer_.expect(")");
     }
-    if (argument != std::floor(argument))
-      lexer_.fail(name, "{}({}) is not supported: it takes a whole number", name.text, argument);
     if (name.text.ends_with("ctrl")) {
-      if (argument < 1 || static_cast<double>(call.control_values.size()) + argument > kMostQubits) {
+      if (argument < 1 || argument != std::floor(argument) ||
+          static_cast<double>(call.control_values.size()) + argument > kMostQubits) {
         lexer_.fail(name, "a gate takes from 1 to {} controls", kMostQubits);
       }
       call.control_values.insert(call.control_values.end(), static_cast<std::size_t>(argument),
                                  name.text == "ctrl");
     } else {
-      const double power = static_cast<double>(call.power) * argument;
-      if (std::abs(power) > kMostGates) spend(std::abs(power), name);
-      call.power = static_cast<std::int64_t>(power);
+      powers.push_back(argument);
     }
     lexer_.expect("@");
     name = lexer_.expect_name("a gate");
   }
+  if (std::ranges::any_of(powers, [](double power) { return power != std::floor(power); })) {
+    call.fractional_powers.assign(powers.rbegin(), powers.rend());
+    return name;
+  }
+  for (const double factor : powers) {
+    const double power = static_cast<double>(call.power) * factor;
+    if (std::abs(power) > kMostGates) spend(std::abs(power), first);
+    call.power = static_cast<std::int64_t>(power);
+  }
   return name;
+}
+
+QasmReader::Definitions QasmReader::read_definitions(std::string_view text) {
+  QasmReader reader;
+  reader.read_file(text, "built-in gates");
+  return std::move(reader.definitions_);
+}
+
+const Definition* QasmReader::find_foreign_gate(std::string_view name) const {
+  static const Definitions braket = read_definitions(kBraketGates);
+  static const Definitions quantinuum = read_definitions(kQuantinuumGates);
+  const Definitions& gates = has_quantinuum_gates_ ? quantinuum : braket;
+  const auto found = gates.find(name);
+  return found == gates.end() || (version_ == 2 && !has_quantinuum_gates_) ? nullptr : &found->second;
+}
+
+// The specification's U has a phase of exp(i theta / 2) that Qiskit's and Braket's lack. A control or a
+// fractional power makes it count.
+void QasmReader::warn_of_u_phase(const Token& name, const Call& call) {
+  const ExprGraph& angles = defining_ != nullptr ? defining_->angles : circuit().angles;
+  const bool has_u = call.gate != nullptr ? name.text == "U" && angles.constant_value(call.angles[0]) != 0.0
+                                          : call.definition->has_u;
+  if (!has_u) return;
+  if (defining_ != nullptr) defining_->has_u = true;
+  if (call.control_values.empty() && call.fractional_powers.empty()) return;
+  warn_once(
+      has_warned_of_u_, name,
+      "this depends on the phase of U. qnag takes Qiskit's and Braket's; the OpenQASM 3 specification's is "
+      "exp(i theta / 2) times that, so a file that follows it needs gphase(theta / 2) beside each U");
 }
 
 // A file's own definition wins over the table's.
@@ -50,6 +88,8 @@ void QasmReader::resolve_gate(const Token& name, Call& call) const {
   call.gate = find_gate(name.text);
   if (call.gate != nullptr) return;
   if (lexer_.at("=")) lexer_.fail(name, "assigning to {} is not supported", quote(name.text));
+  call.definition = find_foreign_gate(name.text);
+  if (call.definition != nullptr) return;
   const bool miscased = find_gate(fold_case(name.text)) != nullptr;
   lexer_.fail(name, "there is no gate {}; {}", quote(name.text),
               miscased ? "its name is in lower case" : "a gate must be defined before it is used");
@@ -75,9 +115,15 @@ void QasmReader::read_call(Token name) {
       (call.gate != nullptr ? call.gate->qubits() : call.definition->qubits) + call.control_values.size();
   if (call.angles.size() != angles)
     lexer_.fail(name, "{} takes {}, not {}", quote(name.text), counted(angles, "angle"), call.angles.size());
+  // A global phase may name the qubits that it is on.
+  if (call.gate != nullptr && call.gate->qubits() == 0 && operands.size() > qubits) operands.resize(qubits);
+  if (!call.fractional_powers.empty() && qubits > call.control_values.size() + 1)
+    lexer_.fail(
+        name, "a fractional power is supported only of a gate of one qubit, which may have ctrl @ before it");
   if (operands.size() != qubits)
     lexer_.fail(name, "{} takes {}, not {}", quote(name.text), counted(qubits, "qubit"), operands.size());
-  if (call.definition != nullptr && defining_ == nullptr) warn_of_swapped_inputs(name, call);
+  warn_of_u_phase(name, call);
+  if (definitions_.contains(name.text) && defining_ == nullptr) warn_of_swapped_inputs(name, call);
 
   // Registers broadcast: the gate is applied to each of their positions in turn.
   const auto widest = std::ranges::find_if(operands, &Operand::is_register);
@@ -165,6 +211,8 @@ QasmReader::Operand QasmReader::read_operand(const Token& name, Symbol::Kind kin
   if (lexer_.at(":")) {
     lexer_ = start;
     indices = read_range(symbol.size);
+    if (indices.empty())
+      lexer_.fail(start.peek(), "this range is empty; one that runs down needs its step, as in [2:-1:1]");
   } else {
     lexer_.expect("]");
   }

@@ -1,3 +1,5 @@
+#include <utility>
+
 #include "qnag/base/text.h"
 #include "qnag/qasm/reader.h"
 
@@ -48,37 +50,87 @@ void QasmReader::read_reset() {
   }
 }
 
-// c == 3, c != 3, c[0], !c[0], c[0] == true or c == "01".
-Condition QasmReader::read_condition() {
-  const bool negated = lexer_.accept("!");
-  const Operand bits = read_operand(Symbol::Kind::bits);
+// Tests joined by && and ||, of which && binds tighter.
+Condition QasmReader::read_condition(Condition::Join join) {
+  const bool is_any = join == Condition::Join::any;
+  Condition joined{.join = join};
+  do {
+    joined.parts.push_back(is_any ? read_condition(Condition::Join::all) : read_test());
+  } while (lexer_.accept(is_any ? "||" : "&&"));
+  if (is_any && !lexer_.at(")")) {
+    lexer_.fail(lexer_.peek(), "{} is not supported in a condition, which has ==, !=, !, && and ||",
+                quote(lexer_.peek().text));
+  }
+  if (joined.parts.size() == 1) return std::move(joined.parts[0]);
+  return joined;
+}
+
+// c == 3, c != "01", c[0], int[2](c) == 1, or a condition in brackets; each perhaps after !.
+Condition QasmReader::read_test() {
+  bool negated = false;
+  bool has_not = false;
+  for (; lexer_.accept("!"); negated = !negated) has_not = true;
+  Condition condition;
+  if (lexer_.accept("(")) {
+    if (++depth_ > kMostNesting)
+      lexer_.fail(lexer_.peek(), "the condition nests more than {} deep", kMostNesting);
+    condition = read_condition();
+    lexer_.expect(")");
+    --depth_;
+  } else {
+    const Token start = lexer_.peek();
+    const Operand bits = read_tested_bits();
+    condition = {.first = bits.members[0], .width = static_cast<int>(bits.members.size()), .equal = false};
+    spend(1 + condition.width / 4.0, start);
+    if (!has_not && (lexer_.at("==") || lexer_.at("!="))) {
+      condition.equal = lexer_.next().text == "==";
+      condition.value = read_tested_value(condition.width, start.text == "int");
+      // bool(c) == true asks only whether any bit is set.
+      if (start.text == "bool" && condition.value == 1)
+        condition = {condition.first, condition.width, 0, !condition.equal};
+    }
+  }
+  if (negated) condition.negate();
+  return condition;
+}
+
+// One bit or a run of them, perhaps in a cast.
+QasmReader::Operand QasmReader::read_tested_bits() {
+  const Token start = lexer_.peek();
+  const bool is_cast =
+      find(start.text) == nullptr && (lexer_.accept("bool") || lexer_.accept("int") || lexer_.accept("uint"));
+  const int cast_bits = is_cast && start.text != "bool" ? read_type(start).bits : 0;
+  if (is_cast) lexer_.expect("(");
+  Operand bits = read_operand(Symbol::Kind::bits);
+  if (is_cast) lexer_.expect(")");
   const auto width = static_cast<int>(bits.members.size());
   for (int i = 0; i < width || i == 0; ++i) {
     if (i >= width || bits.members[i] != bits.members[0] + i)
       lexer_.fail(bits.token, "a condition tests one bit or a run of bits");
   }
-  Condition condition{.first = bits.members[0], .width = width, .value = 0, .equal = negated};
-  if (!negated && (lexer_.at("==") || lexer_.at("!="))) {
-    condition.equal = lexer_.next().text == "==";
-    const Token value = lexer_.peek();
-    if (lexer_.accept("true") || lexer_.accept("false")) {
-      condition.value = value.text == "true" ? 1 : 0;
-    } else if (value.kind == TokenKind::string) {
-      if (value.text.size() > 66) lexer_.fail(value, "a bit string in a condition has at most 64 digits");
-      for (const char digit : lexer_.next().text.substr(1, value.text.size() - 2)) {
-        if (digit != '0' && digit != '1') lexer_.fail(value, "a bit string holds only 0 and 1");
-        condition.value = 2 * condition.value + (digit == '1' ? 1 : 0);
-      }
-    } else {
-      const std::int64_t number = read_integer();
-      if (number < 0) lexer_.fail(value, "bits are never negative");
-      condition.value = number;
+  if (cast_bits != 0 && cast_bits < width)
+    lexer_.fail(start, "this cast has {}, but there are {}", counted(cast_bits, "bit"), width);
+  return bits;
+}
+
+// Under a cast to int, 11 is -1. The specification's own examples call it 3, so both are taken.
+std::uint64_t QasmReader::read_tested_value(int width, bool is_signed) {
+  const Token value = lexer_.peek();
+  if (lexer_.accept("true") || lexer_.accept("false")) return value.text == "true" ? 1 : 0;
+  if (value.kind == TokenKind::string) {
+    if (value.text.size() > 66) lexer_.fail(value, "a bit string in a condition has at most 64 digits");
+    std::uint64_t number = 0;
+    for (const char digit : lexer_.next().text.substr(1, value.text.size() - 2)) {
+      if (digit != '0' && digit != '1') lexer_.fail(value, "a bit string holds only 0 and 1");
+      number = 2 * number + (digit == '1' ? 1 : 0);
     }
+    return number;
   }
-  if (!lexer_.at(")"))
-    lexer_.fail(lexer_.peek(), "{} is not supported in a condition, which is one test with == or !=",
-                quote(lexer_.peek().text));
-  return condition;
+  const std::int64_t number = read_integer();
+  if (number >= 0) return number;
+  if (!is_signed || width > 52 || std::cmp_greater(-number, bit(width - 1)))
+    lexer_.fail(value, "these bits are never {}", number);
+  return bit(width) + number;
 }
 
 void QasmReader::read_if(const Token& keyword) {
@@ -86,7 +138,6 @@ void QasmReader::read_if(const Token& keyword) {
   lexer_.expect("(");
   const Condition condition = read_condition();
   lexer_.expect(")");
-  spend(1 + condition.width / 4.0, keyword);
   const std::size_t test = circuit().begin_skip(condition);
   events[test].line = keyword.line;
   read_block();

@@ -5,6 +5,13 @@
 #include "qnag/qasm/reader.h"
 
 namespace qnag {
+namespace {
+
+bool is_number_type(std::string_view name) {
+  return name == "float" || name == "angle" || name == "int" || name == "uint";
+}
+
+}  // namespace
 
 void QasmReader::declare(const Token& name, const Symbol& symbol) {
   if (!scopes_.back().try_emplace(name.text, symbol).second)
@@ -22,22 +29,36 @@ const QasmReader::Symbol* QasmReader::find(std::string_view name) const {
   return nullptr;
 }
 
-Expr QasmReader::read_expression(ExprGraph& graph) {
-  const auto resolve = [this, &graph](const Token& name) -> std::optional<Expr> {
+// In version 3, 1/2 is a half where any number will do, and 0 where an integer is wanted.
+Expr QasmReader::read_expression(ExprGraph& graph, bool wants_integer) {
+  ExprSyntax syntax{.caret_is_power = version_ == 2};
+  syntax.resolve = [this, &graph](const Token& name) -> std::optional<TypedExpr> {
     const Symbol* const symbol = find(name.text);
     if (symbol == nullptr) return std::nullopt;
-    if (symbol->kind == Symbol::Kind::input) return graph.variable(symbol->first);
+    if (symbol->kind == Symbol::Kind::input) return TypedExpr{graph.variable(symbol->first)};
     if (symbol->kind != Symbol::Kind::constant)
       lexer_.fail(name, "{} is a register, not a number", quote(name.text));
-    return graph.constant(symbol->value);
+    return TypedExpr{graph.constant(symbol->value), version_ == 3 ? symbol->type : NumberType()};
   };
-  return parse_expression(lexer_, graph, {resolve, version_ == 2});
+  if (version_ == 2) return parse_expression(lexer_, graph, syntax);
+  syntax.whole_literals = wants_integer ? NumberType::Kind::integer : NumberType::Kind::literal;
+  syntax.on_fraction = [this](const Token& slash) {
+    warn_once(has_warned_of_fraction_, slash,
+              "qnag keeps the fraction here, but other readers of OpenQASM 3 divide integers as integers; "
+              "write one "
+              "of them with a point, as in 1.0/2");
+  };
+  syntax.read_cast = [this](const Token& name) {
+    return is_number_type(name.text) && (lexer_.at("(") || lexer_.at("[")) ? std::optional(read_type(name))
+                                                                           : std::nullopt;
+  };
+  return parse_expression(lexer_, graph, syntax);
 }
 
-double QasmReader::read_number() {
+double QasmReader::read_number(bool wants_integer) {
   const Token start = lexer_.peek();
   if (scratch_.size() > 1000) scratch_ = {};
-  const auto value = scratch_.constant_value(read_expression(scratch_));
+  const auto value = scratch_.constant_value(read_expression(scratch_, wants_integer));
   if (!value || !std::isfinite(*value))
     lexer_.fail(start, "this must be a finite constant, known without any input");
   return *value;
@@ -45,22 +66,28 @@ double QasmReader::read_number() {
 
 std::int64_t QasmReader::read_integer() {
   const Token start = lexer_.peek();
-  const double value = read_number();
+  const double value = read_number(true);
   if (value != std::floor(value) || std::abs(value) > 0x1p53)
     lexer_.fail(start, "this is {}, but must be a whole number below 2^53", value);
   return static_cast<std::int64_t>(value);
 }
 
-std::string_view QasmReader::read_type() {
-  const Token type = lexer_.expect_name("a type");
-  if (type.text != "float" && type.text != "angle" && type.text != "int" && type.text != "uint") {
-    lexer_.fail(type, "the type {} is not supported here; use float, angle, int or uint", quote(type.text));
-  }
-  if (lexer_.accept("[")) {
-    read_integer();
-    lexer_.expect("]");
-  }
-  return type.text;
+// What follows a type's name: perhaps a width.
+NumberType QasmReader::read_type(const Token& name) {
+  if (!is_number_type(name.text))
+    lexer_.fail(name, "the type {} is not supported here; use float, angle, int or uint", quote(name.text));
+  using Kind = NumberType::Kind;
+  NumberType type{name.text == "float" ? Kind::real : name.text == "angle" ? Kind::angle : Kind::integer};
+  if (!lexer_.accept("[")) return type;
+  if (std::exchange(is_in_width_, true)) lexer_.fail(name, "a width cannot hold a cast that has a width");
+  ExprGraph own;  // the scratch graph may be in use
+  const double bits = own.constant_value(read_expression(own, true)).value_or(0);
+  is_in_width_ = false;
+  if (!(bits >= 1 && bits <= kMostBits && bits == std::floor(bits)))
+    lexer_.fail(name, "a width is a whole number from 1 to {}", kMostBits);
+  type.bits = static_cast<int>(bits);
+  lexer_.expect("]");
+  return type;
 }
 
 int QasmReader::add_qubits(std::int64_t count, const Token& where) {
@@ -106,8 +133,8 @@ void QasmReader::read_register(const Token& keyword) {
 
 void QasmReader::read_input(const Token& keyword) {
   require_top_level(keyword);
-  const Token type = lexer_.peek();
-  if (read_type().ends_with("int"))
+  const Token type = lexer_.expect_name("a type");
+  if (read_type(type).is_whole())
     lexer_.fail(type, "an input must be a float or an angle, since it is trained");
   const Token name = lexer_.expect_name("the input's name");
   declare(name, {.kind = Symbol::Kind::input, .first = static_cast<int>(circuit().inputs.size())});
@@ -116,11 +143,10 @@ void QasmReader::read_input(const Token& keyword) {
 }
 
 void QasmReader::read_constant() {
-  const bool whole = read_type().ends_with("int");
+  const NumberType type = read_type(lexer_.expect_name("a type"));
   const Token name = lexer_.expect_name("the constant's name");
   lexer_.expect("=");
-  const double value = read_number();
-  declare(name, {.value = whole ? std::trunc(value) : value});
+  declare(name, {.value = type.hold(read_number(type.is_whole())), .type = type});
   lexer_.expect(";");
 }
 
@@ -160,7 +186,7 @@ void QasmReader::read_definition(const Token& keyword) {
 void QasmReader::read_opaque() {
   const Token name = lexer_.expect_name("the gate's name");
   opaque_[name.text] = name.line;
-  skip_block();
+  skip_statement();
 }
 
 }  // namespace qnag

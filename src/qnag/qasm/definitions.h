@@ -18,6 +18,8 @@ struct Call {
   const Definition* definition = nullptr;
   std::vector<bool> control_values;  ///< the first qubits are controls
   std::int64_t power = 1;            ///< negative for the inverse
+  std::vector<double>
+      fractional_powers;  ///< in place of `power` if any is one: all of them, the innermost first
   std::vector<int> qubits;
   std::vector<Expr> angles;
   int line = 0;
@@ -33,6 +35,7 @@ struct Definition {
   std::vector<Call> body;
   double cost = 0;
   int depth = 1;
+  bool has_u = false;  ///< whether its phase depends on that of the built-in U
 };
 
 /// Appends the call's operations. Its qubits and angles are the circuit's own.

@@ -25,10 +25,14 @@ QasmProgram read_qasm(const std::filesystem::path& path);
 /// The same for text. Local includes are refused: text has no folder.
 QasmProgram parse_qasm(std::string_view text, const std::string& source);
 
-/// OpenQASM 3 that needs only stdgates.inc. Inputs whose names the language cannot hold get close ones.
-/// Without `definitions` it uses the table's other gates undeclared, so qnag reads back the very same
-/// operations.
-std::string write_qasm(const Circuit& circuit, bool definitions = true);
+enum class QasmUse : std::uint8_t {
+  sharing,  ///< for any reader: it needs only stdgates.inc, and names that the language cannot hold get close
+            ///< ones
+  storing,  ///< the table's other gates stay undeclared, so qnag reads back the very same operations
+  fingerprinting,  ///< checkpoints hold its hash, so this text must never change
+};
+
+std::string write_qasm(const Circuit& circuit, QasmUse use = QasmUse::sharing);
 
 /// The names that `write_qasm` gives a circuit's inputs.
 std::vector<std::string> qasm_names(const std::vector<std::string>& inputs);

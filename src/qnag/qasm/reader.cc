@@ -11,9 +11,9 @@ namespace qnag {
 namespace {
 
 constexpr auto kUnsupported = std::to_array<std::string_view>(
-    {"def",    "defcal", "defcalgrammar", "cal",   "extern",  "while",    "switch",  "break", "continue",
-     "return", "end",    "delay",         "box",   "let",     "output",   "pragma",  "array", "int",
-     "uint",   "float",  "bool",          "angle", "complex", "duration", "stretch", "nop",   "else"});
+    {"def",    "defcal", "defcalgrammar", "cal",      "extern",  "while", "switch", "break", "continue",
+     "return", "end",    "delay",         "let",      "output",  "array", "int",    "uint",  "float",
+     "bool",   "angle",  "complex",       "duration", "stretch", "nop",   "else"});
 
 }  // namespace
 
@@ -43,8 +43,8 @@ void QasmReader::read_version(const Token& keyword) {
 
 void QasmReader::read_statement() {
   if (lexer_.accept(";")) return;
-  if (lexer_.at("#") || lexer_.at("@"))
-    lexer_.fail(lexer_.peek(), "{} are not supported", lexer_.at("#") ? "pragmas" : "annotations");
+  if (lexer_.at("#") || (lexer_.at("pragma") && version_ == 3)) return read_pragma();
+  if (lexer_.at("@")) lexer_.fail(lexer_.peek(), "annotations are not supported");
   const Token word = lexer_.expect_name("a statement");
   const std::string_view text = word.text;
   const bool is_gate = definitions_.contains(text) || find_gate(text) != nullptr;
@@ -53,6 +53,10 @@ void QasmReader::read_statement() {
     return read_assignment(word);
   if (is_gate) return read_call(word);
   if (text == "for") return read_for(word);
+  if (text == "box") {
+    if (!lexer_.at("{")) lexer_.fail(word, "'box' is not supported with a duration");
+    return read_block();
+  }
   if (text == "const") return read_constant();
   if (text == "barrier") {
     for (bool first = true; !lexer_.accept(";"); first = false) {
@@ -94,14 +98,55 @@ void QasmReader::read_block() {
   --depth_;
 }
 
-void QasmReader::skip_block() {
-  for (int open = 0;;) {
-    if (lexer_.peek().kind == TokenKind::end) lexer_.fail_expected("the end of the block");
-    const Token token = lexer_.next();
-    open += token.text == "{" ? 1 : token.text == "}" ? -1 : 0;
-    if (open <= 0 && (token.text == "}" || token.text == ";") && !lexer_.at("{") && !lexer_.at("else"))
-      return;
+// Braket says in pragmas what to report and what not to compile. Those change no state; its others do.
+void QasmReader::read_pragma() {
+  const Token start = lexer_.peek();
+  std::vector<std::string_view> words = split(lexer_.take_line(), ' ');
+  std::erase(words, "");
+  const bool is_harmless = words.size() >= 3 && words[0].ends_with("pragma") && words[1] == "braket" &&
+                           (words[2] == "result" || words[2] == "verbatim");
+  if (!is_harmless) lexer_.fail(start, "pragmas are not supported, except Braket's result and verbatim");
+}
+
+// From an opening bracket of any kind to its closing one.
+void QasmReader::skip_brackets() {
+  int open = 0;
+  do {
+    if (lexer_.peek().kind == TokenKind::end) lexer_.fail_expected("a closing bracket");
+    const std::string_view text = lexer_.next().text;
+    open += text == "{" || text == "[" || text == "("   ? 1
+            : text == "}" || text == "]" || text == ")" ? -1
+                                                        : 0;
+  } while (open > 0);
+}
+
+// The body of a loop that never turns. An else is skipped only with its own if.
+void QasmReader::skip_statement() {
+  if (++depth_ > kMostNesting) lexer_.fail(lexer_.peek(), "blocks nest more than {} deep", kMostNesting);
+  const auto skip_past = [this](std::string_view text) {
+    while (!lexer_.accept(text)) {
+      if (lexer_.peek().kind == TokenKind::end) lexer_.fail_expected(quote(text));
+      lexer_.next();
+    }
+  };
+  if (lexer_.accept("box") || lexer_.at("{")) {
+    skip_brackets();
+  } else if (lexer_.accept("if")) {
+    skip_brackets();
+    skip_statement();
+    if (lexer_.accept("else")) skip_statement();
+  } else if (lexer_.accept("for")) {
+    skip_past("in");
+    skip_brackets();
+    skip_statement();
+  } else {
+    skip_past(";");
   }
+  --depth_;
+}
+
+void QasmReader::warn_once(bool& has_warned, const Token& where, std::string_view message) {
+  if (!std::exchange(has_warned, true)) program_.warnings.push_back(lexer_.describe(where, message));
 }
 
 void QasmReader::read_include(const Token& keyword) {
@@ -112,6 +157,7 @@ void QasmReader::read_include(const Token& keyword) {
   lexer_.expect(";");
   const std::string_view file = name.text.substr(1, name.text.size() - 2);
   if (file == "qelib1.inc" || file == "stdgates.inc") return;  // their gates are the table's
+  if (file == "hqslib1.inc" || file == "hqslib1_dev.inc") return void(has_quantinuum_gates_ = true);
   if (!folder_) lexer_.fail(name, "only a circuit that is read from a file can include {}", quote(file));
 
   const std::filesystem::path path =
@@ -134,12 +180,13 @@ void QasmReader::read_include(const Token& keyword) {
 void QasmReader::read_for(const Token& keyword) {
   Lexer ahead = lexer_;
   ahead.next();
-  if (!ahead.at("in")) read_type();
+  const NumberType type =
+      ahead.at("in") ? NumberType{NumberType::Kind::integer} : read_type(lexer_.expect_name("a type"));
   const Token variable = lexer_.expect_name("the loop's variable");
   lexer_.expect("in");
   if (!lexer_.at("{")) lexer_.expect("[");
   const std::vector<std::int64_t> values = lexer_.at("{") ? read_set() : read_range(std::nullopt);
-  if (values.empty()) return skip_block();
+  if (values.empty()) return skip_statement();
 
   const auto turns = static_cast<double>(values.size());
   const double outer_turns = std::exchange(loop_turns_, loop_turns_ * turns);
@@ -148,7 +195,7 @@ void QasmReader::read_for(const Token& keyword) {
   const double spent_before = spent_;
   for (const std::int64_t& value : values) {
     lexer_ = body;
-    scopes_.push_back({{variable.text, {.value = static_cast<double>(value)}}});
+    scopes_.push_back({{variable.text, {.value = type.hold(static_cast<double>(value)), .type = type}}});
     read_block();
     scopes_.pop_back();
     spend(0.25 + static_cast<double>(lexer_.peek().text.data() - body.peek().text.data()) / 256, keyword);

@@ -29,7 +29,9 @@ class QasmReader {
     int size = 1;
     bool is_register = false;
     double value = 0;
+    NumberType type;
   };
+  using Definitions = std::unordered_map<std::string_view, Definition>;
   using Scope = std::unordered_map<std::string_view, Symbol>;
 
   /// The qubits or bits that one argument names.
@@ -46,7 +48,10 @@ class QasmReader {
   void read_version(const Token& keyword);
   void read_include(const Token& keyword);
   void read_for(const Token& keyword);
-  void skip_block();
+  void read_pragma();
+  void skip_statement();
+  void skip_brackets();
+  void warn_once(bool& has_warned, const Token& where, std::string_view message);
   void spend(double gates, const Token& where);
   void require_top_level(const Token& keyword) const;
 
@@ -56,18 +61,21 @@ class QasmReader {
   void read_constant();
   void read_definition(const Token& keyword);
   void read_opaque();
-  std::string_view read_type();
+  NumberType read_type(const Token& name);
   void declare(const Token& name, const Symbol& symbol);
   int add_qubits(std::int64_t count, const Token& where);
   [[nodiscard]] const Symbol* find(std::string_view name) const;
-  Expr read_expression(ExprGraph& graph);
-  double read_number();
+  Expr read_expression(ExprGraph& graph, bool wants_integer = false);
+  double read_number(bool wants_integer = false);
   std::int64_t read_integer();
 
   // calls.cc
   void read_call(Token name);
   Token read_modifiers(Token name, Call& call);
   void resolve_gate(const Token& name, Call& call) const;
+  static Definitions read_definitions(std::string_view text);
+  [[nodiscard]] const Definition* find_foreign_gate(std::string_view name) const;
+  void warn_of_u_phase(const Token& name, const Call& call);
   void warn_of_swapped_inputs(const Token& name, const Call& call);
   void emit(const Call& call, const Token& name);
   Operand read_operand(Symbol::Kind kind);
@@ -81,7 +89,10 @@ class QasmReader {
   void add_measurements(const Operand& qubits, const Operand* bits);
   void read_reset();
   void read_if(const Token& keyword);
-  Condition read_condition();
+  Condition read_condition(Condition::Join join = Condition::Join::any);
+  Condition read_test();
+  Operand read_tested_bits();
+  std::uint64_t read_tested_value(int width, bool is_signed);
 
   Circuit& circuit() { return program_.circuit; }
 
@@ -91,7 +102,7 @@ class QasmReader {
   std::deque<std::string> texts_;  // of included files and their names, which tokens view
   std::vector<std::filesystem::path> open_files_;
   std::vector<Scope> scopes_{1};
-  std::unordered_map<std::string_view, Definition> definitions_;
+  Definitions definitions_;
   std::unordered_map<std::string_view, int> opaque_;
   Definition* defining_ = nullptr;
   std::string_view defining_name_;
@@ -99,6 +110,10 @@ class QasmReader {
   int version_ = 3;
   int depth_ = 0;
   int bits_ = 0;
+  bool is_in_width_ = false;
+  bool has_quantinuum_gates_ = false;
+  bool has_warned_of_fraction_ = false;
+  bool has_warned_of_u_ = false;
   bool has_physical_qubits_ = false;
   bool has_declared_qubits_ = false;
   Mask touched_ = 0;

@@ -15,6 +15,7 @@ namespace {
 // importer takes a definition's angles in alphabetical order, so they must be named in it.
 const std::map<std::string_view, std::string_view>& own_definitions() {
   static const std::map<std::string_view, std::string_view> definitions = {
+      {"u", "(t0, t1, t2) a { p(t2) a; ry(t0) a; p(t1) a; }"},
       {"u0", "(t) a { id a; }"},
       {"sxdg", " a { inv @ sx a; }"},
       {"csx", " a, b { h b; cp(pi/2) a, b; h b; }"},
@@ -32,12 +33,33 @@ const std::map<std::string_view, std::string_view>& own_definitions() {
   return definitions;
 }
 
+// Beyond ASCII the language allows letters alone. A raised or lowered digit becomes a plain one, and anything
+// else an underscore.
+std::string with_only_letters(std::string_view wish) {
+  std::string name;
+  const std::string whole = composed(wish);
+  for (std::size_t at = 0, size = 1; at < whole.size(); at += size) {
+    for (size = 1; at + size < whole.size() && is_utf8_continuation(whole[at + size]);) ++size;
+    const std::string_view character = std::string_view(whole).substr(at, size);
+    if (size == 1 || is_letter(character)) {
+      name += character;
+    } else {
+      const std::string plain = fold_case(character);
+      name += plain.size() == 1 && is_digit(plain[0]) ? plain : "_";
+    }
+  }
+  return name;
+}
+
 // Gives out identifiers that differ from each other and from the language's own.
 class Names {
  public:
+  /// Unless `strict`, a name may hold whatever qnag itself reads.
+  explicit Names(bool strict) : strict_(strict) {}
+
   std::string claim(std::string_view wish) {
     std::string name;
-    for (const char c : wish) {
+    for (const char c : strict_ ? with_only_letters(wish) : std::string(wish)) {
       const bool plain = (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || is_digit(c);
       name += plain || static_cast<unsigned char>(c) >= 0x80 ? c : '_';
     }
@@ -45,8 +67,8 @@ class Names {
       std::ranges::replace_if(name, [](char c) { return static_cast<unsigned char>(c) >= 0x80; }, '_');
     if (!is_one_name(name)) name.insert(0, "_");
     const std::string stem = name;
-    for (int copy = 2; is_reserved(name) || !taken_.insert(name).second; ++copy)
-      name = fmt::format("{}_{}", stem, copy);
+    int& copy = copies_.try_emplace(stem, 2).first->second;
+    while (is_reserved(name) || !taken_.insert(name).second) name = fmt::format("{}_{}", stem, copy++);
     return name;
   }
 
@@ -74,21 +96,24 @@ class Names {
            find_function(name) != nullptr;
   }
 
+  bool strict_;
   std::set<std::string> taken_;
+  std::map<std::string, int> copies_;  // the next number to try after each name
 };
 
 class Writer {
  public:
-  explicit Writer(const Circuit& circuit) : circuit_(circuit) {}
+  Writer(const Circuit& circuit, QasmUse use) : circuit_(circuit), use_(use) {}
 
-  std::string write(bool definitions) {
+  std::string write() {
     text_ = "OPENQASM 3.0;\ninclude \"stdgates.inc\";\n";
     std::set<std::string_view> used;
-    for (const Operation& operation : circuit_.operations) used.insert(operation.gate->name);
+    for (const Operation& operation : circuit_.operations) used.insert(name_of(operation));
     for (const auto& [name, definition] : own_definitions()) {
-      if (definitions && used.contains(name)) text_ += fmt::format("gate {}{}\n", name, definition);
+      if (use_ != QasmUse::storing && used.contains(name))
+        text_ += fmt::format("gate {}{}\n", name, definition);
     }
-    Names names;
+    Names names(use_ == QasmUse::sharing);
     for (const std::string& input : circuit_.inputs)
       text_ += fmt::format("input float[64] {};\n", inputs_.emplace_back(names.claim(input)));
     qubits_ = names.claim("q");
@@ -102,6 +127,13 @@ class Writer {
   }
 
  private:
+  // Readers disagree on the phase of the built-in U, so a controlled one is spelled out.
+  [[nodiscard]] std::string_view name_of(const Operation& operation) const {
+    const bool is_controlled = (operation.controls | operation.zero_controls) != 0;
+    return operation.gate->name == "u" && !(is_controlled && use_ == QasmUse::sharing) ? "U"
+                                                                                       : operation.gate->name;
+  }
+
   void write_until(std::size_t end_position, std::size_t end_event) {
     while (position_ < end_position || event_ < end_event) {
       if (event_ < end_event && circuit_.events[event_].position == position_) {
@@ -123,7 +155,7 @@ class Writer {
       for (Mask rest = mask; rest != 0; rest &= rest - 1) add_qubit(std::countr_zero(rest));
     }
     const Gate& gate = *operation.gate;
-    text_ += fmt::format("{}{}", operation.inverse ? "inv @ " : "", gate.name == "u" ? "U" : gate.name);
+    text_ += fmt::format("{}{}", operation.inverse ? "inv @ " : "", name_of(operation));
     for (int i = 0; i < gate.angles; ++i)
       text_ += (i == 0 ? "(" : ", ") + print_expression(circuit_.angles, operation.angles[i], inputs_);
     for (int i = 0; i < gate.qubits(); ++i) add_qubit(operation.qubits[i]);
@@ -150,11 +182,21 @@ class Writer {
     }
   }
 
+  [[nodiscard]] std::string condition_text(const Condition& condition) const {
+    std::string text;
+    for (const Condition& part : condition.parts) {
+      if (!text.empty()) text += condition.join == Condition::Join::all ? " && " : " || ";
+      text += part.join == Condition::Join::any ? "(" + condition_text(part) + ")" : condition_text(part);
+    }
+    if (!text.empty()) return text;
+    const std::string bits = bits_name(condition.first, condition.width);
+    if (condition.width == 1 && condition.value <= 1)
+      return ((condition.value == 1) == condition.equal ? "" : "!") + bits;
+    return fmt::format("{} {} {}", bits, condition.equal ? "==" : "!=", condition.value);
+  }
+
   void write_if(const Event& test) {
-    const auto [first, width, value, equal] = test.condition;
-    const std::string bits = bits_name(first, width);
-    text_ += width == 1 && value <= 1 ? fmt::format("if ({}{}) {{\n", (value == 1) == equal ? "" : "!", bits)
-                                      : fmt::format("if ({} {} {}) {{\n", bits, equal ? "==" : "!=", value);
+    text_ += fmt::format("if ({}) {{\n", condition_text(test.condition));
     // An else is a skip that ends the block. One that lands inside the block belongs to an inner if.
     const Event& last = circuit_.events[test.skip_to_event - 1];
     const bool has_else = last.kind == Event::Kind::skip && (last.skip_to_event > test.skip_to_event ||
@@ -169,6 +211,7 @@ class Writer {
   }
 
   const Circuit& circuit_;
+  QasmUse use_;
   std::vector<std::string> inputs_;
   std::vector<BitRegister> registers_;
   std::string qubits_;
@@ -180,14 +223,12 @@ class Writer {
 }  // namespace
 
 std::vector<std::string> qasm_names(const std::vector<std::string>& inputs) {
-  Names names;
+  Names names(true);
   std::vector<std::string> claimed;
   for (const std::string& input : inputs) claimed.push_back(names.claim(input));
   return claimed;
 }
 
-std::string write_qasm(const Circuit& circuit, bool definitions) {
-  return Writer(circuit).write(definitions);
-}
+std::string write_qasm(const Circuit& circuit, QasmUse use) { return Writer(circuit, use).write(); }
 
 }  // namespace qnag

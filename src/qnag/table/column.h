@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -9,7 +10,10 @@
 
 namespace qnag {
 
-enum class DateOrder : std::uint8_t { day_first, month_first };
+enum class DateOrder : std::uint8_t { day_first, month_first, year_first };
+
+/// As --dates and a model's file spell them.
+constexpr std::array<std::string_view, 3> kDateOrders = {"dmy", "mdy", "ymd"};
 
 /// How a column's cells became numbers. A model keeps it, so that a new file's cells mean the same.
 struct NumberFormat {

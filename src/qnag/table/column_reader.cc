@@ -53,11 +53,11 @@ ColumnReader::ColumnReader(CellTable table, const CellChoices& choices)
     : table_(std::move(table)), surveys_(table_.columns.size()) {
   if (!choices.decimal.empty() && choices.decimal != "." && choices.decimal != ",")
     reject("--decimal is {}, but must be . or ,", quote(choices.decimal));
-  if (!choices.dates.empty() && choices.dates != "dmy" && choices.dates != "mdy")
-    reject("--dates is {}, but must be dmy or mdy", quote(choices.dates));
+  const auto* const order = std::ranges::find(kDateOrders, choices.dates);
+  if (!choices.dates.empty() && order == kDateOrders.end())
+    reject("--dates is {}, but must be dmy, mdy or ymd", quote(choices.dates));
   if (!choices.decimal.empty()) decimal_ = choices.decimal.front();
-  if (!choices.dates.empty())
-    date_order_ = choices.dates == "dmy" ? DateOrder::day_first : DateOrder::month_first;
+  if (!choices.dates.empty()) date_order_ = static_cast<DateOrder>(order - kDateOrders.begin());
   parallel_for_if(table_.lines.size() > 10'000, surveys_.size(),
                   [&](std::size_t index, int) { surveys_[index] = survey_cells(table_.columns[index]); });
 }
@@ -105,7 +105,7 @@ Column ColumnReader::read_numbers(std::size_t index, NumberFormat format, bool i
   const auto refuse_unit = [&](std::size_t row, std::string_view cell, std::string_view found,
                                std::string_view unit) {
     reject(
-        "{} is in {}, but {} {}; convert it", place(index, row, cell), quote(found),
+        "{} is in {}, but {} {}; convert it, or spell it the same", place(index, row, cell), quote(found),
         is_trained && !format.unit.empty() ? "the model was trained on" : "the column's other cells are in",
         quote(unit));
   };
@@ -150,9 +150,39 @@ Column ColumnReader::read_numbers(std::size_t index, NumberFormat format, bool i
   return {.name = table_.names[index], .values = std::move(values), .format = std::move(format)};
 }
 
+// Nearly any 31/12/22 can be read year first too. That is in question only if it alone reads every cell, or
+// puts them in a far shorter span.
+bool ColumnReader::may_be_year_first(std::size_t index, bool month_first) const {
+  bool reads_all = true;
+  bool usual_reads_all = true;
+  std::array<std::pair<double, double>, 2> spans;
+  spans.fill({HUGE_VAL, -HUGE_VAL});
+  table_.columns[index].for_each([&](std::size_t, std::string_view cell) {
+    const DateReading reading = reads_all ? read_date(cell) : DateReading();
+    if (!reading.is_date()) return;
+    const std::array days = {reading.year_first, month_first ? reading.month_first : reading.day_first};
+    reads_all = days[0].has_value();
+    usual_reads_all = usual_reads_all && days[1];
+    for (std::size_t k = 0; k < days.size(); ++k) {
+      if (days[k]) spans[k] = {std::min(spans[k].first, *days[k]), std::max(spans[k].second, *days[k])};
+    }
+  });
+  return reads_all &&
+         (!usual_reads_all || 2 * (spans[0].second - spans[0].first) < spans[1].second - spans[1].first);
+}
+
 Column ColumnReader::read_dates(std::size_t index, NumberFormat format) const {
-  if (const auto [days, months] = evidence(index, true); date_order_ || days != months)
-    format.date_order = date_order_.value_or(days > months ? DateOrder::day_first : DateOrder::month_first);
+  if (date_order_) format.date_order = date_order_;
+  if (!format.date_order) {
+    const auto [days, months] = evidence(index, true);
+    if (may_be_year_first(index, months > days)) {
+      reject(
+          "{}: the dates in column {} are ambiguous, as the year may come first; say which with --dates ymd, "
+          "dmy or mdy",
+          table_.source, quote(table_.names[index]));
+    }
+    if (days != months) format.date_order = days > months ? DateOrder::day_first : DateOrder::month_first;
+  }
   Vector values(table_.lines.size(), NAN);
   table_.columns[index].for_each([&](std::size_t row, std::string_view cell) {
     if (is_gap(cell, format)) return;
@@ -167,11 +197,14 @@ Column ColumnReader::read_dates(std::size_t index, NumberFormat format) const {
           "--dates dmy or --dates mdy",
           place(index, row, cell));
     }
-    const bool month_first = format.date_order == DateOrder::month_first;
-    const std::optional<double> days = month_first ? reading.month_first : reading.day_first;
+    const auto order = static_cast<int>(format.date_order.value_or(DateOrder::day_first));
+    const std::optional<double> days =
+        std::array{reading.day_first, reading.month_first, reading.year_first}[order];
     if (!days) {
-      reject("{} is not a date with the {} first, as the column's are; correct it", place(index, row, cell),
-             month_first ? "month" : "day");
+      reject(
+          "{} is not a date with the {} first, as the column's are; correct it, or give the file's order "
+          "with --dates",
+          place(index, row, cell), std::array{"day", "month", "year"}[order]);
     }
     values[row] = *days;
   });

@@ -16,7 +16,7 @@ namespace qnag {
 /// What the user has settled. Where one is empty, the file decides.
 struct CellChoices {
   std::string decimal;  ///< "." or ","
-  std::string dates;    ///< "dmy" or "mdy"
+  std::string dates;    ///< one of kDateOrders
 };
 
 class ColumnReader {
@@ -32,7 +32,8 @@ class ColumnReader {
   /// Numbers or dates, as the column itself shows. Throws at the first cell that is neither.
   [[nodiscard]] Column numbers(std::size_t index) const;
 
-  /// The same for a column that a model knows. Only the file's own evidence overrules the model's format.
+  /// The same for a column that a model knows. The file's own evidence overrules only the model's decimal
+  /// mark.
   [[nodiscard]] Column numbers(std::size_t index, const NumberFormat& trained) const;
 
   /// NA is a category where the others are codes like it, such as EU.
@@ -50,6 +51,7 @@ class ColumnReader {
  private:
   [[nodiscard]] Conventions evidence(std::size_t index, bool dates) const;
   [[nodiscard]] Column read_numbers(std::size_t index, NumberFormat format, bool is_trained) const;
+  [[nodiscard]] bool may_be_year_first(std::size_t index, bool month_first) const;
   [[nodiscard]] Column read_dates(std::size_t index, NumberFormat format) const;
 
   CellTable table_;

@@ -1,130 +1,188 @@
-#include "qnag/table/edge_list.h"
+// A graph as one edge a line, perhaps under a header or a line of counts.
 
 #include <algorithm>
-#include <cmath>
-#include <map>
-#include <utility>
+#include <array>
 
 #include "qnag/base/error.h"
 #include "qnag/base/text.h"
+#include "qnag/table/graph_lines.h"
 #include "qnag/table/numbers.h"
-#include "qnag/table/records.h"
 
 namespace qnag {
 namespace {
 
-// NetworkX ends a line with the edge's attributes: {} or {'weight': 2.5}. Returns the line and the weight
-// apart.
-std::pair<std::string_view, std::string_view> split_attributes(std::string_view line) {
-  constexpr std::string_view kKey = "'weight':";
-  const std::size_t brace = line.ends_with('}') ? line.find('{') : std::string_view::npos;
-  const std::size_t key = line.find(kKey, brace);
-  if (key == std::string_view::npos) return {trim(line.substr(0, brace)), {}};
-  const std::string_view value = line.substr(key + kKey.size());
-  return {trim(line.substr(0, brace)), trim(value.substr(0, value.find_first_of(",}")))};
+using Lines = std::span<const GraphLine>;
+
+struct Columns {
+  std::size_t from = 0;
+  std::size_t to = 1;
+  std::optional<std::size_t> weight = 2;
+  std::size_t count = 3;  // the most cells that a line may have
+  bool needs_weight = false;
+};
+
+bool is_number(const std::string& cell) { return read_number(cell).is_number(); }
+
+std::optional<std::size_t> find_cell(const GraphLine& line, std::string_view name) {
+  const auto found = std::ranges::find(line.cells, fold_case(name), fold_case);
+  return found == line.cells.end() ? std::nullopt : std::optional<std::size_t>(found - line.cells.begin());
 }
 
-std::vector<Record> split_lines(std::string_view text, char delimiter) {
-  std::vector<Record> records;
-  std::uint32_t number = 0;
-  for (std::string_view line : split(text, '\n')) {
-    ++number;
-    if (line.starts_with('#')) continue;
-    const auto [ends, weight] =
-        split_attributes(trim(line.substr(0, std::min(line.find(" #"), line.find("\t#")))));
-    if (ends.empty()) continue;
-    std::string cleaned(ends);
-    if (delimiter == ' ') std::ranges::replace(cleaned, '\t', ' ');
-    Record found{.line = number};
-    RecordParser parser(delimiter, [&](const Record& record) { found.cells = record.cells; });
-    parser.feed(cleaned);
-    if (!parser.finish()) found.cells = {cleaned};
-    if (delimiter == ' ') std::erase(found.cells, "");
-    found.cells.resize(found.used());
-    if (!weight.empty()) found.cells.emplace_back(weight);
-    if (!found.cells.empty()) records.push_back(std::move(found));
+std::optional<std::pair<std::size_t, std::size_t>> named_ends(const GraphLine& header) {
+  constexpr auto kPairs = std::to_array<std::pair<std::string_view, std::string_view>>(
+      {{"source", "target"}, {"from", "to"}, {"node1", "node2"}, {"src", "dst"}});
+  for (const auto& [from, to] : kPairs) {
+    if (find_cell(header, from) && find_cell(header, to))
+      return std::pair(*find_cell(header, from), *find_cell(header, to));
   }
-  return records;
+  return std::nullopt;
 }
 
-bool is_edge(const Record& record) {
-  return record.cells.size() == 2 || (record.cells.size() == 3 && read_number(record.cells[2]).is_number());
-}
-
-// Spaces win a tie with commas, which may be decimal marks, unless that leaves commas in the names.
-std::vector<Record> split_best(std::string_view text) {
-  std::vector<Record> best;
-  std::ptrdiff_t best_score = -1;
-  for (const char delimiter : {'\t', ';', ' ', ','}) {
-    std::vector<Record> records = split_lines(text, delimiter);
-    const std::ptrdiff_t score = std::ranges::count_if(records, [&](const Record& record) {
-      return is_edge(record) &&
-             (delimiter != ' ' || (record.cells[0] + record.cells[1]).find(',') == std::string::npos);
-    });
-    if (score <= best_score) continue;
-    best_score = score;
-    best = std::move(records);
+// How many lines name each node.
+std::map<std::string_view, std::size_t> degrees_of(Lines lines) {
+  std::map<std::string_view, std::size_t> degrees;
+  for (const GraphLine& line : lines) {
+    for (std::size_t i = 0; i < std::min<std::size_t>(2, line.cells.size()); ++i) ++degrees[line.cells[i]];
   }
-  return best;
+  return degrees;
 }
 
-// Column names, or the counts of nodes and edges that begin a Gset file.
-bool is_header(const std::vector<Record>& records) {
-  const std::vector<std::string>& cells = records.front().cells;
-  if (cells.size() < 2 || cells.size() > 3 || records.size() < 2) return false;
-  const std::string pair = fold_case(cells[0] + " " + cells[1]);
-  const bool named =
-      pair == "source target" || pair == "from to" || pair == "node1 node2" || pair == "src dst";
-  if (cells.size() == 3) return named || fold_case(cells[2]) == "weight" || cells[2] == "w";
-  const bool weighted =
-      std::all_of(records.begin() + 1, records.end(), [](const Record& r) { return r.cells.size() == 3; });
-  const bool unused_names = std::none_of(records.begin() + 1, records.end(), [&](const Record& r) {
-    return std::ranges::count(r.cells, cells[0]) + std::ranges::count(r.cells, cells[1]) > 0;
-  });
-  return named || (pair == "u v" && unused_names) ||
-         (weighted && parse_number(cells[0]) && cells[1] == std::to_string(records.size() - 1));
+enum class Guess : std::uint8_t { edge, header, unsure };
+
+// Two whole numbers may count the nodes and the edges, as in a Gset file.
+Guess guess_at_counts(const GraphLine& first, Lines rest) {
+  const bool all_weighted =
+      std::ranges::all_of(rest, [](const GraphLine& line) { return line.cells.size() == 3; });
+  const bool counts_edges = read_count(first.cells[1]) == rest.size();
+  if (all_weighted && counts_edges) return Guess::header;
+  const bool counts_nodes = degrees_of(rest).size() <= read_count(first.cells[0]);
+  return counts_nodes && (counts_edges || all_weighted) ? Guess::unsure : Guess::edge;
+}
+
+Guess guess_at_first_line(Lines lines) {
+  const std::vector<std::string>& cells = lines[0].cells;
+  const Lines rest = lines.subspan(1);
+  if (rest.empty() || cells.size() < 2 || lines[0].attributes) return Guess::edge;
+  if (named_ends(lines[0]) || cells[0].empty()) return Guess::header;
+  const auto all_others = [&](const auto& holds) { return std::ranges::all_of(rest, holds); };
+  if (cells.size() == 3 && !is_number(cells[2])) {
+    const bool is_word = std::ranges::none_of(cells[2], is_digit) && !is_missing(cells[2]);
+    const auto degrees = degrees_of(rest);
+    const bool is_named_weight = fold_case(cells[2]) == "weight" || cells[2] == "w";
+    return is_named_weight || (is_word && !degrees.contains(cells[0]) && !degrees.contains(cells[1]))
+               ? Guess::header
+               : Guess::edge;
+  }
+  // pandas calls columns 0, 1 and 2 if they have no names.
+  if (cells == std::vector<std::string>{"0", "1", "2"} &&
+      all_others([](const GraphLine& line) { return line.cells.back().find('.') != std::string::npos; }) &&
+      rest.size() > 2)
+    return Guess::unsure;
+  if (cells.size() == 2 && read_count(cells[0]) && read_count(cells[1])) {
+    if (const Guess guess = guess_at_counts(lines[0], rest); guess != Guess::edge) return guess;
+  }
+
+  const auto degrees = degrees_of(lines);
+  const auto stands_alone = [&](const GraphLine& line) {
+    return line.cells.size() >= 2 && degrees.at(line.cells[0]) == 1 && degrees.at(line.cells[1]) == 1;
+  };
+  if (!stands_alone(lines[0])) return Guess::edge;
+  const bool is_numbered = is_number(cells[0]) && is_number(cells[1]);
+  const bool others_are_numbered = all_others([](const GraphLine& line) { return is_number(line.cells[0]); });
+  if (is_numbered && others_are_numbered) return Guess::edge;
+  if (cells.size() == 2 && ((cells[0] == "u" && cells[1] == "v") || others_are_numbered))
+    return Guess::header;
+  return (cells.size() == 3 && !is_numbered) || std::ranges::any_of(rest, stands_alone) ? Guess::edge
+                                                                                        : Guess::unsure;
+}
+
+bool has_header(Lines lines, const GraphBuilder& builder) {
+  if (builder.choices.header) return *builder.choices.header;
+  const Guess guess = guess_at_first_line(lines);
+  if (guess != Guess::unsure || !builder.choices.asks) return guess == Guess::header;
+  reject(
+      "{}:{}: {} could be an edge, or a line of names or counts; say which with --header no or --header yes",
+      builder.source, lines[0].number, quote_list(lines[0].cells));
+}
+
+Columns columns_under(const GraphLine& header, Lines rest, const GraphBuilder& builder) {
+  const std::size_t first = header.cells[0].empty() ? 1 : 0;  // after pandas' index
+  const std::string& wanted = builder.choices.weight;
+  Columns columns{.from = first, .to = first + 1, .count = std::max(header.cells.size(), first + 3)};
+  if (const auto ends = named_ends(header)) std::tie(columns.from, columns.to) = *ends;
+  columns.weight = find_cell(header, wanted.empty() ? "weight" : wanted);
+  if (!wanted.empty() && !columns.weight)
+    reject("{}: --weight names {}, but the columns are {}", builder.source, quote(wanted),
+           quote_list(header.cells));
+  columns.needs_weight = columns.weight.has_value();
+  if (columns.weight) return columns;
+  if (header.cells.size() <= first + 2) {
+    columns.weight = first + 2;
+    return columns;
+  }
+  // Of the other columns, one of numbers is the weight.
+  for (std::size_t i = first; i < header.cells.size(); ++i) {
+    const auto has_number = [&](const GraphLine& line) {
+      return i < line.cells.size() && is_number(line.cells[i]);
+    };
+    if (i == columns.from || i == columns.to || std::ranges::none_of(rest, has_number)) continue;
+    if (columns.weight) {
+      reject("{}:{}: {} or {} could be the weight; name it with --weight", builder.source, header.number,
+             quote(header.cells[*columns.weight]), quote(header.cells[i]));
+    }
+    columns.weight = i;
+    columns.needs_weight = true;
+  }
+  return columns;
+}
+
+// The value in {'weight': 2.5} or {'weight': np.float64(2.5)}.
+std::optional<std::string> attribute_of(std::string_view attributes, const std::string& name) {
+  std::size_t key = attributes.find("'" + name + "':");
+  if (key == std::string_view::npos) key = attributes.find('"' + name + "\":");
+  if (key == std::string_view::npos) return std::nullopt;
+  std::string_view value = attributes.substr(key + name.size() + 3);
+  value = trim(value.substr(0, value.find_first_of(",}")));
+  if (value.starts_with("np.") && value.ends_with(')')) {
+    value.remove_suffix(1);
+    value.remove_prefix(value.find('(') + 1);
+  }
+  return std::string(value);
 }
 
 }  // namespace
 
-Graph parse_edge_list(std::string_view text, const std::string& source) {
-  constexpr std::size_t kMostLines = 100'000;
-  if (std::cmp_greater(std::ranges::count(text, '\n'), kMostLines))
-    reject("{}: the graph has more than {} lines, and each node needs a qubit", source, kMostLines);
-  std::vector<Record> records = split_best(text);
-  if (!records.empty() && is_header(records)) records.erase(records.begin());
-  Graph graph;
-  std::map<std::string, int> indices;
-  std::map<std::pair<int, int>, std::uint32_t> lines;
-  for (const Record& record : records) {
-    const std::vector<std::string>& cells = record.cells;
-    if (cells.size() < 2 || cells.size() > 3 || cells[0].empty() || cells[1].empty()) {
-      reject("{}:{}: an edge is two nodes and perhaps a weight, but this line has {}", source, record.line,
-             quote_list(cells));
+Graph read_edge_list(Lines lines, GraphBuilder builder) {
+  const std::string& wanted = builder.choices.weight;
+  const bool is_headed = !lines.empty() && has_header(lines, builder);
+  const Columns columns = is_headed ? columns_under(lines[0], lines.subspan(1), builder) : Columns();
+  lines = lines.subspan(is_headed ? 1 : 0);
+  const auto weight_cell = [&](const GraphLine& line) -> std::optional<std::string> {
+    if (line.attributes) return attribute_of(*line.attributes, wanted.empty() ? "weight" : wanted);
+    if (columns.weight && *columns.weight < line.cells.size()) return line.cells[*columns.weight];
+    return std::nullopt;
+  };
+  const bool is_weighted =
+      std::ranges::any_of(lines, [&](const GraphLine& line) { return weight_cell(line).has_value(); });
+  if (!wanted.empty() && !is_headed && !(is_weighted && lines[0].attributes))
+    reject("{}: --weight names {}, but no column or attribute has that name", builder.source, quote(wanted));
+  for (const GraphLine& line : lines) {
+    if (line.cells.size() <= std::max(columns.from, columns.to) ||
+        line.cells.size() > (line.attributes ? 2 : columns.count)) {
+      reject(
+          "{}:{}: an edge is two nodes and perhaps a weight, but this line has {}; a name with a space needs "
+          "quotes, "
+          "and a list of each node's neighbours needs --format neighbours",
+          builder.source, line.number, quote_list(line.cells));
     }
-    const auto [with_point, with_comma, sign] = read_number(cells.size() == 3 ? cells[2] : "1");
-    const double weight = with_point.value_or(with_comma.value_or(NAN));
-    if (!(std::abs(weight) < 1e100))
-      reject("{}:{}: the weight {} is not a number below 1e100", source, record.line, quote(cells[2]));
-    if (with_comma && *with_comma != weight && cells[2].find(',') != std::string::npos) {
-      reject("{}:{}: the weight {} could be {} or {}; write it with a decimal point", source, record.line,
-             quote(cells[2]), weight, *with_comma);
-    }
-    const auto node = [&](const std::string& name) {
-      const auto [entry, added] = indices.try_emplace(name, graph.nodes.size());
-      if (added) graph.nodes.push_back(name);
-      return entry->second;
-    };
-    const Graph::Edge edge{node(cells[0]), node(cells[1]), weight};
-    const auto [earlier, added] = lines.try_emplace(std::minmax(edge.from, edge.to), record.line);
-    if (!added) {
-      reject("{}:{}: the edge between {} and {} is also on line {}; list it once, with its whole weight",
-             source, record.line, quote(cells[0]), quote(cells[1]), earlier->second);
-    }
-    if (edge.from != edge.to) graph.edges.push_back(edge);  // a loop is never cut
+    std::optional<std::string> weight = weight_cell(line);
+    if (!weight && !line.attributes && line.has_empty_end && (is_weighted || columns.needs_weight))
+      weight = "";
+    builder.add_edge({builder.node(line.cells[columns.from], line),
+                      builder.node(line.cells[columns.to], line), weight ? builder.weight(*weight, line) : 1},
+                     line);
   }
-  if (graph.edges.empty()) reject("{}: the graph has no edge between two nodes", source);
-  return graph;
+  return builder.finish();
 }
 
 }  // namespace qnag

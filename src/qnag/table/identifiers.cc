@@ -6,6 +6,8 @@
 #include <span>
 #include <utility>
 
+#include "qnag/base/text.h"
+
 namespace qnag {
 namespace {
 
@@ -29,7 +31,9 @@ bool names_a_measurement(const std::string& name) {
   static const std::regex quantity(
       ".*(price|cost|income|salary|wage|revenue|sales|amount|balance|budget|profit|population|area|distance|"
       "mileage|weight|height|length|width|depth|volume|temperature|pressure|speed|duration|energy|frequency|"
-      "dose|score|altitude|elevation).*|(.*[ _.-])?(age|mass|size|temp|sqft|km|miles)([ "
+      "dose|score|altitude|elev|odometer|power|voltage|force|torque|level|value|total|number.of|cycles|"
+      "seconds|minutes|hours).*|(.*[ "
+      "_.-])?(age|mass|size|temp|sqft|km|miles|rpm|load|rate|count|votes|views)([ "
       "_.-].*)?|.+[(\\[].+[)\\]]",
       std::regex::icase);
   return matches(name, quantity);
@@ -69,24 +73,44 @@ bool is_evenly_spread(std::span<const Entry> entries) {
   return true;
 }
 
-// Numbers that were handed out down a file sorted by its label: they put the labels in order, and have none
-// of the crowded middle and thin tails of a measurement. Each class may have its own range of them.
-bool follows_sorted_labels(std::span<const Entry> entries, const Column& label) {
-  const std::size_t rises = count_neighbours(entries, [](Entry a, Entry b) { return a.label < b.label; });
-  const std::size_t falls = count_neighbours(entries, [](Entry a, Entry b) { return a.label > b.label; });
-  if (!label.is_text) return 50 * std::min(rises, falls) <= rises + falls && is_evenly_spread(entries);
-  if (rises + falls > std::max(2 * label.categories.size(), entries.size() / 10)) return false;
-  if (is_evenly_spread(entries)) return true;
+// How many pairs of rows, out of these, would differ in their labels by chance.
+double chance_changes(std::span<const Entry> entries, std::size_t pairs, const Column& label) {
+  if (!label.is_text) return static_cast<double>(pairs);
+  Vector shares(label.categories.size());
+  for (const Entry& entry : entries)
+    shares[static_cast<std::size_t>(entry.label)] += 1 / static_cast<double>(entries.size());
+  return static_cast<double>(pairs) * (1 - dot(shares, shares));
+}
+
+// Whether each class has a range of its own, evenly filled and far from the next.
+bool has_range_for_each_class(std::span<const Entry> entries) {
   for (std::span<const Entry> rest = entries; !rest.empty();) {
     const auto end =
         std::ranges::find_if(rest, [&](Entry entry) { return entry.label != rest.front().label; });
     const auto size = static_cast<std::size_t>(end - rest.begin());
-    const bool stands_apart =
-        size == rest.size() || end->value - rest[size - 1].value > rest[size - 1].value - rest[0].value;
-    if (!stands_apart || !is_evenly_spread(rest.first(size))) return false;
+    const double width = rest[size - 1].value - rest[0].value;
+    const bool stands_apart = size == rest.size() || end->value - rest[size - 1].value > width;
+    if (size < 10 || !stands_apart || !is_evenly_spread(rest.first(size))) return false;
     rest = rest.subspan(size);
   }
   return true;
+}
+
+// Numbers that were handed out down a file sorted by its label: they put the labels in order, and have none
+// of the crowded middle and thin tails of a measurement.
+bool follows_sorted_labels(std::span<const Entry> entries, const Column& label) {
+  const std::size_t rises = count_neighbours(entries, [](Entry a, Entry b) { return a.label < b.label; });
+  const std::size_t falls = count_neighbours(entries, [](Entry a, Entry b) { return a.label > b.label; });
+  if (!label.is_text) return 50 * std::min(rises, falls) <= rises + falls && is_evenly_spread(entries);
+  const bool is_in_blocks =
+      5 * static_cast<double>(rises + falls + 1) <= chance_changes(entries, entries.size() - 1, label);
+  return is_in_blocks && (is_evenly_spread(entries) || has_range_for_each_class(entries));
+}
+
+bool runs_down_the_file(const Column& column) {
+  Vector values = column.values;
+  std::erase_if(values, [](double value) { return std::isnan(value); });
+  return std::ranges::is_sorted(values) || std::ranges::is_sorted(values, std::greater<>());
 }
 
 }  // namespace
@@ -116,10 +140,11 @@ bool is_plain_index(const Column& column) {
 }
 
 Identifies what_it_identifies(const Column& column, const Survey& survey, const Column& label) {
-  if (!column.is_whole()) return Identifies::nothing;
-  const bool is_quantity = column.format.is_date || !column.format.unit.empty() ||
-                           (names_a_measurement(column.name) && !names_an_entity(column.name));
-  if (!column.is_text && is_quantity) return Identifies::nothing;
+  const bool is_named = names_an_entity(column.name);
+  const bool is_quantity =
+      !column.is_text && (column.format.is_date || (names_a_measurement(column.name) && !is_named));
+  // An id such as 2020.0001 has a fraction, but so has an index of prices.
+  if (is_quantity || (!column.is_whole() && fold_case(column.name) != "id")) return Identifies::nothing;
   if (is_plain_index(column)) return Identifies::rows;
   if (survey.distinct_values + survey.distinct_words < 20) return Identifies::nothing;
 
@@ -127,24 +152,26 @@ Identifies what_it_identifies(const Column& column, const Survey& survey, const 
   const std::size_t rows = entries.size();
   const std::size_t repeats = count_neighbours(entries, [](Entry a, Entry b) { return a.value == b.value; });
   const std::size_t distinct = rows - repeats;
-  const std::size_t disagreements =
-      count_neighbours(entries, [](Entry a, Entry b) { return a.value == b.value && a.label != b.label; });
   if (distinct < 20) return Identifies::nothing;
+  // Repeats that always agree, where chance would have had many differ, are several rows of one thing.
+  const bool repeats_things =
+      chance_changes(entries, repeats, label) >= 10 && count_neighbours(entries, [](Entry a, Entry b) {
+                                                         return a.value == b.value && a.label != b.label;
+                                                       }) == 0;
   const bool is_code = survey.is_numeric() && survey.long_numbers + survey.padded_numbers > 0;
-  if (names_an_entity(column.name) || is_code) {
+  if (is_named || is_code) {
     if (10 * distinct >= 9 * rows) return Identifies::rows;
-    const bool has_small_groups =
-        10 * distinct >= rows && (names_an_entity(column.name) || survey.long_numbers > 0);
-    if (disagreements == 0 || has_small_groups) return Identifies::groups;
+    if (repeats_things || (10 * distinct >= rows && (is_named || survey.long_numbers > 0)))
+      return Identifies::groups;
   }
-  // Repeats that are too many for chance and always agree are several rows of one thing.
-  const bool repeats_things = disagreements == 0 && repeats >= distinct;
   if (column.is_text || (repeats > rows / 100 && !repeats_things)) return Identifies::nothing;
 
   // A measurement with this many neighbours one apart would have about half as many ties.
   const std::size_t steps_of_one =
       count_neighbours(entries, [](Entry a, Entry b) { return b.value - a.value == 1; });
   if (repeats == 0 && steps_of_one >= std::max<std::size_t>(20, rows / 10)) return Identifies::rows;
+
+  if (!column.format.unit.empty() || !runs_down_the_file(column)) return Identifies::nothing;
   entries.erase(
       std::unique(entries.begin(), entries.end(), [](Entry a, Entry b) { return a.value == b.value; }),
       entries.end());

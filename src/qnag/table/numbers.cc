@@ -78,7 +78,7 @@ NumberReading read_number(std::string_view cell) {
   };
   const bool has_sign = take_sign();
   std::string_view unit_sign;
-  for (const std::string_view currency : {"$", "\u20AC", "\u00A3", "\u00A5"}) {
+  for (const std::string_view currency : {"$", "\u20AC", "\u00A3", "\u00A5", "USD", "EUR", "GBP"}) {
     if (!strip(cell, currency)) continue;
     unit_sign = currency;
     if (!has_sign) take_sign();

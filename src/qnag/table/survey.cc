@@ -54,7 +54,8 @@ Survey as_dates(const Cells& cells) {
   return count_cells(cells, {.is_date = true}, [](std::string_view cell, const Survey& survey) {
     const bool is_hopeless = survey.words > 10'000 && survey.values == 0;
     const DateReading reading = is_hopeless ? DateReading() : read_date(cell);
-    return std::pair(reading.day_first.has_value(), reading.month_first.has_value());
+    const bool is_year_first = reading.year_first && !reading.day_first && !reading.month_first;
+    return std::pair(reading.day_first || is_year_first, reading.month_first || is_year_first);
   });
 }
 

@@ -130,7 +130,9 @@ class ColumnChooser {
     const Survey& survey = reader_.survey(index);
     const bool has_words = survey.words + survey.gaps > 0;
     if (choices_.as_format_1) {
-      const bool is_numeric = survey.is_numeric() && !has_words && !as_text_.contains(index);
+      const bool has_currency_code = survey.sign.find_first_of("UEG") == 0;
+      const bool is_numeric =
+          survey.is_numeric() && !has_words && !has_currency_code && !as_text_.contains(index);
       return is_numeric ? reader_.numbers(index) : reader_.text(index, {});
     }
     const bool mixed_names = has_index_name(cells_.names[index]) && survey.words > 0;

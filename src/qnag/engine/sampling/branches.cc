@@ -10,13 +10,6 @@
 namespace qnag {
 namespace {
 
-bool holds(const Condition& condition, const std::string& bits) {
-  bool equal = condition.width >= 64 || condition.value < bit(condition.width);
-  for (int i = 0; i < condition.width; ++i)
-    equal = equal && (bits[condition.first + i] == '1') == (i < 64 && (condition.value & bit(i)) != 0);
-  return equal == condition.equal;
-}
-
 class Follower {
  public:
   Follower(const Circuit& circuit, double readout_error, Random& random,
@@ -48,7 +41,7 @@ class Follower {
     if (event.kind == Event::Kind::depolarize) return depolarize(event, branch);
     if (event.kind == Event::Kind::damp) return damp(event, branch);
     if (event.kind == Event::Kind::measure || event.kind == Event::Kind::reset) return measure(event, branch);
-    if (event.kind == Event::Kind::skip_unless && holds(event.condition, branch.bits)) return;
+    if (event.kind == Event::Kind::skip_unless && event.condition.holds(branch.bits)) return;
     branch.position = event.skip_to_position;
     branch.event = event.skip_to_event;
   }

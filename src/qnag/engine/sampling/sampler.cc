@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 #include "qnag/engine/sampling/branches.h"
 #include "qnag/engine/sampling/density_matrix.h"
@@ -28,6 +29,29 @@ std::string counts_key(const std::string& bits, const std::vector<BitRegister>& 
   }
   std::ranges::reverse(key);
   return key;
+}
+
+// Flips each of these bits in its share of the shots. It keeps a list, since there may be too many for
+// recursion.
+template <class Count>
+void misread_bits(const std::string& bits, std::uint64_t shots, std::span<const std::pair<int, Mask>> places,
+                  double probability, Random& random, const Count& count) {
+  if (places.empty() || probability == 0) return count(bits, shots);
+  std::vector<std::pair<std::string, std::uint64_t>> readings = {{bits, shots}};
+  for (const auto& [index, qubit] : places) {
+    for (std::size_t i = readings.size(); i-- > 0;) {
+      const std::uint64_t flipped = random.binomial(readings[i].second, probability);
+      if (flipped == 0) continue;
+      const bool is_all = flipped == readings[i].second;
+      if (!is_all) {
+        readings[i].second -= flipped;
+        readings.emplace_back(std::string(readings[i].first), flipped);
+      }
+      char& digit = (is_all ? readings[i] : readings.back()).first[index];
+      digit = digit == '0' ? '1' : '0';
+    }
+  }
+  for (const auto& [found, times] : readings) count(found, times);
 }
 
 // The one branch of a static, noiseless circuit.
@@ -60,13 +84,24 @@ std::map<std::string, std::uint64_t> sample_counts(const Circuit& circuit, std::
     basis.z |= event.qubits;
   }
 
+  // A qubit that is measured again gives the same outcome, with a readout error of its own.
+  std::vector<std::pair<int, Mask>> repeats;
+  Mask seen = 0;
+  for (const auto& [index, qubit] : qubit_of_bit) {
+    if ((std::exchange(seen, seen | qubit) & qubit) != 0) repeats.emplace_back(index, qubit);
+  }
+
   Random random(options.seed, Purpose::shots);
   std::map<std::string, std::uint64_t> counts;
   const auto tally_into = [&](const std::string& earlier_bits) -> Tally {
     return [&, bits = earlier_bits](Mask outcome, double count) mutable {
       misread(outcome, count, basis.z, options.noise.readout, random, [&](Mask read, double times) {
         for (const auto& [index, qubit] : qubit_of_bit) bits[index] = (read & qubit) != 0 ? '1' : '0';
-        counts[counts_key(bits, bound.registers)] += static_cast<std::uint64_t>(times);
+        for (const auto& [index, qubit] : repeats) bits[index] = (outcome & qubit) != 0 ? '1' : '0';
+        misread_bits(bits, static_cast<std::uint64_t>(times), repeats, options.noise.readout, random,
+                     [&](const std::string& found, std::uint64_t shots) {
+                       counts[counts_key(found, bound.registers)] += shots;
+                     });
       });
     };
   };

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "qnag/table/column.h"
+
+namespace qnag {
+
+struct Graph {
+  struct Edge {
+    int from = 0;
+    int to = 0;
+    double weight = 1;
+  };
+  std::vector<std::string> nodes;  ///< as the file numbers them, or else as they first appear
+  std::vector<Edge> edges;
+};
+
+/// What the user has settled. Where one is empty, the file decides.
+struct GraphChoices {
+  std::string format;  ///< "edges", "matrix", "neighbours" or "dimacs"
+  std::optional<bool> header;
+  CaseRule case_rule = CaseRule::ask;
+  std::string weight;  ///< the name of the column or attribute
+  bool asks = true;    ///< if not, a first line that may be an edge is one
+};
+
+/// An edge list, an adjacency matrix or list, or DIMACS. Throws where the text could mean two graphs.
+Graph parse_graph(std::string_view text, const std::string& source, const GraphChoices& choices = {});
+
+}  // namespace qnag

@@ -1,0 +1,59 @@
+"""Containers' limits, by mock cgroup files that a preloaded fopen shows to the command."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+from command import run, write
+
+SHIM = r"""
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <stdio.h>
+#include <string.h>
+FILE* fopen64(const char* path, const char* mode) {
+  FILE* (*next)(const char*, const char*) = dlsym(RTLD_NEXT, "fopen64");
+  return next(strstr(path, "/cgroup") != NULL ? path + 1 : path, mode);
+}
+FILE* fopen(const char* path, const char* mode) { return fopen64(path, mode); }
+"""
+
+
+def sample_under(files, status=0):
+    subprocess.run(["cc", "-shared", "-fPIC", write("shim.c", SHIM), "-o", "shim.so", "-ldl"], check=True)
+    for path, text in files.items():
+        Path(path).parent.mkdir(parents=True, exist_ok=True)
+        write(path, text + "\n")
+    environment = {"LD_PRELOAD": "./shim.so", "OMP_DISPLAY_AFFINITY": "true"}
+    done = run("sample", write("c.qasm", "qubit[23] q; h q;"), "--shots", 1, status=status, env=environment)
+    return done.stdout + done.stderr
+
+
+def test_a_memory_limit_under_a_path_with_colons():
+    files = {
+        "proc/self/cgroup": "4:memory:/pod.slice:cri:abc",
+        "sys/fs/cgroup/memory/pod.slice:cri:abc/memory.limit_in_bytes": "50000000",
+    }
+    assert "may use 47.7 MiB" in sample_under(files, status=2)
+
+
+@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="it needs two cores")
+@pytest.mark.parametrize(
+    ("files", "is_threaded"),
+    [
+        ({"proc/self/cgroup": "0::/a/b", "sys/fs/cgroup/a/cpu.max": "50000 100000"}, False),
+        ({"proc/self/cgroup": "0::/", "sys/fs/cgroup/cpu.max": "max 100000"}, True),
+        ({"proc/self/cgroup": "0::/", "sys/fs/cgroup/cpu.max": "150000 100000"}, True),
+        (
+            {
+                "proc/self/cgroup": "3:cpu,cpuacct:/",
+                "sys/fs/cgroup/cpu,cpuacct/cpu.cfs_quota_us": "100000",
+                "sys/fs/cgroup/cpu,cpuacct/cpu.cfs_period_us": "100000",
+            },
+            False,
+        ),
+    ],
+)
+def test_a_cpu_quota_limits_the_threads(files, is_threaded):
+    assert ("affinity" in sample_under(files)) == is_threaded
