@@ -8,6 +8,7 @@ import sys
 import tempfile
 import time
 import warnings
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,11 @@ from typing import Any
 import numpy as np
 import pennylane as qml
 from driver import ALL_THREADS, BUILD
+from qiskit import QuantumCircuit
 from qiskit.circuit.library import real_amplitudes, zz_feature_map
+from qiskit.primitives import StatevectorEstimator
+from qiskit_aer.primitives import EstimatorV2 as AerEstimator
+from qiskit_algorithms.gradients import ParamShiftEstimatorGradient, ReverseEstimatorGradient
 from qiskit_machine_learning.algorithms import VQC
 from qiskit_machine_learning.neural_networks import EstimatorQNN
 from qiskit_machine_learning.optimizers import COBYLA
@@ -137,14 +142,25 @@ def pennylane_node(workload: Energy, device: str, **options: Any) -> Any:
 
 
 def race_row(
-    task: str, peer_name: str, peer: partial[Any], ours: partial[Any], tolerance: float = 1e-9
+    task: str,
+    peers: dict[str, partial[Any]],
+    ours: partial[Any],
+    tolerance: float = 1e-9,
+    compared: Callable[[Any], Any] = np.asarray,
 ) -> None:
-    began = time.perf_counter()
-    expected = peer()
-    theirs = time.perf_counter() - began
-    require_close(task, float(np.abs(np.asarray(expected) - ours()).max()), tolerance)
-    theirs, seconds = min(theirs, least_seconds(peer)) if theirs < 5 else theirs, least_seconds(ours)
-    row(task, peer_name, duration(theirs), duration(seconds), f"**{theirs / seconds:.3g}**")
+    """Beside the fastest of the peers, each of which must first agree with qnag in what is `compared`."""
+    found, times = compared(ours()), {}
+    if np.abs(found).max() < 5 * tolerance:
+        raise SystemExit(f"{task}: a tolerance of {tolerance} would let a wrong answer pass")
+    for name, peer in peers.items():
+        began = time.perf_counter()
+        expected = peer()
+        times[name] = time.perf_counter() - began
+        require_close(f"{name} on {task}", float(np.abs(compared(expected) - found).max()), tolerance)
+        if times[name] < 5 or "jax" in name:  # JAX's first call compiles
+            times[name] = min(times[name], least_seconds(peer))
+    best, seconds = min(times, key=times.__getitem__), least_seconds(ours)
+    row(task, best, duration(times[best]), duration(seconds), f"**{times[best] / seconds:.3g}**")
 
 
 def race_heading(title: str) -> None:
@@ -157,7 +173,9 @@ def one_changed_line(quick: bool) -> None:
     point = qml.numpy.array(workload.point)
     features, ansatz = zz_feature_map(4), real_amplitudes(4)
     shared = {
-        "circuit": features.compose(ansatz),
+        "circuit": QuantumCircuit(4)
+        .compose(features)
+        .compose(ansatz),  # the adjoint gradient needs a register
         "input_params": features.parameters,
         "weight_params": ansatz.parameters,
     }
@@ -171,15 +189,22 @@ def one_changed_line(quick: bool) -> None:
             partial(qml.GradientDescentOptimizer(0.1).step, pennylane_node(workload, device), point)
             for device in ("lightning.qubit", "qnag.qubit")
         )
-        race_row(f"PennyLane VQE step, B{workload.circuit.qubits}", "`lightning.qubit`", peer, ours)
-        networks = (
-            EstimatorQNN(**shared),
-            EstimatorQNN(**shared, estimator=Estimator(), gradient=AdjointGradient()),
+        race_row(f"PennyLane VQE step, B{workload.circuit.qubits}", {"`lightning.qubit`": peer}, ours)
+
+        def network(estimator: Any, gradient: Any) -> partial[Any]:
+            made = EstimatorQNN(**shared, estimator=estimator, gradient=gradient, default_precision=0)
+            return partial(forward_and_backward, made)
+
+        reference, aer = (
+            StatevectorEstimator(),
+            AerEstimator(options={"backend_options": {"max_parallel_threads": 1}}),
         )
-        peer, ours = (partial(forward_and_backward, network) for network in networks)
-        race_row(
-            "`EstimatorQNN` forward and backward, Iris", "its defaults", peer, ours, tolerance=0.15
-        )  # both add noise of 0.016
+        peers = {
+            "Qiskit's estimator and adjoint gradient": network(reference, ReverseEstimatorGradient()),
+            "Aer and Qiskit's adjoint gradient": network(aer, ReverseEstimatorGradient()),
+            "Aer and parameter shift": network(aer, ParamShiftEstimatorGradient(aer)),
+        }
+        race_row("`EstimatorQNN` forward and backward, Iris", peers, network(Estimator(), AdjointGradient()))
 
         expectation, angle = qnag.Expectation(qnag.Circuit(1).ry("t", 0), "Z0"), np.array([0.3])
         call = least_seconds(lambda: [expectation.value_and_gradient(angle) for _ in range(1000)]) / 1000

@@ -19,12 +19,13 @@ def race(name: str, rounds: int, peak: dict[str, float]) -> float:
     workload = WORKLOADS[name]()
     point = workload.point
     driver = Driver(workload)
-    ours, times = driver.seconds(), {}
+    ours = driver.seconds()
+    times: dict[str, float] = {}
     with one_core():
-        for peer, evaluate in peers_for(workload).items():
+        for peer, evaluate in peers_for(workload):
             began = time.perf_counter()
             value, gradient = evaluate(point)
-            times[peer] = time.perf_counter() - began
+            times[peer] = min(times.get(peer, np.inf), time.perf_counter() - began)
             gap = max(
                 abs(value - driver.first["value"]),
                 np.abs(gradient - driver.first["gradient"]).max(),

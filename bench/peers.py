@@ -6,14 +6,16 @@ Lightning is called through its C++ bindings, without PennyLane's tapes, and JAX
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
+import pennylane as qml
 import qulacs
 from pennylane_lightning import lightning_qubit_ops as lightning
+from scipy.sparse import csr_array
 from workloads import Array, Circuit, Classifier, Energy, Term
 
 jax.config.update("jax_enable_x64", True)
@@ -22,7 +24,14 @@ Evaluate = Callable[[Array], tuple[float, Array]]
 
 class Lightning:
     def __init__(self, circuit: Circuit, trained: list[bool]) -> None:
-        names = {"h": "Hadamard", "x": "PauliX", "cx": "CNOT", "sxdg": "SX"}
+        names = {
+            "h": "Hadamard",
+            "x": "PauliX",
+            "cx": "CNOT",
+            "sxdg": "SX",
+            "single": "SingleExcitation",
+            "double": "DoubleExcitation",
+        }
         names |= {f"r{p}{p}": "Ising" + 2 * p.upper() for p in "xyz"}
         self.names = [names.get(gate.name, gate.name.upper()) for gate in circuit.gates]
         self.wires = [list(gate.qubits) for gate in circuit.gates]
@@ -69,6 +78,26 @@ class Lightning:
             self.no_controls,
         )
         return np.asarray(self.adjoint(self.state, [observable], operations, self.trained))
+
+
+class SparseLightning(Lightning):
+    """With the observable as a sparse matrix."""
+
+    def observable(self, terms: list[Term]) -> Any:
+        wires = list(range(self.state.size().bit_length() - 1))
+        sentence = qml.pauli.PauliSentence({qml.pauli.PauliWord(term): weight for weight, term in terms})
+        matrix = sentence.to_mat(wire_order=wires, format="csr")
+        matrix.data[np.abs(matrix.data) < 1e-14] = 0
+        matrix.eliminate_zeros()
+        self.matrix = (
+            matrix.indptr.astype(np.int64),
+            matrix.indices.astype(np.int64),
+            matrix.data.astype(complex),
+        )
+        return lightning.observables.SparseHamiltonianC128(*reversed(self.matrix), wires)
+
+    def value(self, observable: Any) -> float:
+        return float(self.measurements.expval(*self.matrix))
 
 
 class Qulacs:
@@ -121,13 +150,15 @@ class Angles:
 
 
 def energy_on(kind: type[Lightning | Qulacs], workload: Energy) -> Evaluate:
-    angles = Angles(workload.circuit)
-    simulator = kind(workload.circuit, angles.trained)
+    circuit = workload.circuit.in_rotations() if kind is Qulacs else workload.circuit
+    angles = Angles(circuit)
+    simulator = kind(circuit, angles.trained)
     observable = simulator.observable(workload.terms)
+    by_parameter, by_gate = csr_array(angles.by_parameter), csr_array(angles.by_parameter.T)
 
     def evaluate(point: Array) -> tuple[float, Array]:
-        simulator.run(angles.by_parameter @ point)
-        return simulator.value(observable), simulator.gradient(observable) @ angles.by_parameter
+        simulator.run(by_parameter @ point)
+        return simulator.value(observable), by_gate @ simulator.gradient(observable)
 
     return evaluate
 
@@ -256,14 +287,14 @@ def classifier_on_jax(workload: Classifier) -> Evaluate:
     return evaluate
 
 
-def peers_for(workload: Energy | Classifier) -> dict[str, Evaluate]:
-    if isinstance(workload, Energy):
-        return {
-            "Lightning": energy_on(Lightning, workload),
-            "Qulacs": energy_on(Qulacs, workload),
-        }
-    return {
-        "Lightning": classifier_on(Lightning, workload),
-        "Qulacs": classifier_on(Qulacs, workload),
-        "JAX": classifier_on_jax(workload),
-    }
+def peers_for(workload: Energy | Classifier) -> Iterator[tuple[str, Evaluate]]:
+    """A peer that has two routes comes twice."""
+    if isinstance(workload, Classifier):
+        yield "Lightning", classifier_on(Lightning, workload)
+        yield "Qulacs", classifier_on(Qulacs, workload)
+        yield "JAX", classifier_on_jax(workload)
+        return
+    yield "Lightning", energy_on(Lightning, workload)
+    if workload.circuit.qubits <= 20:  # at 24 the matrix takes 10 GB
+        yield "Lightning", energy_on(SparseLightning, workload)
+    yield "Qulacs", energy_on(Qulacs, workload)

@@ -9,7 +9,17 @@ from pathlib import Path
 
 # Before any peer is imported: each gets one core, as qnag does.
 os.environ |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "QULACS_NUM_THREADS": "1"}
-PARTS = ["gradients", "scaling", "accuracy", "jobs", "python", "sampling", "long-runs", "scoreboard"]
+PARTS = [
+    "gradients",
+    "molecules",
+    "scaling",
+    "accuracy",
+    "jobs",
+    "python",
+    "sampling",
+    "long-runs",
+    "scoreboard",
+]
 PEERS = [
     "pennylane",
     "pennylane-lightning",
@@ -19,6 +29,7 @@ PEERS = [
     "qiskit-aer",
     "qiskit-machine-learning",
     "qsimcirq",
+    "tencirchem-ng",
 ]
 
 
@@ -62,6 +73,7 @@ def main() -> None:
         else:
             module, function = {
                 "scaling": ("gradients", "scaling"),
+                "molecules": ("molecules", "run"),
                 "accuracy": ("accuracy", "run"),
                 "jobs": ("frameworks", "whole_jobs"),
                 "python": ("frameworks", "one_changed_line"),

@@ -20,14 +20,21 @@ import qnag
 SHOTS = 10_000
 
 
-def shares_of_ones(counts: dict[str, int]) -> Array:
-    bits = np.array([[int(bit) for bit in reversed(key)] for key in counts])
-    return np.asarray(np.average(bits, axis=0, weights=list(counts.values())))
+def correlations(samples: dict[str, int] | Array) -> Array:
+    """Z on each qubit and Z Z on each pair, from counts or rows of bits. Each has an error of at most 0.01."""
+    bits: Any = samples
+    shares = np.ones(len(samples))
+    if isinstance(samples, dict):
+        bits = np.array([[int(digit) for digit in reversed(key)] for key in samples])
+        shares = np.array(list(samples.values()))
+    signs = np.column_stack([np.ones(len(bits)), 1 - 2.0 * bits])
+    return np.asarray((signs.T * shares / shares.sum()) @ signs)[np.triu_indices(signs.shape[1], 1)]
 
 
 def forward_and_shots(qubits: int) -> None:
     workload = chain(qubits)
-    point, line = workload.point, cirq.LineQubit.range(qubits)
+    # At angles of up to pi every correlation is near zero, and so would agree with a wrong answer.
+    point, line = workload.point / 4, cirq.LineQubit.range(qubits)
     in_qiskit, in_cirq = QuantumCircuit(qubits), cirq.Circuit()
     for gate in workload.circuit.gates:
         angles = [] if gate.parameter is None else [point[gate.parameter]]
@@ -39,21 +46,21 @@ def forward_and_shots(qubits: int) -> None:
     in_cirq.append(cirq.measure(*line, key="all"), strategy=cirq.InsertStrategy.NEW)
     circuit = qnag.Circuit.from_qasm(workload.circuit.qasm())
 
-    def ours(precision: str) -> Array:
-        return shares_of_ones(circuit.sample(point, shots=SHOTS, precision=precision))
+    def ours(precision: str) -> Any:
+        return circuit.sample(point, shots=SHOTS, precision=precision)
 
-    def aer(precision: str) -> Array:
+    def aer(precision: str) -> Any:
         simulator = AerSimulator(method="statevector", precision=precision, max_parallel_threads=1)
-        return shares_of_ones(simulator.run(in_qiskit, shots=SHOTS).result().get_counts())
+        return simulator.run(in_qiskit, shots=SHOTS).result().get_counts()
 
     def qsim(fused: int) -> Any:
         simulator = qsimcirq.QSimSimulator(qsimcirq.QSimOptions(max_fused_gate_size=fused, cpu_threads=1))
-        return simulator.run(in_cirq, repetitions=SHOTS).measurements["all"].mean(0)
+        return simulator.run(in_cirq, repetitions=SHOTS).measurements["all"]
 
     task = f"B{qubits} and 10,000 shots"
-    race_row(f"{task}, double", "Aer", partial(aer, "double"), partial(ours, "double"), 0.04)
-    race_row(f"{task}, single", "Aer", partial(aer, "single"), partial(ours, "single"), 0.04)
-    race_row(f"{task}, single", "qsim, fusing 4 qubits", partial(qsim, 4), partial(ours, "single"), 0.04)
+    race_row(f"{task}, double", {"Aer": partial(aer, "double")}, partial(ours, "double"), 0.07, correlations)
+    peers = {"Aer": partial(aer, "single"), "qsim, fusing 4 qubits": partial(qsim, 4)}
+    race_row(f"{task}, single", peers, partial(ours, "single"), 0.07, correlations)
 
 
 def gradient_of(workload: Energy, **options: Any) -> partial[Any]:
@@ -80,12 +87,14 @@ def run(quick: bool) -> None:
         # PennyLane gives each of the two bases all its shots, and qnag shares its shots between them.
         node = qml.set_shots(pennylane_node(workload, "lightning.qubit", diff_method="parameter-shift"), 1000)
         peer = partial(qml.grad(node), qml.numpy.array(workload.point))
+        # Each entry is mostly noise, but its length along the exact gradient is 1 to within about 0.03.
+        exact = gradient_of(workload)()
         race_row(
             "B12 gradient, 2,000 shots a shift",
-            "Lightning, parameter shift",
-            peer,
+            {"Lightning, parameter shift": peer},
             gradient_of(workload, shots=2000),
-            0.8,
+            0.15,
+            lambda estimate: estimate @ exact / (exact @ exact),
         )
         workload = chain(8)
         peer = partial(
@@ -94,7 +103,6 @@ def run(quick: bool) -> None:
         )
         race_row(
             "B8 gradient, depolarizing noise",
-            "`default.mixed`",
-            peer,
+            {"`default.mixed`": peer},
             gradient_of(workload, noise="depolarizing=0.01"),
         )

@@ -20,6 +20,7 @@ from workloads import Array
 import qnag
 
 MOST_STEPS = 2000
+MOST_SHOTS = 2e7
 
 
 class Score(NamedTuple):
@@ -110,7 +111,7 @@ def with_shots(problem: Problem, options: dict[str, Any], seed: int, limit: floa
         return running == 10
 
     found = problem.minimize(
-        seed, callback=has_settled, steps=MOST_STEPS, shot_budget=max(min(limit, 2e7), 1e6), **options
+        seed, callback=has_settled, steps=MOST_STEPS, shot_budget=max(min(limit, MOST_SHOTS), 1e6), **options
     )
     return found.total_shots if running == 10 else np.inf
 
@@ -144,7 +145,10 @@ def play(seeds: int, quick: bool, index: int) -> dict[str, Any]:
     return scores
 
 
-def table(title: str, columns: dict[str, str], results: list[dict[str, Any]]) -> None:
+def table(
+    title: str, columns: dict[str, str], results: list[dict[str, Any]], budget: float = MOST_STEPS
+) -> None:
+    """In the mean, a problem that an optimizer misses counts at the budget."""
     ours, *others = columns
     results = [scores for scores in results if ours in scores]
     heading(title, "", *columns.values(), f"Time of {columns[ours]}", f"Time of {columns[others[0]]}")
@@ -154,18 +158,9 @@ def table(title: str, columns: dict[str, str], results: list[dict[str, Any]]) ->
             *(scores[key] for key in columns),
             *(duration(scores[key].seconds) for key in (ours, others[0])),
         )
-    ratios = [np.array([scores[key].cost / scores[ours].cost for scores in results]) for key in others]
-    means = [
-        np.exp(np.log(each[np.isfinite(each) & (each > 0)]).mean()) if np.isfinite(each).any() else np.nan
-        for each in ratios
-    ]
-    row(
-        "Geometric mean, relative",
-        1,
-        *("-" if np.isnan(mean) else f"**{mean:.2f}**" for mean in means),
-        "",
-        "",
-    )
+    costs = np.log([[min(scores[key].cost, budget) for key in columns] for scores in results])
+    means = np.exp((costs[:, 1:] - costs[:, :1]).mean(0))
+    row("Geometric mean, relative", 1, *(f"**{mean:.2f}**" for mean in means), "", "")
 
 
 PROBLEMS: list[Problem] = []  # shared with the workers by forking
@@ -191,5 +186,8 @@ def run(quick: bool) -> None:
         results,
     )
     table(
-        "Shots to the target", {"shots": "`auto-nag`", "adam shots": "tuned Adam", "spsa": "`spsa`"}, results
+        "Shots to the target",
+        {"shots": "`auto-nag`", "adam shots": "tuned Adam", "spsa": "`spsa`"},
+        results,
+        MOST_SHOTS,
     )

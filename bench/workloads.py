@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import itertools
-import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +13,30 @@ from numpy.typing import NDArray
 Array = NDArray[np.float64]
 Term = tuple[float, dict[int, str]]
 EXAMPLES = Path(__file__).parent.parent / "examples"
+
+
+# PennyLane's excitation gates as rotations that commute: each one's letters, and its share of the angle.
+EXCITATIONS = {
+    "single": {"xy": -1 / 2, "yx": 1 / 2},
+    "double": {
+        "xxxy": -1 / 8,
+        "xxyx": -1 / 8,
+        "xyxx": 1 / 8,
+        "xyyy": -1 / 8,
+        "yxxx": 1 / 8,
+        "yxyy": -1 / 8,
+        "yyxy": 1 / 8,
+        "yyyx": 1 / 8,
+    },
+}
+
+
+def rotation_definition(letters: str) -> str:
+    """A change of basis, a ladder of CX and one RZ, as Qiskit writes it."""
+    into = [f"{'h' if p == 'x' else 'sx'} a{i};" for i, p in enumerate(letters) if p != "z"]
+    into += [f"cx a{i}, a{i + 1};" for i in range(len(letters) - 1)]
+    body = [*into, f"rz(t) a{len(letters) - 1};", *(gate.replace("sx", "sxdg") for gate in reversed(into))]
+    return f"gate r{letters}(t) {', '.join(f'a{i}' for i in range(len(letters)))} {{ {' '.join(body)} }}"
 
 
 @dataclass(frozen=True)
@@ -49,19 +72,29 @@ class Circuit:
         self.gates.append(Gate(name, (qubit,), column=len(self.columns)))
         self.columns.append(expression)
 
+    def in_rotations(self) -> Circuit:
+        """For a simulator that has no excitation gates."""
+        gates = []
+        for gate in self.gates:
+            shares = EXCITATIONS.get(gate.name, {})
+            gates += [
+                replace(gate, name=f"r{p}", weight=gate.weight * share) for p, share in shares.items()
+            ] or [gate]
+        return replace(self, gates=gates)
+
     def qasm(self, features: int = 0) -> str:
-        """OpenQASM 3, with the two-qubit rotations spelled out as Qiskit writes them."""
+        """OpenQASM 3, with each rotation of several qubits spelled out in primitive gates."""
+        gates = self.in_rotations().gates
+        wide = sorted({gate.name[1:] for gate in gates if gate.has_angle and len(gate.qubits) > 1})
         lines = [
             'OPENQASM 3.0; include "stdgates.inc";',
             "gate sxdg a { s a; h a; s a; }",
-            "gate rzz(t) a, b { cx a, b; rz(t) b; cx a, b; }",
-            "gate rxx(t) a, b { h a; h b; cx a, b; rz(t) b; cx a, b; h b; h a; }",
-            "gate ryy(t) a, b { sxdg a; sxdg b; cx a, b; rz(t) b; cx a, b; sx a; sx b; }",
+            *map(rotation_definition, wide),
             *(f"input float x{i};" for i in range(features)),
             *(f"input float t{i};" for i in range(self.parameters)),
             f"qubit[{self.qubits}] q;",
         ]
-        for gate in self.gates:
+        for gate in gates:
             angle = f"{gate.weight}*t{gate.parameter}" if gate.column is None else self.columns[gate.column]
             qubits = ", ".join(f"q[{q}]" for q in gate.qubits)
             lines.append(f"{gate.name}{f'({angle})' if gate.has_angle else ''} {qubits};")
@@ -245,22 +278,19 @@ def qaoa(qubits: int, layers: int = 4) -> Energy:
     return Energy(circuit, [(1.0, {a: "Z", b: "Z"}) for a, b in edges])
 
 
-def molecule(name: str) -> Energy:
-    """One of the UCCSD examples, gate for gate."""
-    head, body = re.split(r"qubit\[\d+\] q;\n", (EXAMPLES / f"{name}.qasm").read_text())
-    gates = []
-    for line in body.replace("U(pi, 0, pi)", "x").splitlines():
-        qubits = tuple(int(q) for q in re.findall(r"q\[(\d+)\]", line))
-        if angle := re.match(r"rz\((.*)_t_(\d+)_\)", line):
-            gates.append(Gate("rz", qubits, int(angle[2]), float(eval(angle[1] + "1"))))
-        else:
-            gates.append(Gate(line.split()[0], qubits))
-    rows = [line.split() for line in (EXAMPLES / f"{name}.txt").read_text().splitlines() if line[0] != "#"]
+def lithium_hydride() -> Energy:
+    """All single and double excitations from the Hartree-Fock state that keep each spin's electrons."""
+    occupied, empty = [0, 1, 6, 7], [2, 3, 4, 5, 8, 9, 10, 11]
+    circuit = Circuit(12, [Gate("x", (q,)) for q in occupied])
+    for name, count in [("double", 2), ("single", 1)]:
+        for low, high in itertools.product(
+            itertools.combinations(occupied, count), itertools.combinations(empty, count)
+        ):
+            if sum(q // 6 for q in low) == sum(q // 6 for q in high):
+                circuit.add_trained(name, *low, *high)
+    rows = [line.split() for line in (EXAMPLES / "lih.txt").read_text().splitlines() if line[0] != "#"]
     terms = [(float(row[0]), {int(factor[1:]): factor[0] for factor in row[1:]}) for row in rows]
-    return Energy(
-        Circuit(1 + max(max(gate.qubits) for gate in gates), gates, head.count("input ")),
-        terms,
-    )
+    return Energy(circuit, terms)
 
 
 WORKLOADS: dict[str, Callable[[], Energy | Classifier]] = {
@@ -273,7 +303,9 @@ WORKLOADS: dict[str, Callable[[], Energy | Classifier]] = {
     "B20": lambda: chain(20),
     "B24": lambda: chain(24),
     "C20": lambda: qaoa(20),
-    "E12": lambda: molecule("lih"),
+    "E12": lithium_hydride,
+    "B12x40": lambda: chain(12, 40),
+    "B16x40": lambda: chain(16, 40),
     "random16": lambda: random_pairs(16),
     "entangling16": lambda: strongly_entangling(16),
     "su2-full16": lambda: efficient_su2_full(16),
