@@ -31,7 +31,7 @@ std::vector<Flag> hardware_flags(const std::string& shots_help) {
       {"--shots", Type::text, "N", shots_help},
       {"--noise", Type::text, "KIND=P,...", "Any of depolarizing, depolarizing2, damping and readout"},
       {"--precision", Type::text, "NAME",
-       "double (default) or single, which is faster and good to about 1e-5"},
+       "double (default) or single, which is faster and errs by up to 1e-6, plus 1e-8 a gate"},
   };
 }
 

@@ -129,3 +129,18 @@ def test_scipy_honours_or_refuses_each_argument():
     assert solve(callback=points.append, options={"maxiter": 3}).nit == len(points) == 3
     with pytest.raises(ValueError, match="constraints"):
         solve(constraints={"type": "eq", "fun": sum})
+
+
+@pytest.mark.parametrize("layers", [1, 30, 3000])
+def test_single_precision_keeps_its_stated_error(layers):
+    circuit = qnag.Circuit(5)
+    for layer in range(layers):
+        for q in range(5):
+            circuit.ry(f"a{layer}_{q}", q).rz(f"b{layer}_{q}", q).cx(q, (q + 1) % 5)
+    double, single = (
+        qnag.Expectation(circuit, "0.5 Z0 + 0.5 X1 Y3", precision=p) for p in ("double", "single")
+    )
+    for reach in (1e-3, 3):  # tiny angles round the worst
+        point = np.random.default_rng(0).uniform(-reach, reach, 10 * layers)
+        gap = np.hstack(double.value_and_gradient(point)) - np.hstack(single.value_and_gradient(point))
+        assert np.abs(gap).max() < 1e-6 + 1e-8 * 15 * layers
