@@ -34,9 +34,9 @@ full-build: .venvs/build/installed
 test: .venvs/build/installed
 	@tools/install-packages $(BUILD_PACKAGES) $(TEST_PACKAGES)
 	$(MAKE) --no-print-directory --jobs 2 full-build $(TEST_ENV)/installed
-	$(MAKE) --no-print-directory lint
 	ctest --test-dir build --output-on-failure
 	$(TEST_ENV)/bin/pytest --quiet --numprocesses 2 --dist worksteal -rs
+	$(MAKE) --no-print-directory lint
 
 lint: $(TEST_ENV)/installed
 	@$(TEST_ENV)/bin/clang-format --dry-run --Werror $(CXX_FILES)
