@@ -30,7 +30,10 @@ struct StageOperations {
 };
 
 // What one row takes in the circuit's kernels: phase tables, sines and the classical layers are left out.
-Json work_of(const CompiledCircuit& compiled) {
+Json work_of(const Circuit& circuit, std::span<const Observable> readouts, const CompileOptions& options) {
+  std::vector<PauliSum> packed(readouts.size());
+  std::ranges::transform(readouts, packed.begin(), pack);
+  const CompiledCircuit compiled = compile(circuit, packed, options);
   const Plan& plan = compiled.plan;
   double operations = std::ldexp(
       static_cast<double>(plan.readout.terms.size() + 2 * plan.readout.groups.size()), plan.entry_bits());
@@ -101,7 +104,8 @@ void run(const Json& workload) {
                                 parse_observable(workload["observable"].get<std::string>(), "workload"),
                                 hardware);
     Energy energy(problem);
-    serve(energy, point, work_of(*problem.compiled));
+    serve(energy, point,
+          work_of(problem.circuit, {&problem.observable, 1}, {.precision = hardware.precision}));
     return;
   }
   const Vector labels = workload.at("labels");
@@ -109,7 +113,9 @@ void run(const Json& workload) {
   features.width = features.values.size() / labels.size();
   const Network network = network_of(workload, {features.width, workload.at("classes")});
   TrainingLoss loss(network, hardware, features, labels);
-  serve(loss, point, work_of(NetworkRunner(network, hardware, labels.size()).compiled().value()));
+  serve(loss, point,
+        work_of(network.circuit.value(), network.readouts,
+                {network.row_inputs, labels.size(), hardware.precision}));
 }
 
 }  // namespace

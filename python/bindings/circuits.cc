@@ -3,6 +3,7 @@
 #include "qnag/expr/parser.h"
 #include "qnag/expr/tape.h"
 #include "qnag/jobs/model_file.h"
+#include "qnag/jobs/panels.h"
 #include "qnag/qasm/qasm.h"
 
 namespace qnag::python {
@@ -27,18 +28,39 @@ void add_gate(Circuit& circuit, const std::string& name, const std::vector<int>&
   circuit.operations.pop_back();  // until the controls are checked too
   operation.inverse = inverse;
   for (const auto& [qubit, value] : controls) {
-    if (qubit < 0 || qubit >= circuit.qubits || (operation.touched() & bit(qubit)) != 0) {
+    if (qubit < 0 || qubit >= circuit.qubits || std::ranges::binary_search(operation.touched(), qubit)) {
       reject("{} cannot be controlled by qubit {}, which it uses already or which is not in the circuit",
              name, qubit);
     }
-    (value ? operation.controls : operation.zero_controls) |= bit(qubit);
+    operation.controls.push_back({qubit, value});
+    if (operation.width() > kMostPackedQubits)
+      reject("{} may act on at most {} qubits, with its controls", name, kMostPackedQubits);
   }
   circuit.operations.push_back(operation);
 }
 
-Mask qubit_mask(int qubit) {
-  if (qubit < 0 || qubit >= kMostQubits) reject("there is no qubit {}", qubit);
-  return bit(qubit);
+/// A weight, Pauli letters, and their qubits.
+using Term = std::tuple<double, std::string, std::vector<int>>;
+
+Observable observable_of(const std::vector<Term>& terms) {
+  Observable observable;
+  for (const auto& [weight, letters, qubits] : terms) {
+    PauliProduct& product = observable.terms.emplace_back(PauliTerm{weight}).pauli;
+    for (std::size_t i = 0; i < letters.size(); ++i) product.multiply_by(letters[i], qubits.at(i));
+  }
+  return observable;
+}
+
+std::vector<Term> terms_of(const Observable& observable) {
+  std::vector<Term> terms;
+  for (const auto& [weight, product] : observable.terms) {
+    auto& [unused, letters, qubits] = terms.emplace_back(weight, "", std::vector<int>());
+    for (const PauliFactor& factor : product.factors) {
+      letters += factor.letter;
+      qubits.push_back(factor.qubit);
+    }
+  }
+  return terms;
 }
 
 void bind_circuit(nb::module_& module) {
@@ -52,8 +74,10 @@ void bind_circuit(nb::module_& module) {
       .def("input", [](Circuit& c, std::uint32_t index) { return c.angles.variable(index); })
       .def("constant", [](Circuit& c, double value) { return c.angles.constant(value); })
       .def("expression", build_expression)
+      .def("print_angle", [](const Circuit& c, Expr angle) { return angle_label(c, angle); })
       .def("add_gate", add_gate)
-      .def("mark_as_one_gate", &Circuit::mark_as_one_gate)
+      .def("mark_as_one_gate", [](Circuit& c, std::size_t first,
+                                  const std::vector<int>& on) { c.mark_as_one_gate(first, FewQubits(on)); })
       .def("add_register",
            [](Circuit& c, const std::string& name, int size) { c.registers.push_back({name, size}); })
       .def_prop_ro("measures",
@@ -64,9 +88,9 @@ void bind_circuit(nb::module_& module) {
            [](Circuit& c, int qubit, int into) {
              if (into < 0 || into >= c.bits())
                reject("there is no classical bit {}; the circuit has {}", into, c.bits());
-             c.add_event(Event::Kind::measure, qubit_mask(qubit)).bit = into;
+             c.add_event(Event::Kind::measure, {qubit}).bit = into;
            })
-      .def("reset", [](Circuit& c, int qubit) { c.add_event(Event::Kind::reset, qubit_mask(qubit)); })
+      .def("reset", [](Circuit& c, int qubit) { c.add_event(Event::Kind::reset, {qubit}); })
       .def("begin_if", [](Circuit& c, int first, int width, std::uint64_t value,
                           bool equal) { return c.begin_skip(Condition{first, width, value, equal}); })
       .def("begin_else", [](Circuit& c) { return c.begin_skip({}); })
@@ -77,6 +101,7 @@ void bind_circuit(nb::module_& module) {
              FeatureInputs moved = put_feature_inputs_first(c, patterns);
              return std::pair(std::move(moved.circuit), moved.count);
            })
+      .def("panel", [](const Circuit& c) { return to_text(circuit_panel(c, true)); })
       .def("qasm", [](const Circuit& c) { return write_qasm(c); })
       .def("__getstate__", [](const Circuit& c) { return to_text(circuit_to_json(c)); })
       .def("__setstate__", [](Circuit& c, const std::string& state) {
@@ -89,6 +114,11 @@ void bind_circuit(nb::module_& module) {
   module.def("parse_qasm",
              [=](const std::string& text) { return with_warnings(parse_qasm(text, "OpenQASM")); });
   module.def("read_qasm", [=](const std::string& path) { return with_warnings(read_qasm(path)); });
+  module.def("gate_names", [] {
+    std::vector<std::string> names;
+    for (const Gate& gate : gate_table()) names.emplace_back(gate.name);
+    return names;
+  });
   module.def("gate_shape", [](const std::string& name) {
     const Gate* const gate = find_gate(name);
     return gate == nullptr ? std::nullopt : std::optional(std::pair(gate->angles, gate->qubits()));
@@ -99,13 +129,13 @@ void bind_circuit(nb::module_& module) {
 
 void bind_circuits(nb::module_& module) {
   bind_circuit(module);
-  using Terms = std::vector<std::tuple<double, Mask, Mask>>;
+  module.attr("MOST_QUBITS") = kMostQubits;
   nb::class_<Observable>(module, "Observable")
       .def("__init__",
-           [](Observable* observable, const Terms& terms) {
-             new (observable) Observable;
-             for (const auto& [weight, x, z] : terms) observable->terms.push_back({weight, {x, z}});
+           [](Observable* observable, const std::vector<Term>& terms) {
+             new (observable) Observable(observable_of(terms));
            })
+      .def("terms", terms_of)
       .def_static("parse", [](const std::string& text) { return parse_observable(text, "observable"); })
       .def_prop_ro("qubits", &Observable::qubits)
       .def("text", print_observable);

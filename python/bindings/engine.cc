@@ -4,15 +4,22 @@
 #include <mutex>
 
 #include "bindings.h"
-#include "qnag/engine/batch.h"
 #include "qnag/engine/ground_energy.h"
-#include "qnag/engine/sampling/sampler.h"
 #include "qnag/problems/energy.h"
+#include "qnag/simulate/batch.h"
+#include "qnag/simulate/final_state.h"
+#include "qnag/simulate/sampler.h"
 
 namespace qnag::python {
 namespace {
 
-Precision precision_of(bool single) { return single ? Precision::single : Precision::double_; }
+/// The noise as text, whether the precision is single, and the method.
+using HardwareData = std::tuple<std::string, bool, std::string>;
+
+Hardware hardware_from(const HardwareData& data) {
+  const auto& [noise, single, method] = data;
+  return {parse_noise(noise), single ? Precision::single : Precision::double_, method};
+}
 
 // Without the GIL, two Python threads could be inside one object at once.
 struct SharedEnergy {
@@ -42,11 +49,15 @@ struct SharedBatch {
 }  // namespace
 
 void bind_engine(nb::module_& module) {
+  nb::class_<EnergyProblem>(module, "EnergyProblem").def_prop_ro("method", [](const EnergyProblem& problem) {
+    return std::string(problem.simulation->method());
+  });
   nb::class_<SharedEnergy>(module, "Energy")
+      .def_ro("problem", &SharedEnergy::problem)
       .def("__init__",
            [](SharedEnergy* shared, const Circuit& circuit, const Observable& observable,
-              const std::string& noise, bool single) {
-             new (shared) SharedEnergy{{circuit, observable, {parse_noise(noise), precision_of(single)}}};
+              const HardwareData& hardware) {
+             new (shared) SharedEnergy{{circuit, observable, hardware_from(hardware), false}};
            })
       .def("value",
            [](SharedEnergy& shared, const InArray& point, std::uint64_t shots, std::uint64_t seed,
@@ -71,16 +82,15 @@ void bind_engine(nb::module_& module) {
              });
              return to_array(std::move(metric));
            })
-      .def("explain", [](const SharedEnergy& shared) { return explain(*shared.problem.compiled); });
+
+      .def("explain", [](const SharedEnergy& shared) { return shared.problem.simulation->explain(); });
 
   nb::class_<SharedBatch>(module, "Batch")
       .def("__init__",
            [](SharedBatch* shared, const Circuit& circuit, const std::vector<Observable>& readouts,
-              std::size_t row_inputs, std::size_t rows, bool single) {
+              std::size_t row_inputs, std::size_t rows, const HardwareData& hardware) {
              new (shared)
-                 SharedBatch{{circuit,
-                              readouts,
-                              {.row_inputs = row_inputs, .rows = rows, .precision = precision_of(single)}}};
+                 SharedBatch{{circuit, readouts, hardware_from(hardware), {row_inputs, rows, false}}};
            })
       .def("run", [](SharedBatch& shared, std::size_t rows, const InArray& inputs, const InArray& parameters,
                      const InArray& cotangents) {
@@ -94,10 +104,10 @@ void bind_engine(nb::module_& module) {
       });
 
   module.def("sample", [](const Circuit& circuit, const InArray& inputs, std::uint64_t shots,
-                          std::uint64_t seed, const std::string& noise, bool single) {
+                          std::uint64_t seed, const HardwareData& hardware) {
     std::map<std::string, std::uint64_t> counts;
     run_released([&] {
-      counts = sample_counts(circuit, view(inputs), {shots, seed, parse_noise(noise), precision_of(single)});
+      counts = sample_counts(circuit, view(inputs), {shots, seed, hardware_from(hardware)}).counts;
     });
     return counts;
   });

@@ -6,6 +6,7 @@
 #include "qnag/jobs/commands.h"
 #include "qnag/jobs/options.h"
 #include "qnag/optimize/finite_differences.h"
+#include "qnag/problems/energy.h"
 #include "qnag/report/report.h"
 
 namespace qnag::python {
@@ -58,9 +59,12 @@ class PythonObjective : public Objective {
   std::uint64_t bases_;  // in which each circuit is measured, with all its shots
 };
 
-// The result and the report's data, as JSON.
-std::pair<std::string, std::string> run(const Note& note, const Callback& callback,
-                                        const std::function<Outcome(const JobContext&)>& job) {
+/// Values, gradient norms, evaluations and shots, by step.
+using Series = std::vector<decltype(to_array(Vector()))>;
+
+// The result and the report's data, as JSON, and each run's history.
+std::tuple<std::string, std::string, std::vector<Series>> run(
+    const Note& note, const Callback& callback, const std::function<Outcome(const JobContext&)>& job) {
   JobContext context{.note = note, .returns_report = true};
   if (callback)
     context.observe = [&](const RunState& state) {
@@ -68,7 +72,13 @@ std::pair<std::string, std::string> run(const Note& note, const Callback& callba
     };
   Outcome outcome;
   run_released([&] { outcome = job(context); });
-  return {to_text(outcome.result), to_text(outcome.report)};
+  std::vector<Series> histories;
+  for (History& history : outcome.histories) {
+    Series& series = histories.emplace_back();
+    for (Vector* values : {&history.values, &history.gradient_norms, &history.evaluations, &history.shots})
+      series.push_back(to_array(std::move(*values)));
+  }
+  return {to_text(outcome.result), to_text(outcome.report), histories};
 }
 
 JobSettings settings_of(const std::string& json) { return settings_from_json(parse_json(json, "settings")); }
@@ -95,16 +105,15 @@ void bind_jobs(nb::module_& module) {
       nb::arg(), nb::arg(), none);
   module.def(
       "minimize_energy",
-      [](const Circuit& circuit, const Observable& observable, const std::string& settings, const Note& note,
+      [](const EnergyProblem& problem, const std::string& settings, const Note& note,
          const Callback& callback) {
         return run(note, callback, [&](const JobContext& context) {
           Session session(settings_of(settings), context);
           session.keep_no_folder();
-          return minimize_problem(session, {circuit, observable, hardware_of(session.settings())},
-                                  "an observable");
+          return minimize_problem(session, problem, "an observable");
         });
       },
-      nb::arg(), nb::arg(), nb::arg(), nb::arg(), none);
+      nb::arg(), nb::arg(), nb::arg(), none);
   module.def(
       "minimize_function",
       [](const Function& function, const std::vector<std::string>& names, bool is_noisy,

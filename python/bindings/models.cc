@@ -81,26 +81,33 @@ void bind_models(nb::module_& module) {
         new (&model) Model(model_from_json(parse_json(state, "model"), "model"));
       });
 
-  module.def("fit", [](const std::vector<ColumnData>& features, const std::vector<bool>& are_categories,
-                       const ColumnData& label, ClassType class_type, const InArray& weights, bool has_names,
-                       const std::string& settings, const std::function<void(const std::string&)>& note) {
-    TrainingTable table{.label = column_of(label),
-                        .class_type = class_type,
-                        .weights = {view(weights).begin(), view(weights).end()},
-                        .has_header = has_names,
-                        .case_rule = CaseRule::keep};
-    for (std::size_t i = 0; i < features.size(); ++i)
-      table.features.push_back(are_categories.at(i) ? column_of(features[i])
-                                                    : read_if_measured(column_of(features[i])));
-    keep_usable_rows(table);
-    Trained trained;
-    run_released([&] {
-      Session session(settings_from_json(parse_json(settings, "settings")), {.note = note});
-      session.keep_no_folder();
-      trained = train_on(table, session, false);
-    });
-    return std::tuple(to_text(trained.outcome.result), std::move(trained.model), std::move(trained.losses));
-  });
+  module.def(
+      "fit",
+      [](const std::vector<ColumnData>& features, const std::vector<bool>& are_categories,
+         const ColumnData& label, ClassType class_type, const InArray& weights, bool has_names,
+         const std::string& settings, const std::optional<Circuit>& circuit,
+         const std::function<void(const std::string&)>& note) {
+        TrainingTable table{.label = column_of(label),
+                            .class_type = class_type,
+                            .weights = {view(weights).begin(), view(weights).end()},
+                            .has_header = has_names,
+                            .case_rule = CaseRule::keep};
+        for (std::size_t i = 0; i < features.size(); ++i)
+          table.features.push_back(are_categories.at(i) ? column_of(features[i])
+                                                        : read_if_measured(column_of(features[i])));
+        keep_usable_rows(table);
+        Trained trained;
+        run_released([&] {
+          Session session(settings_from_json(parse_json(settings, "settings")),
+                          {.note = note, .circuit = circuit ? &*circuit : nullptr});
+          session.keep_no_folder();
+          trained = train_on(table, session, false);
+        });
+        return std::tuple(to_text(trained.outcome.result), std::move(trained.model),
+                          std::move(trained.losses));
+      },
+      nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(),
+      nb::arg());
 }
 
 }  // namespace qnag::python

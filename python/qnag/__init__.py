@@ -12,7 +12,7 @@ from .circuit import Angle, Circuit
 from .expectation import Estimate, Expectation
 from .jobs import descend, maxcut, minimize, resume, train
 from .observable import Observable
-from .result import Result, Step
+from .result import History, Result, Step
 from .scipy import scipy_method
 
 if TYPE_CHECKING:
@@ -26,6 +26,7 @@ __all__ = [
     "Error",
     "Estimate",
     "Expectation",
+    "History",
     "InputError",
     "Observable",
     "Result",

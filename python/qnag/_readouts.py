@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from . import _core
-from ._values import NOTHING, Array
+from ._values import IDEAL, NOTHING, Array, Hardware
 from .circuit import Circuit
 from .observable import Observable
 
@@ -19,12 +19,12 @@ class Readouts:
         circuit: Circuit,
         observables: Sequence[Observable],
         row_inputs: int | None = None,
-        single: bool = False,
+        hardware: Hardware = IDEAL,
     ) -> None:
         self.circuit = circuit
         self.observables = list(observables)
         self.row_inputs = len(circuit.parameters) if row_inputs is None else row_inputs
-        self._single = single
+        self._hardware = hardware
         self._compiled: dict[bool, _core.Batch] = {}
 
     def _run(self, rows: Array, shared: Array, cotangents: Array) -> tuple[Array, Array, Array]:
@@ -32,7 +32,7 @@ class Readouts:
         if many not in self._compiled:
             readouts = [observable._core for observable in self.observables]
             self._compiled[many] = _core.Batch(
-                self.circuit._core, readouts, self.row_inputs, 32 if many else 1, self._single
+                self.circuit._core, readouts, self.row_inputs, 32 if many else 1, self._hardware
             )
         inputs, shared, cotangents = (
             np.ascontiguousarray(array, float) for array in (rows, shared, cotangents)

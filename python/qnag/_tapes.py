@@ -73,6 +73,12 @@ def readouts_of(qubits: int, gates: tuple[Gate, ...], observables: tuple[Terms, 
     return Readouts(circuit_of(qubits, gates), converted)
 
 
+def pauli_sentence(observable: Any) -> Any:
+    if observable.pauli_rep is not None:
+        return observable.pauli_rep
+    return qml.pauli_decompose(qml.matrix(observable), wire_order=observable.wires, pauli=True)
+
+
 def is_pauli_expectation(measurement: Any) -> bool:
     """Whether it is the expectation of a Pauli sum, or of a matrix small enough to be written as one."""
     observable = measurement.obs
@@ -103,12 +109,9 @@ class Job:
         return gate
 
     def _terms(self, observable: Any) -> Terms:
-        sentence = observable.pauli_rep
-        if sentence is None:
-            sentence = qml.pauli_decompose(qml.matrix(observable), wire_order=observable.wires, pauli=True)
         return tuple(
             (complex(w), tuple((self._qubits[wire], p) for wire, p in word.items()))
-            for word, w in sentence.items()
+            for word, w in pauli_sentence(observable).items()
         )
 
     def readouts(self) -> Readouts:

@@ -1,9 +1,9 @@
-"""The ways in which callers spell points and noise."""
+"""The ways in which callers spell points, noise and precision."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -47,13 +47,34 @@ def as_bounds(bounds: Any, size: int) -> tuple[Array, Array]:
 def noise_text(noise: Noise) -> str:
     if isinstance(noise, Mapping):
         return ",".join(f"{kind}={float(probability)!r}" for kind, probability in noise.items())
+    if not isinstance(noise, str | None):
+        raise InputError(
+            f"noise is a {type(noise).__name__}, but must be text such as 'depolarizing=0.001,readout=0.02', "
+            "or a mapping of those kinds to probabilities"
+        )
     return noise or ""
 
 
-def is_single(precision: str) -> bool:
+class Hardware(NamedTuple):
+    """How circuits are run, as the bindings take it."""
+
+    noise: str = ""
+    is_single: bool = False
+    method: str = "auto"
+
+
+IDEAL = Hardware()
+
+
+def hardware_of(noise: Noise = None, precision: str = "double", method: str = "auto") -> Hardware:
     if precision not in ("double", "single"):
         raise InputError(f"precision is {precision!r}, but must be 'double' or 'single'")
-    return precision == "single"
+    return Hardware(noise_text(noise), precision == "single", method)
+
+
+def comes_from(package: str, thing: object) -> bool:
+    """Whether its class or a base is that package's, which need not be installed."""
+    return any(kind.__module__.partition(".")[0] == package for kind in type(thing).__mro__)
 
 
 def checked_shots(shots: int) -> int:

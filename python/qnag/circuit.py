@@ -3,14 +3,21 @@ from __future__ import annotations
 import math
 import os
 import warnings
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
-from ._values import Noise, Point, as_array, checked_shots, is_single, noise_text
+from ._gates import GateMethods
+from ._values import Noise, Point, as_array, checked_shots, comes_from, hardware_of
+from .drawing import Drawing, draw
+
+if TYPE_CHECKING:
+    from qiskit import QuantumCircuit
+
+CircuitLike: TypeAlias = "Circuit | QuantumCircuit | str | os.PathLike[str]"
 
 
 class Angle:
@@ -60,8 +67,11 @@ class Angle:
     __radd__ = __add__
     __rmul__ = __mul__
 
+    def __repr__(self) -> str:
+        return f"<Angle {self._circuit._core.print_angle(self._node)}>"
 
-class Circuit:
+
+class Circuit(GateMethods):
     """Gates on qubits, with named parameters. Qubit 0 is the lowest bit, and gates mean what Qiskit's mean.
 
     Each gate is a method that takes its angles and then its qubits, as in `circuit.ry("theta", 0).cx(0, 1)`.
@@ -133,18 +143,13 @@ class Circuit:
         controls: Sequence[int] = (),
         zero_controls: Sequence[int] = (),
         inverse: bool = False,
-    ) -> Circuit:
+    ) -> Self:
         """Appends a gate, given its angles and then its qubits. It acts where the controls are 1, or 0."""
         angles, _ = _core.gate_shape(gate) or (0, 0)
         conditions = [(qubit, True) for qubit in controls] + [(qubit, False) for qubit in zero_controls]
         nodes = [self._node_of(angle) for angle in arguments[:angles]]
         self._core.add_gate(gate, arguments[angles:], nodes, conditions, inverse)
         return self
-
-    def __getattr__(self, gate: str) -> Callable[..., Circuit]:
-        if _core.gate_shape(gate) is None:
-            raise AttributeError(f"a Circuit has no gate or attribute {gate!r}")
-        return lambda *arguments, **modifiers: self.add(gate, *arguments, **modifiers)
 
     def measure(self, qubit: int, bit: int) -> Circuit:
         self._core.measure(qubit, bit)
@@ -166,16 +171,26 @@ class Circuit:
         seed: int = 0,
         noise: Noise = None,
         precision: str = "double",
+        method: str = "auto",
     ) -> dict[str, int]:
         """Counts, keyed as Qiskit keys them. With no measurement in the circuit, every qubit is measured."""
         values = as_array(point, self.parameters)
         return _core.sample(
-            self._core, values, checked_shots(shots), seed, noise_text(noise), is_single(precision)
+            self._core, values, checked_shots(shots), seed, hardware_of(noise, precision, method)
         )
 
     def state(self, point: Point = ()) -> NDArray[np.complex128]:
         """The final amplitudes."""
         return _core.amplitudes(self._core, as_array(point, self.parameters), True)
+
+    def draw(self) -> Drawing:
+        """The first 400 gates as text, which a notebook shows as a picture."""
+        return draw(self._core.panel())
+
+    def copy(self) -> Circuit:
+        return self._wrap(_core.Circuit(self._core))
+
+    __copy__ = copy
 
     def to_qasm(self) -> str:
         return self._core.qasm()
@@ -184,3 +199,16 @@ class Circuit:
         return (
             f"<Circuit of {self.qubits} qubits, {len(self._core)} gates and {len(self._indices)} parameters>"
         )
+
+
+def as_circuit(circuit: CircuitLike) -> Circuit:
+    if isinstance(circuit, Circuit):
+        return circuit
+    if isinstance(circuit, str | os.PathLike):
+        return Circuit.from_qasm(circuit)
+    if comes_from("qiskit", circuit) and hasattr(circuit, "parameters") and hasattr(circuit, "cregs"):
+        return Circuit.from_qiskit(circuit)
+    hint = "; a PennyLane circuit runs on the device qnag.qubit" if comes_from("pennylane", circuit) else ""
+    raise TypeError(
+        f"a circuit is a qnag.Circuit, a Qiskit QuantumCircuit, or OpenQASM, not {type(circuit).__name__}{hint}"
+    )

@@ -6,9 +6,9 @@ import numpy as np
 
 from . import _core
 from ._readouts import Readouts
-from ._values import Array, Noise, Point, as_array, checked_shots, is_single, noise_text
-from .circuit import Circuit
-from .observable import Observable, as_observable
+from ._values import Array, Noise, Point, as_array, checked_shots, hardware_of
+from .circuit import Circuit, CircuitLike, as_circuit
+from .observable import Observable, ObservableLike, as_observable
 
 
 class Estimate(NamedTuple):
@@ -21,74 +21,98 @@ class Expectation:
 
     A point is an array in the order of `parameters`, or a mapping from their names. An array with more axes is
     a batch of points. With `shots`, values are estimates and gradients come from the shift rule: each call has
-    new noise, and the same seed repeats the same series.
+    new noise, and the same seed repeats the same series. It cannot be changed, and later changes to the circuit do not
+    reach it.
     """
+
+    observable: Observable
+    shots: int
+    noise: str
+    precision: str
+    seed: int
 
     def __init__(
         self,
-        circuit: Circuit,
-        observable: Observable | str,
+        circuit: CircuitLike,
+        observable: ObservableLike,
         *,
         shots: int | None = None,
         noise: Noise = None,
         precision: str = "double",
+        method: str = "auto",
         seed: int = 0,
     ) -> None:
-        self.circuit = Circuit._wrap(
-            _core.Circuit(circuit._core)
-        )  # later changes to the original do not reach it
-        self.observable = as_observable(observable)
-        self.parameters = circuit.parameters
-        self.shots = 0 if shots is None else checked_shots(shots)
-        self.noise = noise_text(noise)
-        self.precision = precision
-        self.seed = seed
+        self._circuit = as_circuit(circuit).copy()
+        self._names = self._circuit.parameters
+        self._hardware = hardware_of(noise, precision, method)
         self._calls = 0
-        self._batch = Readouts(self.circuit, [self.observable], single=is_single(precision))
+        self.__dict__.update(
+            observable=as_observable(observable),
+            shots=0 if shots is None else checked_shots(shots),
+            noise=self._hardware.noise,
+            precision=precision,
+            seed=seed,
+        )
+        self._batch = Readouts(self._circuit, [self.observable], hardware=self._hardware)
         self._compile()
 
     def _compile(self) -> None:
-        self._energy = _core.Energy(
-            self.circuit._core, self.observable._core, self.noise, is_single(self.precision)
-        )
+        self._energy = _core.Energy(self._circuit._core, self.observable._core, self._hardware)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if not name.startswith("_"):
+            raise AttributeError(f"an Expectation is compiled once, so make a new one to change {name}")
+        self.__dict__[name] = value
+
+    @property
+    def circuit(self) -> Circuit:
+        """A copy."""
+        return self._circuit.copy()
+
+    @property
+    def parameters(self) -> list[str]:
+        return list(self._names)
+
+    @property
+    def method(self) -> str:
+        """The way of simulating that was chosen."""
+        return self._energy.problem.method
+
+    def _next_call(self) -> int:
+        if self.shots:
+            self._calls += 1
+        return self._calls
 
     def _rows(self, points: Array) -> Array:
-        if points.shape[-1] != len(self.parameters):
+        if points.shape[-1] != len(self._names):
             raise _core.InputError(
-                f"the circuit has {len(self.parameters)} parameters, but the points have shape {points.shape}"
+                f"the circuit has {len(self._names)} parameters, but the points have shape {points.shape}"
             )
         return points.reshape(int(np.prod(points.shape[:-1])), points.shape[-1])
 
     def estimate(self, point: Point = ()) -> Estimate:
         """The value at one point, with its standard error."""
-        self._calls += 1
         return Estimate(
-            *self._energy.value(as_array(point, self.parameters), self.shots, self.seed, self._calls)
+            *self._energy.value(as_array(point, self._names), self.shots, self.seed, self._next_call())
         )
 
     def value(self, point: Point = ()) -> Any:
         """A float, or for a batch an array."""
-        points = as_array(point, self.parameters)
+        points = as_array(point, self._names)
         if points.ndim == 1:
-            self._calls += 1
-            return self._energy.value(points, self.shots, self.seed, self._calls)[0]
+            return self._energy.value(points, self.shots, self.seed, self._next_call())[0]
         rows = self._rows(points)
-        values = (
-            np.array([self.value(row) for row in rows])
-            if self.shots or self.noise
-            else self._batch.values(rows)
-        )
+        values = np.array([self.value(row) for row in rows]) if self.shots else self._batch.values(rows)
         return values.reshape(points.shape[:-1])
 
     __call__ = value
 
     def value_and_gradient(self, point: Point) -> tuple[Any, Array]:
-        points = as_array(point, self.parameters)
+        points = as_array(point, self._names)
         if points.ndim == 1:
-            self._calls += 1
-            return self._energy.value_and_gradient(points, self.shots, self.seed, self._calls)
+            return self._energy.value_and_gradient(points, self.shots, self.seed, self._next_call())
         rows = self._rows(points)
-        if self.shots or self.noise:
+        if self.shots:
             pairs = [self.value_and_gradient(row) for row in rows]
             values, gradients = (
                 np.array([value for value, _ in pairs]),
@@ -100,12 +124,17 @@ class Expectation:
 
     def metric(self, point: Point) -> Array:
         """The full Fubini-Study metric of the circuit."""
-        size = len(self.parameters)
-        return self._energy.metric(as_array(point, self.parameters)).reshape(size, size)
+        size = len(self._names)
+        return self._energy.metric(as_array(point, self._names)).reshape(size, size)
 
     def explain(self) -> str:
-        """The compiled plan and its memory."""
+        """The method, its plan and its memory."""
         return self._energy.explain()
+
+    def __repr__(self) -> str:
+        shots = f", {self.shots} shots" if self.shots else ""
+        noise = f", noise {self.noise}" if self.noise else ""
+        return f"<Expectation of {len(self.observable.terms)} terms after {self._circuit!r}, by {self.method}{shots}{noise}>"
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in self.__dict__.items() if name != "_energy"}

@@ -105,13 +105,20 @@ def resume(run: PathName, *, callback: Callback | None = None) -> Result:
 def _minimize_expectation(
     expectation: Expectation, callback: Callback | None, options: dict[str, Any]
 ) -> Result:
-    own = {"shots": expectation.shots or None, "noise": expectation.noise or None, "seed": expectation.seed}
-    options = own | {"precision": expectation.precision} | options
-    circuit, observable = expectation.circuit, expectation.observable
+    hardware: dict[str, Any] = {
+        "noise": expectation.noise or None,
+        "precision": expectation.precision,
+        "method": None if expectation._hardware.method == "auto" else expectation.method,
+    }
+    options = {"shots": expectation.shots or None, "seed": expectation.seed} | hardware | options
+    circuit, observable = expectation._circuit, expectation.observable
     if options.get("out") is None:
+        if any(options[name] != value for name, value in hardware.items()):
+            given = {name: options[name] for name in hardware if options[name] is not None}
+            expectation = Expectation(circuit, observable, **given)
         settings = settings_json("minimize", **options)
         return Result(
-            *_core.minimize_energy(circuit._core, observable._core, settings, pass_on, _observer(callback))
+            *_core.minimize_energy(expectation._energy.problem, settings, pass_on, _observer(callback))
         )
     # A run that can be resumed needs its inputs in files.
     Path(options["out"]).mkdir(parents=True, exist_ok=True)
@@ -153,7 +160,9 @@ def minimize(
             )
         return _minimize_expectation(objective, callback, options)
 
-    refused = ["out", "noise", "precision"] + ([] if isinstance(objective, ShotObjective) else ["shots"])
+    refused = ["out", "noise", "precision", "method"] + (
+        [] if isinstance(objective, ShotObjective) else ["shots"]
+    )
     if given := [name for name in refused if options.get(name) is not None]:
         raise _core.InputError(f"{', '.join(given)} can be used only with an Expectation")
     if isinstance(objective, ShotObjective):

@@ -1,9 +1,10 @@
 from __future__ import annotations
 
+import csv
 import html
 import json
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,12 +22,32 @@ class Step(NamedTuple):
     value: float
 
 
+class History(NamedTuple):
+    """Arrays by step, from the start, which is step 0. Evaluations and shots are totals so far."""
+
+    value: Array
+    gradient_norm: Array
+    evaluations: Array
+    shots: Array
+
+
+def _stored_histories(path: Path) -> list[History]:
+    runs: list[list[list[float]]] = []
+    with path.open(encoding="utf-8", newline="") as file:
+        for row in csv.DictReader(file):
+            if row["step"] == "0":
+                runs.append([])
+            runs[-1].append([float(row[name] or "nan") for name in History._fields])
+    return [History(*np.array(rows).T) for rows in runs]
+
+
 class Result(Mapping[str, Any]):
     """The keys of result.json, as items and as attributes. For a comparison, attributes fall back on the best run."""
 
-    def __init__(self, result_json: str, report_json: str) -> None:
+    def __init__(self, result_json: str, report_json: str, histories: Sequence[Sequence[Array]]) -> None:
         self._keys: dict[str, Any] = json.loads(result_json)
         self._report_json = report_json
+        self._histories = [History(*series) for series in histories]
 
     def __getitem__(self, key: str) -> Any:
         return self._keys[key]
@@ -48,6 +69,16 @@ class Result(Mapping[str, Any]):
     def x(self) -> Array:
         """The parameters as an array."""
         return np.array(list(self.parameters.values()), dtype=float)
+
+    @property
+    def histories(self) -> list[History]:
+        """One for each compared run."""
+        return self._histories or _stored_histories(Path(self.out) / "history.csv")
+
+    @property
+    def history(self) -> History:
+        """That of the best run."""
+        return self.histories[int(self._keys.get("best_run", 0))]
 
     def write_report(self, path: str | os.PathLike[str]) -> None:
         """Writes the report: one HTML file that works offline."""

@@ -9,9 +9,9 @@ import torch
 
 from ._core import Error, InputError
 from ._readouts import Readouts
-from ._values import is_single
-from .circuit import Circuit
-from .observable import Observable, as_observable
+from ._values import hardware_of
+from .circuit import Circuit, CircuitLike, as_circuit
+from .observable import ObservableLike, as_observable
 
 
 def _to_numpy(tensor: torch.Tensor) -> Any:
@@ -56,18 +56,19 @@ class QuantumLayer(torch.nn.Module):
 
     def __init__(
         self,
-        circuit: Circuit,
-        observables: Sequence[Observable | str] | None = None,
+        circuit: CircuitLike,
+        observables: Sequence[ObservableLike] | None = None,
         *,
         inputs: str | Sequence[str] = "x*",
         precision: str = "double",
     ) -> None:
         super().__init__()
+        circuit = as_circuit(circuit)
         core, count = circuit._core.with_inputs_first(inputs if isinstance(inputs, str) else ",".join(inputs))
         observables = [f"Z{qubit}" for qubit in range(circuit.qubits)] if observables is None else observables
         self.input_names, self.weight_names = core.inputs[:count], core.inputs[count:]
         self._readouts = Readouts(
-            Circuit._wrap(core), [*map(as_observable, observables)], count, is_single(precision)
+            Circuit._wrap(core), [*map(as_observable, observables)], count, hardware_of(precision=precision)
         )
         self.weight = torch.nn.Parameter(torch.empty(len(self.weight_names)).uniform_(-0.3, 0.3))
 

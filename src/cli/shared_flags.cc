@@ -1,4 +1,5 @@
 #include "cli/command.h"
+#include "qnag/simulate/choose_method.h"
 
 namespace qnag::cli {
 
@@ -32,6 +33,7 @@ std::vector<Flag> hardware_flags(const std::string& shots_help) {
       {"--noise", Type::text, "KIND=P,...", "Any of depolarizing, depolarizing2, damping and readout"},
       {"--precision", Type::text, "NAME",
        "double (default) or single, which is faster and errs by up to 1e-6, plus 1e-8 a gate"},
+      {"--method", Type::text, "NAME", "How to simulate: " + method_names() + " (default auto)"},
   };
 }
 
@@ -48,7 +50,7 @@ std::vector<Flag> table_flags() {
 }
 
 Flag explain_flag() {
-  return {"--explain", Type::toggle, "", "Print the compiled plan and its memory to stderr"};
+  return {"--explain", Type::toggle, "", "Print the method, its plan and its memory to stderr"};
 }
 
 Flag at_flag() {

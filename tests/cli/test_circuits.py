@@ -132,8 +132,10 @@ def test_parameters_keep_their_names_and_order():
 
 def test_a_wide_noisy_circuit_follows_trajectories():
     qasm = "qubit[14] q; x q;"
-    found = evaluate(qasm, "Z0\nZ13", "--noise", "depolarizing=0.01,damping=0.02", "--shots", 4000)
-    assert abs(found["value"] - 2 * (0.02 - 0.98 * 0.99)) < 4 * found["std_error"]
+    total = "\n".join(f"Z{q}" for q in range(14))
+    found = evaluate(qasm, total, "--noise", "depolarizing=0.01,damping=0.02", "--shots", 4000)
+    assert found["method"] == "trajectories"
+    assert abs(found["value"] - 14 * (0.02 - 0.98 * 0.99)) < 4 * found["std_error"]
 
 
 def test_includes_and_mid_circuit_measurements():
@@ -160,7 +162,7 @@ def test_includes_and_mid_circuit_measurements():
             "the limit is",
         ),
         ("qubit q; rx(" + "(" * 100000 + "1" + ")" * 100000 + ") q;", "nests more than"),
-        ("qubit[60] q; h q;", "memory"),
+        ("qubit[60] q; h q; for i in [59:-1:1] { cx q[i], q[i - 1]; ry(1) q[i - 1]; }", "memory"),
         ('include "c.qasm";', "includes itself"),
     ],
     ids=range(5),

@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import re
 import resource
 import shutil
 import signal
@@ -16,6 +17,7 @@ from command import EXAMPLES, H2, IRIS, QNAG, ROOT, refusal, result, run, write
 ISING = ["minimize", EXAMPLES / "ising.txt", "--layers", 2, "--tolerance", 0]
 TRAIN = ["train", "--cv", 2, "--starts", 2, "--steps", 25]
 TRAINED_LOSS = {"format-1": 0.11630611467786874, "format-2": 0.18213948746632758}
+OPTIMIZERS = re.findall(r'\.name = "([^"]+)"', (ROOT / "src/qnag/optimize/rule_table.cc").read_text())
 ENDLESS = ["train", "--optimizer", "adam", "--steps", 10**9, "--tolerance", 0]
 
 
@@ -53,10 +55,7 @@ def outcome(folder):
 @pytest.mark.parametrize(
     "job",
     [
-        *(
-            [*ISING, "--optimizer", name, "--steps", 150]
-            for name in ["auto-nag", "nag", "momentum", "gd", "adam", "lbfgs", "natural-nag", "spsa"]
-        ),
+        *([*ISING, "--optimizer", name, "--steps", 150] for name in OPTIMIZERS),
         *(
             ["minimize", *H2, "--optimizer", name, "--shots", "auto", "--steps", 200]
             for name in ["auto-nag", "adam", "spsa"]

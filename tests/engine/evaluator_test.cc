@@ -6,8 +6,8 @@
 
 #include "qnag/base/error.h"
 #include "qnag/base/threads.h"
-#include "qnag/engine/expectation.h"
 #include "support/dense.h"
+#include "support/expectation.h"
 #include "support/random_circuits.h"
 
 namespace qnag::test {
@@ -16,7 +16,7 @@ namespace {
 constexpr double kPi = std::numbers::pi;
 
 // Every target, precision, layout and framing against the dense simulator.
-void expect_matches_dense(const Circuit& circuit, const Observable& observable, const Vector& point) {
+void expect_matches_dense(const Circuit& circuit, const PauliSum& observable, const Vector& point) {
   const auto dense = [&](const Vector& at) {
     return dense_expectation(dense_state(circuit, at), observable);
   };
@@ -52,7 +52,7 @@ void expect_random_circuits_match(CircuitShape shape, int seeds) {
     shape.qubits = 1 + seed % 10;
     shape.gates = 1 + static_cast<int>(random.below(12UL * shape.qubits));
     const Circuit circuit = random_circuit(random, shape);
-    const Observable observable = random_observable(random, shape.qubits, 8);
+    const PauliSum observable = random_observable(random, shape.qubits, 8);
     expect_matches_dense(circuit, observable, random_point(random, shape.inputs));
   }
 }
@@ -74,7 +74,7 @@ TEST(Evaluator, EachGateActsOnAGenericStateAsItsMatrixDoes) {
     std::vector<Expr> angles(gate.angles);
     qubits.resize(gate.qubits());
     for (int i = 0; i < gate.angles; ++i) angles[i] = circuit.angles.variable(i);
-    circuit.add(gate.name, qubits, angles).controls = bit(5);  // a control exposes the global phase
+    circuit.add(gate.name, qubits, angles).controls = {{5, true}};  // a control exposes the global phase
     circuit.add("h", {5});
     expect_matches_dense(circuit, random_observable(random, 6, 30), {0.3, -1.1, 2.2, 0.7});
   }
@@ -84,7 +84,7 @@ TEST(Evaluator, ManyHalfTurnsDoNotOverflowTheTangentForm) {
   Circuit circuit(9);
   const Expr angle = circuit.add_input("t");
   const Expr other = circuit.add_input("u");
-  Observable observable;
+  PauliSum observable;
   for (int layer = 0; layer < 6; ++layer) {
     for (int q = 0; q < 9; ++q) circuit.add(layer % 2 == 0 ? "ry" : "rx", {q}, {q == layer ? other : angle});
     for (int q = 0; q < 8; ++q) circuit.add("cz", {q, q + 1});
@@ -97,7 +97,7 @@ TEST(Evaluator, ManyHalfTurnsDoNotOverflowTheTangentForm) {
 TEST(Evaluator, HugeAnglesStayExact) {
   Circuit circuit(1);
   circuit.add("ry", {0}, {circuit.add_input("t")});
-  Expectation expectation(circuit, Observable::z(0));
+  Expectation expectation(circuit, pack(Observable::z(0)));
   for (const double angle : {1e3, -1.9e6, 3e7, 1e300})
     EXPECT_NEAR(expectation.value({&angle, 1}), std::cos(angle), 1e-14);
 }
@@ -107,8 +107,8 @@ void expect_block_matches_dense(std::uint64_t seed, const CompileOptions& option
   Random random(seed, Purpose::probe);
   const Circuit circuit =
       random_circuit(random, {.qubits = 3 + static_cast<int>(seed), .gates = 50, .inputs = 4});
-  std::vector<Observable> readouts(1 + seed % 3);
-  for (Observable& readout : readouts) readout = random_observable(random, circuit.qubits, 3);
+  std::vector<PauliSum> readouts(1 + seed % 3);
+  for (PauliSum& readout : readouts) readout = random_observable(random, circuit.qubits, 3);
   const CompiledCircuit compiled = compile(circuit, readouts, options);
   const Vector parameters = random_point(random, 2);
   const Vector inputs = random_point(random, 2 * kBlockRows);
@@ -158,7 +158,7 @@ TEST(Evaluator, ThreadsDoNotChangeABitOfAWideState) {
   Random random(3, Purpose::probe);
   const Circuit circuit =
       random_circuit(random, {.qubits = 17, .gates = 200, .names = {"u", "ry", "cx", "crx"}});
-  const Observable observable = random_observable(random, 17, 10);
+  const PauliSum observable = random_observable(random, 17, 10);
   const Vector point = {0.3, -1.1, 2.2, 0.7};
   Expectation expectation(circuit, observable);
   std::vector<Vector> results;
@@ -171,12 +171,6 @@ TEST(Evaluator, ThreadsDoNotChangeABitOfAWideState) {
   EXPECT_EQ(results[0], results[1]);
   EXPECT_EQ(results[0], results[2]);
   EXPECT_NEAR(results[0].back(), dense_expectation(dense_state(circuit, point), observable), 1e-12);
-}
-
-TEST(Evaluator, RefusesWhatCannotRun) {
-  EXPECT_THROW(Expectation(Circuit(60), Observable::z(0)), InputError);
-  EXPECT_THROW(Expectation(Circuit(2), Observable::z(2)), InputError);
-  EXPECT_THROW(Expectation(Circuit(2), Observable::z(0)).value(Vector{1}), InputError);
 }
 
 }  // namespace

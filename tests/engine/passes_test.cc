@@ -13,7 +13,7 @@
 namespace qnag::test {
 namespace {
 
-using Pass = std::function<void(std::vector<Rotation>&, const Observable&, int qubits)>;
+using Pass = std::function<void(std::vector<Rotation>&, const PauliSum&, int qubits)>;
 
 // Returns how many rotations the pass removed in all.
 std::ptrdiff_t expect_pass_keeps_results(Framing framing, const std::vector<std::string_view>& gates,
@@ -24,12 +24,12 @@ std::ptrdiff_t expect_pass_keeps_results(Framing framing, const std::vector<std:
     Random random(seed, Purpose::probe);
     const Circuit circuit =
         random_circuit(random, {.qubits = 2 + seed % 4, .gates = 25, .inputs = 3, .names = gates});
-    const Observable observable = random_observable(random, circuit.qubits, 1 + seed % 4);
+    const PauliSum observable = random_observable(random, circuit.qubits, 1 + seed % 4);
     const Vector point = random_point(random, 3);
     Frame frame(circuit.qubits);
     auto rotations = lower_gates(circuit.angles, circuit.operations, framing, frame);
     if (!rotations) continue;
-    const Observable framed = frame.image(observable);
+    const PauliSum framed = frame.image(observable);
     removed += std::ssize(*rotations);
     pass(*rotations, framed, circuit.qubits);
     removed -= std::ssize(*rotations);
@@ -58,7 +58,7 @@ TEST(Passes, MergingRotationsKeepsResults) {
 
 TEST(Passes, TheLightConeKeepsResults) {
   EXPECT_GT(expect_pass_keeps_results(Framing::permutations, {},
-                                      [](auto& rotations, const Observable& observable, int) {
+                                      [](auto& rotations, const PauliSum& observable, int) {
                                         keep_light_cone(rotations, {&observable, 1});
                                       }),
             50);
@@ -71,7 +71,7 @@ TEST(Passes, MergingEqualFlipsKeepsResults) {
 }
 
 TEST(Passes, TilesAndLayersKeepResults) {
-  const Pass reorder = [](std::vector<Rotation>& rotations, const Observable&, int qubits) {
+  const Pass reorder = [](std::vector<Rotation>& rotations, const PauliSum&, int qubits) {
     std::vector<const Rotation*> order(rotations.size());
     std::ranges::transform(rotations, order.begin(), [](const Rotation& rotation) { return &rotation; });
     std::vector<Rotation> scheduled;

@@ -3,24 +3,30 @@
 #include <numbers>
 
 #include "qnag/circuit/ansatz.h"
-#include "qnag/engine/expectation.h"
+#include "qnag/engine/branches.h"
 #include "qnag/engine/ground_energy.h"
-#include "qnag/engine/sampling/branches.h"
-#include "qnag/engine/sampling/estimator.h"
-#include "qnag/engine/sampling/sampler.h"
+#include "qnag/methods/density_matrix/density_matrix.h"
 #include "qnag/qasm/qasm.h"
+#include "qnag/simulate/final_state.h"
+#include "qnag/simulate/sampler.h"
+#include "qnag/simulate/simulation.h"
 #include "support/cases.h"
 #include "support/dense.h"
+#include "support/expectation.h"
 #include "support/random_circuits.h"
 
 namespace qnag::test {
 namespace {
 
-void expect_shift_rule_matches_adjoint(const Circuit& circuit, const Observable& observable,
+Estimator estimator_for(const Circuit& circuit, const PauliSum& observable, const Noise& noise) {
+  return Simulation(circuit, std::vector{listed(observable)}, {noise}).estimator();
+}
+
+void expect_shift_rule_matches_adjoint(const Circuit& circuit, const PauliSum& observable,
                                        const Vector& point) {
   Vector adjoint(point.size());
   const double value = Expectation(circuit, observable).value_and_gradient(point, adjoint);
-  Estimator estimator(circuit, {&observable, 1}, {});
+  Estimator estimator = estimator_for(circuit, observable, {});
   Random random(0, Purpose::shots);
   EXPECT_NEAR(estimator.readouts(point, 0, random).values[0], value, 1e-10);
   EXPECT_LT(distance(estimator.gradient(point, Vector{1}, 0, random).values, adjoint), 1e-9);
@@ -54,10 +60,10 @@ TEST(Sampling, EstimatesAreUnbiasedAndTheirErrorsHonest) {
   Random random(5, Purpose::probe);
   const Circuit circuit =
       random_circuit(random, {.qubits = 3, .gates = 10, .inputs = 2, .names = {"u", "crx", "rzz"}});
-  const Observable observable = random_observable(random, 3, 10);
+  const PauliSum observable = random_observable(random, 3, 10);
   const Vector point = {0.4, -1.3};
   for (const Noise& noise : {Noise{}, Noise{0.05, 0.1, 0.05, 0.03}}) {
-    Estimator estimator(circuit, {&observable, 1}, noise);
+    Estimator estimator = estimator_for(circuit, observable, noise);
     const auto estimate = [&](std::uint64_t shots) {
       Estimate both = estimator.gradient(point, Vector{1}, shots, random, true);
       const Estimate value = estimator.readouts(point, shots, random);
@@ -92,9 +98,9 @@ TEST(Sampling, TheDensityMatrixGradientMatchesDifferences) {
   for (int seed = 0; seed < 12; ++seed) {
     Random random(seed, Purpose::probe);
     const Circuit circuit = random_circuit(random, {.qubits = 1 + seed % 6, .gates = 12, .inputs = 2});
-    const Observable observable = random_observable(random, circuit.qubits, 5);
+    const PauliSum observable = random_observable(random, circuit.qubits, 5);
     const Vector point = random_point(random, 2);
-    Estimator estimator(circuit, {&observable, 1}, {0.01, 0.02, seed == 0 ? 1 : 0.03, 0.01});
+    Estimator estimator = estimator_for(circuit, observable, {0.01, 0.02, seed == 0 ? 1 : 0.03, 0.01});
     const auto value = [&](const Vector& at) { return estimator.readouts(at, 0, random).values[0]; };
     EXPECT_LT(
         distance(estimator.gradient(point, Vector{1}, 0, random).values, numeric_gradient(value, point)),
@@ -108,9 +114,9 @@ TEST(Sampling, WideGatesBreakUpIntoTheirEquals) {
     Random random(seed, Purpose::probe);
     const Circuit circuit = random_circuit(random, {.qubits = 6, .gates = 40});
     const Circuit narrow = rewrite_operations(circuit, append_narrow_gates);
-    const Observable observable = random_observable(random, 6, 10);
+    const PauliSum observable = random_observable(random, 6, 10);
     const Vector point = random_point(random, 4);
-    for (const Operation& operation : narrow.operations) ASSERT_LE(std::popcount(operation.touched()), 2);
+    for (const Operation& operation : narrow.operations) ASSERT_LE(operation.width(), 2U);
     EXPECT_NEAR(dense_expectation(dense_state(narrow, point), observable),
                 dense_expectation(dense_state(circuit, point), observable), 1e-11);
   }
@@ -138,7 +144,7 @@ TEST(Sampling, TrajectoriesAverageToTheDensityMatrix) {
 TEST(Sampling, ATrillionShotsTakeNoLongerThanAFew) {
   const Circuit circuit = read_qasm(QNAG_EXAMPLES "/teleport.qasm").circuit;
   double received = 0;
-  for (const auto& [key, count] : sample_counts(circuit, {}, {.shots = kMostShots}))
+  for (const auto& [key, count] : sample_counts(circuit, {}, {.shots = kMostShots}).counts)
     received += key[0] == '1' ? static_cast<double>(count) : 0;
   EXPECT_NEAR(received / kMostShots, 0.25, 1e-5);
 }
@@ -152,12 +158,14 @@ TEST(Sampling, AmplitudeEncodingPreparesTheFeatures) {
 
 TEST(GroundEnergy, MatchesTheCasesAndTheIsingRing) {
   for (const ReferenceCase& each : reference_cases())
-    EXPECT_NEAR(ground_energy(each.observable).value(), each.ground_energy, 1e-8) << each.circuit.source;
-  Observable ring;
+    EXPECT_NEAR(ground_energy(listed(each.observable)).value(), each.ground_energy, 1e-8)
+        << each.circuit.source;
+  PauliSum ring;
   for (int q = 0; q < 14; ++q)
     ring.terms.insert(ring.terms.end(), {{-1, {0, bit(q) | bit((q + 1) % 14)}}, {-1, {bit(q), 0}}});
-  EXPECT_NEAR(ground_energy(ring).value(), -2 / std::sin(std::numbers::pi / 28), 1e-9);
-  EXPECT_FALSE(ground_energy(Observable::z(40)).has_value());
+  EXPECT_NEAR(ground_energy(listed(ring)).value(), -2 / std::sin(std::numbers::pi / 28), 1e-9);
+  EXPECT_NEAR(ground_energy(Observable::z(4000)).value(), -1, 1e-12);
+  EXPECT_FALSE(ground_energy(listed({{{1, {0, low_bits(40)}}}})).has_value());
 }
 
 }  // namespace

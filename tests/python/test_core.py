@@ -56,7 +56,7 @@ def test_errors_are_ordinary_exceptions():
         lambda: qnag.Circuit.from_qasm("qubit q; nope q;"),
         lambda: qnag.Observable.parse("1j X0"),
         lambda: qnag.Expectation(layers(2, 1), "Z0").value([1]),
-        lambda: qnag.Expectation(qnag.Circuit(60), "Z0"),
+        lambda: qnag.Circuit(60).state(),
         lambda: qnag.minimize(sum, [1], stpes=3),
     ]:
         with pytest.raises(ValueError) as caught:

@@ -2,7 +2,8 @@
 
 #include <gtest/gtest.h>
 
-#include "qnag/engine/sampling/sampler.h"
+#include "qnag/base/error.h"
+#include "qnag/simulate/sampler.h"
 #include "support/dense.h"
 #include "support/random_circuits.h"
 
@@ -38,6 +39,7 @@ TEST(Qasm, EachConstructEqualsItsLongHand) {
            {"pow(-3) @ t q[0]; pow(0) @ x q[1]; inv @ inv @ s q[2];", "tdg q[0]; sdg q[0]; s q[2];"},
            {"negctrl @ ctrl @ x q[0], q[1], q[2];", "x q[0]; ccx q[0], q[1], q[2]; x q[0];"},
            {"ctrl @ gphase(0.4) q[1];", "p(0.4) q[1];"},
+           {"pow(0.5) @ gphase(0.0) q[0]; pow(0.5) @ ctrl @ gphase(-3) q[1];", "p(-1.5) q[1];"},
            {"gate g(t) a, b { h a; crz(t / 2) a, b; } inv @ g(1) q[1], q[0];",
             "crz(-0.5) q[1], q[0]; h q[1];"},
            {"for int i in [0:3] rx(i / 2) q[i];", "rx(1) q[2]; rx(1) q[3];"},
@@ -68,7 +70,7 @@ TEST(Qasm, ConditionsBranchAndAreWrittenBack) {
       "q[2];");
   for (const Circuit& each : {circuit, parse(write_qasm(circuit))}) {
     std::vector<std::string> keys;
-    for (const auto& [key, count] : sample_counts(each, {}, {})) keys.push_back(key);
+    for (const auto& [key, count] : sample_counts(each, {}, {}).counts) keys.push_back(key);
     EXPECT_EQ(keys, (std::vector<std::string>{"0 00", "0 11", "1 01", "1 10"}));
   }
 }
@@ -112,7 +114,7 @@ TEST(Qasm, CastsInConditions) {
                                                  {"!(c[0] && c[1])", true}}) {
     const Circuit circuit = parse("qubit[2] q; bit[2] c; x q[1]; c = measure q; if (" + condition +
                                   ") x q[0]; else for i in [1:0] { y q; } c = measure q;");
-    EXPECT_EQ(sample_counts(circuit, {}, {}).begin()->first, holds ? "11" : "10") << condition;
+    EXPECT_EQ(sample_counts(circuit, {}, {}).counts.begin()->first, holds ? "11" : "10") << condition;
   }
 }
 

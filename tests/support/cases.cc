@@ -16,8 +16,8 @@ std::vector<ReferenceCase> reference_cases() {
     const Json expected = read_json(folder / "expected.json");
     ReferenceCase& added = cases.emplace_back();
     added.circuit = read_qasm(is_own ? (folder / "circuit.qasm").string() : example + ".qasm").circuit;
-    added.observable =
-        parse_observable(read_text(is_own ? (folder / "observable.txt").string() : example + ".txt"), "");
+    added.observable = pack(
+        parse_observable(read_text(is_own ? (folder / "observable.txt").string() : example + ".txt"), ""));
     added.ground_energy = expected["ground_energy"];
     for (const std::string& name : added.circuit.inputs) added.point.push_back(expected["parameters"][name]);
   }

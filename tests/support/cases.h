@@ -9,7 +9,7 @@ namespace qnag::test {
 
 struct ReferenceCase {
   Circuit circuit;
-  Observable observable;
+  PauliSum observable;
   Vector point;
   double ground_energy = 0;
 };

@@ -92,9 +92,8 @@ void apply_dense(const Circuit& circuit, const Operation& operation, std::span<c
   const auto& on = operation.qubits;
   const int size = operation.gate->qubits();
   const auto controlled = [&](Mask ones, Mask zeros = 0) {
-    return [ones = ones | operation.controls, zeros = zeros | operation.zero_controls](Mask index) {
-      return (index & ones) == ones && (index & zeros) == 0;
-    };
+    for (const auto& [qubit, value] : operation.controls) (value ? ones : zeros) |= bit(qubit);
+    return [ones, zeros](Mask index) { return (index & ones) == ones && (index & zeros) == 0; };
   };
   const auto first = [&](int count) {
     Mask mask = 0;
@@ -155,9 +154,9 @@ Amplitudes dense_state(const Circuit& circuit, const std::vector<Rotation>& rota
   return state;
 }
 
-double dense_expectation(const Amplitudes& state, const Observable& observable) {
+double dense_expectation(const Amplitudes& state, const PauliSum& observable) {
   double sum = 0;
-  for (const PauliTerm& term : observable.terms) {
+  for (const PackedTerm& term : observable.terms) {
     const Amplitudes turned = apply_pauli(term.pauli, state);
     for (std::size_t i = 0; i < state.size(); ++i) sum += term.weight * real(conj(state[i]) * turned[i]);
   }

@@ -21,7 +21,7 @@ void apply_dense(const Circuit& circuit, const Operation& operation, std::span<c
 Amplitudes dense_state(const Circuit& circuit, std::span<const double> inputs);
 Amplitudes dense_state(const Circuit& circuit, const std::vector<Rotation>& rotations,
                        std::span<const double> inputs);
-double dense_expectation(const Amplitudes& state, const Observable& observable);
+double dense_expectation(const Amplitudes& state, const PauliSum& observable);
 
 /// Eighth-order central differences: good to about 1e-12 for functions that vary on the scale of one.
 template <class Function>

@@ -41,20 +41,29 @@ Circuit random_circuit(Random& random, const CircuitShape& shape) {
     if (!shape.names.empty()) continue;
     operation.inverse = random.below(6) == 0;
     for (int i = gate.qubits(); i < shape.qubits && random.below(6) == 0; ++i) {
-      (random.below(2) == 0 ? operation.controls : operation.zero_controls) |= bit(order[i]);
+      operation.controls.push_back({order[i], random.below(2) == 0});
     }
   }
   return circuit;
 }
 
-Observable random_observable(Random& random, int qubits, int terms) {
-  Observable observable;
+PauliSum random_observable(Random& random, int qubits, int terms) {
+  PauliSum observable;
   for (int t = 0; t < terms; ++t) {
     Pauli pauli;
     for (int qubit = 0; qubit < qubits; ++qubit) {
       if (random.below(qubits) < 2) pauli = pauli ^ Pauli::on("XYZZ"[random.below(4)], qubit);
     }
     observable.terms.push_back({random.uniform(-1, 1), pauli});
+  }
+  return observable;
+}
+
+Observable listed(const PauliSum& sum) {
+  Observable observable;
+  for (const auto& [weight, pauli] : sum.terms) {
+    PauliProduct& product = observable.terms.emplace_back(PauliTerm{weight}).pauli;
+    for (int qubit = 0; qubit < kMostPackedQubits; ++qubit) product.multiply_by(pauli.letter(qubit), qubit);
   }
   return observable;
 }

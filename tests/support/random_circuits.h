@@ -19,7 +19,9 @@ struct CircuitShape {
 
 /// Angles are constants (0 and pi among them), inputs, sums and nonlinear functions of inputs.
 Circuit random_circuit(Random& random, const CircuitShape& shape);
-Observable random_observable(Random& random, int qubits, int terms);
+PauliSum random_observable(Random& random, int qubits, int terms);
+
+Observable listed(const PauliSum& sum);
 
 /// Generic values, with 0 and pi among them.
 Vector random_point(Random& random, std::size_t size);

@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include "qnag/base/error.h"
 #include "qnag/circuit/observable.h"
 #include "qnag/table/csv_output.h"
 #include "qnag/table/graph_file.h"
@@ -60,7 +61,7 @@ TEST(ObservableText, EachFormGivesTheSameTerms) {
         "SparsePauliOp(['III', 'IIZ', 'YIX'],\n  coeffs=[ 0.25+0.j, -1.  +0.j,\n 5.e-01+0.j])"}) {
     EXPECT_EQ(print_observable(parse_observable(text, "h")), "0.25\n-1 Z0\n0.5 X0 Y2\n") << text;
   }
-  for (const char* text : {"", "0.5j X0", "0.5 X0 Z0", "0.5 XZ", "0,5 X0", "1 X0 2 Z1", "1 X99",
+  for (const char* text : {"", "0.5j X0", "0.5 X0 Z0", "0.5 XZ", "0,5 X0", "1 X0 2 Z1", "1 X100000",
                            "SparsePauliOp(['X', 'Z'], coeffs=[1, ...])"}) {
     EXPECT_THROW(parse_observable(text, "h"), InputError) << text;
   }

@@ -108,7 +108,7 @@ class _Converter:
             self.composite(operation, place)
             written_on = [*place.qubits, *(qubit for qubit, _ in place.controls)]
             if 0 < len(written_on) <= 2 and not place.bits and not isinstance(operation, Initialize):
-                self.core.mark_as_one_gate(first, sum(1 << qubit for qubit in written_on))
+                self.core.mark_as_one_gate(first, written_on)
 
     def composite(self, operation: Any, place: _Place) -> None:
         if isinstance(operation, PauliEvolutionGate):

@@ -23,8 +23,10 @@ double memory_limit_bytes() {
   return limit;
 }
 
+bool fits_in_memory(double bytes) { return bytes <= 0.9 * memory_limit_bytes(); }
+
 void require_memory(double bytes, std::string_view what) {
-  if (bytes <= 0.9 * memory_limit_bytes()) return;
+  if (fits_in_memory(bytes)) return;
   reject("{} needs {} of memory, but this process may use {}", what, format_bytes(bytes),
          format_bytes(memory_limit_bytes()));
 }

@@ -11,6 +11,9 @@ namespace qnag {
 /// The least of physical memory, the limits of this process's cgroups, and its address-space limit.
 double memory_limit_bytes();
 
+/// With some room to spare.
+bool fits_in_memory(double bytes);
+
 /// Throws an InputError that begins with `what` if `bytes` do not fit in `memory_limit_bytes()`.
 void require_memory(double bytes, std::string_view what);
 

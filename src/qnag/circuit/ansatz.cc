@@ -16,16 +16,19 @@ void add_rotation_layer(Circuit& circuit, std::string_view gate, std::string_vie
     circuit.add(gate, {q}, {circuit.add_input(fmt::format("{}{}", prefix, count++))});
 }
 
-void check_layers(int layers, int least) {
+void check_layers(int layers, int least, int qubits) {
+  constexpr double kMostRotations = 1e6;
   constexpr int kMostLayers = 10'000;
   if (layers < least || layers > kMostLayers)
     reject("layers is {}, but must be from {} to {}", layers, least, kMostLayers);
+  if (static_cast<double>(qubits) * layers > kMostRotations)
+    reject("{} layers on {} qubits are too many: their product is at most a million", layers, qubits);
 }
 
 }  // namespace
 
 Circuit ring_classifier_circuit(int qubits, int layers) {
-  check_layers(layers, 1);
+  check_layers(layers, 1, qubits);
   Circuit circuit(qubits);
   std::size_t count = 0;
   for (int layer = 1; layer <= layers; ++layer) {
@@ -41,7 +44,7 @@ void append_ansatz(Circuit& circuit, std::string_view name, int layers) {
   if (name != "efficient-su2" && name != "real-amplitudes") {
     reject("there is no ansatz {}; choose efficient-su2 or real-amplitudes", quote(name));
   }
-  check_layers(layers, 0);
+  check_layers(layers, 0, circuit.qubits);
   std::size_t count = 0;
   for (int layer = 0; layer <= layers; ++layer) {
     for (int q = circuit.qubits - 2; q >= 0 && layer > 0; --q) circuit.add("cx", {q, q + 1});
@@ -91,14 +94,13 @@ Circuit amplitude_encoding(std::size_t features) {
   }
   // From the top qubit down, each rotation shares a block's weight between its two halves.
   for (int q = circuit.qubits - 1; q >= 0; --q) {
-    const Mask above = (bit(circuit.qubits) - 1) & ~(bit(q + 1) - 1);
     for (std::size_t k = 0; k + 1 < weights[q].size(); k += 2) {
       const Expr lower = graph.add(weights[q][k], graph.constant(1e-200));  // never 0 / 0
       const Expr ratio = graph.binary(ExprKind::divide, weights[q][k + 1], lower);
       Operation& rotation =
           circuit.add("ry", {q}, {graph.scale(2, graph.call("arctan", graph.call("sqrt", ratio)))});
-      rotation.controls = k << q;
-      rotation.zero_controls = above & ~rotation.controls;
+      for (int above = q + 1; above < circuit.qubits; ++above)
+        rotation.controls.push_back({above, (k & bit(above - q)) != 0});
     }
   }
   return circuit;

@@ -1,7 +1,6 @@
 #include "qnag/circuit/circuit.h"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <set>
 #include <utility>
@@ -11,10 +10,53 @@
 
 namespace qnag {
 
-Mask Operation::touched() const {
-  Mask mask = controls | zero_controls;
-  for (int i = 0; i < gate->qubits(); ++i) mask |= bit(qubits[i]);
+namespace {
+
+const Event* first_dynamic_event(const Circuit& circuit) {
+  const std::vector<bool> final = final_measurements(circuit);
+  for (std::size_t i = 0; i < final.size(); ++i) {
+    if (!final[i] && !circuit.events[i].is_noise()) return &circuit.events[i];
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+FewQubits::FewQubits(std::span<const int> qubits) {
+  for (const int qubit : qubits) insert(qubit);
+}
+
+void FewQubits::insert(int qubit) {
+  qubits_.at(size_) = qubit;
+  if (++size_ == 2 && qubit < qubits_[0]) std::swap(qubits_[0], qubits_[1]);
+}
+
+Mask FewQubits::mask() const {
+  Mask mask = 0;
+  for (const int qubit : *this) mask |= bit(qubit);
   return mask;
+}
+
+std::vector<int> Operation::touched() const {
+  std::vector<int> all;
+  for_each_qubit([&](int qubit) { all.push_back(qubit); });
+  std::ranges::sort(all);
+  return all;
+}
+
+std::vector<int> Operation::controls_with(bool value) const {
+  std::vector<int> found;
+  for (const ControlQubit& control : controls) {
+    if (control.value == value) found.push_back(control.qubit);
+  }
+  std::ranges::sort(found);
+  return found;
+}
+
+void Operation::renumber(std::span<const int> numbers) {
+  for (int i = 0; i < gate->qubits(); ++i) qubits[i] = numbers[qubits[i]];
+  for (ControlQubit& control : controls) control.qubit = numbers[control.qubit];
+  noise_on.reset();
 }
 
 bool Condition::holds(std::string_view bits) const {
@@ -41,7 +83,7 @@ void Condition::for_each_bit(const std::function<void(int)>& visit) const {
 
 Circuit::Circuit(int qubit_count) : qubits(qubit_count) {
   if (qubits < 1 || qubits > kMostQubits) {
-    reject("a circuit has from 1 to {} qubits, as far as memory allows, not {}", kMostQubits, qubits);
+    reject("a circuit has from 1 to {} qubits, not {}", kMostQubits, qubits);
   }
 }
 
@@ -57,14 +99,12 @@ Operation& Circuit::add(std::string_view gate, const std::vector<int>& on, const
     reject("{} takes {} and {}, not {} and {}", gate, counted(operation.gate->qubits(), "qubit"),
            counted(operation.gate->angles, "angle"), on.size(), by.size());
   }
-  Mask used = 0;
   for (std::size_t i = 0; i < on.size(); ++i) {
     if (on[i] < 0 || on[i] >= qubits) {
       reject("{} acts on qubit {}, but this circuit has qubits 0 to {}", gate, on[i], qubits - 1);
     }
-    if ((used & bit(on[i])) != 0) reject("{} is given qubit {} twice", gate, on[i]);
-    used |= bit(on[i]);
-    operation.qubits[i] = static_cast<std::uint8_t>(on[i]);
+    if (std::ranges::count(on, on[i]) > 1) reject("{} is given qubit {} twice", gate, on[i]);
+    operation.qubits[i] = on[i];
   }
   for (std::size_t i = 0; i < by.size(); ++i) {
     if (by[i] >= angles.size()) reject("an angle of {} is not an expression of this circuit", gate);
@@ -73,14 +113,16 @@ Operation& Circuit::add(std::string_view gate, const std::vector<int>& on, const
   return operations.emplace_back(operation);
 }
 
-Event& Circuit::add_event(Event::Kind kind, Mask on) {
-  if (on >= bit(qubits))
-    reject("qubit {} is not in this circuit, which has qubits 0 to {}", std::bit_width(on) - 1, qubits - 1);
+Event& Circuit::add_event(Event::Kind kind, const FewQubits& on) {
+  for (const int qubit : on) {
+    if (qubit < 0 || qubit >= qubits)
+      reject("qubit {} is not in this circuit, which has qubits 0 to {}", qubit, qubits - 1);
+  }
   return events.emplace_back(Event{.kind = kind, .position = operations.size(), .qubits = on});
 }
 
 std::size_t Circuit::begin_skip(const std::optional<Condition>& condition) {
-  add_event(condition ? Event::Kind::skip_unless : Event::Kind::skip, 0).condition =
+  add_event(condition ? Event::Kind::skip_unless : Event::Kind::skip, {}).condition =
       condition.value_or(Condition{});
   return events.size() - 1;
 }
@@ -90,9 +132,9 @@ void Circuit::end_skip(std::size_t begun) {
   events.at(begun).skip_to_event = events.size();
 }
 
-void Circuit::mark_as_one_gate(std::size_t first, Mask on) {
-  if (operations.size() == first) add("id", {std::countr_zero(on)});
-  for (Operation& operation : std::span(operations).subspan(first)) operation.noise_on = 0;
+void Circuit::mark_as_one_gate(std::size_t first, const FewQubits& on) {
+  if (operations.size() == first) add("id", {on.front()});
+  for (Operation& operation : std::span(operations).subspan(first)) operation.noise_on = FewQubits();
   operations.back().noise_on = on;
 }
 
@@ -102,6 +144,8 @@ int Circuit::bits() const {
   return count;
 }
 
+bool Circuit::has_noise() const { return std::ranges::any_of(events, &Event::is_noise); }
+
 std::vector<bool> final_measurements(const Circuit& circuit) {
   const std::vector<Event>& events = circuit.events;
   std::vector<bool> conditional(events.size());
@@ -110,16 +154,17 @@ std::vector<bool> final_measurements(const Circuit& circuit) {
     until = std::max(until, events[i].skip_to_event);
   }
   std::vector<bool> final(events.size());
-  Mask used_later = 0;
+  std::vector<bool> used_later(circuit.qubits);
+  const auto use = [&](int qubit) { used_later[qubit] = true; };
   std::set<int> bits_used_later;
   std::size_t position = circuit.operations.size();
   for (std::size_t i = events.size(); i-- > 0;) {
     const Event& event = events[i];
-    while (position > event.position) used_later |= circuit.operations[--position].touched();
-    final[i] = event.kind == Event::Kind::measure && !conditional[i] && (event.qubits & used_later) == 0 &&
+    while (position > event.position) circuit.operations[--position].for_each_qubit(use);
+    final[i] = event.kind == Event::Kind::measure && !conditional[i] && !used_later[event.qubits.front()] &&
                !bits_used_later.contains(event.bit);
     if (final[i]) continue;
-    used_later |= event.qubits;
+    std::ranges::for_each(event.qubits, use);
     if (event.bit >= 0) bits_used_later.insert(event.bit);
     if (event.kind == Event::Kind::skip_unless)
       event.condition.for_each_bit([&](int tested) { bits_used_later.insert(tested); });
@@ -127,12 +172,12 @@ std::vector<bool> final_measurements(const Circuit& circuit) {
   return final;
 }
 
+bool is_static(const Circuit& circuit) { return first_dynamic_event(circuit) == nullptr; }
+
 void require_static(const Circuit& circuit) {
-  const std::vector<bool> final = final_measurements(circuit);
-  std::size_t index = 0;
-  while (index < final.size() && (final[index] || circuit.events[index].is_noise())) ++index;
-  if (index == final.size()) return;
-  const Event& event = circuit.events[index];
+  const Event* const found = first_dynamic_event(circuit);
+  if (found == nullptr) return;
+  const Event& event = *found;
   const char* const what = event.kind == Event::Kind::measure ? "a mid-circuit measurement"
                            : event.kind == Event::Kind::reset ? "a reset"
                                                               : "a condition (if)";

@@ -3,41 +3,79 @@
 #include <array>
 #include <cstdint>
 #include <functional>
+#include <initializer_list>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "qnag/base/bits.h"
 #include "qnag/circuit/gates.h"
 #include "qnag/expr/graph.h"
 
 namespace qnag {
 
-/// A set of qubits: qubit q is bit q.
-using Mask = std::uint64_t;
-
-/// Sets of qubits are 64-bit masks; memory runs out long before.
-constexpr int kMostQubits = 62;
+constexpr int kMostQubits = 100'000;
 constexpr int kMostGateQubits = 5;
 
-constexpr Mask bit(int position) { return Mask{1} << static_cast<unsigned>(position); }
+/// As many as a mask can hold: the limit for one simulated state, and for one gate with its controls.
+constexpr int kMostPackedQubits = 62;
+
+/// No qubit, one or two, in ascending order.
+class FewQubits {
+ public:
+  FewQubits() = default;
+  FewQubits(std::initializer_list<int> qubits) : FewQubits(std::span(qubits)) {}
+  explicit FewQubits(std::span<const int> qubits);
+
+  void insert(int qubit);
+
+  [[nodiscard]] std::size_t size() const { return size_; }
+  [[nodiscard]] bool empty() const { return size_ == 0; }
+  [[nodiscard]] int front() const { return qubits_[0]; }
+  [[nodiscard]] const int* begin() const { return qubits_.data(); }
+  [[nodiscard]] const int* end() const { return qubits_.data() + size_; }
+
+  /// In a circuit of at most kMostPackedQubits.
+  [[nodiscard]] Mask mask() const;
+
+ private:
+  std::array<int, 2> qubits_{};
+  std::uint8_t size_ = 0;
+};
+
+struct ControlQubit {
+  int qubit = 0;
+  bool value = true;  ///< that it must have for the gate to act
+};
 
 struct Operation {
   const Gate* gate = nullptr;
-  std::array<std::uint8_t, kMostGateQubits> qubits{};
+  std::array<int, kMostGateQubits> qubits{};
   std::array<Expr, kMostGateAngles> angles{};
   bool inverse = false;
-  Mask controls = 0;       ///< further qubits that must be 1 for the gate to act
-  Mask zero_controls = 0;  ///< and those that must be 0
-  int line = 0;            ///< in the source file, or 0
+  std::vector<ControlQubit> controls;  ///< beyond the gate's own
+  int line = 0;                        ///< in the source file, or 0
 
   /// Noise follows each gate as it was written. Where a written gate of one or two qubits has become several
   /// operations, the last names that gate's qubits here and the others name none.
-  std::optional<Mask> noise_on;
+  std::optional<FewQubits> noise_on;
 
   /// Every qubit that it involves, controls included.
-  [[nodiscard]] Mask touched() const;
+  template <class Visit>
+  void for_each_qubit(const Visit& visit) const {
+    for (int i = 0; i < gate->qubits(); ++i) visit(qubits[i]);
+    for (const ControlQubit& control : controls) visit(control.qubit);
+  }
+  [[nodiscard]] std::size_t width() const { return gate->qubits() + controls.size(); }
+
+  /// These are in ascending order.
+  [[nodiscard]] std::vector<int> touched() const;
+  [[nodiscard]] std::vector<int> controls_with(bool value) const;
+
+  /// Qubit q becomes `numbers[q]`. This forgets how it was written, so noise must be added before.
+  void renumber(std::span<const int> numbers);
 };
 
 /// A test of classical bits, read as a number with bit `first` lowest; or all or any of other conditions.
@@ -61,7 +99,7 @@ struct Event {
   enum class Kind : std::uint8_t { measure, reset, skip_unless, skip, depolarize, damp };
   Kind kind = Kind::measure;
   std::size_t position = 0;  ///< the number of operations before it
-  Mask qubits = 0;           ///< one, or two for `depolarize`
+  FewQubits qubits;          ///< one, or two for `depolarize`
   int bit = -1;              ///< where `measure` writes; -1 for nowhere
   double strength = 0;       ///< of noise
   Condition condition;
@@ -97,7 +135,7 @@ struct Circuit {
   Operation& add(std::string_view gate, const std::vector<int>& on, const std::vector<Expr>& by = {});
 
   /// Appends an event after the operations so far.
-  Event& add_event(Event::Kind kind, Mask on);
+  Event& add_event(Event::Kind kind, const FewQubits& on);
 
   /// What follows, up to `end_skip`, runs only if the condition holds. With none it never runs, which ends
   /// an if's block before its else.
@@ -105,15 +143,17 @@ struct Circuit {
   void end_skip(std::size_t begun);
 
   /// The operations from `first` on were written as one gate on these one or two qubits.
-  void mark_as_one_gate(std::size_t first, Mask on);
+  void mark_as_one_gate(std::size_t first, const FewQubits& on);
 
   [[nodiscard]] int bits() const;
+  [[nodiscard]] bool has_noise() const;
 };
 
 /// For each event, whether it is a measurement that could as well be made at the very end.
 std::vector<bool> final_measurements(const Circuit& circuit);
 
-/// Throws unless every event is noise or such a measurement, which an expectation value ignores.
+/// Whether every event is noise or such a measurement, which an expectation value ignores.
+bool is_static(const Circuit& circuit);
 void require_static(const Circuit& circuit);
 
 /// The circuit with new inputs: `replacement(graph, i)` builds old input i from them.

@@ -77,6 +77,16 @@ void append_definition(std::string_view definition, const Operation& operation, 
 
 }  // namespace
 
+Operation on_lowest_qubits(Operation operation) {
+  const std::vector<int> qubits = operation.touched();
+  const auto lower = [&](int& qubit) {
+    qubit = static_cast<int>(std::ranges::find(qubits, qubit) - qubits.begin());
+  };
+  for (int i = 0; i < operation.gate->qubits(); ++i) lower(operation.qubits[i]);
+  for (ControlQubit& control : operation.controls) lower(control.qubit);
+  return operation;
+}
+
 PauliRotation step_rotation(const ExprGraph& angles, const Operation& operation, const GateStep& step) {
   const double direction = operation.inverse ? -1 : 1;
   PauliRotation rotation{.angle = {.constant = direction * step.half_turns * kPi}};
@@ -90,7 +100,11 @@ PauliRotation step_rotation(const ExprGraph& angles, const Operation& operation,
 }
 
 StepQubits step_qubits(const Operation& operation, const GateStep& step) {
-  StepQubits on{operation.controls | operation.zero_controls, operation.zero_controls};
+  StepQubits on;
+  for (const auto& [qubit, value] : operation.controls) {
+    on.controls |= bit(qubit);
+    on.zero_controls |= value ? 0 : bit(qubit);
+  }
   for (std::size_t i = 0; i < step.pattern.size(); ++i) {
     if (step.pattern[i] == 'c') on.controls |= bit(operation.qubits[i]);
     if (step.pattern[i] == 'N') on.flipped = operation.qubits[i];
@@ -155,17 +169,20 @@ Circuit rewrite_operations(const Circuit& circuit,
 }
 
 void append_narrow_gates(const Operation& operation, Circuit& circuit) {
-  if (std::popcount(operation.touched()) <= 2) {
+  if (operation.width() <= 2) {
     circuit.operations.push_back(operation);
     return;
   }
   const auto standard = standard_definitions().find(operation.gate->name);
-  if (standard != standard_definitions().end() && (operation.controls | operation.zero_controls) == 0) {
+  if (standard != standard_definitions().end() && operation.controls.empty()) {
     append_definition(standard->second, operation, circuit);
     return;
   }
-  for (const auto& [pauli, angle] : pauli_rotations(circuit.angles, operation))
+  const std::size_t first = circuit.operations.size();
+  for (const auto& [pauli, angle] : pauli_rotations(circuit.angles, on_lowest_qubits(operation)))
     append_rotation(pauli, to_expr(angle, circuit.angles), circuit);
+  const std::vector<int> qubits = operation.touched();
+  for (Operation& added : std::span(circuit.operations).subspan(first)) added.renumber(qubits);
 }
 
 SeparateAngles separate_angles(const Circuit& circuit) {

@@ -3,7 +3,7 @@
 #include <functional>
 #include <vector>
 
-#include "qnag/circuit/observable.h"
+#include "qnag/circuit/packed_pauli.h"
 
 namespace qnag {
 
@@ -12,6 +12,10 @@ struct PauliRotation {
   Pauli pauli;
   AffineExpr angle;
 };
+
+/// The operation on qubits 0, 1, ... in the same order. What follows works with masks, so an operation of a
+/// wide circuit needs this first; only `rewrite_operations` and `append_narrow_gates` take any width.
+Operation on_lowest_qubits(Operation operation);
 
 /// The rotation that a step of an operation makes where its controls are met. A NOT has none.
 PauliRotation step_rotation(const ExprGraph& angles, const Operation& operation, const GateStep& step);

@@ -38,8 +38,8 @@ double readout_factor(const Pauli& pauli, double readout_error) {
   return std::pow(1 - 2 * readout_error, std::popcount(pauli.x | pauli.z));
 }
 
-Observable as_misread(Observable observable, double readout_error) {
-  for (PauliTerm& term : observable.terms) term.weight *= readout_factor(term.pauli, readout_error);
+PauliSum as_misread(PauliSum observable, double readout_error) {
+  for (PackedTerm& term : observable.terms) term.weight *= readout_factor(term.pauli, readout_error);
   return observable;
 }
 
@@ -48,12 +48,12 @@ Circuit add_gate_noise(const Circuit& circuit, const Noise& noise) {
   return rewrite_operations(
       rewrite_operations(circuit, append_narrow_gates), [&](const Operation& operation, Circuit& out) {
         out.operations.push_back(operation);
-        const Mask qubits = operation.noise_on.value_or(operation.touched());
-        const double depolarizing = std::popcount(qubits) == 2 ? noise.depolarizing2 : noise.depolarizing;
-        if (qubits != 0 && depolarizing > 0)
+        const FewQubits qubits = operation.noise_on.value_or(FewQubits(operation.touched()));
+        const double depolarizing = qubits.size() == 2 ? noise.depolarizing2 : noise.depolarizing;
+        if (!qubits.empty() && depolarizing > 0)
           out.add_event(Event::Kind::depolarize, qubits).strength = depolarizing;
-        for (Mask rest = qubits; rest != 0 && noise.damping > 0; rest &= rest - 1) {
-          out.add_event(Event::Kind::damp, rest & -rest).strength = noise.damping;
+        for (const int qubit : qubits) {
+          if (noise.damping > 0) out.add_event(Event::Kind::damp, {qubit}).strength = noise.damping;
         }
       });
 }

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "qnag/circuit/observable.h"
+#include "qnag/circuit/packed_pauli.h"
 
 namespace qnag {
 
@@ -24,7 +24,7 @@ Noise parse_noise(std::string_view text);
 double readout_factor(const Pauli& pauli, double readout_error);
 
 /// The observable whose exact expectation is what misread shots average to.
-Observable as_misread(Observable observable, double readout_error);
+PauliSum as_misread(PauliSum observable, double readout_error);
 
 /// The circuit with noise events after each gate as it was written. Wider gates are broken up first.
 Circuit add_gate_noise(const Circuit& circuit, const Noise& noise);

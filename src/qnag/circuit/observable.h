@@ -1,71 +1,60 @@
 #pragma once
 
-#include <bit>
 #include <compare>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "qnag/base/error.h"
 #include "qnag/circuit/circuit.h"
+#include "qnag/circuit/packed_pauli.h"
 
 namespace qnag {
 
-constexpr bool parity(Mask mask) { return __builtin_parityll(mask) != 0; }
-
-/// A product of Pauli matrices: X where only `x` has the qubit, Z where only `z` has, and Y where both have.
-struct Pauli {
-  Mask x = 0;
-  Mask z = 0;
-
-  /// `letter` is one of I, X, Y and Z.
-  static Pauli on(char letter, int qubit) {
-    return {letter == 'X' || letter == 'Y' ? bit(qubit) : 0, letter == 'Z' || letter == 'Y' ? bit(qubit) : 0};
-  }
-
-  [[nodiscard]] char letter(int qubit) const { return "IXZY"[((x >> qubit) & 1U) + 2 * ((z >> qubit) & 1U)]; }
-  [[nodiscard]] int y_count() const { return std::popcount(x & z); }
-  [[nodiscard]] bool commutes_with(const Pauli& other) const {
-    return !parity((x & other.z) ^ (z & other.x));
-  }
-
-  /// The product, leaving out its phase.
-  Pauli operator^(const Pauli& other) const { return {x ^ other.x, z ^ other.z}; }
-  auto operator<=>(const Pauli&) const = default;
+struct PauliFactor {
+  int qubit = 0;
+  char letter = 'Z';  ///< X, Y or Z
+  auto operator<=>(const PauliFactor&) const = default;
 };
 
-/// The power of i in a b = i^k (a ^ b), from P = i^(Y count) X^x Z^z and Z X = -X Z.
-inline int product_phase(const Pauli& a, const Pauli& b) {
-  return (a.y_count() + b.y_count() - (a ^ b).y_count() + 2 * std::popcount(a.z & b.x)) & 3;
-}
+/// A product of Pauli matrices on any qubits. With no factor it is the identity.
+struct PauliProduct {
+  std::vector<PauliFactor> factors;  ///< by ascending qubit
+
+  /// In these, `letter` may also be I.
+  static PauliProduct on(char letter, int qubit);
+  [[nodiscard]] char letter(int qubit) const;
+
+  /// Multiplies from the right, and returns the power of i that this leaves out.
+  int multiply_by(char letter, int qubit);
+
+  auto operator<=>(const PauliProduct&) const = default;
+};
 
 struct PauliTerm {
   double weight = 0;
-  Pauli pauli;
+  PauliProduct pauli;
 };
 
 /// A Hermitian operator as a real sum of Pauli products.
 struct Observable {
   std::vector<PauliTerm> terms;
 
-  static Observable z(int qubit) { return {{{1, Pauli::on('Z', qubit)}}}; }
+  static Observable z(int qubit) { return {{{1, PauliProduct::on('Z', qubit)}}}; }
 
   /// One more than the highest qubit that a term names.
-  [[nodiscard]] int qubits() const {
-    Mask named = 0;
-    for (const PauliTerm& term : terms) named |= term.pauli.x | term.pauli.z;
-    return static_cast<int>(std::bit_width(named));
-  }
+  [[nodiscard]] int qubits() const;
 };
 
-inline void require_within(const Observable& observable, const Circuit& circuit) {
-  if (observable.qubits() <= circuit.qubits) return;
-  reject("the observable acts on qubit {}, but {} has qubits 0 to {}", observable.qubits() - 1,
-         circuit.source, circuit.qubits - 1);
-}
+/// Z on each of two qubits, or on one if they are the same.
+PauliProduct z_on(int first, int second);
+
+/// For an observable of at most kMostPackedQubits.
+PauliSum pack(const Observable& observable);
+
+void require_within(const Observable& observable, const Circuit& circuit);
 
 /// "X0 Z3", or "" for the identity.
-std::string print_pauli(const Pauli& pauli);
+std::string print_pauli(const PauliProduct& pauli);
 
 /// One term a line, as `parse_observable` reads it back.
 std::string print_observable(const Observable& observable);

@@ -10,7 +10,7 @@
 namespace qnag {
 
 struct WrittenTerm {
-  Pauli pauli;
+  PauliProduct pauli;
   std::complex<double> weight = 1;
   std::string_view place;  ///< the text from where it begins
 };

@@ -15,7 +15,7 @@ Observable parse_observable(std::string_view text, const std::string& source) {
   if (!written) written = read_pauli_expression(cursor);
   if (written->empty()) reject("{}: the observable has no terms", source);
 
-  std::map<Pauli, std::size_t> indices;
+  std::map<PauliProduct, std::size_t> indices;
   std::vector<WrittenTerm> sums;
   double largest = 0;
   for (const WrittenTerm& term : *written) {
@@ -38,19 +38,18 @@ Observable parse_observable(std::string_view text, const std::string& source) {
   return observable;
 }
 
-std::string print_pauli(const Pauli& pauli) {
+std::string print_pauli(const PauliProduct& pauli) {
   std::string text;
-  for (Mask rest = pauli.x | pauli.z; rest != 0; rest &= rest - 1) {
-    text += fmt::format("{}{}{}", text.empty() ? "" : " ", pauli.letter(std::countr_zero(rest)),
-                        std::countr_zero(rest));
-  }
+  for (const auto& [qubit, letter] : pauli.factors)
+    text += fmt::format("{}{}{}", text.empty() ? "" : " ", letter, qubit);
   return text;
 }
 
 std::string print_observable(const Observable& observable) {
   std::string text;
   for (const PauliTerm& term : observable.terms) {
-    text += fmt::format("{}{}{}\n", term.weight, term.pauli == Pauli{} ? "" : " ", print_pauli(term.pauli));
+    text +=
+        fmt::format("{}{}{}\n", term.weight, term.pauli.factors.empty() ? "" : " ", print_pauli(term.pauli));
   }
   return text;
 }

@@ -2,6 +2,7 @@
 #include <numbers>
 #include <utility>
 
+#include "qnag/base/error.h"
 #include "qnag/base/text.h"
 #include "qnag/circuit/observable_forms.h"
 
@@ -39,7 +40,7 @@ class ExpressionReader {
       if (!first && sign > 0 && at_line_end()) return;  // OpenFermion ends its lines so
       if (sign) *sign *= text_.read_sign().value_or(1);
       for (WrittenTerm& term : read_product())
-        terms.push_back({term.pauli, sign.value_or(1) * term.weight, start});
+        terms.push_back({std::move(term.pauli), sign.value_or(1) * term.weight, start});
     }
   }
 
@@ -54,24 +55,33 @@ class ExpressionReader {
       const std::optional<Terms> factor = read_factor(first || is_joined);
       if (!factor && (first || is_joined)) text_.fail_expected("a term such as 0.5 X0 Z3");
       if (!factor) return product;
-      product = multiply(product, *factor, is_matrix_product, start);
+      product = multiply(std::move(product), *factor, is_matrix_product, start);
       skip_space();
     }
   }
 
-  Terms multiply(const Terms& left, const Terms& right, bool may_overlap, std::string_view place) {
+  Terms multiply(Terms left, const Terms& right, bool may_overlap, std::string_view place) {
+    const auto spend = [&](std::size_t terms) {
+      if (terms > allowance_)
+        text_.fail_at(place, "multiplying out these brackets gives over a million terms");
+      allowance_ -= terms;
+    };
+    constexpr std::size_t kFactorsLikeATerm = 16;
     constexpr std::array<std::complex<double>, 4> kPowersOfI = {{{1, 0}, {0, 1}, {-1, 0}, {0, -1}}};
-    if (left.size() * right.size() > allowance_)
-      text_.fail_at(place, "multiplying out these brackets gives over a million terms");
-    allowance_ -= left.size() * right.size();
+    spend(left.size() * right.size());
     Terms product;
-    for (const WrittenTerm& a : left) {
+    for (WrittenTerm& a : left) {
       for (const WrittenTerm& b : right) {
-        const Mask shared = (a.pauli.x | a.pauli.z) & (b.pauli.x | b.pauli.z);
-        if (shared != 0 && !may_overlap)
-          text_.fail_at(place, fmt::format("qubit {} appears twice in this term", std::countr_zero(shared)));
-        product.push_back(
-            {a.pauli ^ b.pauli, a.weight * b.weight * kPowersOfI[product_phase(a.pauli, b.pauli)]});
+        // The last takes over a's factors, so that a long term is not copied for each of its letters.
+        const bool is_last = &b == &right.back();
+        spend(((is_last ? 0 : a.pauli.factors.size()) + b.pauli.factors.size()) / kFactorsLikeATerm);
+        WrittenTerm& term = product.emplace_back(
+            WrittenTerm{is_last ? std::exchange(a.pauli, {}) : a.pauli, a.weight * b.weight});
+        for (const auto& [qubit, letter] : b.pauli.factors) {
+          if (!may_overlap && term.pauli.letter(qubit) != 'I')
+            text_.fail_at(place, fmt::format("qubit {} appears twice in this term", qubit));
+          term.weight *= kPowersOfI[term.pauli.multiply_by(letter, qubit)];
+        }
       }
     }
     return product;
@@ -116,9 +126,9 @@ class ExpressionReader {
     if (next != '(' && (!is_digit(next) || letter == 'H'))
       text_.fail_at(start, "each Pauli letter needs its qubit, as in X0 Z3");
     const int qubit = next == '(' ? read_wires(letter == 'I') : text_.read_qubit();
-    if (letter != 'H') return Terms{{Pauli::on(letter, qubit)}};
-    return Terms{{Pauli::on('X', qubit), 1 / std::numbers::sqrt2},
-                 {Pauli::on('Z', qubit), 1 / std::numbers::sqrt2}};
+    if (letter != 'H') return Terms{{PauliProduct::on(letter, qubit)}};
+    return Terms{{PauliProduct::on('X', qubit), 1 / std::numbers::sqrt2},
+                 {PauliProduct::on('Z', qubit), 1 / std::numbers::sqrt2}};
   }
 
   int read_wires(bool any_number) {

@@ -1,3 +1,4 @@
+#include "qnag/base/error.h"
 #include "qnag/circuit/observable_forms.h"
 
 namespace qnag {
@@ -26,13 +27,14 @@ std::string_view read_label(TextCursor& text) {
 }
 
 // The rightmost letter is qubit 0. All labels have the width of the first.
-Pauli pauli_of_label(const TextCursor& text, std::string_view label, std::optional<std::size_t>& width) {
+PauliProduct pauli_of_label(const TextCursor& text, std::string_view label,
+                            std::optional<std::size_t>& width) {
   if (width.value_or(label.size()) != label.size())
     text.fail(fmt::format("this label has {} letters, and the first has {}", label.size(), *width));
   width = label.size();
-  Pauli pauli;
+  PauliProduct pauli;
   for (std::size_t i = 0; i < label.size(); ++i)
-    pauli = pauli ^ Pauli::on(label[label.size() - 1 - i], static_cast<int>(i));
+    pauli.multiply_by(label[label.size() - 1 - i], static_cast<int>(i));
   return pauli;
 }
 
@@ -43,9 +45,9 @@ void read_weight(TextCursor& text, WrittenTerm& term) {
   term.weight = *weight;
 }
 
-void add_letter(TextCursor& text, char letter, int qubit, Pauli& pauli) {
+void add_letter(TextCursor& text, char letter, int qubit, PauliProduct& pauli) {
   if (pauli.letter(qubit) != 'I') text.fail(fmt::format("qubit {} appears twice in this term", qubit));
-  pauli = pauli ^ Pauli::on(letter, qubit);
+  pauli.multiply_by(letter, qubit);
 }
 
 // ['IZ', 'XX'], coeffs=[1.+0.j, 0.5+0.j])

@@ -5,7 +5,7 @@
 #include <bit>
 #include <vector>
 
-#include "qnag/circuit/observable.h"
+#include "qnag/circuit/packed_pauli.h"
 
 namespace qnag {
 

@@ -15,15 +15,15 @@ namespace {
 struct Lowered {
   Framing framing;
   std::vector<Rotation> rotations;
-  std::vector<Observable> readouts;  // in the frame
+  std::vector<PauliSum> readouts;  // in the frame
 };
 
-std::optional<Lowered> lower(const Circuit& circuit, std::span<const Observable> readouts, Framing framing) {
+std::optional<Lowered> lower(const Circuit& circuit, std::span<const PauliSum> readouts, Framing framing) {
   Frame frame(circuit.qubits);
   auto rotations = lower_gates(circuit.angles, circuit.operations, framing, frame);
   if (!rotations) return std::nullopt;
   Lowered lowered{framing, std::move(*rotations)};
-  for (const Observable& readout : readouts) lowered.readouts.push_back(frame.image(readout));
+  for (const PauliSum& readout : readouts) lowered.readouts.push_back(frame.image(readout));
   merge_rotations(lowered.rotations);
   keep_light_cone(lowered.rotations, lowered.readouts);
   merge_equal_flips(lowered.rotations);
@@ -88,21 +88,19 @@ AngleMap::AngleMap(const Circuit& circuit, std::span<const AffineExpr> angles, s
   }
 }
 
+double state_bytes(int qubits, Precision precision) {
+  return std::ldexp(precision == Precision::single ? 8 : 16, qubits);
+}
+
 void require_states_fit(int qubits, int states, Precision precision) {
-  const double amplitude_bytes = precision == Precision::single ? 8 : 16;
-  require_memory(states * std::ldexp(amplitude_bytes, qubits),
+  if (qubits > kMostPackedQubits)
+    reject("a state of {} qubits needs more memory than any machine has", qubits);
+  require_memory(states * state_bytes(qubits, precision),
                  fmt::format("{} {} qubits", states > 1 ? "a gradient on" : "simulating", qubits));
 }
 
-CompiledCircuit compile(const Circuit& circuit, std::span<const Observable> readouts,
+CompiledCircuit compile(const Circuit& circuit, std::span<const PauliSum> readouts,
                         const CompileOptions& options) {
-  require_states_fit(circuit.qubits, 1, options.precision);
-  require_static(circuit);
-  if (std::ranges::any_of(circuit.events, &Event::is_noise)) reject("a noisy circuit needs an Estimator");
-  if (options.row_inputs > circuit.inputs.size()) {
-    reject("{} inputs are to vary by row, but the circuit has {}", options.row_inputs, circuit.inputs.size());
-  }
-  for (const Observable& readout : readouts) require_within(readout, circuit);
   CompiledCircuit compiled{.kernels = &best_kernels(options.precision),
                            .precision = options.precision,
                            .qubits = circuit.qubits,

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "qnag/circuit/circuit.h"
-#include "qnag/circuit/observable.h"
+#include "qnag/circuit/packed_pauli.h"
 #include "qnag/engine/kernels/kernels.h"
 #include "qnag/engine/passes/passes.h"
 #include "qnag/engine/planner.h"
@@ -59,10 +59,13 @@ struct CompiledCircuit {
   [[nodiscard]] std::size_t state_bytes() const { return (2 * kernels->vector_bytes) << plan.entry_bits(); }
 };
 
+double state_bytes(int qubits, Precision precision);
+
 /// Throws an InputError unless `states` state vectors of this many qubits fit in memory.
 void require_states_fit(int qubits, int states, Precision precision);
 
-CompiledCircuit compile(const Circuit& circuit, std::span<const Observable> readouts,
+/// For a static circuit without noise, of at most kMostPackedQubits, that has all the readouts' qubits.
+CompiledCircuit compile(const Circuit& circuit, std::span<const PauliSum> readouts,
                         const CompileOptions& options = {});
 
 /// The plan's layout, passes and memory, for people.

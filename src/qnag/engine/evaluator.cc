@@ -22,6 +22,19 @@ std::size_t source_count(const CompiledCircuit& compiled) {
 
 }  // namespace
 
+double evaluate_point(BlockEvaluator& evaluator, std::span<const double> parameters,
+                      std::span<double> gradient) {
+  evaluator.set_parameters(parameters);
+  if (gradient.empty()) {
+    evaluator.evaluate(1);
+  } else {
+    evaluator.differentiate(1, [&](std::size_t, std::size_t) { *evaluator.cotangents() = 1; });
+    std::ranges::fill(gradient, 0);
+    evaluator.take_parameter_gradient(gradient);
+  }
+  return *evaluator.readouts();
+}
+
 Evaluator::Evaluator(const CompiledCircuit& compiled)
     : BlockEvaluator(source_count(compiled), compiled.readouts),
       compiled_(&compiled),

@@ -50,6 +50,10 @@ class BlockEvaluator {
   BlockMatrix cotangents_;
 };
 
+/// The one readout of a circuit that has no row inputs, and its gradient unless that is empty.
+double evaluate_point(BlockEvaluator& evaluator, std::span<const double> parameters,
+                      std::span<double> gradient);
+
 /// Exact values and adjoint gradients. The compiled circuit must outlive it.
 class Evaluator final : public BlockEvaluator {
  public:

@@ -18,9 +18,9 @@ PhasedPauli Frame::image(const Pauli& pauli) const {
   return product;
 }
 
-Observable Frame::image(const Observable& observable) const {
-  Observable framed;
-  for (const PauliTerm& term : observable.terms) {
+PauliSum Frame::image(const PauliSum& observable) const {
+  PauliSum framed;
+  for (const PackedTerm& term : observable.terms) {
     const PhasedPauli moved = image(term.pauli);
     framed.terms.push_back({term.weight * moved.sign(), moved.pauli});
   }

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "qnag/circuit/observable.h"
+#include "qnag/circuit/packed_pauli.h"
 
 namespace qnag {
 
@@ -26,7 +26,7 @@ class Frame {
   explicit Frame(int qubits);
 
   [[nodiscard]] PhasedPauli image(const Pauli& pauli) const;
-  [[nodiscard]] Observable image(const Observable& observable) const;
+  [[nodiscard]] PauliSum image(const PauliSum& observable) const;
 
   void absorb_cx(int control, int target);
 

@@ -9,6 +9,7 @@
 #include "qnag/base/vectors.h"
 #include "qnag/engine/stages.h"
 #include "qnag/engine/workspace.h"
+#include "qnag/lowering/narrow.h"
 
 namespace qnag {
 namespace {
@@ -32,13 +33,14 @@ double lowest_of_tridiagonal(const Vector& diagonal, const Vector& beside, doubl
 std::optional<double> ground_energy(const Observable& observable) {
   constexpr int kMostIterations = 600;
   constexpr double kMostWork = 1.5e8;  // amplitudes times terms
-  const int qubits = observable.qubits();
+  const Observable compact = without_gaps(observable);
+  const int qubits = compact.qubits();
   if (std::ldexp(static_cast<double>(observable.terms.size() + 20), qubits) > kMostWork) return std::nullopt;
 
   double constant = 0;
   double bound = 0;
-  Observable varying;
-  for (const PauliTerm& term : observable.terms) {
+  PauliSum varying;
+  for (const PackedTerm& term : pack(compact).terms) {
     if (term.pauli == Pauli{}) {
       constant += term.weight;
     } else {

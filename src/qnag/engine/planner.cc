@@ -80,7 +80,7 @@ double estimated_cycles(const Plan& plan, std::size_t rows) {
   return cycles / static_cast<double>(sharing);
 }
 
-Plan choose_plan(const std::vector<Rotation>& rotations, std::span<const Observable> readouts,
+Plan choose_plan(const std::vector<Rotation>& rotations, std::span<const PauliSum> readouts,
                  const PlanRequest& request) {
   Span reached = request.support;
   for (const Rotation& rotation : rotations) reached.insert(rotation.pauli.x);

@@ -22,7 +22,7 @@ struct PlanRequest {
 };
 
 /// The plan of least `estimated_cycles` among a few layouts and tile sizes. `readouts` are in the frame.
-Plan choose_plan(const std::vector<Rotation>& rotations, std::span<const Observable> readouts,
+Plan choose_plan(const std::vector<Rotation>& rotations, std::span<const PauliSum> readouts,
                  const PlanRequest& request);
 
 /// A rough cost of one row's value and gradient, good enough to rank plans.

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "qnag/circuit/observable.h"
+#include "qnag/circuit/packed_pauli.h"
 #include "qnag/expr/graph.h"
 
 namespace qnag {

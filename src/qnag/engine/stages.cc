@@ -218,7 +218,7 @@ void append_pass(Plan& plan, std::vector<Step> steps, bool narrow) {
   plan.passes.push_back(PassBuilder(plan, std::move(steps), narrow).build());
 }
 
-ReadoutTerms group_readout_terms(const Plan& plan, std::span<const Observable> readouts) {
+ReadoutTerms group_readout_terms(const Plan& plan, std::span<const PauliSum> readouts) {
   const int lane_bits = plan.rows_in_lanes ? 0 : plan.lane_bits;
   const auto in_lanes = [&](Mask mask) { return static_cast<std::uint8_t>(mask & low_bits(lane_bits)); };
   // (flip, imaginary) -> (signs, readout) -> weight

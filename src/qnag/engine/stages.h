@@ -12,6 +12,6 @@ namespace qnag {
 void append_pass(Plan& plan, std::vector<Step> steps, bool narrow);
 
 /// The terms of `readouts`, already in the plan's frame, in the coordinates of its support.
-ReadoutTerms group_readout_terms(const Plan& plan, std::span<const Observable> readouts);
+ReadoutTerms group_readout_terms(const Plan& plan, std::span<const PauliSum> readouts);
 
 }  // namespace qnag

@@ -4,7 +4,6 @@
 
 #include "qnag/base/files.h"
 #include "qnag/base/text.h"
-#include "qnag/engine/sampling/sampler.h"
 #include "qnag/jobs/model_export.h"
 #include "qnag/jobs/model_file.h"
 #include "qnag/jobs/options.h"
@@ -13,6 +12,7 @@
 #include "qnag/optimize/state.h"
 #include "qnag/problems/energy.h"
 #include "qnag/qasm/qasm.h"
+#include "qnag/simulate/sampler.h"
 
 namespace qnag {
 namespace {
@@ -34,17 +34,17 @@ Vector point_for(const Circuit& circuit, const JobSettings& settings) {
 Json evaluate_circuit(const JobSettings& settings, const JobContext& context) {
   Circuit circuit = load_circuit(settings, context);
   const Hardware hardware = hardware_of(settings);
-  require_states_fit(circuit.qubits, settings.gradient ? 2 : 1, hardware.precision);
   require_static(circuit);
   const Vector point = point_for(circuit, settings);
-  const EnergyProblem problem(
-      std::move(circuit), parse_observable(read_text(settings.observable), settings.observable), hardware);
-  if (settings.explain) context.note(explain(*problem.compiled));
+  const EnergyProblem problem(std::move(circuit),
+                              parse_observable(read_text(settings.observable), settings.observable), hardware,
+                              settings.gradient);
+  if (settings.explain) context.note(problem.simulation->explain());
   const std::vector<std::string>& names = problem.circuit.inputs;
   const std::uint64_t shots = shots_of(settings, problem.has_exact_value() ? 0 : kDefaultShots);
 
   Energy energy(problem);
-  Json result;
+  Json result = {{"method", problem.simulation->method()}};
   if (shots == 0) {
     Vector gradient(settings.gradient ? point.size() : 0);
     const double value = energy.evaluate(point, gradient);
@@ -57,7 +57,7 @@ Json evaluate_circuit(const JobSettings& settings, const JobContext& context) {
   Estimator& estimator = energy.estimator();
   Random random(settings.seed, Purpose::shots);
   const Estimate value = estimator.readouts(point, shots, random);
-  result = {{"value", value.values[0]}, {"std_error", value.errors[0]}};
+  result.update({{"value", value.values[0]}, {"std_error", value.errors[0]}});
   if (std::isnan(value.errors[0])) {
     context.note(
         fmt::format("warning: the observable needs {} bases, so a standard error needs at least {} shots",
@@ -75,13 +75,11 @@ Json evaluate_circuit(const JobSettings& settings, const JobContext& context) {
 
 Json sample_circuit(const JobSettings& settings, const JobContext& context) {
   const Circuit circuit = load_circuit(settings, context);
-  const Hardware hardware = hardware_of(settings);
-  const SampleOptions options{shots_of(settings, kDefaultShots), settings.seed, hardware.noise,
-                              hardware.precision};
+  const SampleOptions options{shots_of(settings, kDefaultShots), settings.seed, hardware_of(settings)};
+  const Samples samples = sample_counts(circuit, point_for(circuit, settings), options);
   Json::object_t counts;
-  for (const auto& [key, count] : sample_counts(circuit, point_for(circuit, settings), options))
-    counts.emplace_back(key, count);
-  return {{"shots", options.shots}, {"counts", std::move(counts)}};
+  for (const auto& [key, count] : samples.counts) counts.emplace_back(key, count);
+  return {{"method", samples.method}, {"shots", options.shots}, {"counts", std::move(counts)}};
 }
 
 std::string export_circuit(const std::string& run) {

@@ -201,7 +201,11 @@ Outcome conclude(Session& session, const std::vector<Entrant>& entrants, Json re
     session.save(run_file::kHistory, history_csv(entrants));
     session.save(run_file::kReport, render_report(report));
   }
-  return session.close(std::move(result), std::move(report), all_diverged);
+  Outcome outcome = session.close(std::move(result), std::move(report), all_diverged);
+  for (const Entrant& entrant : entrants) {
+    if (session.context().returns_report) outcome.histories.push_back(entrant.best().history);
+  }
+  return outcome;
 }
 
 }  // namespace qnag

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "qnag/base/team.h"
+#include "qnag/circuit/circuit.h"
 #include "qnag/jobs/settings.h"
 #include "qnag/optimize/state.h"
 
@@ -20,6 +21,8 @@ struct JobContext {
   std::function<bool(const RunState& state)> observe;
   bool returns_report = false;  ///< even if no folder is written
   Team* team = &solo_team();
+  const Circuit* circuit =
+      nullptr;  ///< in place of the file that the settings name, for a job with no folder
 };
 
 enum class Status : std::uint8_t { done = 0, not_saved = 1, diverged = 3, interrupted = 130 };
@@ -27,7 +30,8 @@ enum class Status : std::uint8_t { done = 0, not_saved = 1, diverged = 3, interr
 struct Outcome {
   Json result;
   Status status = Status::done;
-  Json report;  ///< for `render_report`
+  Json report;                     ///< for `render_report`
+  std::vector<History> histories;  ///< of each compared run, if the context `returns_report`
 };
 
 /// `train`, `descend`, `minimize` or `maxcut`, as `settings.command` says. It writes a run folder.

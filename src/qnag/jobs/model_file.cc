@@ -55,6 +55,14 @@ FeatureColumn column_from_json(const Json& json, const std::string& source) {
   return column;
 }
 
+// Format 1 has a mask in place of the list.
+std::vector<int> qubit_list(const Json& stored) {
+  if (stored.is_array()) return stored;
+  std::vector<int> qubits;
+  for (auto rest = stored.get<Mask>(); rest != 0; rest &= rest - 1) qubits.push_back(std::countr_zero(rest));
+  return qubits;
+}
+
 void check_fit(const Model& model, const std::string& source) {
   const Network& network = model.network;
   const auto require = [&](bool holds, const char* what) {
@@ -88,7 +96,8 @@ Json circuit_to_json(const Circuit& circuit) {
                {"inputs", circuit.inputs},
                {"noise_on", Json::array()}};
   for (std::size_t i = 0; i < circuit.operations.size(); ++i) {
-    if (const auto qubits = circuit.operations[i].noise_on) json["noise_on"].push_back({i, *qubits});
+    if (const auto qubits = circuit.operations[i].noise_on)
+      json["noise_on"].push_back({i, std::vector(qubits->begin(), qubits->end())});
   }
   return json;
 }
@@ -99,11 +108,14 @@ Circuit circuit_from_json(const Json& json, const std::string& source) {
     reject("{}: the file is damaged: the circuit's inputs do not match their names", source);
   json["inputs"].get_to(circuit.inputs);
   for (const Json& mark : json.at("noise_on")) {
-    const auto [index, qubits] = mark.get<std::pair<std::size_t, Mask>>();
-    if (index >= circuit.operations.size() || qubits >= bit(circuit.qubits) || std::popcount(qubits) > 2) {
+    const auto index = mark.at(0).get<std::size_t>();
+    const std::vector<int> qubits = qubit_list(mark.at(1));
+    if (index >= circuit.operations.size() || qubits.size() > 2 ||
+        std::ranges::adjacent_find(qubits) != qubits.end() ||
+        std::ranges::any_of(qubits, [&](int qubit) { return qubit < 0 || qubit >= circuit.qubits; })) {
       reject("{}: the file is damaged: noise_on names a gate or a qubit that is not there", source);
     }
-    circuit.operations[index].noise_on = qubits;
+    circuit.operations[index].noise_on = FewQubits(qubits);
   }
   return circuit;
 }

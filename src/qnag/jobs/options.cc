@@ -8,12 +8,12 @@
 
 #include "qnag/base/memory.h"
 #include "qnag/base/text.h"
-#include "qnag/engine/sampling/draws.h"
 #include "qnag/expr/parser.h"
 #include "qnag/jobs/model_file.h"
 #include "qnag/jobs/result_file.h"
 #include "qnag/optimize/rule.h"
 #include "qnag/qasm/qasm.h"
+#include "qnag/simulate/choose_method.h"
 
 namespace qnag {
 
@@ -110,7 +110,11 @@ Hardware hardware_of(const JobSettings& settings) {
   const std::string& precision = settings.precision;
   if (!precision.empty() && precision != "double" && precision != "single")
     reject("--precision is {}, but must be double or single", quote(precision));
-  return {parse_noise(settings.noise), precision == "single" ? Precision::single : Precision::double_};
+  Hardware hardware{parse_noise(settings.noise),
+                    precision == "single" ? Precision::single : Precision::double_};
+  if (!settings.method.empty()) hardware.method = settings.method;
+  require_method_name(hardware.method);
+  return hardware;
 }
 
 std::uint64_t shots_of(const JobSettings& settings, std::uint64_t unset) {
@@ -216,6 +220,7 @@ Vector random_point(Random& random, std::size_t size, double reach) {
 }
 
 Circuit load_circuit(const JobSettings& settings, const JobContext& context) {
+  if (context.circuit != nullptr) return *context.circuit;
   if (const std::string& path = settings.circuit;
       path.ends_with(".json")) {  // as Python stores one in a run folder
     return read_fields(path, [&] { return circuit_from_json(read_json(path), path); });

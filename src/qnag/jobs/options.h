@@ -9,7 +9,7 @@
 #include "qnag/base/random.h"
 #include "qnag/jobs/jobs.h"
 #include "qnag/optimize/settings.h"
-#include "qnag/problems/hardware.h"
+#include "qnag/simulate/hardware.h"
 #include "qnag/table/column_reader.h"
 
 namespace qnag {

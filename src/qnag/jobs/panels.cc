@@ -1,8 +1,8 @@
 #include "qnag/jobs/panels.h"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
+#include <set>
 
 #include "qnag/base/text.h"
 #include "qnag/expr/parser.h"
@@ -10,18 +10,43 @@
 namespace qnag {
 namespace {
 
-Json qubit_list(Mask mask) {
-  Json qubits = Json::array();
-  for (; mask != 0; mask &= mask - 1) qubits.push_back(std::countr_zero(mask));
-  return qubits;
+// All of them, unless there are too many to draw; then those of the gates that are drawn.
+std::vector<int> wires_to_draw(int qubits, const Json& gates) {
+  constexpr int kMostIdleWires = 16;
+  std::set<int> wires;
+  for (const Json& gate : gates) {
+    for (const char* role : {"targets", "controls", "zero_controls"})
+      wires.merge(gate[role].get<std::set<int>>());
+  }
+  for (int qubit = 0; qubit < qubits && qubits - std::ssize(wires) <= kMostIdleWires; ++qubit)
+    wires.insert(qubit);
+  return {wires.begin(), wires.end()};
 }
 
-std::string angle_label(const Circuit& circuit, Expr angle) {
-  constexpr std::size_t kMostNodes = 12;
-  if (const auto value = circuit.angles.constant_value(angle)) return fmt::format("{:.3g}", *value);
-  return circuit.angles.reachable({&angle, 1}).size() > kMostNodes
-             ? "…"
-             : print_expression(circuit.angles, angle, circuit.inputs);
+Json gate_symbol(const Circuit& circuit, const Operation& operation) {
+  const Gate& gate = *operation.gate;
+  const auto qubits = std::span(operation.qubits).first(gate.qubits());
+  const int own_controls = qubits.empty() ? 0 : gate.controls();
+  std::vector<int> controls = operation.controls_with(true);
+  controls.insert(controls.end(), qubits.begin(), qubits.begin() + own_controls);
+  std::string angles;
+  for (int i = 0; i < gate.angles; ++i)
+    angles += (i > 0 ? ", " : "") + angle_label(circuit, operation.angles[i]);
+  const std::string_view name = own_controls > 0 && gate.name.starts_with('c')
+                                    ? gate.name.substr(gate.name.find_first_not_of("c34"))
+                                    : gate.name;
+  return {{"name", name},         {"inverse", operation.inverse},
+          {"angles", angles},     {"targets", std::vector<int>(qubits.begin() + own_controls, qubits.end())},
+          {"controls", controls}, {"zero_controls", operation.controls_with(false)}};
+}
+
+Json event_symbol(const Event& event) {
+  return {{"name", event.kind == Event::Kind::measure ? "measure" : "reset"},
+          {"inverse", false},
+          {"angles", event.bit < 0 ? "" : std::to_string(event.bit)},
+          {"targets", std::vector<int>(event.qubits.begin(), event.qubits.end())},
+          {"controls", Json::array()},
+          {"zero_controls", Json::array()}};
 }
 
 // The range of one parameter over the paths. A diverged run counts only until it leaves the scene.
@@ -131,33 +156,41 @@ Json landscape_panel(Objective& objective, const std::vector<std::string>& names
   return panel;
 }
 
-Json circuit_panel(const Circuit& circuit) {
+std::string angle_label(const Circuit& circuit, Expr angle) {
+  constexpr std::size_t kMostNodes = 12;
+  if (const auto value = circuit.angles.constant_value(angle)) return fmt::format("{:.3g}", *value);
+  return circuit.angles.reachable({&angle, 1}).size() > kMostNodes
+             ? "…"
+             : print_expression(circuit.angles, angle, circuit.inputs);
+}
+
+Json circuit_panel(const Circuit& circuit, bool with_events) {
   constexpr std::size_t kMostGates = 400;
-  Json panel = {{"qubits", circuit.qubits},
-                {"gate_count", circuit.operations.size()},
-                {"input_count", circuit.inputs.size()},
-                {"gates", Json::array()}};
-  for (const Operation& operation :
-       std::span(circuit.operations).first(std::min(kMostGates, circuit.operations.size()))) {
-    const Gate& gate = *operation.gate;
-    if (gate.qubits() == 0) continue;
-    Mask controls = operation.controls;
-    for (int i = 0; i < gate.controls(); ++i) controls |= bit(operation.qubits[i]);
-    std::string angles;
-    for (int i = 0; i < gate.angles; ++i)
-      angles += (i > 0 ? ", " : "") + angle_label(circuit, operation.angles[i]);
-    const std::string_view name = gate.controls() > 0 && gate.name.starts_with('c')
-                                      ? gate.name.substr(gate.name.find_first_not_of("c34"))
-                                      : gate.name;
-    panel["gates"].push_back({{"name", name},
-                              {"inverse", operation.inverse},
-                              {"angles", angles},
-                              {"targets", std::vector<int>(operation.qubits.begin() + gate.controls(),
-                                                           operation.qubits.begin() + gate.qubits())},
-                              {"controls", qubit_list(controls)},
-                              {"zero_controls", qubit_list(operation.zero_controls)}});
+  Json gates = Json::array();
+  std::size_t position = 0;
+  std::size_t index = 0;
+  std::size_t conditional_until = 0;  // counting operations and events together
+  const std::size_t events = with_events ? circuit.events.size() : 0;
+  while ((position < circuit.operations.size() || index < events) && gates.size() < kMostGates) {
+    const bool is_conditional = position + index < conditional_until;
+    Json symbol;
+    if (index < events && circuit.events[index].position == position) {
+      const Event& event = circuit.events[index++];
+      conditional_until = std::max(conditional_until, event.skip_to_position + event.skip_to_event);
+      symbol = event_symbol(event);
+    } else {
+      symbol = gate_symbol(circuit, circuit.operations[position++]);
+    }
+    if (symbol["targets"].empty()) continue;
+    if (is_conditional) symbol["conditional"] = true;
+    gates.push_back(std::move(symbol));
   }
-  return panel;
+  return {{"qubits", circuit.qubits},
+          {"wires", wires_to_draw(circuit.qubits, gates)},
+          {"gate_count", circuit.operations.size()},
+          {"input_count", circuit.inputs.size()},
+          {"is_whole", position == circuit.operations.size() && index == events},
+          {"gates", gates}};
 }
 
 }  // namespace qnag

@@ -28,6 +28,10 @@ Json landscape_panel(Objective& objective, const std::vector<std::string>& names
                      const std::vector<const RunState*>& runs, std::size_t most_points,
                      double least_span = 0);
 
-Json circuit_panel(const Circuit& circuit);
+/// Short enough for a drawing.
+std::string angle_label(const Circuit& circuit, Expr angle);
+
+/// The first few hundred gates of a circuit that has no noise, and perhaps its measurements and resets.
+Json circuit_panel(const Circuit& circuit, bool with_events = false);
 
 }  // namespace qnag

@@ -26,14 +26,17 @@ TablePredictions predict_table(const JobSettings& settings, const JobContext& co
   const Hardware asked = hardware_of(settings);
   if (!settings.noise.empty()) model.hardware.noise = asked.noise;
   if (!settings.precision.empty()) model.hardware.precision = asked.precision;
+  model.hardware.method = asked.method;
   if (!settings.case_rule.empty()) model.features.case_rule = parse_case_rule(settings.case_rule);
   const std::optional<Circuit>& circuit = model.network.circuit;
-  if (!circuit &&
-      (settings.readout || settings.circuit_inputs || !(settings.shots + settings.noise).empty())) {
-    reject("a {} model has no circuit, so --readouts, --circuit-inputs, --shots and --noise do not apply",
-           model.name);
+  if (!circuit && (settings.readout || settings.circuit_inputs ||
+                   !(settings.shots + settings.noise + settings.method).empty())) {
+    reject(
+        "a {} model has no circuit, so --readouts, --circuit-inputs, --method, --shots and --noise do not "
+        "apply",
+        model.name);
   }
-  const bool needs_shots = circuit && !model.hardware.has_exact_value(circuit->qubits);
+  const bool needs_shots = !simulation_for(model).cost.is_exact;
 
   std::vector<std::string> names;
   for (const FeatureColumn& column : model.features.columns) names.push_back(column.name);
@@ -74,6 +77,7 @@ Json predictions_json(const TablePredictions& found) {
     json["classes"] = model.classes;
     add_matrix("probabilities", predictions.probabilities);
   }
+  if (model.network.circuit) json["method"] = simulation_for(model).method->name;
   if (!predictions.readouts.empty()) add_matrix("readouts", predictions.readouts);
   if (!predictions.circuit_inputs.empty()) {
     json["circuit_input_names"] = qasm_names(model.features.names());

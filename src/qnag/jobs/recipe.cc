@@ -30,8 +30,10 @@ Recipe::Recipe(const Examples& examples, const Session& session) : Recipe(exampl
   if (!is_network()) {
     if (qubits_ || layers_ || !settings.circuit.empty() || settings.explain)
       reject("--model {} has no circuit, so --qubits, --layers, --circuit and --explain do not apply", name_);
-    if (!settings.readout && !(settings.shots + settings.noise + settings.precision).empty()) {
-      reject("--model {} runs no circuit, so --shots, --noise and --precision need --readout", name_);
+    if (!settings.readout &&
+        !(settings.shots + settings.noise + settings.precision + settings.method).empty()) {
+      reject("--model {} runs no circuit, so --shots, --noise, --method and --precision need --readout",
+             name_);
     }
     if (settings.regress && name_ == "logistic")
       reject("--model logistic predicts classes; for --regress use quantum or least-squares");
@@ -70,7 +72,7 @@ Network Recipe::quantum_network_for(const Task& task) const {
         counted(task.features, "feature"));
   }
   if (built_in_.empty()) return quantum_network(task, qubits_, layers_);
-  if (built_in_ == "zz" && task.features > kMostQubits)
+  if (built_in_ == "zz" && task.features > kMostPackedQubits)
     reject("--circuit zz needs a qubit for each of the {} features; try --circuit amplitude", task.features);
   Circuit circuit = built_in_ == "zz" ? zz_feature_map(static_cast<int>(task.features), 1)
                                       : amplitude_encoding(task.features);
@@ -115,7 +117,7 @@ Model Recipe::prepare(const RowList& rows) const {
     model.target_scale = target.scale > 0 ? 1 / target.scale : 1;
   }
   model.network = network_for({model.features.size(), model.classes.size()});
-  if (model.network.circuit) require_states_fit(model.network.circuit->qubits, 2, hardware_.precision);
+  simulation_for(model);  // refuses a circuit that cannot run
   // An optimizer keeps about a hundred vectors.
   require_memory(1000.0 * static_cast<double>(model.network.size()),
                  fmt::format("training {} parameters", model.network.size()));
@@ -138,10 +140,9 @@ RunRequest Recipe::request(const Model& model, const RowList& rows) const {
     return loss_on_rows(model, table_, rows, is_tunable() ? examples_.merged_weights() : examples_.weights(),
                         team);
   };
-  const int qubits = model.network.circuit ? model.network.circuit->qubits : 0;
-  const double states = hardware_.noise.on_gates() ? std::ldexp(100, 2 * qubits) : std::ldexp(32, qubits);
   return {.objective = make_loss,
-          .bytes = 8.0 * static_cast<double>(rows.size() * model.network.features) + states};
+          .bytes = 8.0 * static_cast<double>(rows.size() * model.network.features) +
+                   simulation_for(model).cost.bytes};
 }
 
 }  // namespace qnag

@@ -37,6 +37,7 @@ void for_each_setting(Settings& s, const Visit& visit) {
   visit("shot_budget", s.shot_budget);
   visit("noise", s.noise);
   visit("precision", s.precision);
+  visit("method", s.method);
   visit("explain", s.explain);
   visit("gradient", s.gradient);
   visit("circuit_inputs", s.circuit_inputs);

@@ -42,6 +42,7 @@ struct JobSettings {
   std::optional<double> shot_budget;
   std::string noise;
   std::string precision;
+  std::string method;
   bool explain = false;
   bool gradient = false;
   bool circuit_inputs = false;

@@ -95,7 +95,7 @@ class Training {
     Prepared prepared = fitter_.prepare(recipe_);
     const Model& model = prepared.models[0];
     const NetworkRunner runner(model.network, model.hardware, kBlockRows);
-    if (settings_.explain && runner.compiled()) session_.context().note(explain(*runner.compiled()));
+    if (settings_.explain && runner.simulation()) session_.context().note(runner.simulation()->explain());
     const auto contenders =
         contenders_of(settings_, defaults_for(runner, prepared.rows[0].size(), settings_));
     if (!runner.has_exact_value()) fitter_.score_with_shots(std::max(contenders[0].shots, kDefaultShots));

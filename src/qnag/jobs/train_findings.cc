@@ -105,7 +105,8 @@ Json Findings::keys(const Fit& fit) const {
   Json keys = {{"model", model.name}};
   keys.update(table_keys(examples, splits[0]));
   keys["parameter_count"] = network.size();
-  if (network.circuit) keys["qubits"] = network.circuit->qubits;
+  if (network.circuit)
+    keys.update({{"qubits", network.circuit->qubits}, {"method", simulation_for(model).method->name}});
   keys["penalty"] = fit.tuning.penalty;
   if (network.has_encoder) keys["start_width"] = fit.tuning.start_width;
   for (const auto& [tuning, loss, error] : fit.trials)

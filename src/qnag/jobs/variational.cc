@@ -2,13 +2,11 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <queue>
 
 #include "qnag/base/files.h"
 #include "qnag/base/text.h"
 #include "qnag/circuit/ansatz.h"
 #include "qnag/engine/ground_energy.h"
-#include "qnag/engine/sampling/sampler.h"
 #include "qnag/jobs/commands.h"
 #include "qnag/jobs/contest.h"
 #include "qnag/jobs/options.h"
@@ -16,6 +14,8 @@
 #include "qnag/problems/energy.h"
 #include "qnag/problems/maxcut.h"
 #include "qnag/qasm/qasm.h"
+#include "qnag/simulate/final_state.h"
+#include "qnag/simulate/sampler.h"
 
 namespace qnag {
 namespace {
@@ -31,43 +31,36 @@ std::vector<Entrant> run_energy_contest(Session& session, const std::string& nam
   const std::int64_t steps = settings.shot_budget ? 1'000'000 : 2000;
   const auto contenders =
       contenders_of(settings, {.steps = steps, .shots = shots, .trace = names.size() <= 2});
-  if (settings.explain) session.context().note(explain(*problem.compiled));
+  if (settings.explain) session.context().note(problem.simulation->explain());
   bind_inputs(problem.circuit, starts[0]);  // names the gate, if an angle is undefined there
 
   const std::string observable = print_observable(problem.observable);
   session.open(
       name,
       Fingerprint().add(write_qasm(problem.circuit, QasmUse::fingerprinting)).add(observable).add(starts[0]));
-  const double bytes = problem.hardware.noise.on_gates()
-                           ? std::ldexp(100, 2 * problem.circuit.qubits)
-                           : 2.0 * static_cast<double>(problem.compiled->state_bytes());
   std::vector<Entrant> entrants =
       run_contest(session, contenders, starts,
-                  {.objective = [&](Team&) { return std::make_unique<Energy>(problem); }, .bytes = bytes});
+                  {.objective = [&](Team&) { return std::make_unique<Energy>(problem); },
+                   .bytes = problem.simulation->cost().bytes});
   if (session.saves()) session.save(run_file::kCircuit, write_qasm(problem.circuit));
   session.save(run_file::kObservable, observable);
   for (Entrant& entrant : entrants) {
     describe(entrant, settings, names);
-    entrant.result["qubits"] = problem.circuit.qubits;
+    entrant.result.update({{"qubits", problem.circuit.qubits}, {"method", problem.simulation->method()}});
   }
   return entrants;
 }
 
-Json likeliest_states(const EnergyProblem& problem, const Vector& point) {
+// The whole state may be far wider than the light cone that the run needed.
+void add_likeliest_states(const EnergyProblem& problem, const Vector& point, Json& report) {
   constexpr std::size_t kShown = 12;
-  std::priority_queue<std::pair<double, Mask>, std::vector<std::pair<double, Mask>>, std::greater<>> top;
-  for_each_probability(problem.circuit, point, [&](Mask state, double probability) {
-    if (probability < 1e-9 || (top.size() == kShown && probability <= top.top().first)) return;
-    top.emplace(probability, state);
-    if (top.size() > kShown) top.pop();
-  });
-  Json states = Json::array();
-  for (; !top.empty(); top.pop()) {
-    states.insert(states.begin(),
-                  Json{{"bits", fmt::format("{:0{}b}", top.top().second, problem.circuit.qubits)},
-                       {"probability", top.top().first}});
-  }
-  return states;
+  constexpr int kCheapQubits = 20;
+  const auto [qubits, states] =
+      likeliest_states(problem.circuit, point, kShown, std::max(kCheapQubits, problem.simulation->qubits()));
+  for (const auto& [probability, bits] : states)
+    report["states"].push_back(
+        {{"bits", fmt::format("{:0{}b}", bits, qubits.size())}, {"probability", probability}});
+  if (!states.empty() && std::ssize(qubits) < problem.circuit.qubits) report["state_qubits"] = qubits;
 }
 
 Json energy_panels(const Session& session, const EnergyProblem& problem,
@@ -76,11 +69,12 @@ Json energy_panels(const Session& session, const EnergyProblem& problem,
   if (!session.reports() || session.interrupted()) return report;
   std::vector<const RunState*> runs = {&winner_of(entrants).best()};
   for (const Entrant& entrant : entrants) runs.push_back(&entrant.best());
-  if (runs[0]->stop_reason != stop::kDiverged) report["states"] = likeliest_states(problem, runs[0]->point);
+  if (runs[0]->stop_reason != stop::kDiverged) add_likeliest_states(problem, runs[0]->point, report);
   Energy energy(problem);
   if (problem.has_exact_value())
-    report["landscape"] = landscape_panel(energy, problem.circuit.inputs, runs,
-                                          static_cast<std::size_t>(1e9 / (problem.cycles() + 2e5)), 1.5);
+    report["landscape"] =
+        landscape_panel(energy, problem.circuit.inputs, runs,
+                        static_cast<std::size_t>(1e9 / (problem.simulation->cost().cycles + 2e5)), 1.5);
   return report;
 }
 
@@ -114,7 +108,6 @@ Outcome minimize_energy(Session& session) {
            settings.observable);
   const Observable observable = parse_observable(text, settings.observable);
   Circuit circuit = ansatz_for(observable, settings, session.context());
-  require_states_fit(circuit.qubits, 2, hardware_of(settings).precision);
   return minimize_problem(session, {std::move(circuit), observable, hardware_of(settings)},
                           stem_of(settings.observable));
 }
@@ -159,7 +152,8 @@ Outcome maximize_cut(Session& session) {
   const Graph graph = parse_graph(read_text(settings.graph), settings.graph, choices);
   const int layers = settings.layers.value_or(3);
   Circuit circuit = qaoa_circuit(graph, layers);
-  require_states_fit(circuit.qubits, 2, hardware_of(settings).precision);
+  // The cuts are sampled from the whole state, so the run must hold it even if its light cone does not.
+  require_states_fit(circuit.qubits, 1, hardware_of(settings).precision);
   const EnergyProblem problem(std::move(circuit), cut_observable(graph), hardware_of(settings));
   const Vector ramp = [&] {
     Energy energy(problem);
@@ -171,8 +165,7 @@ Outcome maximize_cut(Session& session) {
   std::vector<Entrant> entrants = run_energy_contest(session, stem_of(settings.graph), problem, starts);
 
   const double optimum = session.interrupted() ? NAN : optimal_cut(graph);
-  const SampleOptions sampling{std::max(shots_of(settings), kDefaultShots), settings.seed,
-                               problem.hardware.noise, problem.hardware.precision};
+  const SampleOptions sampling{std::max(shots_of(settings), kDefaultShots), settings.seed, problem.hardware};
   for (Entrant& entrant : entrants) {
     const RunState& run = entrant.best();
     const double expected = -run.best_known_value();
@@ -180,7 +173,7 @@ Outcome maximize_cut(Session& session) {
         {{"expected_cut", expected}, {"optimal_cut", optimum}, {"finding", how_it_ended(entrant) + "."}});
     if (run.stop_reason == stop::kDiverged || session.interrupted()) continue;
     std::pair<double, Mask> best(-HUGE_VAL, 0);
-    for (const auto& [bits, count] : sample_counts(problem.circuit, run.point, sampling)) {
+    for (const auto& [bits, count] : sample_counts(problem.circuit, run.point, sampling).counts) {
       const Mask side = std::stoull(bits, nullptr, 2);
       best = std::max(best, {cut_weight(graph, side), side});
     }

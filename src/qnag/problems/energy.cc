@@ -1,35 +1,26 @@
 #include "qnag/problems/energy.h"
 
 #include <algorithm>
-#include <cmath>
 #include <utility>
 
 namespace qnag {
 
-EnergyProblem::EnergyProblem(Circuit from_circuit, Observable from_observable, const Hardware& on)
+EnergyProblem::EnergyProblem(Circuit from_circuit, Observable from_observable, Hardware on,
+                             bool with_gradient)
     : circuit(std::move(from_circuit)),
       observable(std::move(from_observable)),
-      hardware(on),
-      compiled(std::make_shared<const CompiledCircuit>(compile(
-          circuit, std::vector{as_misread(observable, on.noise.readout)}, {.precision = on.precision}))) {}
-
-double EnergyProblem::cycles() const {
-  const double noisy =
-      static_cast<double>(circuit.operations.size()) * (2e4 + std::ldexp(4, 2 * circuit.qubits));
-  return hardware.noise.on_gates() ? noisy : estimated_cycles(compiled->plan, 1);
-}
+      hardware(std::move(on)),
+      simulation(std::make_shared<const Simulation>(circuit, std::span(&observable, 1), hardware,
+                                                    Usage{.with_gradient = with_gradient})) {}
 
 Estimator& Energy::estimator() {
-  if (!estimator_)
-    estimator_.emplace(problem_.circuit, std::span(&problem_.observable, 1), problem_.hardware.noise,
-                       problem_.hardware.precision);
+  if (!estimator_) estimator_.emplace(problem_.simulation->estimator());
   return *estimator_;
 }
 
 double Energy::evaluate(std::span<const double> point, std::span<double> gradient) {
-  if (problem_.hardware.noise.on_gates()) return sample(point, gradient, {});
-  if (!exact_) exact_.emplace(problem_.compiled);
-  return gradient.empty() ? exact_->value(point) : exact_->value_and_gradient(point, gradient);
+  if (!exact_) exact_ = problem_.simulation->evaluator();
+  return evaluate_point(*exact_, point, gradient);
 }
 
 double Energy::sample(std::span<const double> point, std::span<double> gradient, const Draw& draw) {
@@ -46,8 +37,7 @@ std::uint64_t Energy::shots_taken(const Draw& draw, bool with_gradient) {
 }
 
 Vector Energy::metric(std::span<const double> point) {
-  if (problem_.hardware.noise.on_gates()) return Objective::metric(point);
-  if (!metric_) metric_.emplace(problem_.circuit);
+  if (!metric_) metric_.emplace(problem_.circuit, problem_.hardware);
   return metric_->at(point);
 }
 

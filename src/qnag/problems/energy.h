@@ -3,11 +3,9 @@
 #include <memory>
 #include <optional>
 
-#include "qnag/engine/expectation.h"
-#include "qnag/engine/metric.h"
-#include "qnag/engine/sampling/estimator.h"
 #include "qnag/optimize/objective.h"
-#include "qnag/problems/hardware.h"
+#include "qnag/simulate/metric.h"
+#include "qnag/simulate/simulation.h"
 
 namespace qnag {
 
@@ -16,13 +14,13 @@ struct EnergyProblem {
   Circuit circuit;
   Observable observable;
   Hardware hardware;
-  std::shared_ptr<const CompiledCircuit> compiled;  ///< with readout error, but no other noise
+  std::shared_ptr<const Simulation> simulation;
 
-  EnergyProblem(Circuit from_circuit, Observable from_observable, const Hardware& on = {});
+  /// Without `with_gradient`, memory for a gradient is judged only when one is asked for.
+  EnergyProblem(Circuit from_circuit, Observable from_observable, Hardware on = {},
+                bool with_gradient = true);
 
-  /// A rough cost of an exact evaluation, in processor cycles.
-  [[nodiscard]] double cycles() const;
-  [[nodiscard]] bool has_exact_value() const { return hardware.has_exact_value(circuit.qubits); }
+  [[nodiscard]] bool has_exact_value() const { return simulation->cost().is_exact; }
 };
 
 /// The observable's expectation as a function of the circuit's inputs. The problem must outlive it.
@@ -42,7 +40,7 @@ class Energy : public Objective {
 
  private:
   const EnergyProblem& problem_;
-  std::optional<Expectation> exact_;  // each is made when it is first needed
+  std::unique_ptr<BlockEvaluator> exact_;  // each is made when it is first needed
   std::optional<Estimator> estimator_;
   std::optional<Metric> metric_;
   double sample_error_ = NAN;

@@ -47,7 +47,7 @@ Observable cut_observable(const Graph& graph) {
   Observable observable{{{0, {}}}};
   for (const Graph::Edge& edge : graph.edges) {
     observable.terms.front().weight -= edge.weight / 2;
-    observable.terms.push_back({edge.weight / 2, {0, bit(edge.from) | bit(edge.to)}});
+    observable.terms.push_back({edge.weight / 2, z_on(edge.from, edge.to)});
   }
   return observable;
 }
@@ -56,7 +56,7 @@ Circuit qaoa_circuit(const Graph& graph, int layers) {
   constexpr int kMostLayers = 1000;
   if (layers < 1 || layers > kMostLayers)
     reject("layers is {}, but must be from 1 to {}", layers, kMostLayers);
-  if (graph.nodes.size() > kMostQubits)
+  if (graph.nodes.size() > kMostPackedQubits)
     reject("the graph has {} nodes and each needs a qubit, far more than any memory holds",
            graph.nodes.size());
   Vector weights;

@@ -168,4 +168,10 @@ Circuit circuit_of_raw_features(const Model& model) {
       });
 }
 
+Choice simulation_for(const Model& model) {
+  const Network& network = model.network;
+  if (!network.circuit) return {};
+  return Simulation::assess(*network.circuit, network.readouts, model.hardware, {network.row_inputs});
+}
+
 }  // namespace qnag

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "qnag/optimize/objective.h"
-#include "qnag/problems/hardware.h"
 #include "qnag/problems/network.h"
+#include "qnag/simulate/simulation.h"
 #include "qnag/table/features.h"
 #include "qnag/table/label.h"
 
@@ -61,5 +61,8 @@ Predictions predict(const Model& model, FeatureMatrix features, const PredictOpt
 
 /// The model's circuit with its trained values bound, and its raw features as inputs. It does not guard them.
 Circuit circuit_of_raw_features(const Model& model);
+
+/// The method that runs the model's circuit, if it has one, and its cost. Throws if no method can.
+Choice simulation_for(const Model& model);
 
 }  // namespace qnag

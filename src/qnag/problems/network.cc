@@ -7,6 +7,7 @@
 #include <numeric>
 #include <utility>
 
+#include "qnag/base/error.h"
 #include "qnag/base/text.h"
 #include "qnag/circuit/ansatz.h"
 
@@ -18,7 +19,7 @@ std::vector<Observable> z_readouts(int qubits, std::size_t wanted) {
   std::vector<Observable> readouts;
   for (int distance = 0; distance < qubits; ++distance) {
     for (int q = 0; q + distance < qubits && (distance == 0 || readouts.size() < wanted); ++q) {
-      readouts.push_back({{{1, {0, bit(q) | bit(q + distance)}}}});
+      readouts.push_back({{{1, z_on(q, q + distance)}}});
     }
   }
   return readouts;

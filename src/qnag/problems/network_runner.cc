@@ -1,11 +1,9 @@
 #include "qnag/problems/network_runner.h"
 
 #include <algorithm>
-#include <cmath>
 #include <utility>
 
 #include "qnag/base/threads.h"
-#include "qnag/engine/sampling/sampled_evaluator.h"
 #include "qnag/problems/tanh_layer.h"
 
 namespace qnag {
@@ -14,20 +12,11 @@ NetworkRunner::NetworkRunner(Network network, const Hardware& hardware, std::siz
     : network_(std::move(network)), hardware_(hardware) {
   row_cycles_ = 50 + static_cast<double>(network_.size()) / 2;
   if (!network_.circuit) return;
-  const int qubits = network_.circuit->qubits;
-  require_states_fit(qubits, 2, hardware.precision);
-  std::vector<Observable> readouts;
-  for (const Observable& readout : network_.readouts)
-    readouts.push_back(as_misread(readout, hardware.noise.readout));
-  compiled_ = compile(*network_.circuit, readouts,
-                      {.row_inputs = network_.row_inputs, .rows = rows, .precision = hardware.precision});
-  row_cycles_ +=
-      estimated_cycles(compiled_->plan, rows) * (hardware.noise.on_gates() ? 100 + std::ldexp(1, qubits) : 1);
+  simulation_.emplace(*network_.circuit, network_.readouts, hardware, Usage{network_.row_inputs, rows});
+  row_cycles_ += simulation_->cost().cycles;
 }
 
-bool NetworkRunner::has_exact_value() const {
-  return !network_.circuit || hardware_.has_exact_value(network_.circuit->qubits);
-}
+bool NetworkRunner::has_exact_value() const { return !simulation_ || simulation_->cost().is_exact; }
 
 std::uint64_t NetworkRunner::circuits_for_gradient() {
   return static_cast<SampledEvaluator*>(blocks(true, 1).front().circuit())
@@ -51,11 +40,8 @@ std::vector<NetworkBlock>& NetworkRunner::blocks(bool sampled, std::size_t count
   std::vector<NetworkBlock>& made = sampled ? sampled_blocks_ : exact_blocks_;
   while (made.size() < count) {
     std::unique_ptr<BlockEvaluator> circuit;
-    if (network_.circuit && sampled) {
-      circuit = std::make_unique<SampledEvaluator>(*network_.circuit, network_.readouts, network_.row_inputs,
-                                                   hardware_.noise, hardware_.precision);
-    } else if (compiled_) {
-      circuit = std::make_unique<Evaluator>(*compiled_);
+    if (simulation_) {
+      circuit = sampled ? simulation_->sampled_evaluator() : simulation_->evaluator();
     } else if (network_.has_encoder) {
       circuit = std::make_unique<TanhLayer>(network_.row_inputs);
     }
@@ -67,9 +53,8 @@ std::vector<NetworkBlock>& NetworkRunner::blocks(bool sampled, std::size_t count
 void NetworkRunner::for_each_block(std::span<const double> parameters, std::size_t rows, RowRange parts,
                                    const Draw& draw, const Work& work) {
   if (rows == 0) return;
-  const bool sampled = network_.circuit && (draw.shots > 0 || hardware_.noise.on_gates());
-  // Wide states are shared among threads one at a time instead.
-  const bool wide = network_.circuit && network_.circuit->qubits > (hardware_.noise.on_gates() ? 9 : 18);
+  const bool sampled = simulation_ && draw.shots > 0;
+  const bool wide = simulation_ && simulation_->cost().fills_threads;
   const std::size_t workers = wide ? 1 : std::min<std::size_t>(thread_count(), parts.end - parts.first);
   std::vector<NetworkBlock>& team = blocks(sampled, workers);
   std::vector<char> ready(workers);

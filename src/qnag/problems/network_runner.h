@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "qnag/optimize/objective.h"
-#include "qnag/problems/hardware.h"
 #include "qnag/problems/network_block.h"
+#include "qnag/simulate/simulation.h"
 
 namespace qnag {
 
@@ -20,7 +20,7 @@ class NetworkRunner {
 
   [[nodiscard]] const Network& network() const { return network_; }
   [[nodiscard]] const Hardware& hardware() const { return hardware_; }
-  [[nodiscard]] const std::optional<CompiledCircuit>& compiled() const { return compiled_; }
+  [[nodiscard]] const std::optional<Simulation>& simulation() const { return simulation_; }
 
   /// Circuits that a row runs on hardware, and whether infinitely many shots can be simulated.
   [[nodiscard]] std::uint64_t circuits_for_gradient();
@@ -44,7 +44,7 @@ class NetworkRunner {
 
   Network network_;
   Hardware hardware_;
-  std::optional<CompiledCircuit> compiled_;
+  std::optional<Simulation> simulation_;
   double row_cycles_ = 0;
   std::vector<NetworkBlock> exact_blocks_;
   std::vector<NetworkBlock> sampled_blocks_;

@@ -16,8 +16,8 @@ Circuit turns_of_one_qubit(std::size_t count) {
 
 ParameterReadout::ParameterReadout(std::size_t per_qubit, const Hardware& hardware)
     : per_qubit_(per_qubit),
-      one_qubit_(turns_of_one_qubit(per_qubit), std::vector{Observable::z(0)}, hardware.noise,
-                 hardware.precision) {}
+      one_qubit_(
+          Simulation(turns_of_one_qubit(per_qubit), std::vector{Observable::z(0)}, hardware).estimator()) {}
 
 ParameterReadout::Reading ParameterReadout::read(std::span<const double> point, std::uint64_t shots,
                                                  Random& random) {

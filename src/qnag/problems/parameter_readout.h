@@ -3,8 +3,7 @@
 #include <cstdint>
 #include <span>
 
-#include "qnag/engine/sampling/estimator.h"
-#include "qnag/problems/hardware.h"
+#include "qnag/simulate/simulation.h"
 
 namespace qnag {
 

@@ -21,8 +21,8 @@ Token QasmReader::read_modifiers(Token name, Call& call) {
     }
     if (name.text.ends_with("ctrl")) {
       if (argument < 1 || argument != std::floor(argument) ||
-          static_cast<double>(call.control_values.size()) + argument > kMostQubits) {
-        lexer_.fail(name, "a gate takes from 1 to {} controls", kMostQubits);
+          static_cast<double>(call.control_values.size()) + argument > kMostPackedQubits) {
+        lexer_.fail(name, "a gate takes from 1 to {} controls", kMostPackedQubits);
       }
       call.control_values.insert(call.control_values.end(), static_cast<std::size_t>(argument),
                                  name.text == "ctrl");
@@ -135,10 +135,12 @@ void QasmReader::read_call(Token name) {
   }
   for (std::size_t i = 0; i < repeats; ++i) {
     call.qubits.clear();
+    ++calls_;
     for (const Operand& operand : operands) {
       const int qubit = operand.members[operand.is_register ? i : 0];
-      if (std::ranges::count(call.qubits, qubit) > 0)
+      if (last_call_on_[qubit] == calls_)
         lexer_.fail(operand.token, "{} is given the same qubit twice", quote(name.text));
+      last_call_on_[qubit] = calls_;
       call.qubits.push_back(qubit);
     }
     emit(call, name);
@@ -153,7 +155,7 @@ void QasmReader::emit(const Call& call, const Token& name) {
     if (call.definition != nullptr) defining_->depth = std::max(defining_->depth, call.definition->depth + 1);
     return;
   }
-  for (const int qubit : call.qubits) touched_ |= bit(qubit);
+  for (const int qubit : call.qubits) touched_[qubit] = true;
   expand_call(call, circuit());
 }
 
@@ -194,8 +196,13 @@ QasmReader::Operand QasmReader::read_operand(const Token& name, Symbol::Kind kin
   if (found->kind != kind) lexer_.fail(name, "{} is not a {}", quote(name.text), noun);
   const Symbol symbol = *found;
 
+  // Listing a wide register takes time even where no gate comes of it, as in a barrier.
+  const auto spend_on_list = [&](std::size_t members) {
+    if (members > kMostPackedQubits) spend(static_cast<double>(members) / 64, name);
+  };
   Operand operand{.is_register = symbol.is_register, .token = name};
   if (!lexer_.accept("[")) {
+    spend_on_list(symbol.size);
     for (int i = 0; i < symbol.size; ++i) operand.members.push_back(symbol.first + i);
     return operand;
   }
@@ -216,6 +223,7 @@ QasmReader::Operand QasmReader::read_operand(const Token& name, Symbol::Kind kin
   } else {
     lexer_.expect("]");
   }
+  spend_on_list(indices.size());
   for (const std::int64_t index : indices) {
     if (index >= symbol.size || index < (version_ == 3 ? -symbol.size : 0)) {
       lexer_.fail(start.peek(), "{} has {}, so there is no {}[{}]", quote(name.text),

@@ -33,7 +33,7 @@ void QasmReader::add_measurements(const Operand& qubits, const Operand* bits) {
   }
   spend(static_cast<double>(qubits.members.size()), qubits.token);
   for (std::size_t i = 0; i < qubits.members.size(); ++i) {
-    Event& event = circuit().add_event(Event::Kind::measure, bit(qubits.members[i]));
+    Event& event = circuit().add_event(Event::Kind::measure, {qubits.members[i]});
     event.bit = bits != nullptr ? bits->members[i] : -1;
     event.line = qubits.token.line;
   }
@@ -45,8 +45,7 @@ void QasmReader::read_reset() {
   spend(static_cast<double>(qubits.members.size()), qubits.token);
   for (const int qubit : qubits.members) {
     // A qubit that no gate has touched is 0 already, and the circuit stays unitary.
-    if ((touched_ & bit(qubit)) != 0)
-      circuit().add_event(Event::Kind::reset, bit(qubit)).line = qubits.token.line;
+    if (touched_[qubit]) circuit().add_event(Event::Kind::reset, {qubit}).line = qubits.token.line;
   }
 }
 

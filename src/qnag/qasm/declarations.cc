@@ -94,8 +94,7 @@ int QasmReader::add_qubits(std::int64_t count, const Token& where) {
   if (has_physical_qubits_ && has_declared_qubits_)
     lexer_.fail(where, "a circuit cannot mix declared qubits with physical ones such as $0");
   if (circuit().qubits + count > kMostQubits) {
-    lexer_.fail(where, "this makes {} qubits, far more than any memory holds; the limit is {}",
-                circuit().qubits + count, kMostQubits);
+    lexer_.fail(where, "this makes {} qubits, but the limit is {}", circuit().qubits + count, kMostQubits);
   }
   return std::exchange(circuit().qubits, circuit().qubits + static_cast<int>(count));
 }

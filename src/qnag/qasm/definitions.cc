@@ -1,9 +1,9 @@
 #include "qnag/qasm/definitions.h"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <span>
+#include <utility>
 
 #include "qnag/base/error.h"
 #include "qnag/qasm/powers.h"
@@ -13,8 +13,7 @@ namespace {
 
 // What the enclosing calls have put around a gate.
 struct Modifiers {
-  Mask controls = 0;
-  Mask zero_controls = 0;
+  std::vector<ControlQubit> controls;
   bool inverse = false;
   int line = 0;
 };
@@ -24,23 +23,27 @@ void add_operation(const Gate& gate, std::span<const int> qubits, std::span<cons
   Operation operation{.gate = &gate,
                       .inverse = modifiers.inverse,
                       .controls = modifiers.controls,
-                      .zero_controls = modifiers.zero_controls,
+
                       .line = modifiers.line};
-  std::ranges::transform(qubits, operation.qubits.begin(),
-                         [](int qubit) { return static_cast<std::uint8_t>(qubit); });
+  if (operation.width() > kMostPackedQubits) {
+    reject("{}:{}: a gate acts on at most {} qubits, with its controls", circuit.source, modifiers.line,
+           kMostPackedQubits);
+  }
+  std::ranges::copy(qubits, operation.qubits.begin());
   std::ranges::copy(angles, operation.angles.begin());
   for (const Expr angle : angles) {
     if (std::isfinite(circuit.angles[angle].value)) continue;
     reject("{}:{}: an angle of {} is not a finite number", circuit.source, modifiers.line, gate.name);
   }
-  circuit.operations.push_back(operation);
+  circuit.operations.push_back(std::move(operation));
 }
 
 void mark_if_narrow(std::size_t first, std::span<const int> qubits, const Modifiers& modifiers,
                     Circuit& circuit) {
-  Mask written_on = modifiers.controls | modifiers.zero_controls;
-  for (const int qubit : qubits) written_on |= bit(qubit);
-  if (std::popcount(written_on) <= 2) circuit.mark_as_one_gate(first, written_on);
+  if (qubits.size() + modifiers.controls.size() > 2) return;
+  FewQubits written_on(qubits);
+  for (const ControlQubit& control : modifiers.controls) written_on.insert(control.qubit);
+  circuit.mark_as_one_gate(first, written_on);
 }
 
 void expand(const Call& call, std::span<const int> qubits, std::span<const Expr> angles, Modifiers modifiers,
@@ -86,13 +89,11 @@ void expand_fraction(const Call& call, std::span<const int> qubits, std::span<co
         circuit.source, modifiers.line);
   }
   operations.resize(first);
+  if (qubits.empty()) raised.resize(1);  // a power of a phase is the phase that comes first
   if (modifiers.inverse) std::ranges::reverse(raised);
   for (const Operation& operation : raised) {
-    Modifiers own = modifiers;
-    own.controls |= operation.controls;
-    own.zero_controls |= operation.zero_controls;
     add_operation(*operation.gate, qubits.first(operation.gate->qubits()),
-                  std::span(operation.angles).first(operation.gate->angles), own, circuit);
+                  std::span(operation.angles).first(operation.gate->angles), modifiers, circuit);
   }
   mark_if_narrow(first, qubits, modifiers, circuit);
 }
@@ -100,7 +101,7 @@ void expand_fraction(const Call& call, std::span<const int> qubits, std::span<co
 void expand(const Call& call, std::span<const int> qubits, std::span<const Expr> angles, Modifiers modifiers,
             Circuit& circuit) {
   for (const bool value : call.control_values) {
-    (value ? modifiers.controls : modifiers.zero_controls) |= bit(qubits.front());
+    modifiers.controls.push_back({qubits.front(), value});
     qubits = qubits.subspan(1);
   }
   modifiers.inverse = modifiers.inverse != (call.power < 0);
@@ -113,8 +114,11 @@ void expand(const Call& call, std::span<const int> qubits, std::span<const Expr>
 
 double Call::cost() const {
   // An expression node takes about a quarter of a gate's memory, and a call that only passes on, some time.
-  const double once =
+  // Controls and qubits are lists, which are copied.
+  const double bare =
       gate != nullptr ? 1 : 0.25 + definition->cost + static_cast<double>(definition->angles.size()) / 4;
+  const std::size_t long_lists = control_values.size() / 16 + qubits.size() / 64;
+  const double once = bare + static_cast<double>(long_lists);
   if (!fractional_powers.empty()) return once + 6 + 3 * static_cast<double>(fractional_powers.size());
   return std::max(0.25, std::abs(static_cast<double>(power)) * once);
 }

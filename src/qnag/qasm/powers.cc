@@ -5,6 +5,7 @@
 #include <cmath>
 #include <complex>
 #include <numbers>
+#include <utility>
 
 #include "qnag/circuit/decompose.h"
 
@@ -40,7 +41,8 @@ Matrix matrix_of(std::span<const Operation> operations, const ExprGraph& angles)
   for (const Operation& operation : operations) {
     std::vector<GateStep> steps = operation.gate->steps;
     if (operation.inverse) std::ranges::reverse(steps);
-    for (const GateStep& step : steps) matrix = product(step_matrix(angles, operation, step), matrix);
+    for (const GateStep& step : steps)
+      matrix = product(step_matrix(angles, on_lowest_qubits(operation), step), matrix);
   }
   return matrix;
 }
@@ -53,7 +55,7 @@ double raise_phase(double phase, std::span<const double> powers) {
 }
 
 Operation gate_on(std::string_view name, int qubit, Expr angle) {
-  return {.gate = find_gate(name), .qubits = {static_cast<std::uint8_t>(qubit)}, .angles = {angle}};
+  return {.gate = find_gate(name), .qubits = {qubit}, .angles = {angle}};
 }
 
 // The matrix is exp(i centre) exp(-i turn n.sigma), and a power changes only the phases along and against n.

@@ -129,7 +129,7 @@ class Writer {
  private:
   // Readers disagree on the phase of the built-in U, so a controlled one is spelled out.
   [[nodiscard]] std::string_view name_of(const Operation& operation) const {
-    const bool is_controlled = (operation.controls | operation.zero_controls) != 0;
+    const bool is_controlled = !operation.controls.empty();
     return operation.gate->name == "u" && !(is_controlled && use_ == QasmUse::sharing) ? "U"
                                                                                        : operation.gate->name;
   }
@@ -149,10 +149,10 @@ class Writer {
     const auto add_qubit = [&](int qubit) {
       arguments += fmt::format("{}{}[{}]", arguments.empty() ? " " : ", ", qubits_, qubit);
     };
-    for (const auto& [modifier, mask] :
-         {std::pair{"ctrl", operation.controls}, {"negctrl", operation.zero_controls}}) {
-      if (mask != 0) text_ += fmt::format("{}({}) @ ", modifier, std::popcount(mask));
-      for (Mask rest = mask; rest != 0; rest &= rest - 1) add_qubit(std::countr_zero(rest));
+    for (const bool value : {true, false}) {
+      const std::vector<int> controls = operation.controls_with(value);
+      if (!controls.empty()) text_ += fmt::format("{}({}) @ ", value ? "ctrl" : "negctrl", controls.size());
+      std::ranges::for_each(controls, add_qubit);
     }
     const Gate& gate = *operation.gate;
     text_ += fmt::format("{}{}", operation.inverse ? "inv @ " : "", name_of(operation));
@@ -170,7 +170,7 @@ class Writer {
   }
 
   void write_event(const Event& event) {
-    const std::string qubit = fmt::format("{}[{}]", qubits_, std::countr_zero(event.qubits));
+    const std::string qubit = fmt::format("{}[{}]", qubits_, event.qubits.front());
     if (event.kind == Event::Kind::measure) {
       text_ += fmt::format("{}measure {};\n", event.bit < 0 ? "" : bits_name(event.bit, 1) + " = ", qubit);
     } else if (event.kind == Event::Kind::reset) {

@@ -5,10 +5,10 @@
 
 namespace qnag {
 
-void keep_light_cone(std::vector<Rotation>& rotations, std::span<const Observable> readouts) {
+void keep_light_cone(std::vector<Rotation>& rotations, std::span<const PauliSum> readouts) {
   Obstacles later;
-  for (const Observable& readout : readouts) {
-    for (const PauliTerm& term : readout.terms) later.add(term.pauli);
+  for (const PauliSum& readout : readouts) {
+    for (const PackedTerm& term : readout.terms) later.add(term.pauli);
   }
   std::vector<Rotation> kept;
   for (std::size_t i = rotations.size(); i-- > 0;) {

@@ -31,7 +31,7 @@ std::optional<std::vector<Rotation>> lower_gates(const ExprGraph& angles,
 void merge_rotations(std::vector<Rotation>& rotations);
 
 /// Drops each rotation that commutes with all later ones and with every term of the readouts.
-void keep_light_cone(std::vector<Rotation>& rotations, std::span<const Observable> readouts);
+void keep_light_cone(std::vector<Rotation>& rotations, std::span<const PauliSum> readouts);
 
 /// Neighbouring rotations that flip the same bits turn each pair of amplitudes by a signed sum of their
 /// angles. Where most such sums vanish, this rewrites the run as controlled rotations of the other pairs:

@@ -63,19 +63,22 @@ function modelStages({ features, angles, readouts, outputs }) {
 }
 
 function showCircuit() {
-  const { qubits, gates, gate_count: gateCount, input_count: inputCount, model } = data.circuit;
-  const { placed, widths } = placeGates(gates, qubits);
+  const { qubits, wires, gate_count: gateCount, input_count: inputCount, model } = data.circuit;
+  const rowsOf = (list) => list.map((qubit) => wires.indexOf(qubit));
+  const gates = data.circuit.gates.map((gate) =>
+    ({ ...gate, targets: rowsOf(gate.targets), controls: rowsOf(gate.controls), zero_controls: rowsOf(gate.zero_controls) }));
+  const { placed, widths } = placeGates(gates, wires.length);
   const stage = 104;
   const start = model ? stage + 20 : 0;
   const lefts = widths.reduce((sums, width) => [...sums, sums[sums.length - 1] + width + 12], [start + 52]);
   const end = lefts[lefts.length - 1] + 8;
-  const [width, height] = [model ? end + 2 * stage + 26 : end, Math.max(40 * qubits + 6, model ? 110 : 0)];
-  const yOf = (qubit) => height / 2 + 40 * (qubit - (qubits - 1) / 2);
-  const cut = gateCount > gates.length ? ` The first ${gates.length} gates are drawn; circuit.qasm has them all.` : "";
-  const note = `${qubits} qubits, ${gateCount} gates and ${inputCount} inputs. Blue gates depend on inputs${model ? ", and green boxes are classical" : ""}.${cut}`;
+  const [width, height] = [model ? end + 2 * stage + 26 : end, Math.max(40 * wires.length + 6, model ? 110 : 0)];
+  const yOf = (row) => height / 2 + 40 * (row - (wires.length - 1) / 2);
+  const cut = !data.circuit.is_whole ? ` The first ${gates.length} gates are drawn; circuit.qasm has them all.` : "";
+  const note = `${qubits} qubits, ${gateCount} gates and ${inputCount} inputs. Blue gates depend on inputs${model ? ", and green boxes are classical" : ""}.${cut}${wires.length < qubits ? " Qubits with no gate here are left out." : ""}`;
   const svg = addShape(add(card("The circuit", note, "wide"), "div", "scroll"), "svg", { class: "drawing", width, height, role: "img", "aria-label": "circuit diagram" });
-  for (let q = 0; q < qubits; q++) {
-    addShape(svg, "text", { x: start + 16, y: yOf(q), fill: "#5d6679" }, `q${q}`);
+  for (let q = 0; q < wires.length; q++) {
+    addShape(svg, "text", { x: start + 16, y: yOf(q), fill: "#5d6679" }, `q${wires[q]}`);
     addShape(svg, "line", { x1: start + 36, x2: end, y1: yOf(q), y2: yOf(q), stroke: "#9aa7ba" });
   }
   for (const each of placed) drawGate(svg, each, lefts[each.column] + widths[each.column] / 2, yOf);
@@ -90,7 +93,8 @@ function showCircuit() {
 function showStates() {
   const bars = { type: "bar", orientation: "h", y: data.states.map((state) => state.bits), x: data.states.map((state) => state.probability),
                  marker: { color: PALETTE[0] }, texttemplate: "%{x:.3g}", textposition: "outside", cliponaxis: false };
-  const order = data.graph ? `The rightmost bit is node ${data.graph.nodes[0]}.` : "Qubit 0 is rightmost.";
+  const order = data.graph && !data.state_qubits ? `The rightmost bit is node ${data.graph.nodes[0]}.` 
+    : data.state_qubits ? `The bits are of qubits ${[...data.state_qubits].reverse().join(", ")}; the others stay 0.` : "Qubit 0 is rightmost.";
   const section = card("The likeliest states", `At the final point${data.noisy ? ", without the noise" : ""}. ${order}`);
   chart(section, [bars], { margin: { l: 10, r: 60, t: 10, b: 10 }, xaxis: axis("probability"),
                            yaxis: axis("", { type: "category", autorange: "reversed", ticksuffix: " ", tickfont: { family: "monospace" } }) });

@@ -1,0 +1,25 @@
+#pragma once
+
+// Circuits on only the qubits that matter, numbered from 0 in their old order. Inputs and classical bits stay
+// as they are. A circuit that needs all its qubits is not changed.
+
+#include <vector>
+
+#include "qnag/circuit/observable.h"
+
+namespace qnag {
+
+/// Keeps the light cone of the readouts. Where that is wide, factors on qubits that no gate of it touches are
+/// replaced by their known values, which a misread bit scales.
+void narrow_to_readouts(Circuit& circuit, std::vector<Observable>& readouts, double readout_error);
+
+/// Keeps the light cone of the measurements. All idle qubits that are measured become one.
+void narrow_to_bits(Circuit& circuit);
+
+/// Keeps every gate and no event. Returns the old number of each qubit that is left.
+std::vector<int> drop_idle_qubits(Circuit& circuit);
+
+/// On only the qubits that it names.
+Observable without_gaps(Observable observable);
+
+}  // namespace qnag

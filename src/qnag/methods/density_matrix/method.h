@@ -1,0 +1,12 @@
+#pragma once
+
+// The whole mixed state: exact under noise, on few qubits.
+
+#include "qnag/methods/method.h"
+
+namespace qnag {
+
+Assessment assess_density_matrix(const CircuitTask& task);
+std::unique_ptr<Program> compile_density_matrix(const CircuitTask& task);
+
+}  // namespace qnag

@@ -1,0 +1,92 @@
+#pragma once
+
+// A method is one way to simulate. Each is exact or samples without bias, so the choice changes the speed and
+// never the answer.
+
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "qnag/circuit/observable.h"
+#include "qnag/engine/evaluator.h"
+#include "qnag/methods/device.h"
+
+namespace qnag {
+
+/// How expectations will be asked for.
+struct Usage {
+  std::size_t row_inputs = 0;  ///< the circuit's first inputs differ from row to row
+  std::size_t rows = 1;        ///< how many rows an evaluation usually has
+  bool with_gradient = true;
+};
+
+struct Expectations {
+  std::vector<Observable> readouts;
+  Usage usage;
+};
+
+/// Shots of the circuit's own measurements. The circuit has no inputs.
+struct Counts {
+  std::uint64_t shots = 0;
+};
+
+struct CircuitTask {
+  Circuit circuit;  ///< its noise is among its events
+  std::variant<Expectations, Counts> measurement;
+  double readout_error = 0;
+  Precision precision = Precision::double_;
+
+  [[nodiscard]] const Expectations* expectations() const { return std::get_if<Expectations>(&measurement); }
+  [[nodiscard]] std::uint64_t shots() const { return std::get<Counts>(measurement).shots; }
+};
+
+struct Cost {
+  double cycles = 0;  ///< roughly, for one row or for all the counts
+  double bytes = 0;
+  bool is_exact = true;        ///< false if an expectation can only be estimated, from shots
+  bool fills_threads = false;  ///< one row is shared among the threads, so rows should come one by one
+  std::size_t rows_at_once = 1;
+};
+
+/// Completes the sentence that the method's name begins.
+struct Refusal {
+  std::string reason;
+};
+
+using Assessment = std::variant<Cost, Refusal>;
+
+/// A task, compiled by one method. It is immutable, so threads may share it. The task must outlive it.
+class Program {
+ public:
+  virtual ~Program() = default;
+
+  /// For expectations: one thread's exact values and gradients, or null to get them from the device.
+  [[nodiscard]] virtual std::unique_ptr<BlockEvaluator> evaluator() const { return nullptr; }
+
+  /// For expectations: `separated` is the task's circuit after `separate_angles`.
+  [[nodiscard]] virtual std::unique_ptr<Device> device(const Circuit& separated,
+                                                       const std::vector<Pauli>& bases) const = 0;
+
+  /// For counts: runs all the shots, and ends each by measuring `basis`.
+  virtual void count(const Pauli& basis, Random& random, const TallyAfter& tally_after) const = 0;
+
+  /// For expectations: the assessed cost, with what compiling has shown, and the memory of a gradient.
+  [[nodiscard]] virtual Cost refine(const Cost& assessed) const { return assessed; }
+
+  /// Lines for people, if there is more to say than the method's name and memory.
+  [[nodiscard]] virtual std::string explain() const { return ""; }
+};
+
+struct Method {
+  std::string_view name;
+  Assessment (*assess)(const CircuitTask&);
+  std::unique_ptr<Program> (*compile)(const CircuitTask&);
+};
+
+/// Among methods of equal cost, the earlier is chosen.
+std::span<const Method> method_table();
+
+}  // namespace qnag

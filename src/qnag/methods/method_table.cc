@@ -1,0 +1,18 @@
+#include <array>
+
+#include "qnag/methods/density_matrix/method.h"
+#include "qnag/methods/state_vector/method.h"
+#include "qnag/methods/trajectories/method.h"
+
+namespace qnag {
+
+std::span<const Method> method_table() {
+  static constexpr std::array kTable = {
+      Method{"state-vector", assess_state_vector, compile_state_vector},
+      Method{"density-matrix", assess_density_matrix, compile_density_matrix},
+      Method{"trajectories", assess_trajectories, compile_trajectories},
+  };
+  return kTable;
+}
+
+}  // namespace qnag

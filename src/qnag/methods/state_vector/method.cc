@@ -1,0 +1,112 @@
+#include "qnag/methods/state_vector/method.h"
+
+#include <cmath>
+#include <optional>
+
+#include "qnag/circuit/noise.h"
+#include "qnag/engine/branches.h"
+
+namespace qnag {
+namespace {
+
+// The state is prepared once for all bases, each of which turns a copy.
+class PureDevice : public CopyableDevice<PureDevice> {
+ public:
+  PureDevice(const Circuit& circuit, const std::vector<Pauli>& bases, const Kernels& kernels)
+      : qubits_(circuit.qubits),
+        preparation_(plan_state(circuit, kernels)),
+        state_(kernels),
+        turned_(kernels),
+        turns_(bases.size()) {
+    for (const Pauli& basis : bases) changes_.push_back(change_basis(preparation_.frame, basis));
+  }
+
+  void prepare(std::span<const double> angles) override {
+    state_.reset();
+    preparation_.program.run(angles, state_);
+  }
+
+  void measure(std::size_t basis, std::uint64_t shots, Random& random, const Tally& tally) override {
+    const BasisChange& change = changes_[basis];
+    if (change.rotations.empty()) return state_.sample(change.bits, shots, random, tally);
+    std::optional<StateProgram>& turn = turns_[basis];
+    if (!turn) turn.emplace(change.rotations, ExprGraph(), qubits_, state_.kernels(), state_.support());
+    turned_ = state_;
+    turn->run({}, turned_);
+    turned_.sample(change.bits, shots, random, tally);
+  }
+
+  [[nodiscard]] double bytes() const override { return std::ldexp(32, qubits_); }
+
+ private:
+  int qubits_;
+  FramedProgram preparation_;
+  StateVector state_;
+  StateVector turned_;
+  std::vector<BasisChange> changes_;
+  std::vector<std::optional<StateProgram>> turns_;
+};
+
+class StateVectorProgram : public Program {
+ public:
+  explicit StateVectorProgram(const CircuitTask& task) : task_(task) {
+    const Expectations* const wanted = task.expectations();
+    if (wanted == nullptr) return;
+    std::vector<PauliSum> readouts;
+    readouts.reserve(wanted->readouts.size());
+    for (const Observable& readout : wanted->readouts)
+      readouts.push_back(as_misread(pack(readout), task.readout_error));
+    compiled_ = compile(
+        task.circuit, readouts,
+        {.row_inputs = wanted->usage.row_inputs, .rows = wanted->usage.rows, .precision = task.precision});
+  }
+
+  [[nodiscard]] std::unique_ptr<BlockEvaluator> evaluator() const override {
+    return std::make_unique<Evaluator>(compiled_);
+  }
+
+  [[nodiscard]] std::unique_ptr<Device> device(const Circuit& separated,
+                                               const std::vector<Pauli>& bases) const override {
+    require_states_fit(separated.qubits, 2, task_.precision);
+    return std::make_unique<PureDevice>(separated, bases, best_kernels(task_.precision));
+  }
+
+  void count(const Pauli& basis, Random& random, const TallyAfter& tally_after) const override {
+    sample_branches(task_.circuit, task_.readout_error, best_kernels(task_.precision), task_.shots(), basis,
+                    random, tally_after);
+  }
+
+  [[nodiscard]] Cost refine(const Cost& assessed) const override {
+    Cost cost = assessed;
+    cost.cycles = estimated_cycles(compiled_.plan, task_.expectations()->usage.rows);
+    cost.bytes = 2 * static_cast<double>(compiled_.state_bytes());
+    cost.rows_at_once = compiled_.plan.rows_in_lanes ? kBlockRows : 1;
+    return cost;
+  }
+
+  [[nodiscard]] std::string explain() const override { return qnag::explain(compiled_); }
+
+ private:
+  const CircuitTask& task_;
+  CompiledCircuit compiled_;  // for expectations only
+};
+
+}  // namespace
+
+Assessment assess_state_vector(const CircuitTask& task) {
+  const Circuit& circuit = task.circuit;
+  if (circuit.has_noise()) return Refusal{"cannot hold noise on gates"};
+  if (!is_static(circuit)) return Refusal{"cannot follow a reset or a mid-circuit measurement"};
+  if (circuit.qubits > kMostPackedQubits) return Refusal{"needs more memory than any machine has"};
+  const Expectations* const wanted = task.expectations();
+  const int states = wanted != nullptr && wanted->usage.with_gradient ? 2 : 1;
+  return Cost{.cycles = std::ldexp(static_cast<double>(circuit.operations.size() + 1), circuit.qubits),
+              .bytes = states * state_bytes(circuit.qubits, task.precision),
+              .fills_threads = circuit.qubits > 18};
+}
+
+std::unique_ptr<Program> compile_state_vector(const CircuitTask& task) {
+  return std::make_unique<StateVectorProgram>(task);
+}
+
+}  // namespace qnag

@@ -1,0 +1,12 @@
+#pragma once
+
+// One pure state, with adjoint gradients: for a static circuit with no noise on its gates.
+
+#include "qnag/methods/method.h"
+
+namespace qnag {
+
+Assessment assess_state_vector(const CircuitTask& task);
+std::unique_ptr<Program> compile_state_vector(const CircuitTask& task);
+
+}  // namespace qnag

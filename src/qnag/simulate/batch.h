@@ -1,0 +1,36 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "qnag/simulate/simulation.h"
+
+namespace qnag {
+
+/// A circuit's readouts for many rows, on all threads. Matrices are stored row by row.
+class Batch {
+ public:
+  Batch(const Circuit& circuit, std::span<const Observable> readouts, const Hardware& hardware,
+        const Usage& usage)
+      : simulation_(circuit, readouts, hardware, usage),
+        row_inputs_(usage.row_inputs),
+        readouts_(readouts.size()) {}
+
+  struct Results {
+    Vector readouts;
+    Vector input_gradients;     ///< these two only with cotangents
+    Vector parameter_gradient;  ///< summed over the rows
+  };
+
+  /// With a cotangent for each row and readout, it also gives the vector-Jacobian product.
+  Results run(std::size_t rows, std::span<const double> inputs, std::span<const double> parameters,
+              std::span<const double> cotangents = {});
+
+ private:
+  Simulation simulation_;
+  std::size_t row_inputs_;
+  std::size_t readouts_;
+  std::vector<std::unique_ptr<BlockEvaluator>> evaluators_;
+};
+
+}  // namespace qnag

@@ -1,0 +1,31 @@
+#pragma once
+
+// The state after a static circuit, without noise.
+
+#include <complex>
+#include <span>
+#include <vector>
+
+#include "qnag/circuit/circuit.h"
+
+namespace qnag {
+
+/// All 2^qubits amplitudes. To get the global phase right too takes one more qubit and slower kernels.
+std::vector<std::complex<double>> final_amplitudes(const Circuit& circuit, std::span<const double> inputs,
+                                                   bool with_phase);
+
+struct LikeliestStates {
+  struct State {
+    double probability = 0;
+    Mask bits = 0;  ///< bit i is that of `qubits[i]`
+    auto operator<=>(const State&) const = default;
+  };
+  std::vector<int> qubits;    ///< those that a gate touches
+  std::vector<State> states;  ///< the likeliest first
+};
+
+/// It has no states if gates touch more than `most_qubits`.
+LikeliestStates likeliest_states(const Circuit& circuit, std::span<const double> inputs, std::size_t count,
+                                 int most_qubits);
+
+}  // namespace qnag

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <limits>
+#include <string>
+
+#include "qnag/circuit/noise.h"
+#include "qnag/engine/kernels/kernels.h"
+
+namespace qnag {
+
+/// How circuits are run.
+struct Hardware {
+  Noise noise;
+  Precision precision = Precision::double_;
+  std::string method = "auto";  ///< or the name of a row of the method table
+
+  [[nodiscard]] double resolution() const {
+    return precision == Precision::single ? std::numeric_limits<float>::epsilon()
+                                          : std::numeric_limits<double>::epsilon();
+  }
+};
+
+}  // namespace qnag

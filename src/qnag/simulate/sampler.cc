@@ -1,0 +1,105 @@
+#include "qnag/simulate/sampler.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "qnag/base/error.h"
+#include "qnag/lowering/narrow.h"
+#include "qnag/simulate/choose_method.h"
+
+namespace qnag {
+namespace {
+
+void measure_all_if_none(Circuit& circuit) {
+  if (std::ranges::any_of(circuit.events, [](const Event& event) { return event.bit >= 0; })) return;
+  if (std::ranges::none_of(circuit.events,
+                           [](const Event& event) { return event.kind == Event::Kind::skip_unless; }))
+    circuit.registers.clear();
+  const int first = circuit.bits();
+  circuit.registers.push_back({"meas", circuit.qubits});
+  for (int q = 0; q < circuit.qubits; ++q) circuit.add_event(Event::Kind::measure, {q}).bit = first + q;
+}
+
+std::string counts_key(const std::string& bits, const std::vector<BitRegister>& registers) {
+  std::string key;
+  std::size_t first = 0;
+  for (const BitRegister& part : registers) {
+    key += (&part == registers.data() ? "" : " ") + bits.substr(first, part.size);
+    first += part.size;
+  }
+  std::ranges::reverse(key);
+  return key;
+}
+
+// Flips each of these bits in its share of the shots. It keeps a list, since there may be too many for
+// recursion.
+template <class Count>
+void misread_bits(const std::string& bits, std::uint64_t shots, std::span<const std::pair<int, Mask>> places,
+                  double probability, Random& random, const Count& count) {
+  if (places.empty() || probability == 0) return count(bits, shots);
+  std::vector<std::pair<std::string, std::uint64_t>> readings = {{bits, shots}};
+  for (const auto& [index, qubit] : places) {
+    for (std::size_t i = readings.size(); i-- > 0;) {
+      const std::uint64_t flipped = random.binomial(readings[i].second, probability);
+      if (flipped == 0) continue;
+      const bool is_all = flipped == readings[i].second;
+      if (!is_all) {
+        readings[i].second -= flipped;
+        readings.emplace_back(std::string(readings[i].first), flipped);
+      }
+      char& digit = (is_all ? readings[i] : readings.back()).first[index];
+      digit = digit == '0' ? '1' : '0';
+    }
+  }
+  for (const auto& [found, times] : readings) count(found, times);
+}
+
+}  // namespace
+
+Samples sample_counts(const Circuit& circuit, std::span<const double> inputs, const SampleOptions& options) {
+  if (options.shots < 1 || options.shots > kMostShots)
+    reject("shots is {}, but must be from 1 to {}", options.shots, kMostShots);
+  const Hardware& hardware = options.hardware;
+  CircuitTask task{add_gate_noise(bind_inputs(circuit, inputs), hardware.noise), Counts{options.shots},
+                   hardware.noise.readout, hardware.precision};
+  Circuit& bound = task.circuit;
+  measure_all_if_none(bound);
+  narrow_to_bits(bound);
+  const Method& method = *choose_method(task, hardware.method).method;
+
+  const std::vector<bool> final = final_measurements(bound);
+  std::map<int, Mask> qubit_of_bit;
+  Pauli basis;
+  for (std::size_t i = 0; i < final.size(); ++i) {
+    const Event& event = bound.events[i];
+    if (!final[i] || event.bit < 0) continue;
+    qubit_of_bit[event.bit] = event.qubits.mask();
+    basis.z |= event.qubits.mask();
+  }
+
+  // A qubit that is measured again gives the same outcome, with a readout error of its own.
+  std::vector<std::pair<int, Mask>> repeats;
+  Mask seen = 0;
+  for (const auto& [index, qubit] : qubit_of_bit) {
+    if ((std::exchange(seen, seen | qubit) & qubit) != 0) repeats.emplace_back(index, qubit);
+  }
+
+  Random random(options.seed, Purpose::shots);
+  std::map<std::string, std::uint64_t> counts;
+  const auto tally_into = [&](const std::string& earlier_bits) -> Tally {
+    return [&, bits = earlier_bits](Mask outcome, double count) mutable {
+      misread(outcome, count, basis.z, task.readout_error, random, [&](Mask read, double times) {
+        for (const auto& [index, qubit] : qubit_of_bit) bits[index] = (read & qubit) != 0 ? '1' : '0';
+        for (const auto& [index, qubit] : repeats) bits[index] = (outcome & qubit) != 0 ? '1' : '0';
+        misread_bits(bits, static_cast<std::uint64_t>(times), repeats, task.readout_error, random,
+                     [&](const std::string& found, std::uint64_t shots) {
+                       counts[counts_key(found, bound.registers)] += shots;
+                     });
+      });
+    };
+  };
+  method.compile(task)->count(basis, random, tally_into);
+  return {method.name, std::move(counts)};
+}
+
+}  // namespace qnag

@@ -1,0 +1,145 @@
+// Every row of the method table against the dense simulator, on circuits that are scattered over many qubits.
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "qnag/base/error.h"
+#include "qnag/qasm/qasm.h"
+#include "qnag/simulate/sampler.h"
+#include "qnag/simulate/simulation.h"
+#include "support/dense.h"
+#include "support/random_circuits.h"
+
+namespace qnag::test {
+namespace {
+
+constexpr int kWide = 1000;
+constexpr std::uint64_t kShots = 100'000;
+
+struct Scattered {
+  Circuit narrow;
+  PauliSum packed;
+  Vector point;
+  std::vector<int> places;
+  Circuit wide;
+  Observable observable;
+
+  // Few gates leave some qubits outside the light cone, or idle.
+  explicit Scattered(int seed) {
+    Random random(seed, Purpose::probe);
+    CircuitShape shape{.qubits = 1 + seed % 6, .gates = 3 + seed % 5 * 4, .inputs = 2};
+    if (seed / 6 % 3 > 0) shape.names = {"rx", "ry", "rz", "h", "cx", "rzz", "rxx"};
+    narrow = random_circuit(random, shape);
+    packed = random_observable(random, narrow.qubits, 1 + seed % 3);
+    point = random_point(random, 2);
+    for (int q = 0; q < narrow.qubits; ++q) places.push_back(150 * q + static_cast<int>(random.below(150)));
+    wide = narrow;
+    wide.qubits = kWide;
+    for (Operation& operation : wide.operations) operation.renumber(places);
+    observable = listed(packed);
+    for (PauliTerm& term : observable.terms) {
+      for (PauliFactor& factor : term.pauli.factors) factor.qubit = places[factor.qubit];
+    }
+  }
+};
+
+TEST(Methods, EachGivesTheDenseValueAndGradient) {
+  for (const Method& method : method_table()) {
+    for (int seed = 0; seed < 60; ++seed) {
+      SCOPED_TRACE(fmt::format("{} {}", method.name, seed));
+      const Scattered task(seed);
+      const auto dense = [&](const Vector& at) {
+        return dense_expectation(dense_state(task.narrow, at), task.packed);
+      };
+      const Vector slopes = numeric_gradient(dense, task.point);
+      const Simulation simulation(task.wide, {&task.observable, 1}, {.method = std::string(method.name)});
+      EXPECT_EQ(simulation.method(), method.name);
+      if (simulation.cost().is_exact) {
+        Vector gradient(2);
+        EXPECT_NEAR(evaluate_point(*simulation.evaluator(), task.point, gradient), dense(task.point), 1e-11);
+        EXPECT_LT(distance(gradient, slopes), 1e-9);
+      }
+      Random random(seed, Purpose::shots);
+      Estimator estimator = simulation.estimator();
+      const Estimate value = estimator.readouts(task.point, kMostShots, random);
+      EXPECT_NEAR(value.values[0], dense(task.point), 2e-5);
+      EXPECT_LT(distance(estimator.gradient(task.point, Vector{1}, kMostShots, random).values, slopes), 1e-4);
+    }
+  }
+}
+
+TEST(Methods, EachGivesTheDenseCounts) {
+  for (const Method& method : method_table()) {
+    for (int seed = 0; seed < 30; ++seed) {
+      SCOPED_TRACE(fmt::format("{} {}", method.name, seed));
+      const Scattered task(seed);
+      const Amplitudes state = dense_state(task.narrow, task.point);
+      Vector unexplained(state.size());
+      std::ranges::transform(state, unexplained.begin(), [](auto amplitude) { return std::norm(amplitude); });
+      const Samples samples =
+          sample_counts(task.wide, task.point, {kShots, 1, {.method = std::string(method.name)}});
+      EXPECT_EQ(samples.method, method.name);
+      for (const auto& [key, count] : samples.counts) {
+        Mask index = 0;
+        for (int q = 0; q < task.narrow.qubits; ++q)
+          index |= key.at(kWide - 1 - task.places[q]) == '1' ? bit(q) : 0;
+        EXPECT_EQ(std::ranges::count(key, '1'), std::popcount(index));
+        unexplained[index] -= static_cast<double>(count) / kShots;
+      }
+      EXPECT_LT(distance(unexplained, Vector(state.size())), 2.5 / std::sqrt(kShots));
+    }
+  }
+}
+
+// A second readout that names every qubit keeps the whole circuit.
+TEST(LightCone, ChangesNoNoisyValue) {
+  const Hardware noisy{{0.02, 0.05, 0.04, 0.03}};
+  int narrowed = 0;
+  for (int seed = 0; seed < 90; ++seed) {
+    const Scattered task(seed);
+    const Mask all = low_bits(task.narrow.qubits);
+    const Simulation whole(task.narrow,
+                           std::vector{listed(task.packed), listed({{{1, {all, 0}}, {1, {0, all}}}})}, noisy);
+    const Simulation cone(task.wide, {&task.observable, 1}, noisy);
+    narrowed += cone.qubits() < whole.qubits() ? 1 : 0;
+    EXPECT_NEAR(evaluate_point(*cone.evaluator(), task.point, {}),
+                evaluate_point(*whole.evaluator(), task.point, {}), 1e-12)
+        << seed;
+  }
+  EXPECT_GT(narrowed, 10);
+}
+
+// After one QAOA layer on a ring, <Z Z> = sin(4 beta) sin(4 gamma) / 2 for rzz(2 gamma) and rx(2 beta).
+TEST(LightCone, PassesThroughGatesThatCommute) {
+  for (const std::string coupling : {"rzz(0.6) a, b;", "cx a, b; rz(0.6) b; cx a, b;"}) {
+    const Circuit ring =
+        parse_qasm("qubit[100000] q; gate couple a, b {" + coupling +
+                       "} h q; for i in [0:99999] couple q[i], q[(i + 1) % 100000]; rx(0.4) q;",
+                   "ring")
+            .circuit;
+    const Simulation simulation(ring, std::vector{parse_observable("Z70000 Z70001", "")}, {});
+    EXPECT_EQ(simulation.qubits(), 4);
+    EXPECT_NEAR(evaluate_point(*simulation.evaluator(), {}, {}), std::sin(0.8) * std::sin(1.2) / 2, 1e-14);
+  }
+}
+
+TEST(Methods, ARefusalGivesEachReason) {
+  const Circuit chain =
+      parse_qasm("qubit[60] q; h q; for i in [0:58] { cx q[i], q[i + 1]; ry(1) q[i + 1]; }", "chain").circuit;
+  try {
+    Simulation::assess(chain, std::vector{Observable::z(59)}, {});
+    ADD_FAILURE();
+  } catch (const InputError& error) {
+    for (const Method& method : method_table())
+      EXPECT_NE(std::string(error.what()).find(method.name), std::string::npos);
+  }
+  EXPECT_THROW(Simulation(Circuit(2), std::vector{Observable::z(2)}, {}), InputError);
+  EXPECT_THROW(
+      evaluate_point(*Simulation(Circuit(2), std::vector{Observable::z(0)}, {}).evaluator(), Vector{1}, {}),
+      InputError);
+}
+
+}  // namespace
+}  // namespace qnag::test
