@@ -69,7 +69,7 @@ def _as_text(columns: list[_Column], names: list[str]) -> str:
         width = (_width(column) if column else 0) + 2
         if len(folds[-1][0]) + width > _TEXT_WIDTH and folds[-1] != heads:
             folds.append(list(heads))
-        cells = {}
+        cells: dict[int, str] = {}
         for symbol in column:
             lines = range(2 * symbol.rows.start, 2 * symbol.rows.stop - 1)
             cells |= {line: "│" if line % 2 else symbol.marks.get(line // 2, "┼") for line in lines}

@@ -9,16 +9,16 @@ import tempfile
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, Protocol, Unpack, runtime_checkable
 
 import numpy as np
 
 from . import _core
+from ._options import CircuitOptions, MaxcutOptions, PathName, RunOptions, TrainOptions, checked
 from ._values import Array, Point, as_array, as_bounds, noise_text
 from .expectation import Expectation
 from .result import Result, Step
 
-PathName = str | os.PathLike[str]
 Callback = Callable[[Step], object]
 Sample = tuple[float, Sequence[float] | None]
 
@@ -82,19 +82,21 @@ def _run(command: str, callback: Callback | None, **options: Any) -> Result:
     return Result(*_core.run_job(settings_json(command, **options), pass_on, _observer(callback)))
 
 
-def train(table: PathName | None = None, *, callback: Callback | None = None, **options: Any) -> Result:
+def train(
+    table: PathName | None = None, *, callback: Callback | None = None, **options: Unpack[TrainOptions]
+) -> Result:
     """`qnag train` on a CSV file. For arrays and data frames there is `QuantumClassifier`."""
-    return _run("train", callback, table=table, **options)
+    return _run("train", callback, table=table, **checked("train", options, TrainOptions))
 
 
-def descend(formula: str, *, callback: Callback | None = None, **options: Any) -> Result:
+def descend(formula: str, *, callback: Callback | None = None, **options: Unpack[RunOptions]) -> Result:
     """`qnag descend`."""
-    return _run("descend", callback, formula=formula, **options)
+    return _run("descend", callback, formula=formula, **checked("descend", options, RunOptions))
 
 
-def maxcut(graph: PathName, *, callback: Callback | None = None, **options: Any) -> Result:
+def maxcut(graph: PathName, *, callback: Callback | None = None, **options: Unpack[MaxcutOptions]) -> Result:
     """`qnag maxcut` on an edge list file."""
-    return _run("maxcut", callback, graph=graph, **options)
+    return _run("maxcut", callback, graph=graph, **checked("maxcut", options, MaxcutOptions))
 
 
 def resume(run: PathName, *, callback: Callback | None = None) -> Result:
@@ -138,7 +140,7 @@ def minimize(
     noisy: bool = False,
     bounds: Any = None,
     callback: Callback | None = None,
-    **options: Any,
+    **keywords: Unpack[CircuitOptions],
 ) -> Result:
     """Minimizes an `Expectation`, an objective on hardware, or any function of an array.
 
@@ -148,7 +150,7 @@ def minimize(
     `callback` gets a `Step`, and stops the run by returning True or raising StopIteration.
     An `Expectation` with `out=` writes a run folder with checkpoints, for `resume`.
     """
-    options = {"init": x0} | options
+    options: dict[str, Any] = {"init": x0} | checked("minimize", keywords, CircuitOptions)
     if bounds is not None:
         given = len(x0) if isinstance(x0, Mapping) else np.size(np.asarray(x0))
         size = len(objective.parameters) if isinstance(objective, Expectation | ShotObjective) else given
@@ -163,8 +165,8 @@ def minimize(
     refused = ["out", "noise", "precision", "method"] + (
         [] if isinstance(objective, ShotObjective) else ["shots"]
     )
-    if given := [name for name in refused if options.get(name) is not None]:
-        raise _core.InputError(f"{', '.join(given)} can be used only with an Expectation")
+    if misplaced := [name for name in refused if options.get(name) is not None]:
+        raise _core.InputError(f"{', '.join(misplaced)} can be used only with an Expectation")
     if isinstance(objective, ShotObjective):
         sample, names, circuits = objective.sample, objective.parameters, objective.circuits_for_gradient
     else:

@@ -57,7 +57,6 @@ def test_errors_are_ordinary_exceptions():
         lambda: qnag.Observable.parse("1j X0"),
         lambda: qnag.Expectation(layers(2, 1), "Z0").value([1]),
         lambda: qnag.Circuit(60).state(),
-        lambda: qnag.minimize(sum, [1], stpes=3),
     ]:
         with pytest.raises(ValueError) as caught:
             mistake()

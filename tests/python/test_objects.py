@@ -3,11 +3,13 @@
 import copy
 import inspect
 import pickle
+import re
 from xml.etree import ElementTree
 
 import numpy as np
 import pennylane as qml
 import pytest
+from command import run
 from qiskit import QuantumCircuit, transpile
 from qiskit.circuit.library import efficient_su2
 from qiskit.primitives import StatevectorEstimator
@@ -17,6 +19,7 @@ from qnag.qiskit import Estimator, Sampler
 from sklearn.base import clone
 
 import qnag
+from qnag import _options
 
 
 @pytest.mark.parametrize("gate", qnag._core.gate_names())
@@ -39,6 +42,26 @@ def test_a_wrong_call_is_a_type_error():
     ):
         with pytest.raises(TypeError):
             call()
+
+
+@pytest.mark.parametrize(
+    ("job", "kind", "left_out"),
+    [
+        ("train", _options.TrainOptions, set()),
+        ("descend", _options.RunOptions, set()),
+        ("maxcut", _options.MaxcutOptions, set()),
+        ("minimize", _options.CircuitOptions, {"ansatz", "layers"}),  # in Python it is given its circuit
+    ],
+)
+def test_a_jobs_keywords_are_its_flags(job, kind, left_out):
+    flags = {
+        flag.replace("-", "_") for flag in re.findall(r"^  --([a-z-]+)", run(job, "--help").stdout, re.M)
+    }
+    assert set(kind.__annotations__) == flags - {"json", "threads"} - left_out
+    with pytest.raises(
+        TypeError, match=rf"{job}\(\) got an unexpected keyword argument 'stpes'. Did you mean 'steps'"
+    ):
+        getattr(qnag, job)("x", stpes=3)
 
 
 def test_observables_add_scale_and_compare():
