@@ -80,7 +80,7 @@ def test_a_stopped_run_resumes_to_the_same_bits(job):
 
 
 def test_a_run_stopped_in_its_search_resumes_to_the_same_bits():
-    job = ["train", EXAMPLES / "wine.csv", "--cv", 8]
+    job = ["train", EXAMPLES / "wine.csv", "--cv", 8, "--steps", 5]  # it checkpoints at every step
     run(*job, "--out", "alone")
     process = start(
         *job, "--out", "run", "--checkpoint-every", 0, "--threads", 1, preexec_fn=lambda: os.nice(15)

@@ -43,7 +43,7 @@ PauliSum as_misread(PauliSum observable, double readout_error) {
   return observable;
 }
 
-Circuit add_gate_noise(const Circuit& circuit, const Noise& noise) {
+Circuit add_gate_noise(Circuit circuit, const Noise& noise) {
   if (!noise.on_gates()) return circuit;
   return rewrite_operations(
       rewrite_operations(circuit, append_narrow_gates), [&](const Operation& operation, Circuit& out) {

@@ -27,6 +27,6 @@ double readout_factor(const Pauli& pauli, double readout_error);
 PauliSum as_misread(PauliSum observable, double readout_error);
 
 /// The circuit with noise events after each gate as it was written. Wider gates are broken up first.
-Circuit add_gate_noise(const Circuit& circuit, const Noise& noise);
+Circuit add_gate_noise(Circuit circuit, const Noise& noise);
 
 }  // namespace qnag
