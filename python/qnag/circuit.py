@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 import math
+import operator
 import os
 import warnings
 from collections.abc import Sequence
@@ -148,7 +149,7 @@ class Circuit(GateMethods):
         angles, _ = _core.gate_shape(gate) or (0, 0)
         conditions = [(qubit, True) for qubit in controls] + [(qubit, False) for qubit in zero_controls]
         nodes = [self._node_of(angle) for angle in arguments[:angles]]
-        self._core.add_gate(gate, arguments[angles:], nodes, conditions, inverse)
+        self._core.add_gate(gate, [*map(operator.index, arguments[angles:])], nodes, conditions, inverse)
         return self
 
     def measure(self, qubit: int, bit: int) -> Circuit:

@@ -84,3 +84,18 @@ def test_a_named_method_runs_or_says_why_not():
     )
     assert trained["method"] == "density-matrix"
     assert result("predict", "run", IRIS)["method"] == "state-vector"
+
+
+def test_a_model_for_a_wide_device_equals_the_narrow_one():
+    def trained(width, places):
+        inputs = "".join(f"input float x{i}; input float w{i};" for i in range(4))
+        turns = "".join(
+            f"ry(3 * x{i}) q[{q}]; cx q[{q}], q[{places[i - 1]}]; ry(w{i}) q[{q}];"
+            for i, q in enumerate(places)
+        )
+        circuit = write("c.qasm", f"{inputs} qubit[{width}] q; {turns}")
+        return result("train", IRIS, "--circuit", circuit, "--inputs", "x*", "--penalty", 1)
+
+    wide, narrow = trained(127, [3, 64, 65, 126]), trained(4, [0, 1, 2, 3])
+    assert wide["parameter_count"] == narrow["parameter_count"]
+    assert wide["value"] == pytest.approx(narrow["value"], abs=1e-12)

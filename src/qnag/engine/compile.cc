@@ -96,7 +96,7 @@ void require_states_fit(int qubits, int states, Precision precision) {
   if (qubits > kMostPackedQubits)
     reject("a state of {} qubits needs more memory than any machine has", qubits);
   require_memory(states * state_bytes(qubits, precision),
-                 fmt::format("{} {} qubits", states > 1 ? "a gradient on" : "simulating", qubits));
+                 fmt::format("{} {} qubits", states == 2 ? "a gradient on" : "simulating", qubits));
 }
 
 CompiledCircuit compile(const Circuit& circuit, std::span<const PauliSum> readouts,

@@ -10,19 +10,33 @@
 #include "qnag/base/error.h"
 #include "qnag/base/text.h"
 #include "qnag/circuit/ansatz.h"
+#include "qnag/lowering/narrow.h"
 
 namespace qnag {
 namespace {
 
 // Z on each qubit and then, nearest first, Z Z on pairs. They all come from the same measurement.
-std::vector<Observable> z_readouts(int qubits, std::size_t wanted) {
+std::vector<Observable> z_readouts(const std::vector<int>& qubits, std::size_t wanted) {
   std::vector<Observable> readouts;
-  for (int distance = 0; distance < qubits; ++distance) {
-    for (int q = 0; q + distance < qubits && (distance == 0 || readouts.size() < wanted); ++q) {
-      readouts.push_back({{{1, z_on(q, q + distance)}}});
+  for (std::size_t distance = 0; distance < qubits.size(); ++distance) {
+    for (std::size_t i = 0; i + distance < qubits.size() && (distance == 0 || readouts.size() < wanted);
+         ++i) {
+      readouts.push_back({{{1, z_on(qubits[i], qubits[i + distance])}}});
     }
   }
   return readouts;
+}
+
+// A circuit that is wider than a state can be is laid out for a device, and its idle qubits say nothing.
+std::vector<int> qubits_to_read(const Circuit& circuit) {
+  constexpr int kMostReadWhole = 32;
+  if (circuit.qubits > kMostReadWhole) {
+    Circuit active = circuit;
+    return drop_idle_qubits(active);
+  }
+  std::vector<int> all(circuit.qubits);
+  std::iota(all.begin(), all.end(), 0);
+  return all;
 }
 
 Network head_only(const Task& task) {
@@ -39,14 +53,16 @@ Network quantum_network(const Task& task, std::optional<int> qubits, std::option
   network.has_encoder = true;
   network.row_inputs =
       network.circuit.emplace(ring_classifier_circuit(width, layers.value_or(3))).inputs.size();
-  network.readouts = z_readouts(width, std::cmp_greater(task.classes, width) ? 2 * task.classes : 0);
+  network.readouts = z_readouts(qubits_to_read(*network.circuit),
+                                std::cmp_greater(task.classes, width) ? 2 * task.classes : 0);
   return network;
 }
 
 Network circuit_network(const Task& task, Circuit circuit) {
   Network network = head_only(task);
   network.row_inputs = task.features;
-  network.readouts = z_readouts(circuit.qubits, 2 * task.classes + circuit.qubits);
+  const std::vector<int> qubits = qubits_to_read(circuit);
+  network.readouts = z_readouts(qubits, 2 * task.classes + qubits.size());
   network.circuit = std::move(circuit);
   return network;
 }

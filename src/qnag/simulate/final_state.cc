@@ -24,7 +24,7 @@ std::vector<std::complex<double>> final_amplitudes(const Circuit& circuit, std::
                                                    bool with_phase) {
   // The engine drops global phases. In |0>|0...0> + |1> U|0...0>, U's phase is a relative one.
   require_static(circuit);
-  require_states_fit(circuit.qubits + (with_phase ? 1 : 0), 3, Precision::double_);
+  require_states_fit(circuit.qubits, with_phase ? 6 : 3, Precision::double_);
   Circuit controlled = bind_inputs(circuit, inputs);
   const Mask flag = with_phase ? bit(controlled.qubits++) : 0;
   controlled.events.clear();
