@@ -191,7 +191,7 @@ class QuantumClassifier(ClassifierMixin, _QuantumEstimator):
         *,
         qubits: int | None = None,
         layers: int | None = None,
-        circuit: str | None = None,
+        circuit: CircuitLike | None = None,
         inputs: str | None = None,
         penalty: float | None = None,
         start_width: float | None = None,
@@ -204,6 +204,7 @@ class QuantumClassifier(ClassifierMixin, _QuantumEstimator):
         shots: int | str | None = None,
         noise: Noise = None,
         precision: str = "double",
+        method: str = "auto",
         class_weight: str | Mapping[Any, float] | None = None,
         random_state: Any = 0,
     ) -> None:
@@ -223,6 +224,7 @@ class QuantumClassifier(ClassifierMixin, _QuantumEstimator):
             shots=shots,
             noise=noise,
             precision=precision,
+            method=method,
             random_state=random_state,
         )
         self.class_weight = class_weight

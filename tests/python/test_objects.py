@@ -121,6 +121,15 @@ def test_qiskit_and_pennylane_objects_are_taken():
         qnag.Expectation(circuit, qml.Z("a"))
 
 
+def test_the_classifier_has_each_parameter_of_the_regressor():
+    shared = dict(inspect.signature(qnag.QuantumClassifier).parameters)
+    del shared["class_weight"]
+    assert shared == dict(inspect.signature(qnag.QuantumRegressor).parameters)
+    X = np.linspace(0, 1, 20)[:, None]
+    model = clone(qnag.QuantumClassifier(method="density-matrix", penalty=1, steps=2))
+    assert model.fit(X, X[:, 0] > 0.5).result_["method"] == "density-matrix"
+
+
 def test_an_estimator_takes_a_circuit_object():
     X = np.linspace(0, 1, 40)[:, None]
     model = clone(qnag.QuantumClassifier(circuit=qnag.Circuit(1).ry("x0", 0).ry("w", 0), inputs="x*"))
