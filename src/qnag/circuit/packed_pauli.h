@@ -23,6 +23,8 @@ struct Pauli {
 
   [[nodiscard]] char letter(int qubit) const { return "IXZY"[((x >> qubit) & 1U) + 2 * ((z >> qubit) & 1U)]; }
   [[nodiscard]] int y_count() const { return std::popcount(x & z); }
+  /// Kernels apply X^x Z^z, times i for an odd number of Y. This product is that or its negative.
+  [[nodiscard]] bool is_negated() const { return (y_count() & 2) != 0; }
   [[nodiscard]] bool commutes_with(const Pauli& other) const {
     return !parity((x & other.z) ^ (z & other.x));
   }

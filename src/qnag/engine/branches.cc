@@ -135,11 +135,7 @@ void Branch::run_pending(int qubits) {
 
 void Branch::sample(const Pauli& basis, int qubits, Random& random, const Tally& tally) {
   const BasisChange change = change_basis(frame, basis);
-  pending.insert(pending.end(), change.rotations.begin(), change.rotations.end());
-  // Phases at the end cannot change what is measured.
-  PauliSum measured;
-  for (const Control& read : change.bits) measured.terms.push_back({1, {0, read.check}});
-  keep_light_cone(pending, {&measured, 1});
+  change.follow(pending);
   run_pending(qubits);
   state.sample(change.bits, shots, random, tally);
 }

@@ -7,10 +7,10 @@
 
 #include "qnag/circuit/circuit.h"
 #include "qnag/circuit/packed_pauli.h"
+#include "qnag/engine/angle_map.h"
 #include "qnag/engine/kernels/kernels.h"
-#include "qnag/engine/passes/passes.h"
+#include "qnag/engine/lowered.h"
 #include "qnag/engine/planner.h"
-#include "qnag/expr/tape.h"
 
 namespace qnag {
 
@@ -24,23 +24,6 @@ struct CompileOptions {
   Layout layout = Layout::automatic;
   int tile_bits = 0;
   std::vector<Framing> framings = {Framing::permutations, Framing::cliffords};
-};
-
-/// How a plan's angles follow from the inputs. A source is an input or, after those, a slot of the tape.
-struct AngleMap {
-  struct SharedTerm {
-    std::size_t angle = 0;
-    std::size_t parameter = 0;
-    double weight = 0;
-  };
-  std::vector<double> constants;
-  std::vector<SharedTerm> shared_terms;
-  Tape tape;  ///< the nonlinear parts
-  RowAngles row_angles;
-  std::size_t inputs = 0;
-
-  AngleMap() = default;
-  AngleMap(const Circuit& circuit, std::span<const AffineExpr> angles, std::size_t row_inputs);
 };
 
 /// A circuit and its readouts, compiled once for this processor. It is immutable, so threads may share it.

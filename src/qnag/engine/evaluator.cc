@@ -6,21 +6,14 @@
 #include "qnag/base/error.h"
 
 namespace qnag {
-namespace {
 
-void clear_rows_from(std::size_t row, std::span<double> block) {
-  if (row == kBlockRows) return;
-  for (std::size_t at = 0; at < block.size(); at += kBlockRows)
-    std::ranges::fill(block.subspan(at + row, kBlockRows - row), 0);
+void BlockEvaluator::reserve(std::size_t rows) {
+  const std::size_t blocks = blocks_for(rows);
+  if (blocks <= blocks_) return;
+  blocks_ = blocks;
+  for (BlockMatrix* matrix : {&sources_, &source_gradients_}) matrix->resize(blocks * source_block_);
+  for (BlockMatrix* matrix : {&readouts_, &cotangents_}) matrix->resize(blocks * readout_block_);
 }
-
-// Without a tape no parameter is a source, and a circuit may have very many.
-std::size_t source_count(const CompiledCircuit& compiled) {
-  const AngleMap& angles = compiled.angles;
-  return angles.tape.size() > 0 ? angles.inputs + angles.tape.size() : compiled.row_inputs;
-}
-
-}  // namespace
 
 double evaluate_point(BlockEvaluator& evaluator, std::span<const double> parameters,
                       std::span<double> gradient) {
@@ -36,52 +29,36 @@ double evaluate_point(BlockEvaluator& evaluator, std::span<const double> paramet
 }
 
 Evaluator::Evaluator(const CompiledCircuit& compiled)
-    : BlockEvaluator(source_count(compiled), compiled.readouts),
+    : BlockEvaluator(compiled.angles.sources(), compiled.readouts),
       compiled_(&compiled),
       kernels_(compiled.kernels),
       lanes_(bit(kernels_->lane_bits)),
       workspace_(*kernels_, compiled.plan),
       psi_(compiled.plan.rows_in_lanes ? 0 : compiled.state_bytes()),
-
       angle_gradients_(compiled.plan.angles.size()),
-      row_angle_gradients_(compiled.angles.row_angles.angles.size() * lanes_),
+      row_angle_gradients_(compiled.angles.row_angles().angles.size() * lanes_),
       tape_parameter_gradient_(compiled.parameters) {
   set_parameters(Vector(compiled.parameters));
 }
 
 void Evaluator::set_parameters(std::span<const double> parameters) {
-  if (parameters.size() != compiled_->parameters) {
-    reject("the circuit has {} parameters, but {} values were given", compiled_->parameters,
-           parameters.size());
-  }
-  const AngleMap& angles = compiled_->angles;
-  base_angles_ = angles.constants;
-  for (const auto& term : angles.shared_terms)
-    base_angles_[term.angle] += term.weight * parameters[term.parameter];
+  compiled_->angles.find_bases(parameters, base_angles_);
   kernels_->set_angles(base_angles_, workspace_.angle_table());
   if (compiled_->plan.stored_phases > 0)
     kernels_->share_phases(compiled_->plan.passes.front(), workspace_.angle_table(), workspace_.scratch());
-  for (std::size_t i = 0; i < parameters.size() && angles.tape.size() > 0; ++i) {
-    std::fill_n(&sources_[(compiled_->row_inputs + i) * kBlockRows], kBlockRows, parameters[i]);
-  }
+  compiled_->angles.fill_parameters(parameters, sources_.data());
 }
 
-// Spare lanes run on zeros, so that nothing stale can turn their zero cotangents into NaN.
 void Evaluator::begin_block(std::size_t rows) {
   if (rows > kBlockRows) reject("a block has at most {} rows, not {}", kBlockRows, rows);
   std::ranges::fill(readouts_, 0);
-  clear_rows_from(rows, std::span(sources_).first(compiled_->row_inputs * kBlockRows));
-  const AngleMap& angles = compiled_->angles;
-  if (angles.tape.size() == 0) return;
-  const std::span slots = std::span(sources_).subspan(angles.inputs * kBlockRows);
-  angles.tape.evaluate(sources_.data(), {rows, kBlockRows}, slots.data());
-  clear_rows_from(rows, slots);
+  compiled_->angles.complete_sources(rows, sources_.data());
 }
 
 LaneRows Evaluator::lane_rows(std::size_t first) {
   const auto from_first = [&](BlockMatrix& block) { return block.empty() ? nullptr : &block[first]; };
   return {.plan = &compiled_->plan,
-          .row_angles = &compiled_->angles.row_angles,
+          .row_angles = &compiled_->angles.row_angles(),
           .base_angles = base_angles_.data(),
           .sources = from_first(sources_),
           .source_gradients = from_first(source_gradients_),
@@ -118,11 +95,12 @@ void Evaluator::differentiate(std::size_t rows, const SetCotangents& set_cotange
   } else {
     for (std::size_t row = 0; row < rows; ++row) differentiate_state(row, set_cotangents);
   }
-  if (compiled_->angles.tape.size() > 0) differentiate_tape(rows);
+  compiled_->angles.differentiate_tape(rows, sources_.data(), source_gradients_.data(),
+                                       tape_parameter_gradient_);
 }
 
 void Evaluator::simulate_state(std::size_t row) {
-  const RowAngles& row_angles = compiled_->angles.row_angles;
+  const RowAngles& row_angles = compiled_->angles.row_angles();
   if (!row_angles.angles.empty()) {
     by_angle_ = base_angles_;
     std::uint32_t t = 0;
@@ -163,7 +141,7 @@ void Evaluator::differentiate_state(std::size_t row, const SetCotangents& set_co
   workspace_.backward(psi_.as<void>(), lambda_.as<void>(), by_angle_);
   add_scaled(angle_gradients_, factor, by_angle_);
 
-  const RowAngles& row_angles = compiled_->angles.row_angles;
+  const RowAngles& row_angles = compiled_->angles.row_angles();
   std::uint32_t t = 0;
   for (const RowAngles::Angle& angle : row_angles.angles) {
     for (; t < angle.end; ++t) {
@@ -173,35 +151,19 @@ void Evaluator::differentiate_state(std::size_t row, const SetCotangents& set_co
   }
 }
 
-void Evaluator::differentiate_tape(std::size_t rows) {
-  const AngleMap& angles = compiled_->angles;
-  const std::size_t slots = angles.inputs * kBlockRows;
-  angles.tape.differentiate(&sources_[slots], {rows, kBlockRows}, &source_gradients_[slots],
-                            source_gradients_.data());
-  for (std::size_t i = 0; i < compiled_->parameters; ++i) {
-    const double* const by_row = &source_gradients_[(compiled_->row_inputs + i) * kBlockRows];
-    tape_parameter_gradient_[i] += std::accumulate(by_row, by_row + rows, 0.0);
-  }
-}
-
 void Evaluator::take_parameter_gradient(std::span<double> gradient) {
-  if (gradient.size() != compiled_->parameters) {
-    reject("the circuit has {} parameters, but the gradient has room for {}", compiled_->parameters,
-           gradient.size());
-  }
   const AngleMap& angles = compiled_->angles;
   if (compiled_->plan.rows_in_lanes) {
     kernels_->fold_shared_phases(compiled_->plan.passes.front(), workspace_.angle_table(),
                                  workspace_.scratch());
     kernels_->drain_gradients(workspace_.scratch(), 0, angle_gradients_);
     const double* by_lane = row_angle_gradients_.data();
-    for (const RowAngles::Angle& angle : angles.row_angles.angles) {
+    for (const RowAngles::Angle& angle : angles.row_angles().angles) {
       angle_gradients_[angle.index] += std::accumulate(by_lane, by_lane + lanes_, 0.0);
       by_lane += lanes_;
     }
   }
-  for (const auto& term : angles.shared_terms)
-    gradient[term.parameter] += term.weight * angle_gradients_[term.angle];
+  angles.add_base_gradients(angle_gradients_, gradient);
   add_scaled(gradient, 1, tape_parameter_gradient_);
   for (const std::span<double> sums :
        {std::span(angle_gradients_), std::span(row_angle_gradients_), std::span(tape_parameter_gradient_)}) {

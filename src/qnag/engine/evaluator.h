@@ -8,33 +8,43 @@
 #include "qnag/base/memory.h"
 #include "qnag/base/vectors.h"
 #include "qnag/engine/block_matrix.h"
+#include "qnag/engine/blocks.h"
 #include "qnag/engine/compile.h"
 #include "qnag/engine/workspace.h"
 
 namespace qnag {
 
 /// Runs a circuit on blocks of rows: inputs to readouts, and back by the vector-Jacobian product. It owns
-/// the block's matrices, in which entry i of row r is at [i * kBlockRows + r]. Each thread needs its own.
+/// each block's matrices, in which entry i of row r is at [i * kBlockRows + r]. Each thread needs its own.
+/// A call takes one block, unless the method's cost asks for more rows at once.
 class BlockEvaluator {
  public:
   /// Called once the readouts of rows [first, first + count) are known, to set those rows' cotangents.
   using SetCotangents = std::function<void(std::size_t first, std::size_t count)>;
 
   BlockEvaluator(std::size_t sources, std::size_t readouts)
-      : sources_(sources * kBlockRows),
-        source_gradients_(sources_.size()),
-        readouts_(readouts * kBlockRows),
-        cotangents_(readouts_.size()) {}
+      : source_block_(sources * kBlockRows), readout_block_(readouts * kBlockRows) {
+    BlockEvaluator::reserve(kBlockRows);
+  }
   virtual ~BlockEvaluator() = default;
 
-  [[nodiscard]] double* inputs() { return sources_.data(); }
-  [[nodiscard]] const double* readouts() const { return readouts_.data(); }
-  [[nodiscard]] double* cotangents() { return cotangents_.data(); }
-  [[nodiscard]] const double* input_gradients() const { return source_gradients_.data(); }
+  /// Makes room for the blocks of this many rows.
+  virtual void reserve(std::size_t rows);
+
+  [[nodiscard]] double* inputs(std::size_t block = 0) { return sources_.data() + block * source_block_; }
+  [[nodiscard]] const double* readouts(std::size_t block = 0) const {
+    return readouts_.data() + block * readout_block_;
+  }
+  [[nodiscard]] double* cotangents(std::size_t block = 0) {
+    return cotangents_.data() + block * readout_block_;
+  }
+  [[nodiscard]] const double* input_gradients(std::size_t block = 0) const {
+    return source_gradients_.data() + block * source_block_;
+  }
 
   virtual void set_parameters(std::span<const double> parameters) = 0;
 
-  /// The readouts of the block's first `rows` rows.
+  /// The readouts of the first `rows` rows.
   virtual void evaluate(std::size_t rows) = 0;
 
   /// Also the gradient of the sum of cotangent * readout: by each row's inputs, and by the parameters.
@@ -44,6 +54,9 @@ class BlockEvaluator {
   virtual void take_parameter_gradient(std::span<double> gradient) = 0;
 
  protected:
+  std::size_t source_block_;  // the numbers in a block of each
+  std::size_t readout_block_;
+  std::size_t blocks_ = 0;
   BlockMatrix sources_;  // the row inputs come first
   BlockMatrix source_gradients_;
   BlockMatrix readouts_;
@@ -70,7 +83,6 @@ class Evaluator final : public BlockEvaluator {
   void simulate_state(std::size_t row);
   void measure_state(std::size_t row);
   void differentiate_state(std::size_t row, const SetCotangents& set_cotangents);
-  void differentiate_tape(std::size_t rows);
 
   const CompiledCircuit* compiled_;
   const Kernels* kernels_;

@@ -53,7 +53,7 @@ std::optional<double> ground_energy(const Observable& observable) {
   Plan plan{.lane_bits = kernels.lane_bits};
   for (int q = 0; q < std::max(qubits, kernels.lane_bits + kReadoutChunkBits); ++q)
     plan.support.insert(bit(q));
-  plan.readout = group_readout_terms(plan, {&varying, 1});
+  plan.readout = group_readout_terms(plan.support, plan.lane_bits, {&varying, 1});
   Workspace workspace(kernels, plan);
 
   // Only real inner products and sums are needed, so the order of the numbers in a state does not matter.

@@ -21,9 +21,7 @@ struct TileSizes {
 Plan schedule(const std::vector<Rotation>& rotations, const PlanRequest& request, bool rows_in_lanes,
               TileSizes sizes) {
   Plan plan{.rows_in_lanes = rows_in_lanes, .lane_bits = request.lane_bits, .support = request.support};
-  std::vector<const Rotation*> order(rotations.size());
-  std::ranges::transform(rotations, order.begin(), [](const Rotation& rotation) { return &rotation; });
-  RotationQueue queue(order, request.qubits);
+  RotationQueue queue(rotations, request.qubits);
   do {
     const int known = plan.support.dimension();
     const bool narrow = known < least_tiled_bits(plan.lane_bits);
@@ -91,7 +89,7 @@ Plan choose_plan(const std::vector<Rotation>& rotations, std::span<const PauliSu
   double best_cycles = 0;
   const auto consider = [&](bool rows_in_lanes, TileSizes sizes) {
     Plan plan = schedule(rotations, request, rows_in_lanes, sizes);
-    plan.readout = group_readout_terms(plan, readouts);
+    plan.readout = group_readout_terms(plan.support, rows_in_lanes ? 0 : plan.lane_bits, readouts);
     const double cycles = estimated_cycles(plan, request.rows);
     if (best && cycles >= best_cycles) return;
     best = std::move(plan);

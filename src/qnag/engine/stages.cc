@@ -9,9 +9,6 @@
 namespace qnag {
 namespace {
 
-// Kernels apply X^x Z^z, times i if the rotation is real. P is that or its negative.
-bool is_negated(const Pauli& pauli) { return (pauli.y_count() & 2) != 0; }
-
 constexpr Mask kMostFixedPhases = 256;
 
 struct PhaseTerm {
@@ -60,24 +57,10 @@ class PassBuilder {
   }
 
  private:
-  // New directions are numbered in the order of their first use, so the nonzero amplitudes are a prefix.
   void choose_directions() {
     Span& support = plan_.support;
     const int known_bits = support.dimension();
-    const int fixed_bits = pass_.narrow ? known_bits : plan_.lane_bits;
-    std::vector<Mask> known_parts;
-    for (Step& step : steps_) {
-      std::ranges::stable_partition(step.rotations,
-                                    [&](const Rotation* r) { return support.contains(r->pauli.x); });
-      for (const Rotation* rotation : step.rotations) {
-        support.insert(rotation->pauli.x);
-        known_parts.push_back(support.coordinates(rotation->pauli.x) & low_bits(known_bits) &
-                              ~low_bits(fixed_bits));
-      }
-    }
-    std::ranges::sort(known_parts);
-    for (int i = 0; i < fixed_bits; ++i) tile_.insert(bit(i));
-    for (const Mask part : known_parts) tile_.insert(part);
+    tile_ = extend_support(support, steps_, pass_.narrow ? known_bits : plan_.lane_bits);
     pass_.bits_before = bits_ = tile_.dimension();
 
     const std::vector<Mask> spectators = tile_.complement(known_bits);
@@ -107,7 +90,7 @@ class PassBuilder {
 
   SignedAngle signed_angle(const Rotation& rotation) {
     // With no spectators, the sign goes into the angle and the kernels need not look at it.
-    const bool negated = is_negated(rotation.pauli);
+    const bool negated = rotation.pauli.is_negated();
     const auto [entry, added] = angle_indices_.try_emplace(
         rotation.angle.times(negated && pass_.narrow ? -1 : 1), plan_.angles.size());
     if (added) plan_.angles.push_back(entry->first);
@@ -218,16 +201,15 @@ void append_pass(Plan& plan, std::vector<Step> steps, bool narrow) {
   plan.passes.push_back(PassBuilder(plan, std::move(steps), narrow).build());
 }
 
-ReadoutTerms group_readout_terms(const Plan& plan, std::span<const PauliSum> readouts) {
-  const int lane_bits = plan.rows_in_lanes ? 0 : plan.lane_bits;
+ReadoutTerms group_readout_terms(const Span& support, int lane_bits, std::span<const PauliSum> readouts) {
   const auto in_lanes = [&](Mask mask) { return static_cast<std::uint8_t>(mask & low_bits(lane_bits)); };
   // (flip, imaginary) -> (signs, readout) -> weight
   std::map<std::pair<Mask, bool>, std::map<std::pair<Mask, std::uint32_t>, double>> weights;
   for (std::uint32_t readout = 0; readout < readouts.size(); ++readout) {
     for (const auto& [weight, pauli] : readouts[readout].terms) {
-      if (!plan.support.contains(pauli.x)) continue;  // it pairs every amplitude with a zero
-      auto& group = weights[{plan.support.coordinates(pauli.x), pauli.y_count() % 2 == 1}];
-      group[{restrict_to(pauli.z, plan.support.basis()), readout}] += is_negated(pauli) ? -weight : weight;
+      if (!support.contains(pauli.x)) continue;  // it pairs every amplitude with a zero
+      auto& group = weights[{support.coordinates(pauli.x), pauli.y_count() % 2 == 1}];
+      group[{restrict_to(pauli.z, support.basis()), readout}] += pauli.is_negated() ? -weight : weight;
     }
   }
   ReadoutTerms grouped;

@@ -11,7 +11,8 @@ namespace qnag {
 /// Appends a pass that runs `steps` to the plan, and extends the plan's support by their flips.
 void append_pass(Plan& plan, std::vector<Step> steps, bool narrow);
 
-/// The terms of `readouts`, already in the plan's frame, in the coordinates of its support.
-ReadoutTerms group_readout_terms(const Plan& plan, std::span<const PauliSum> readouts);
+/// The terms of `readouts`, already in the frame, in the coordinates of a support whose lowest `lane_bits`
+/// are in the lanes.
+ReadoutTerms group_readout_terms(const Span& support, int lane_bits, std::span<const PauliSum> readouts);
 
 }  // namespace qnag

@@ -26,6 +26,14 @@ std::shared_ptr<const Plan> plan_rotations(const std::vector<Rotation>& rotation
 
 }  // namespace
 
+OutcomeMap::OutcomeMap(std::span<const Control> bits, const Span& support) : flips_(support.dimension()) {
+  for (int i = 0; i < std::ssize(bits); ++i) {
+    of_zero_ |= bits[i].value ? 0 : bit(i);
+    for (std::size_t j = 0; j < flips_.size(); ++j)
+      flips_[j] |= parity(bits[i].check & support.basis()[j]) ? bit(i) : 0;
+  }
+}
+
 StateVector::StateVector(const Kernels& kernels) : kernels_(&kernels), memory_(bytes()) { reset(); }
 
 StateVector& StateVector::operator=(const StateVector& other) {
@@ -99,23 +107,15 @@ void StateVector::weigh(const Control& control, double met, double unmet) {
 
 void StateVector::sample(std::span<const Control> bits, std::uint64_t shots, Random& random,
                          const Tally& tally) const {
-  // The outcome is an affine function of the stored index.
-  Mask outcome_of_zero = 0;
-  std::vector<Mask> flips(support_.dimension());
-  for (int i = 0; i < std::ssize(bits); ++i) {
-    outcome_of_zero |= bits[i].value ? 0 : bit(i);
-    for (std::size_t j = 0; j < flips.size(); ++j)
-      flips[j] |= parity(bits[i].check & support_.basis()[j]) ? bit(i) : 0;
-  }
+  const OutcomeMap outcome_of(bits, support_);
   const std::vector<double> sums = sum_blocks(
       [](std::size_t, std::span<const double> block) { return std::reduce(block.begin(), block.end()); });
   std::vector<double> probabilities(block_entries() << kernels_->lane_bits);
   draw_counts(sums, shots, random, [&](Mask block, double block_shots) {
     block_probabilities(block, probabilities);
-    draw_counts(probabilities, shots == 0 ? 0 : static_cast<std::uint64_t>(block_shots), random,
-                [&](Mask index, double count) {
-                  tally(outcome_of_zero ^ combine(flips, block * kBlockAmplitudes + index), count);
-                });
+    draw_counts(
+        probabilities, shots == 0 ? 0 : static_cast<std::uint64_t>(block_shots), random,
+        [&](Mask index, double count) { tally(outcome_of(block * kBlockAmplitudes + index), count); });
   });
 }
 
@@ -146,20 +146,23 @@ void StateProgram::run(std::span<const double> inputs, StateVector& state) {
 
 FramedProgram plan_state(const Circuit& circuit, const Kernels& kernels) {
   std::optional<FramedProgram> best;
-  for (const Framing framing : {Framing::permutations, Framing::cliffords}) {
-    Frame frame(circuit.qubits);
-    auto rotations = lower_gates(circuit.angles, circuit.operations, framing, frame);
-    if (!rotations) continue;
-    merge_rotations(*rotations);
-    merge_equal_flips(*rotations);
-    const StateProgram program(*rotations, circuit.angles, circuit.qubits, kernels, {});
+  for (const Lowered& way : lower_each_way(circuit)) {
+    const StateProgram program(way.rotations, circuit.angles, circuit.qubits, kernels, {});
     // Measuring through a Clifford frame takes up to one more rotation for each qubit.
-    const double extra =
-        framing == Framing::cliffords ? std::ldexp(10.0 * circuit.qubits, program.plan().entry_bits()) : 0;
+    const double extra = way.framing == Framing::cliffords
+                             ? std::ldexp(10.0 * circuit.qubits, program.plan().entry_bits())
+                             : 0;
     if (!best || estimated_cycles(program.plan(), 1) + extra < estimated_cycles(best->program.plan(), 1))
-      best.emplace(FramedProgram{program, frame});
+      best.emplace(FramedProgram{program, way.frame});
   }
   return best.value();
+}
+
+void BasisChange::follow(std::vector<Rotation>& preparation) const {
+  preparation.insert(preparation.end(), rotations.begin(), rotations.end());
+  PauliSum measured;
+  for (const Control& read : bits) measured.terms.push_back({1, {0, read.check}});
+  keep_light_cone(preparation, {&measured, 1});
 }
 
 BasisChange change_basis(const Frame& frame, const Pauli& basis) {

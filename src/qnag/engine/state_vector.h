@@ -12,6 +12,18 @@
 
 namespace qnag {
 
+/// An outcome as the affine function of a stored index that it is. Bit i is whether `bits[i]` is met; an
+/// empty check gives 0.
+class OutcomeMap {
+ public:
+  OutcomeMap(std::span<const Control> bits, const Span& support);
+  Mask operator()(Mask index) const { return of_zero_ ^ combine(flips_, index); }
+
+ private:
+  Mask of_zero_ = 0;
+  std::vector<Mask> flips_;
+};
+
 /// The stored part of a state, psi in C psi; its owner keeps the frame C. Checks are on psi's qubits.
 class StateVector {
  public:
@@ -30,7 +42,7 @@ class StateVector {
   /// Multiplies the amplitudes that meet the control by `met`, and the others by `unmet`.
   void weigh(const Control& control, double met, double unmet);
 
-  /// Bit i of an outcome is whether `bits[i]` is met; an empty check gives 0. No shots give probabilities.
+  /// Outcomes are as `OutcomeMap` says. No shots give probabilities.
   void sample(std::span<const Control> bits, std::uint64_t shots, Random& random, const Tally& tally) const;
 
   /// In the coordinates of the support, perhaps with zeros after them.
@@ -81,6 +93,9 @@ FramedProgram plan_state(const Circuit& circuit, const Kernels& kernels);
 struct BasisChange {
   std::vector<Rotation> rotations;
   std::vector<Control> bits;  ///< one for each qubit up to the last measured
+
+  /// Appends the rotations to those that prepare the state, and drops what cannot change the bits.
+  void follow(std::vector<Rotation>& preparation) const;
 };
 BasisChange change_basis(const Frame& frame, const Pauli& basis);
 

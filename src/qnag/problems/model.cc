@@ -51,7 +51,7 @@ std::size_t hold_to_angle_ranges(const Model& model, FeatureMatrix& features) {
 void read_row(const Model& model, const NetworkBlock& block, std::size_t r, std::size_t row,
               Predictions& out) {
   const std::size_t classes = model.classes.size();
-  const auto output = [&](std::size_t k) { return block.outputs()[k * kBlockRows + r]; };
+  const auto output = [&](std::size_t k) { return block.output(k, r); };
   std::size_t best = 0;
   double positive_sum = 0;
   for (std::size_t k = 0; k < classes; ++k) {
@@ -66,12 +66,11 @@ void read_row(const Model& model, const NetworkBlock& block, std::size_t r, std:
     const double share =
         positive_sum > 0 ? std::max(output(k), 0.0) / positive_sum : 1.0 / static_cast<double>(classes);
     out.probabilities[row * classes + k] =
-        model.network.loss == Loss::cross_entropy ? block.probabilities()[k * kBlockRows + r] : share;
+        model.network.loss == Loss::cross_entropy ? block.probability(k, r) : share;
   }
   for (std::size_t k = 0; k < classes && !out.scores.empty(); ++k) out.scores[row * classes + k] = output(k);
   const std::size_t readouts = out.readouts.empty() ? 0 : model.network.readouts.size();
-  for (std::size_t i = 0; i < readouts; ++i)
-    out.readouts[row * readouts + i] = block.head_inputs()[i * kBlockRows + r];
+  for (std::size_t i = 0; i < readouts; ++i) out.readouts[row * readouts + i] = block.head_input(i, r);
 }
 
 Predictions make_room(const Model& model, std::size_t rows, const PredictOptions& options) {

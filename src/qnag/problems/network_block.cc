@@ -6,19 +6,21 @@
 
 namespace qnag {
 
+NetworkBlock::Block::Block(const Network& network)
+    : features(network.features * kBlockRows),
+      targets(kBlockRows),
+      weights(kBlockRows),
+      outputs(network.outputs * kBlockRows),
+      probabilities(outputs.size()),
+      log_sums(kBlockRows),
+      slopes(outputs.size()) {}
+
 NetworkBlock::NetworkBlock(const Network& network, std::unique_ptr<BlockEvaluator> circuit)
     : network_(network),
       math_(block_math()),
       encoder_(network.encoder()),
       head_(network.head()),
-      circuit_(std::move(circuit)),
-      features_(network.features * kBlockRows),
-      targets_(kBlockRows),
-      weights_(kBlockRows),
-      outputs_(network.outputs * kBlockRows),
-      probabilities_(outputs_.size()),
-      log_sums_(kBlockRows),
-      slopes_(outputs_.size()) {}
+      circuit_(std::move(circuit)) {}
 
 void NetworkBlock::set_parameters(std::span<const double> parameters) {
   encoder_weights_ = parameters.data();
@@ -29,54 +31,95 @@ void NetworkBlock::set_parameters(std::span<const double> parameters) {
 void NetworkBlock::load(const FeatureMatrix& matrix, std::span<const std::size_t> rows,
                         std::span<const double> targets, std::span<const double> weights) {
   rows_ = rows.size();
-  std::array<const double*, kBlockRows> starts{};
-  for (std::size_t r = 0; r < kBlockRows; ++r) {
-    // Spare places repeat the last row, and count for nothing.
-    const std::size_t row = rows[std::min(r, rows_ - 1)];
-    starts[r] = &matrix.values[row * matrix.width];
-    targets_[r] = targets.empty() ? 0 : targets[row];
-    weights_[r] = weights.empty() ? 1 : weights[row];
-  }
-  math_.gather(starts.data(), matrix.width, features_.data());
+  while (blocks_.size() < blocks_for(rows_)) blocks_.emplace_back(network_);
+  if (circuit_) circuit_->reserve(rows_);
+  for_each_block({0, rows_}, [&](std::size_t, std::size_t number, RowRange within) {
+    Block& block = blocks_[number];
+    std::array<const double*, kBlockRows> starts{};
+    for (std::size_t r = 0; r < kBlockRows; ++r) {
+      // Spare places repeat the last row, and count for nothing.
+      const std::size_t row = rows[number * kBlockRows + std::min(r, within.end - 1)];
+      starts[r] = &matrix.values[row * matrix.width];
+      block.targets[r] = targets.empty() ? 0 : targets[row];
+      block.weights[r] = weights.empty() ? 1 : weights[row];
+    }
+    math_.gather(starts.data(), matrix.width, block.features.data());
+  });
 }
 
 void NetworkBlock::feed_circuit() {
-  if (network_.has_encoder) {
-    math_.forward(encoder_, encoder_weights_, features_.data(), {0, rows_}, circuit_->inputs());
-  } else {
-    std::ranges::copy(features_, circuit_->inputs());
-  }
+  for_each_block({0, rows_}, [&](std::size_t, std::size_t number, RowRange within) {
+    const BlockMatrix& features = blocks_[number].features;
+    if (network_.has_encoder) {
+      math_.forward(encoder_, encoder_weights_, features.data(), within, circuit_->inputs(number));
+    } else {
+      std::ranges::copy(features, circuit_->inputs(number));
+    }
+  });
 }
 
 // Sets the outputs and the loss's slopes. The kernels may redo earlier rows, so those are left as they were.
-void NetworkBlock::run_head(RowRange rows) {
-  math_.forward(head_, head_weights_, head_inputs(), rows, outputs_.data());
+void NetworkBlock::run_head(std::size_t number, RowRange rows) {
+  Block& block = blocks_[number];
+  math_.forward(head_, head_weights_, head_inputs(number), rows, block.outputs.data());
   const bool softmax = network_.loss == Loss::cross_entropy;
-  if (softmax) math_.softmax(head_.outputs, outputs_.data(), rows, probabilities_.data(), log_sums_.data());
-  const double* const predicted = softmax ? probabilities_.data() : outputs_.data();
+  if (softmax)
+    math_.softmax(head_.outputs, block.outputs.data(), rows, block.probabilities.data(),
+                  block.log_sums.data());
+  const double* const predicted = softmax ? block.probabilities.data() : block.outputs.data();
+  BlockMatrix& slopes = block.slopes;
   for (std::size_t r = rows.first; r < rows.end; ++r) {
-    const double factor = (softmax ? 1 : 2) * weights_[r];
-    for (std::size_t at = r; at < slopes_.size(); at += kBlockRows) slopes_[at] = factor * predicted[at];
+    const double factor = (softmax ? 1 : 2) * block.weights[r];
+    for (std::size_t place = r; place < slopes.size(); place += kBlockRows)
+      slopes[place] = factor * predicted[place];
     if (network_.loss == Loss::squared_error) {
-      slopes_[r] -= factor * targets_[r];
+      slopes[r] -= factor * block.targets[r];
     } else {
-      slopes_[static_cast<std::size_t>(targets_[r]) * kBlockRows + r] -= factor;
+      slopes[at(static_cast<std::size_t>(block.targets[r]), r)] -= factor;
     }
   }
 }
 
-double NetworkBlock::add_row_loss(double loss, std::size_t r) const {
+double NetworkBlock::add_row_loss(double loss, const Block& block, std::size_t r) const {
   if (network_.loss == Loss::cross_entropy)
-    return loss +
-           weights_[r] * (log_sums_[r] - outputs_[static_cast<std::size_t>(targets_[r]) * kBlockRows + r]);
-  for (std::size_t at = r; at < slopes_.size(); at += kBlockRows)
-    loss += slopes_[at] * slopes_[at] / (4 * weights_[r]);
+    return loss + block.weights[r] *
+                      (block.log_sums[r] - block.outputs[at(static_cast<std::size_t>(block.targets[r]), r)]);
+  for (std::size_t place = r; place < block.slopes.size(); place += kBlockRows)
+    loss += block.slopes[place] * block.slopes[place] / (4 * block.weights[r]);
   return loss;
 }
 
-double NetworkBlock::summed_loss() const {
+double NetworkBlock::block_loss(std::size_t number, std::size_t rows) const {
   double loss = 0;
-  for (std::size_t r = 0; r < rows_; ++r) loss = add_row_loss(loss, r);
+  for (std::size_t r = 0; r < rows; ++r) loss = add_row_loss(loss, blocks_[number], r);
+  return loss;
+}
+
+void NetworkBlock::add_block_gradient(std::size_t number, double* gradient) const {
+  const Block& block = blocks_[number];
+  if (network_.has_encoder)
+    math_.add_gradient(encoder_, block.features.data(), circuit_->input_gradients(number), gradient);
+  math_.add_gradient(head_, head_inputs(number), block.slopes.data(), gradient + network_.head_offset());
+}
+
+// Returns the loss of all the blocks, and adds their gradient unless that is empty.
+double NetworkBlock::add_up(std::span<double> gradient) {
+  if (rows_ <= kBlockRows) {
+    if (!gradient.empty()) add_block_gradient(0, gradient.data());
+    return block_loss(0, rows_);
+  }
+  task_sums_.resize(tasks_for(rows_));
+  for_each_block({0, rows_}, [&](std::size_t task, std::size_t number, RowRange within) {
+    Vector& sums = task_sums_[task];
+    if (number * kBlockRows == task * kTaskRows) sums.assign(gradient.size() + 1, 0);
+    if (!gradient.empty()) add_block_gradient(number, sums.data());
+    sums.back() += block_loss(number, within.end);
+  });
+  double loss = 0;
+  for (const Vector& sums : task_sums_) {
+    add_scaled(gradient, 1, sums);
+    loss += sums.back();
+  }
   return loss;
 }
 
@@ -85,25 +128,28 @@ double NetworkBlock::forward() {
     feed_circuit();
     circuit_->evaluate(rows_);
   }
-  run_head({0, rows_});
-  return summed_loss();
+  for_each_block({0, rows_},
+                 [this](std::size_t, std::size_t number, RowRange within) { run_head(number, within); });
+  return add_up({});
 }
 
 double NetworkBlock::add_gradient(std::span<double> gradient) {
-  if (rows_ < kBlockRows) std::ranges::fill(slopes_, 0);
+  if (rows_ % kBlockRows != 0) std::ranges::fill(blocks_[rows_ / kBlockRows].slopes, 0);
+  const auto run_head_both_ways = [this](std::size_t first, std::size_t count) {
+    for_each_block({first, first + count}, [this](std::size_t, std::size_t number, RowRange within) {
+      run_head(number, within);
+      if (circuit_)
+        math_.backward(head_, head_weights_, blocks_[number].slopes.data(), within,
+                       circuit_->cotangents(number));
+    });
+  };
   if (circuit_) {
     feed_circuit();
-    circuit_->differentiate(rows_, [this](std::size_t first, std::size_t count) {
-      run_head({first, first + count});
-      math_.backward(head_, head_weights_, slopes_.data(), {first, first + count}, circuit_->cotangents());
-    });
-    if (network_.has_encoder)
-      math_.add_gradient(encoder_, features_.data(), circuit_->input_gradients(), gradient.data());
+    circuit_->differentiate(rows_, run_head_both_ways);
   } else {
-    run_head({0, rows_});
+    run_head_both_ways(0, rows_);
   }
-  math_.add_gradient(head_, head_inputs(), slopes_.data(), &gradient[network_.head_offset()]);
-  return summed_loss();
+  return add_up(gradient);
 }
 
 void NetworkBlock::finish_gradient(std::span<double> gradient) {

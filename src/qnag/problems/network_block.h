@@ -9,7 +9,8 @@
 
 namespace qnag {
 
-/// One thread's way through a network, forward and back, a block of rows at a time.
+/// One thread's way through a network, forward and back, a block of rows at a time, or as many blocks as
+/// its circuit takes at once.
 class NetworkBlock {
  public:
   /// `circuit` is the circuit or the tanh layer, and null for a network with neither. The network must
@@ -19,7 +20,7 @@ class NetworkBlock {
   /// They must stay in place while they are in use.
   void set_parameters(std::span<const double> parameters);
 
-  /// Takes at most kBlockRows rows. `targets`, if any, has the class or the number for each row of the
+  /// `targets`, if any, has the class or the number for each row of the
   /// matrix, and `weights`, if any, a positive factor for its loss.
   void load(const FeatureMatrix& matrix, std::span<const std::size_t> rows, std::span<const double> targets,
             std::span<const double> weights = {});
@@ -31,22 +32,43 @@ class NetworkBlock {
   double add_gradient(std::span<double> gradient);
   void finish_gradient(std::span<double> gradient);
 
-  /// Block matrices, after `forward`.
-  [[nodiscard]] const double* outputs() const { return outputs_.data(); }
-  [[nodiscard]] const double* probabilities() const { return probabilities_.data(); }
-  [[nodiscard]] const double* head_inputs() const {
-    return circuit_ ? circuit_->readouts() : features_.data();
+  /// After `forward`: entry i of row r.
+  [[nodiscard]] double output(std::size_t i, std::size_t r) const { return block_of(r).outputs[at(i, r)]; }
+  [[nodiscard]] double probability(std::size_t i, std::size_t r) const {
+    return block_of(r).probabilities[at(i, r)];
+  }
+  [[nodiscard]] double head_input(std::size_t i, std::size_t r) const {
+    return head_inputs(r / kBlockRows)[at(i, r)];
   }
 
-  [[nodiscard]] double row_loss(std::size_t r) const { return add_row_loss(0, r); }
+  [[nodiscard]] double row_loss(std::size_t r) const { return add_row_loss(0, block_of(r), r % kBlockRows); }
 
   [[nodiscard]] BlockEvaluator* circuit() const { return circuit_.get(); }
 
  private:
+  struct Block {
+    explicit Block(const Network& network);
+    BlockMatrix features;
+    Vector targets;
+    Vector weights;
+    BlockMatrix outputs;
+    BlockMatrix probabilities;
+    BlockMatrix log_sums;
+    BlockMatrix slopes;  // of the loss by the outputs
+  };
+
+  static std::size_t at(std::size_t i, std::size_t r) { return i * kBlockRows + r % kBlockRows; }
+  [[nodiscard]] const Block& block_of(std::size_t r) const { return blocks_[r / kBlockRows]; }
+  [[nodiscard]] const double* head_inputs(std::size_t block) const {
+    return circuit_ ? circuit_->readouts(block) : blocks_[block].features.data();
+  }
+
   void feed_circuit();
-  void run_head(RowRange rows);
-  [[nodiscard]] double add_row_loss(double loss, std::size_t r) const;
-  [[nodiscard]] double summed_loss() const;
+  void run_head(std::size_t number, RowRange rows);
+  [[nodiscard]] double add_row_loss(double loss, const Block& block, std::size_t r) const;
+  [[nodiscard]] double block_loss(std::size_t number, std::size_t rows) const;
+  void add_block_gradient(std::size_t number, double* gradient) const;
+  double add_up(std::span<double> gradient);
 
   const Network& network_;
   const BlockMath& math_;
@@ -56,13 +78,8 @@ class NetworkBlock {
   const double* encoder_weights_ = nullptr;
   const double* head_weights_ = nullptr;
   std::size_t rows_ = 0;
-  BlockMatrix features_;
-  Vector targets_;
-  Vector weights_;
-  BlockMatrix outputs_;
-  BlockMatrix probabilities_;
-  BlockMatrix log_sums_;
-  BlockMatrix slopes_;  // of the loss by the outputs
+  std::vector<Block> blocks_;
+  std::vector<Vector> task_sums_;  // each task's gradient, then its loss
 };
 
 }  // namespace qnag

@@ -1,6 +1,7 @@
 #include "qnag/problems/network_runner.h"
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 #include "qnag/base/threads.h"
@@ -24,8 +25,14 @@ std::uint64_t NetworkRunner::circuits_for_gradient() {
       .circuits_for_gradient();
 }
 
-// Costly rows come in short blocks, so that a small table still spreads evenly over threads and ranks.
-std::size_t NetworkRunner::block_rows() const { return row_cycles_ > 1e5 ? 8 : kBlockRows; }
+std::size_t NetworkRunner::block_rows() const {
+  if (simulation_ && simulation_->cost().rows_at_once > kBlockRows) {
+    const std::size_t affordable = (std::size_t{1} << 25U) / (network_.features + 3 * network_.outputs);
+    return std::clamp(std::bit_floor(affordable), kBlockRows, simulation_->cost().rows_at_once);
+  }
+  // Costly rows come in short blocks, so that a small table still spreads evenly over threads and ranks.
+  return row_cycles_ > 1e5 ? 8 : kBlockRows;
+}
 
 std::size_t NetworkRunner::parts(std::size_t rows) const {
   const double least_part_cycles = 30'000 + 100 * static_cast<double>(network_.size());

@@ -3,19 +3,32 @@
 #include <algorithm>
 
 #include "qnag/base/threads.h"
+#include "qnag/engine/blocks.h"
 
 namespace qnag {
 namespace {
 
-void to_block(std::span<const double> matrix, std::size_t width, std::size_t first, std::size_t rows,
-              double* block) {
-  for (std::size_t at = 0; at < rows * width; ++at)
-    block[at % width * kBlockRows + at / width] = matrix[first * width + at];
+// These copy between some rows of a matrix and the blocks that `block_at` finds.
+template <class BlockAt>
+void to_blocks(std::span<const double> matrix, std::size_t width, RowRange rows, const BlockAt& block_at) {
+  for_each_block({0, rows.end - rows.first}, [&](std::size_t, std::size_t number, RowRange within) {
+    const double* const from = matrix.data() + (rows.first + number * kBlockRows) * width;
+    double* const block = block_at(number);
+    for (std::size_t r = 0; r < within.end; ++r) {
+      for (std::size_t i = 0; i < width; ++i) block[i * kBlockRows + r] = from[r * width + i];
+    }
+  });
 }
 
-void from_block(const double* block, std::size_t width, std::size_t first, std::size_t rows, Vector& matrix) {
-  for (std::size_t at = 0; at < rows * width; ++at)
-    matrix[first * width + at] = block[at % width * kBlockRows + at / width];
+template <class BlockAt>
+void from_blocks(const BlockAt& block_at, std::size_t width, RowRange rows, Vector& matrix) {
+  for_each_block({0, rows.end - rows.first}, [&](std::size_t, std::size_t number, RowRange within) {
+    double* const to = matrix.data() + (rows.first + number * kBlockRows) * width;
+    const double* const block = block_at(number);
+    for (std::size_t r = 0; r < within.end; ++r) {
+      for (std::size_t i = 0; i < width; ++i) to[r * width + i] = block[i * kBlockRows + r];
+    }
+  });
 }
 
 }  // namespace
@@ -47,15 +60,18 @@ Batch::Results Batch::run(std::size_t rows, std::span<const double> inputs,
     for (std::size_t block = blocks * part / parts; block < blocks * (part + 1) / parts; ++block) {
       const std::size_t first = block * block_rows;
       const std::size_t count = std::min(block_rows, rows - first);
-      to_block(inputs, width, first, count, evaluator.inputs());
+      const RowRange own{first, first + count};
+      evaluator.reserve(count);
+      to_blocks(inputs, width, own, [&](std::size_t b) { return evaluator.inputs(b); });
       if (cotangents.empty()) {
         evaluator.evaluate(count);
       } else {
-        to_block(cotangents, readouts, first, count, evaluator.cotangents());
+        to_blocks(cotangents, readouts, own, [&](std::size_t b) { return evaluator.cotangents(b); });
         evaluator.differentiate(count, [](std::size_t, std::size_t) {});
-        from_block(evaluator.input_gradients(), width, first, count, results.input_gradients);
+        from_blocks([&](std::size_t b) { return evaluator.input_gradients(b); }, width, own,
+                    results.input_gradients);
       }
-      from_block(evaluator.readouts(), readouts, first, count, results.readouts);
+      from_blocks([&](std::size_t b) { return evaluator.readouts(b); }, readouts, own, results.readouts);
     }
     evaluator.take_parameter_gradient(part_gradients[part]);
   });

@@ -42,13 +42,15 @@ class SampledEvaluator final : public BlockEvaluator {
 
   void differentiate(std::size_t rows, const SetCotangents& set_cotangents) override {
     std::ranges::fill(source_gradients_, 0);
-    Vector weights(readouts_.size() / kBlockRows);
+    Vector weights(readout_block_ / kBlockRows);
     for (std::size_t row = 0; row < rows; ++row) {
       read_row(row);
       set_cotangents(row, 1);
-      for (std::size_t i = 0; i < weights.size(); ++i) weights[i] = cotangents_[i * kBlockRows + row];
+      for (std::size_t i = 0; i < weights.size(); ++i)
+        weights[i] = cotangents_[block_place(weights.size(), i, row)];
       const Vector gradient = estimator_.gradient(point_, weights, shots_, random_).values;
-      for (std::size_t i = 0; i < row_inputs_; ++i) source_gradients_[i * kBlockRows + row] = gradient[i];
+      for (std::size_t i = 0; i < row_inputs_; ++i)
+        source_gradients_[block_place(row_inputs_, i, row)] = gradient[i];
       add_scaled(parameter_gradient_, 1, std::span(gradient).subspan(row_inputs_));
     }
   }
@@ -60,9 +62,9 @@ class SampledEvaluator final : public BlockEvaluator {
 
  private:
   void read_row(std::size_t row) {
-    for (std::size_t i = 0; i < row_inputs_; ++i) point_[i] = sources_[i * kBlockRows + row];
+    for (std::size_t i = 0; i < row_inputs_; ++i) point_[i] = sources_[block_place(row_inputs_, i, row)];
     const Vector values = estimator_.readouts(point_, shots_, random_).values;
-    for (std::size_t i = 0; i < values.size(); ++i) readouts_[i * kBlockRows + row] = values[i];
+    for (std::size_t i = 0; i < values.size(); ++i) readouts_[block_place(values.size(), i, row)] = values[i];
   }
 
   Estimator estimator_;

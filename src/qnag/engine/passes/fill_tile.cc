@@ -18,6 +18,7 @@ TileWork fill_tile(RotationQueue& queue, const Span& support, const TileLimits& 
     work.rotations.insert(work.rotations.end(), taken.begin(), taken.end());
 
     const int known = work.tile.dimension() - (grown.dimension() - support.dimension());
+    if (grown.dimension() >= limits.support) first_new = 0;
     const Mask direction = first_known != 0 && known < limits.known ? first_known : first_new;
     if (direction == 0 || work.tile.dimension() >= limits.directions) return work;
     work.tile.insert(direction);

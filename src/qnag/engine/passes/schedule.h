@@ -18,6 +18,10 @@ class RotationQueue {
   RotationQueue(const std::vector<const Rotation*>& rotations, int qubits)
       : waiting_(rotations.begin(), rotations.end()), qubits_(qubits) {}
 
+  RotationQueue(const std::vector<Rotation>& rotations, int qubits) : qubits_(qubits) {
+    for (const Rotation& rotation : rotations) waiting_.push_back(&rotation);
+  }
+
   /// Offers each ready rotation to `accept`, in order, and removes those that it accepts.
   std::vector<const Rotation*> take(const std::function<bool(const Rotation&)>& accept);
 
@@ -35,9 +39,10 @@ class RotationQueue {
 
 /// How large a tile may be. Its directions are flip masks: it holds the amplitudes that they connect.
 struct TileLimits {
-  int fixed = 0;       ///< it includes this many first directions of the support
-  int known = 0;       ///< at most this many directions within the support
-  int directions = 0;  ///< at most this many in all
+  int fixed = 0;                    ///< it includes this many first directions of the support
+  int known = 0;                    ///< at most this many directions within the support
+  int directions = 0;               ///< at most this many in all
+  int support = kMostPackedQubits;  ///< the support may grow to this many directions
 };
 
 struct TileWork {
@@ -63,5 +68,10 @@ struct Step {
 
 /// Groups the rotations of a tile into few steps.
 std::vector<Step> form_layers(const TileWork& work, int qubits);
+
+/// Extends the support by the steps' flips, in the order of their first use, so that the nonzero amplitudes
+/// are always a prefix. Returns the directions that their tile needs within the old support, as indices of
+/// the state; the lowest `fixed_bits` bits come first.
+Span extend_support(Span& support, std::vector<Step>& steps, int fixed_bits);
 
 }  // namespace qnag
