@@ -29,7 +29,8 @@ target_compile_features(qnag PUBLIC cxx_std_20)
 target_include_directories(qnag PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src> $<INSTALL_INTERFACE:include>)
 target_link_libraries(qnag
   PUBLIC fmt::fmt nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX
-  PRIVATE hwy::hwy Iconv::Iconv ${CSV_LIBRARY} ${UTF8PROC_LIBRARY} $<BUILD_INTERFACE:Eigen3::Eigen>)
+  PRIVATE hwy::hwy Iconv::Iconv ${CSV_LIBRARY} ${UTF8PROC_LIBRARY} ${CMAKE_DL_LIBS}
+          $<BUILD_INTERFACE:Eigen3::Eigen> $<BUILD_INTERFACE:OpenCL::Headers>)
 # The kernels keep vectors in arrays, which the scalable targets forbid. SSSE3 alone is too rare to build for.
 target_compile_definitions(qnag PRIVATE EIGEN_DONT_PARALLELIZE QNAG_VERSION="${PROJECT_VERSION}"
   PUBLIC "$<BUILD_INTERFACE:HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)>")
@@ -42,6 +43,7 @@ file(GLOB glue_sources src/cli/*.cc src/qnag/jobs/*.cc)
 set_source_files_properties(${glue_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
 qnag_embed(qnag iris_csv ${PROJECT_SOURCE_DIR}/examples/iris.csv)
 include(cmake/report_assets.cmake)
+include(cmake/gpu_kernels.cmake)
 
 file(GLOB command_sources CONFIGURE_DEPENDS src/cli/*.cc)
 add_executable(qnag_command ${command_sources} src/qnag/jobs/ranks.cc)

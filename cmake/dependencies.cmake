@@ -75,3 +75,10 @@ if(NOT UTF8PROC_LIBRARY)
   target_compile_definitions(qnag_utf8proc PUBLIC UTF8PROC_STATIC)
   set(UTF8PROC_LIBRARY qnag_utf8proc)
 endif()
+
+# Headers only: the drivers are loaded when they are first used.
+find_package(OpenCLHeaders CONFIG QUIET)
+if(NOT OpenCLHeaders_FOUND)
+  qnag_fetch(opencl_headers opencl-c-headers https://github.com/KhronosGroup/OpenCL-Headers/archive/refs/tags/v2023.02.06.tar.gz ${sources_only})
+  qnag_header_library(OpenCL::Headers ${fetched_source})
+endif()

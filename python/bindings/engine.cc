@@ -13,12 +13,12 @@
 namespace qnag::python {
 namespace {
 
-/// The noise as text, whether the precision is single, and the method.
-using HardwareData = std::tuple<std::string, bool, std::string>;
+/// The noise as text, whether the precision is single, the method and the device.
+using HardwareData = std::tuple<std::string, bool, std::string, std::string>;
 
 Hardware hardware_from(const HardwareData& data) {
-  const auto& [noise, single, method] = data;
-  return {parse_noise(noise), single ? Precision::single : Precision::double_, method};
+  const auto& [noise, single, method, device] = data;
+  return {parse_noise(noise), single ? Precision::single : Precision::double_, method, device};
 }
 
 // Without the GIL, two Python threads could be inside one object at once.

@@ -88,6 +88,7 @@ JobSettings settings_of(const std::string& json) { return settings_from_json(par
 void bind_jobs(nb::module_& module) {
   const auto none = nb::arg().none();
   module.def("version", version);
+  module.def("devices", [] { return to_text(list_devices()); });
   module.def("render_report",
              [](const std::string& data) { return render_report(parse_json(data, "report")); });
   module.def(
@@ -99,10 +100,11 @@ void bind_jobs(nb::module_& module) {
       nb::arg(), nb::arg(), none);
   module.def(
       "resume",
-      [](const std::string& folder, const Note& note, const Callback& callback) {
-        return run(note, callback, [&](const JobContext& context) { return resume_job(folder, context); });
+      [](const std::string& folder, const std::string& device, const Note& note, const Callback& callback) {
+        return run(note, callback,
+                   [&](const JobContext& context) { return resume_job(folder, context, device); });
       },
-      nb::arg(), nb::arg(), none);
+      nb::arg(), nb::arg(), nb::arg(), none);
   module.def(
       "minimize_energy",
       [](const EnergyProblem& problem, const std::string& settings, const Note& note,
@@ -110,7 +112,13 @@ void bind_jobs(nb::module_& module) {
         return run(note, callback, [&](const JobContext& context) {
           Session session(settings_of(settings), context);
           session.keep_no_folder();
-          return minimize_problem(session, problem, "an observable");
+          return session.outlive_device([&] {
+            const Hardware hardware = hardware_of(session.settings());
+            const bool has_moved = hardware.device != problem.hardware.device;
+            return has_moved ? minimize_problem(session, {problem.circuit, problem.observable, hardware},
+                                                "an observable")
+                             : minimize_problem(session, problem, "an observable");
+          });
         });
       },
       nb::arg(), nb::arg(), nb::arg(), none);

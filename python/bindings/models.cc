@@ -101,7 +101,7 @@ void bind_models(nb::module_& module) {
           Session session(settings_from_json(parse_json(settings, "settings")),
                           {.note = note, .circuit = circuit ? &*circuit : nullptr});
           session.keep_no_folder();
-          trained = train_on(table, session, false);
+          trained = session.outlive_device([&] { return train_on(table, session, false); });
         });
         return std::tuple(to_text(trained.outcome.result), std::move(trained.model),
                           std::move(trained.losses));

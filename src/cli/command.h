@@ -43,11 +43,13 @@ Command eval_command();
 Command sample_command();
 Command export_command();
 Command resume_command();
+Command devices_command();
 
 /// Flags that several commands share.
 std::vector<Flag> optimizer_flags(const std::string& steps_default, const std::string& init_default);
 std::vector<Flag> hardware_flags(const std::string& shots_help);
 std::vector<Flag> table_flags();
+Flag device_flag(const std::string& usual);
 Flag explain_flag();
 Flag at_flag();
 std::vector<Flag> joined(const std::vector<std::vector<Flag>>& groups);

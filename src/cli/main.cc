@@ -22,9 +22,9 @@ void stop_on_signals() {
 }
 
 int run(const std::vector<std::string>& arguments, Ranks& ranks) {
-  const std::vector<Command> commands = {train_command(),    predict_command(), descend_command(),
-                                         minimize_command(), maxcut_command(),  eval_command(),
-                                         sample_command(),   export_command(),  resume_command()};
+  const std::vector<Command> commands = {
+      train_command(), predict_command(), descend_command(), minimize_command(), maxcut_command(),
+      eval_command(),  sample_command(),  export_command(),  resume_command(),   devices_command()};
   std::optional<Invocation> invocation = parse_arguments(commands, arguments);
   if (!invocation) return 0;
   Request& request = invocation->request;
@@ -32,7 +32,8 @@ int run(const std::vector<std::string>& arguments, Ranks& ranks) {
   require_same_job(request.settings, ranks);
   if (ranks.rank() == 0) {
     request.context = terminal_context();
-  } else if (name == "predict" || name == "eval" || name == "sample" || name == "export") {
+  } else if (name == "predict" || name == "eval" || name == "sample" || name == "export" ||
+             name == "devices") {
     return 0;  // these have nothing to share out
   }
   request.context.team = &ranks;

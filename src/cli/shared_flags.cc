@@ -34,6 +34,7 @@ std::vector<Flag> hardware_flags(const std::string& shots_help) {
       {"--precision", Type::text, "NAME",
        "double (default) or single, which is faster and errs by up to 1e-6, plus 1e-8 a gate"},
       {"--method", Type::text, "NAME", "How to simulate: " + method_names() + " (default auto)"},
+      device_flag("cpu"),
   };
 }
 
@@ -47,6 +48,11 @@ std::vector<Flag> table_flags() {
        "dmy, mdy or ymd: what comes first in a date, where the file does not show it"},
       {"--case", Type::text, "fold|keep", "Whether words that differ only in case are the same"},
   };
+}
+
+Flag device_flag(const std::string& usual) {
+  return {"--device", Type::text, "NAME",
+          "cpu, gpu, or one that qnag devices lists, such as gpu:1 (default: " + usual + ")"};
 }
 
 Flag explain_flag() {

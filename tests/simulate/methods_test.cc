@@ -10,6 +10,7 @@
 #include "qnag/simulate/sampler.h"
 #include "qnag/simulate/simulation.h"
 #include "support/dense.h"
+#include "support/devices.h"
 #include "support/random_circuits.h"
 
 namespace qnag::test {
@@ -54,7 +55,7 @@ TEST(Methods, EachGivesTheDenseValueAndGradient) {
         return dense_expectation(dense_state(task.narrow, at), task.packed);
       };
       const Vector slopes = numeric_gradient(dense, task.point);
-      const Simulation simulation(task.wide, {&task.observable, 1}, {.method = std::string(method.name)});
+      const Simulation simulation(task.wide, {&task.observable, 1}, hardware_for(method));
       EXPECT_EQ(simulation.method(), method.name);
       if (simulation.cost().is_exact) {
         Vector gradient(2);
@@ -78,8 +79,7 @@ TEST(Methods, EachGivesTheDenseCounts) {
       const Amplitudes state = dense_state(task.narrow, task.point);
       Vector unexplained(state.size());
       std::ranges::transform(state, unexplained.begin(), [](auto amplitude) { return std::norm(amplitude); });
-      const Samples samples =
-          sample_counts(task.wide, task.point, {kShots, 1, {.method = std::string(method.name)}});
+      const Samples samples = sample_counts(task.wide, task.point, {kShots, 1, hardware_for(method)});
       EXPECT_EQ(samples.method, method.name);
       for (const auto& [key, count] : samples.counts) {
         Mask index = 0;
@@ -133,7 +133,7 @@ TEST(Methods, ARefusalGivesEachReason) {
     ADD_FAILURE();
   } catch (const InputError& error) {
     for (const Method& method : method_table())
-      EXPECT_NE(std::string(error.what()).find(method.name), std::string::npos);
+      EXPECT_EQ(std::string(error.what()).find(method.name) == std::string::npos, method.runs_on_gpu);
   }
   EXPECT_THROW(Simulation(Circuit(2), std::vector{Observable::z(2)}, {}), InputError);
   EXPECT_THROW(

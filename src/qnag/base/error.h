@@ -21,6 +21,12 @@ class InputError : public Error {
   using Error::Error;
 };
 
+/// A call to a GPU's driver failed.
+class DeviceError : public Error {
+ public:
+  using Error::Error;
+};
+
 template <class... Args>
 [[noreturn]] void reject(fmt::format_string<Args...> format, Args&&... args) {
   throw InputError(fmt::format(format, std::forward<Args>(args)...));

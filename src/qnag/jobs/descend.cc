@@ -31,9 +31,9 @@ Outcome descend(Session& session) {
   if (names.size() == 1 && names[0].size() > 3 && formula.graph.size() == 1) {
     reject("there is no landscape {}; there are rosenbrock, bowl and ripples", quote(names[0]));
   }
-  if (!settings.readout &&
-      !(settings.shots + settings.noise + settings.precision + settings.method).empty()) {
-    reject("a formula runs no circuit, so --shots, --noise, --method and --precision need --readout");
+  if (!settings.readout && settings.names_hardware()) {
+    reject(
+        "a formula runs no circuit, so --shots, --noise, --method, --device and --precision need --readout");
   }
   hardware_of(settings);  // a mistake in these should show now, not after the run
   shots_of(settings);

@@ -7,22 +7,39 @@
 #include "qnag/base/text.h"
 #include "qnag/jobs/commands.h"
 #include "qnag/jobs/result_file.h"
+#include "qnag/methods/gpu/devices.h"
 
 namespace qnag {
 namespace {
 
-Outcome run_session(Session& session) {
+Outcome run_command(Session& session) {
   const std::string& command = session.settings().command;
+  if (command == "train") return train(session);
+  if (command == "descend") return descend(session);
+  if (command == "minimize") return minimize_energy(session);
+  if (command == "maxcut") return maximize_cut(session);
+  reject("{} is not a command that optimizes", quote(command));
+}
+
+Outcome run_session(Session& session) {
   try {
-    if (command == "train") return train(session);
-    if (command == "descend") return descend(session);
-    if (command == "minimize") return minimize_energy(session);
-    if (command == "maxcut") return maximize_cut(session);
+    return session.outlive_device([&] { return run_command(session); });
   } catch (...) {
     session.abandon();
     throw;
   }
-  reject("{} is not a command that optimizes", quote(command));
+}
+
+// A run takes the same steps on any device, to within rounding.
+void choose_device(JobSettings& settings, const std::string& device, const JobContext& context) {
+  if (!device.empty()) return settings.move_to(device);
+  if (!settings.is_on_gpu()) return;
+  try {
+    gpu::find_device(settings.device);
+  } catch (const InputError& error) {
+    context.note(fmt::format("warning: the run goes on on the CPU, since {}", error.what()));
+    settings.move_to("cpu");
+  }
 }
 
 Outcome stored_outcome(const std::filesystem::path& path) {
@@ -42,7 +59,7 @@ Outcome run_job(const JobSettings& settings, const JobContext& context) {
   return run_session(session);
 }
 
-Outcome resume_job(const std::string& folder, const JobContext& context) {
+Outcome resume_job(const std::string& folder, const JobContext& context, const std::string& device) {
   const std::filesystem::path path = folder;
   std::optional<RunFolder> locked =
       context.team->rank() == 0 ? std::optional(RunFolder::reopen(folder)) : std::nullopt;
@@ -60,6 +77,7 @@ Outcome resume_job(const std::string& folder, const JobContext& context) {
   }
   Checkpoint checkpoint = read_checkpoint(path / run_file::kCheckpoint);
   context.team->exchange("");  // nor is it replaced before all have read it
+  choose_device(checkpoint.settings, device, context);
   Session session(std::move(checkpoint), std::move(locked), context);
   return run_session(session);
 }

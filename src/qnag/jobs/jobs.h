@@ -38,13 +38,17 @@ struct Outcome {
 Outcome run_job(const JobSettings& settings, const JobContext& context = {});
 
 /// Continues the run in this folder from its checkpoint. For a finished run it returns the stored result.
-Outcome resume_job(const std::string& folder, const JobContext& context = {});
+/// With no `device` it runs on its own, or on the CPU if that is gone.
+Outcome resume_job(const std::string& folder, const JobContext& context = {}, const std::string& device = "");
 
 Json evaluate_circuit(const JobSettings& settings, const JobContext& context = {});
 Json sample_circuit(const JobSettings& settings, const JobContext& context = {});
 
 /// OpenQASM 3 for the trained circuit of a run folder or a model file.
 std::string export_circuit(const std::string& run);
+
+/// The CPU, the devices that the drivers have, and why a driver has none.
+Json list_devices();
 
 std::string version();
 

@@ -113,7 +113,8 @@ Hardware hardware_of(const JobSettings& settings) {
   Hardware hardware{parse_noise(settings.noise),
                     precision == "single" ? Precision::single : Precision::double_};
   if (!settings.method.empty()) hardware.method = settings.method;
-  require_method_name(hardware.method);
+  if (!settings.device.empty()) hardware.device = settings.device;
+  require_method_on_device(hardware.method, hardware.device);
   return hardware;
 }
 

@@ -27,13 +27,14 @@ TablePredictions predict_table(const JobSettings& settings, const JobContext& co
   if (!settings.noise.empty()) model.hardware.noise = asked.noise;
   if (!settings.precision.empty()) model.hardware.precision = asked.precision;
   model.hardware.method = asked.method;
+  model.hardware.device = asked.device;
   if (!settings.case_rule.empty()) model.features.case_rule = parse_case_rule(settings.case_rule);
   const std::optional<Circuit>& circuit = model.network.circuit;
   if (!circuit && (settings.readout || settings.circuit_inputs ||
-                   !(settings.shots + settings.noise + settings.method).empty())) {
+                   !(settings.shots + settings.noise + settings.method).empty() || settings.is_on_gpu())) {
     reject(
-        "a {} model has no circuit, so --readouts, --circuit-inputs, --method, --shots and --noise do not "
-        "apply",
+        "a {} model has no circuit, so --readouts, --circuit-inputs, --method, --device, --shots and --noise "
+        "do not apply",
         model.name);
   }
   const bool needs_shots = !simulation_for(model).cost.is_exact;

@@ -30,10 +30,11 @@ Recipe::Recipe(const Examples& examples, const Session& session) : Recipe(exampl
   if (!is_network()) {
     if (qubits_ || layers_ || !settings.circuit.empty() || settings.explain)
       reject("--model {} has no circuit, so --qubits, --layers, --circuit and --explain do not apply", name_);
-    if (!settings.readout &&
-        !(settings.shots + settings.noise + settings.precision + settings.method).empty()) {
-      reject("--model {} runs no circuit, so --shots, --noise, --method and --precision need --readout",
-             name_);
+    if (!settings.readout && settings.names_hardware()) {
+      reject(
+          "--model {} runs no circuit, so --shots, --noise, --method, --device and --precision need "
+          "--readout",
+          name_);
     }
     if (settings.regress && name_ == "logistic")
       reject("--model logistic predicts classes; for --regress use quantum or least-squares");

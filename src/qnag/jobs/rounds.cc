@@ -141,7 +141,7 @@ class Session::Rounds {
     // A job that ends before its first checkpoint is due never pays for one.
     const bool due = began >= session_.last_checkpoint_ + session_.interval_ || session_.interrupted_ ||
                      session_.has_progress_;
-    if (!shares && !(due && session_.saves())) {
+    if (!shares && !(due && (session_.saves() || session_.settings_.is_on_gpu()))) {
       if (due) session_.last_checkpoint_ = began;
       return;
     }

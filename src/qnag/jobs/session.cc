@@ -106,6 +106,17 @@ std::vector<Json> Session::work_out(const std::string& name, std::size_t count,
   return results;
 }
 
+void Session::rewind_to_cpu(const DeviceError& error) {
+  if (checkpoint_.fingerprint.empty()) throw error;  // no run has begun, so there is nothing to keep
+  if (context_.team->size() > 1)                     // and the other ranks cannot be called back
+    throw DeviceError(fmt::format("{}; qnag resume with --device cpu can finish this run", error.what()));
+  context_.note(
+      fmt::format("warning: {}; the run goes on from its last checkpoint, on the CPU", error.what()));
+  settings_.move_to("cpu");
+  next_run_ = 0;
+  resumed_ = true;
+}
+
 bool Session::anyone(bool mine) const {
   return std::ranges::count(context_.team->exchange(mine ? "1" : "0"), "1") > 0;
 }

@@ -52,6 +52,18 @@ class Session {
   std::vector<Json> work_out(const std::string& name, std::size_t count,
                              const std::function<Json(std::size_t)>& task);
 
+  /// The result of `job`, which uses this session. If it loses its GPU, it is called again to go on from the
+  /// last checkpoint on the CPU.
+  template <class Job>
+  auto outlive_device(const Job& job) {
+    try {
+      return job();
+    } catch (const DeviceError& error) {
+      rewind_to_cpu(error);
+    }
+    return job();
+  }
+
   [[nodiscard]] bool interrupted() const { return interrupted_; }
 
   /// Whether this process writes the folder. If not, nothing need be prepared for `save`.
@@ -72,6 +84,7 @@ class Session {
   class Rounds;
   [[nodiscard]] double seconds() const;
   [[nodiscard]] bool anyone(bool mine) const;
+  void rewind_to_cpu(const DeviceError& error);
   void write_checkpoint();
   void note_failure(const Error& error);
 

@@ -38,6 +38,7 @@ void for_each_setting(Settings& s, const Visit& visit) {
   visit("noise", s.noise);
   visit("precision", s.precision);
   visit("method", s.method);
+  visit("device", s.device);
   visit("explain", s.explain);
   visit("gradient", s.gradient);
   visit("circuit_inputs", s.circuit_inputs);

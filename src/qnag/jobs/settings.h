@@ -43,6 +43,7 @@ struct JobSettings {
   std::string noise;
   std::string precision;
   std::string method;
+  std::string device;
   bool explain = false;
   bool gradient = false;
   bool circuit_inputs = false;
@@ -71,6 +72,19 @@ struct JobSettings {
   std::string ansatz;
   std::optional<int> qubits;
   std::optional<int> layers;
+
+  /// Whether any flag says how circuits are to run.
+  [[nodiscard]] bool names_hardware() const {
+    return !(shots + noise + precision + method).empty() || is_on_gpu();
+  }
+  [[nodiscard]] bool is_on_gpu() const { return !device.empty() && device != "cpu"; }
+
+  /// A method that was named for one kind of device cannot run on the other.
+  void move_to(const std::string& other_device) {
+    const bool was_on_gpu = is_on_gpu();
+    device = other_device;
+    if (is_on_gpu() != was_on_gpu) method.clear();
+  }
 };
 
 Json settings_to_json(const JobSettings& settings);

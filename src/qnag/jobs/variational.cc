@@ -153,7 +153,7 @@ Outcome maximize_cut(Session& session) {
   const int layers = settings.layers.value_or(3);
   Circuit circuit = qaoa_circuit(graph, layers);
   // The cuts are sampled from the whole state, so the run must hold it even if its light cone does not.
-  require_states_fit(circuit.qubits, 1, hardware_of(settings).precision);
+  require_sampling_fits(circuit, hardware_of(settings));
   const EnergyProblem problem(std::move(circuit), cut_observable(graph), hardware_of(settings));
   const Vector ramp = [&] {
     Energy energy(problem);

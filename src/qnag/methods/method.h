@@ -38,17 +38,21 @@ struct CircuitTask {
   std::variant<Expectations, Counts> measurement;
   double readout_error = 0;
   Precision precision = Precision::double_;
+  std::string device = "cpu";
 
   [[nodiscard]] const Expectations* expectations() const { return std::get_if<Expectations>(&measurement); }
   [[nodiscard]] std::uint64_t shots() const { return std::get<Counts>(measurement).shots; }
 };
 
+/// For a task of expectations: the sums whose exact expectations are what its misread shots average to.
+std::vector<PauliSum> misread_readouts(const CircuitTask& task);
+
 struct Cost {
-  double cycles = 0;  ///< roughly, for one row or for all the counts
-  double bytes = 0;
-  bool is_exact = true;        ///< false if an expectation can only be estimated, from shots
-  bool fills_threads = false;  ///< one row is shared among the threads, so rows should come one by one
-  std::size_t rows_at_once = 1;
+  double cycles = 0;             ///< roughly, for one row or for all the counts
+  double bytes = 0;              ///< of the device that it runs on
+  bool is_exact = true;          ///< false if an expectation can only be estimated, from shots
+  bool fills_threads = false;    ///< one row is shared among the threads, so rows should come one by one
+  std::size_t rows_at_once = 1;  ///< that a call to an evaluator should have; it may be several blocks
 };
 
 /// Completes the sentence that the method's name begins.
@@ -84,6 +88,7 @@ struct Method {
   std::string_view name;
   Assessment (*assess)(const CircuitTask&);
   std::unique_ptr<Program> (*compile)(const CircuitTask&);
+  bool runs_on_gpu = false;  ///< then its `assess` judges the memory too
 };
 
 /// Among methods of equal cost, the earlier is chosen.

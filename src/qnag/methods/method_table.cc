@@ -1,6 +1,7 @@
 #include <array>
 
 #include "qnag/methods/density_matrix/method.h"
+#include "qnag/methods/gpu/method.h"
 #include "qnag/methods/state_vector/method.h"
 #include "qnag/methods/trajectories/method.h"
 
@@ -11,6 +12,7 @@ std::span<const Method> method_table() {
       Method{"state-vector", assess_state_vector, compile_state_vector},
       Method{"density-matrix", assess_density_matrix, compile_density_matrix},
       Method{"trajectories", assess_trajectories, compile_trajectories},
+      Method{"gpu", assess_gpu, compile_gpu, true},
   };
   return kTable;
 }

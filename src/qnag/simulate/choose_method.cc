@@ -8,6 +8,7 @@
 #include "qnag/base/error.h"
 #include "qnag/base/memory.h"
 #include "qnag/base/text.h"
+#include "qnag/methods/gpu/devices.h"
 
 namespace qnag {
 namespace {
@@ -34,23 +35,31 @@ std::string method_names() {
   return names;
 }
 
-void require_method_name(std::string_view name) {
-  if (name == kAutomatic || std::ranges::count(method_table(), name, &Method::name) > 0) return;
-  reject("the method is {}, but must be one of {}", quote(name), method_names());
+void require_method_on_device(std::string_view name, std::string_view device) {
+  gpu::require_device_name(device);
+  if (name == kAutomatic) return;
+  const auto method = std::ranges::find(method_table(), name, &Method::name);
+  if (method == method_table().end())
+    reject("the method is {}, but must be one of {}", quote(name), method_names());
+  if (method->runs_on_gpu != (device != "cpu"))
+    reject("the method {} runs on {}, but the device is {}", name, method->runs_on_gpu ? "a gpu" : "the cpu",
+           device);
 }
 
 Choice choose_method(const CircuitTask& task, std::string_view name) {
-  require_method_name(name);
+  require_method_on_device(name, task.device);
+  const bool on_gpu = task.device != "cpu";
   Choice best;
   std::vector<std::string> reasons;
   for (const Method& method : method_table()) {
-    if (name != kAutomatic && name != method.name) continue;
+    if (method.runs_on_gpu != on_gpu || (name != kAutomatic && name != method.name)) continue;
     const Assessment assessment = method.assess(task);
     const auto* const cost = std::get_if<Cost>(&assessment);
     if (cost != nullptr && (best.method == nullptr || is_better(*cost, best.cost))) best = {&method, *cost};
     reasons.push_back(fmt::format("the method {} {}", method.name, reason_against(assessment)));
   }
-  if (best.method != nullptr && fits_in_memory(best.cost.bytes)) return best;
+  if (best.method != nullptr && (on_gpu || fits_in_memory(best.cost.bytes))) return best;
+  if (on_gpu) reasons.emplace_back("the cpu has other methods");
   reject("{} cannot be simulated on the {} that the result depends on: {}", task.circuit.source,
          counted(task.circuit.qubits, "qubit"), fmt::join(reasons, "; "));
 }

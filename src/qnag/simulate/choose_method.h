@@ -14,11 +14,13 @@ struct Choice {
 /// With commas between them.
 std::string method_names();
 
-/// Throws unless the name is "auto" or that of a method.
-void require_method_name(std::string_view name);
+/// Throws unless the device's name is well formed, and the name is "auto" or that of a method for that
+/// device.
+void require_method_on_device(std::string_view name, std::string_view device);
 
-/// The named method or, for "auto", the cheapest that is exact, and failing that the cheapest. The choice
-/// depends on the task alone: too little memory refuses it, with each method's reason, but never changes it.
+/// The named method or, for "auto", the cheapest on the task's device that is exact, and failing that the
+/// cheapest. The choice depends on the task alone: too little memory refuses it, with each method's reason,
+/// but never changes it.
 Choice choose_method(const CircuitTask& task, std::string_view name);
 
 }  // namespace qnag

@@ -66,7 +66,8 @@ LikeliestStates likeliest_states(const Circuit& circuit, std::span<const double>
   using State = LikeliestStates::State;
   Circuit active = bind_inputs(circuit, inputs);
   LikeliestStates found{drop_idle_qubits(active)};
-  if (active.qubits > most_qubits) return found;
+  if (active.qubits > most_qubits || !fits_in_memory(state_bytes(active.qubits, Precision::double_)))
+    return found;
   std::priority_queue<State, std::vector<State>, std::greater<>> top;
   const Tally keep_if_likely = [&](Mask bits, double probability) {
     if (probability < 1e-9 || (top.size() == count && probability <= top.top().probability)) return;

@@ -13,6 +13,7 @@ struct Hardware {
   Noise noise;
   Precision precision = Precision::double_;
   std::string method = "auto";  ///< or the name of a row of the method table
+  std::string device = "cpu";   ///< or "gpu", or "gpu:N"
 
   [[nodiscard]] double resolution() const {
     return precision == Precision::single ? std::numeric_limits<float>::epsilon()

@@ -56,12 +56,17 @@ void misread_bits(const std::string& bits, std::uint64_t shots, std::span<const 
 
 }  // namespace
 
+void require_sampling_fits(const Circuit& circuit, const Hardware& hardware) {
+  choose_method({add_gate_noise(circuit, hardware.noise), Counts{1}, 0, hardware.precision, hardware.device},
+                hardware.method);
+}
+
 Samples sample_counts(const Circuit& circuit, std::span<const double> inputs, const SampleOptions& options) {
   if (options.shots < 1 || options.shots > kMostShots)
     reject("shots is {}, but must be from 1 to {}", options.shots, kMostShots);
   const Hardware& hardware = options.hardware;
   CircuitTask task{add_gate_noise(bind_inputs(circuit, inputs), hardware.noise), Counts{options.shots},
-                   hardware.noise.readout, hardware.precision};
+                   hardware.noise.readout, hardware.precision, hardware.device};
   Circuit& bound = task.circuit;
   measure_all_if_none(bound);
   narrow_to_bits(bound);

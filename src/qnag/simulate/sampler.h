@@ -27,4 +27,7 @@ struct Samples {
 /// measured.
 Samples sample_counts(const Circuit& circuit, std::span<const double> inputs, const SampleOptions& options);
 
+/// Throws now what sampling every qubit of this circuit would throw for want of memory or of a method.
+void require_sampling_fits(const Circuit& circuit, const Hardware& hardware);
+
 }  // namespace qnag

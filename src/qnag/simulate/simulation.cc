@@ -16,7 +16,7 @@ CircuitTask task_for(const Circuit& circuit, std::span<const Observable> readout
   for (const Observable& readout : readouts) require_within(readout, circuit);
   CircuitTask task{add_gate_noise(circuit, hardware.noise),
                    Expectations{{readouts.begin(), readouts.end()}, usage}, hardware.noise.readout,
-                   hardware.precision};
+                   hardware.precision, hardware.device};
   narrow_to_readouts(task.circuit, std::get<Expectations>(task.measurement).readouts, task.readout_error);
   return task;
 }

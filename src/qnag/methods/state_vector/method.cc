@@ -3,7 +3,6 @@
 #include <cmath>
 #include <optional>
 
-#include "qnag/circuit/noise.h"
 #include "qnag/engine/branches.h"
 
 namespace qnag {
@@ -52,12 +51,8 @@ class StateVectorProgram : public Program {
   explicit StateVectorProgram(const CircuitTask& task) : task_(task) {
     const Expectations* const wanted = task.expectations();
     if (wanted == nullptr) return;
-    std::vector<PauliSum> readouts;
-    readouts.reserve(wanted->readouts.size());
-    for (const Observable& readout : wanted->readouts)
-      readouts.push_back(as_misread(pack(readout), task.readout_error));
     compiled_ = compile(
-        task.circuit, readouts,
+        task.circuit, misread_readouts(task),
         {.row_inputs = wanted->usage.row_inputs, .rows = wanted->usage.rows, .precision = task.precision});
   }
 

@@ -1,0 +1,11 @@
+# The GPU's kernels are embedded as one text, which a driver compiles when a device is first used.
+set(joined ${PROJECT_BINARY_DIR}/gpu_kernels.cl)
+set(kernels "")
+foreach(name dialect.cl tables.h tile.cl turns.cl passes.cl readout.cl numbers.cl)
+  set(part ${PROJECT_SOURCE_DIR}/src/qnag/methods/gpu/kernels/${name})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${part})
+  file(READ ${part} text)
+  string(APPEND kernels "#line 1 \"${name}\"\n${text}")
+endforeach()
+file(WRITE ${joined} "${kernels}")
+qnag_embed(qnag gpu_kernels ${joined})

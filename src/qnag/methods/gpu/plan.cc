@@ -1,0 +1,50 @@
+#include "qnag/methods/gpu/plan.h"
+
+#include <fmt/format.h>
+
+#include <optional>
+#include <utility>
+
+#include "qnag/base/text.h"
+#include "qnag/engine/lowered.h"
+
+namespace qnag::gpu {
+
+// The weights are in multiply-adds, of which an H100 does about 3,000 in a cycle of its host.
+double estimated_cycles(const DevicePlan& plan) {
+  constexpr double kCyclesToLaunchAPass = 2e4;
+  const Effort& effort = plan.effort;
+  return (60 * effort.amplitudes_moved + 16 * effort.amplitudes_swept + 10 * effort.amplitudes_turned +
+          effort.multiply_adds) /
+             3000 +
+         kCyclesToLaunchAPass * static_cast<double>(plan.passes.size());
+}
+
+DevicePlan plan_expectations(const Circuit& circuit, std::span<const PauliSum> readouts, const Shape& shape) {
+  std::optional<DevicePlan> best;
+  for (const Lowered& way : lower_each_way(circuit, readouts)) {
+    DevicePlan plan = plan_gates(way.rotations, circuit.qubits, shape);
+    plan_readouts(plan, way.readouts);
+    if (!best || estimated_cycles(plan) < estimated_cycles(*best)) best = std::move(plan);
+  }
+  return std::move(best.value());
+}
+
+std::string explain(const DevicePlan& plan) {
+  constexpr unsigned kMostShown = 12;
+  std::string text = fmt::format("  state    2^{} amplitudes can be nonzero\n", plan.support.dimension());
+  for (unsigned number = 0; number < std::min(plan.gates.end, kMostShown); ++number) {
+    const Tiling& pass = plan.passes[number];
+    text +=
+        fmt::format("  pass {:<3} {} of 2^{}: {} in {}\n", number + 1,
+                    counted(bit(static_cast<int>(pass.bits_after - pass.tile_bits)), "tile"), pass.tile_bits,
+                    counted(plan.sweeps[pass.end - 1].end_turn - plan.sweeps[pass.first].first_turn, "turn"),
+                    counted(pass.end - pass.first, "sweep"));
+  }
+  if (plan.gates.end > kMostShown) text += fmt::format("  and {} more passes\n", plan.gates.end - kMostShown);
+  return text + fmt::format("  readout  {} in {} through the state\n",
+                            counted(plan.readout_terms.size(), "term"),
+                            counted(plan.measuring.end - plan.measuring.first, "trip"));
+}
+
+}  // namespace qnag::gpu

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <deque>
+#include <vector>
+
+#include "qnag/engine/draws.h"
+#include "qnag/methods/gpu/card.h"
+
+namespace qnag::gpu {
+
+/// Draws indices of a state on the card. The card adds the probabilities up in a tree, and the shots go down
+/// it, so only the branches that get a shot are copied to the host.
+class Sampler {
+ public:
+  explicit Sampler(Card& card) : card_(card), picked_(card), probabilities_(card) {}
+
+  /// The state has 2^bits amplitudes. No shots give probabilities.
+  void sample(Handle state, int bits, std::uint64_t shots, Random& random, const Tally& tally);
+
+ private:
+  struct Level {
+    Index nodes = 0;
+    Handle memory = 0;  // the state itself, for the first level
+  };
+  struct Node {
+    Index index = 0;
+    std::uint64_t shots = 0;
+  };
+
+  void descend(std::size_t level, std::span<const Node> parents, Random& random, const Tally& tally);
+
+  Card& card_;
+  std::vector<Level> levels_;
+  std::deque<Memory> sums_;
+  Memory picked_;
+  Memory probabilities_;
+};
+
+}  // namespace qnag::gpu
