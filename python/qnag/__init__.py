@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from ._core import Error, InputError, set_threads, version
 from .circuit import Angle, Circuit
 from .expectation import Estimate, Expectation
-from .jobs import descend, maxcut, minimize, resume, train
+from .jobs import descend, devices, maxcut, minimize, resume, train
 from .observable import Observable
 from .result import History, Result, Step
 from .scipy import scipy_method
@@ -32,6 +32,7 @@ __all__ = [
     "Result",
     "Step",
     "descend",
+    "devices",
     "maxcut",
     "minimize",
     "resume",

@@ -33,6 +33,7 @@ class RunOptions(TypedDict, total=False):
     noise: Noise
     precision: Literal["double", "single"] | None
     method: str | None
+    device: str | None
 
 
 class CircuitOptions(RunOptions, total=False):

@@ -11,7 +11,7 @@ from pennylane.measurements import ExpectationMP
 
 from . import _core
 from ._readouts import Readouts
-from ._values import Array
+from ._values import Array, Hardware
 from .circuit import Circuit
 from .observable import Observable
 
@@ -68,9 +68,11 @@ Terms = tuple[tuple[complex, tuple[tuple[int, str], ...]], ...]
 
 
 @functools.lru_cache(maxsize=4)  # each holds its state vectors
-def readouts_of(qubits: int, gates: tuple[Gate, ...], observables: tuple[Terms, ...]) -> Readouts:
+def readouts_of(
+    qubits: int, gates: tuple[Gate, ...], observables: tuple[Terms, ...], hardware: Hardware
+) -> Readouts:
     converted = [Observable((weight, dict(letters)) for weight, letters in terms) for terms in observables]
-    return Readouts(circuit_of(qubits, gates), converted)
+    return Readouts(circuit_of(qubits, gates), converted, hardware=hardware)
 
 
 def pauli_sentence(observable: Any) -> Any:
@@ -114,9 +116,9 @@ class Job:
             for word, w in pauli_sentence(observable).items()
         )
 
-    def readouts(self) -> Readouts:
+    def readouts(self, hardware: Hardware) -> Readouts:
         return readouts_of(
-            len(self.wires), self.gates, tuple(self._terms(m.obs) for m in self.tape.measurements)
+            len(self.wires), self.gates, tuple(self._terms(m.obs) for m in self.tape.measurements), hardware
         )
 
     def states(self, with_phase: bool) -> Any:

@@ -61,15 +61,18 @@ class Hardware(NamedTuple):
     noise: str = ""
     is_single: bool = False
     method: str = "auto"
+    device: str = "cpu"
 
 
 IDEAL = Hardware()
 
 
-def hardware_of(noise: Noise = None, precision: str = "double", method: str = "auto") -> Hardware:
+def hardware_of(
+    noise: Noise = None, precision: str = "double", method: str = "auto", device: str = "cpu"
+) -> Hardware:
     if precision not in ("double", "single"):
         raise InputError(f"precision is {precision!r}, but must be 'double' or 'single'")
-    return Hardware(noise_text(noise), precision == "single", method)
+    return Hardware(noise_text(noise), precision == "single", method, str(device))
 
 
 def comes_from(package: str, thing: object) -> bool:

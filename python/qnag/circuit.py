@@ -173,11 +173,12 @@ class Circuit(GateMethods):
         noise: Noise = None,
         precision: str = "double",
         method: str = "auto",
+        device: str = "cpu",
     ) -> dict[str, int]:
         """Counts, keyed as Qiskit keys them. With no measurement in the circuit, every qubit is measured."""
         values = as_array(point, self.parameters)
         return _core.sample(
-            self._core, values, checked_shots(shots), seed, hardware_of(noise, precision, method)
+            self._core, values, checked_shots(shots), seed, hardware_of(noise, precision, method, device)
         )
 
     def state(self, point: Point = ()) -> NDArray[np.complex128]:

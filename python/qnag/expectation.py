@@ -29,6 +29,7 @@ class Expectation:
     shots: int
     noise: str
     precision: str
+    device: str
     seed: int
 
     def __init__(
@@ -40,17 +41,19 @@ class Expectation:
         noise: Noise = None,
         precision: str = "double",
         method: str = "auto",
+        device: str = "cpu",
         seed: int = 0,
     ) -> None:
         self._circuit = as_circuit(circuit).copy()
         self._names = self._circuit.parameters
-        self._hardware = hardware_of(noise, precision, method)
+        self._hardware = hardware_of(noise, precision, method, device)
         self._calls = 0
         self.__dict__.update(
             observable=as_observable(observable),
             shots=0 if shots is None else checked_shots(shots),
             noise=self._hardware.noise,
             precision=precision,
+            device=device,
             seed=seed,
         )
         self._batch = Readouts(self._circuit, [self.observable], hardware=self._hardware)

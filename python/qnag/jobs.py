@@ -99,9 +99,14 @@ def maxcut(graph: PathName, *, callback: Callback | None = None, **options: Unpa
     return _run("maxcut", callback, graph=graph, **checked("maxcut", options, MaxcutOptions))
 
 
-def resume(run: PathName, *, callback: Callback | None = None) -> Result:
-    """Continues the run in this folder from its checkpoint."""
-    return Result(*_core.resume(os.fspath(run), pass_on, _observer(callback)))
+def resume(run: PathName, *, device: str | None = None, callback: Callback | None = None) -> Result:
+    """Continues the run in this folder from its checkpoint, by default on its own device if that is there."""
+    return Result(*_core.resume(os.fspath(run), device or "", pass_on, _observer(callback)))
+
+
+def devices() -> list[dict[str, Any]]:
+    """What `device=` can name. Each has `device`, `name`, `runtime`, `is_gpu` and `memory_bytes`."""
+    return list(json.loads(_core.devices())["devices"])
 
 
 def _minimize_expectation(
@@ -111,6 +116,7 @@ def _minimize_expectation(
         "noise": expectation.noise or None,
         "precision": expectation.precision,
         "method": None if expectation._hardware.method == "auto" else expectation.method,
+        "device": expectation.device,
     }
     options = {"shots": expectation.shots or None, "seed": expectation.seed} | hardware | options
     circuit, observable = expectation._circuit, expectation.observable
@@ -162,7 +168,7 @@ def minimize(
             )
         return _minimize_expectation(objective, callback, options)
 
-    refused = ["out", "noise", "precision", "method"] + (
+    refused = ["out", "noise", "precision", "method", "device"] + (
         [] if isinstance(objective, ShotObjective) else ["shots"]
     )
     if misplaced := [name for name in refused if options.get(name) is not None]:

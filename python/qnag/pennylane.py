@@ -17,6 +17,7 @@ from pennylane.transforms.core import CompilePipeline
 
 from ._readouts import Readouts
 from ._tapes import GATES, Job, gate_of, is_pauli_expectation
+from ._values import hardware_of
 
 
 def _is_native(operation: Any) -> bool:
@@ -46,8 +47,9 @@ class QnagQubit(Device):
 
     name = "qnag.qubit"
 
-    def __init__(self, wires: Any = None, shots: Any = None, seed: Any = None) -> None:
+    def __init__(self, wires: Any = None, shots: Any = None, seed: Any = None, device: str = "cpu") -> None:
         super().__init__(wires=wires, shots=shots)
+        self._hardware = hardware_of(device=device)
         self._random = np.random.default_rng(seed)
 
     def supports_derivatives(
@@ -159,7 +161,7 @@ class QnagQubit(Device):
         jobs = [self._differentiable(tape) for tape in tapes]
         batches: dict[Readouts, list[Job]] = defaultdict(list)
         for job in jobs:
-            batches[job.readouts()].append(job)
+            batches[job.readouts(self._hardware)].append(job)
         results, jacobians = {}, {}
         for readouts, members in batches.items():
             rows = np.concatenate([job.rows for job in members])
@@ -184,7 +186,7 @@ class QnagQubit(Device):
         # JAX and autograd send many cotangents at once, on a last axis, when they build a Jacobian.
         extra = given.shape[(count > 1) + (job.tape.batch_size is not None) :]
         stacked = given.reshape(count, rows, -1)
-        readouts = job.readouts()
+        readouts = job.readouts(self._hardware)
         slopes = np.stack(
             [readouts.vjp(job.rows, stacked[..., k].T)[1] for k in range(stacked.shape[-1])], axis=-1
         )

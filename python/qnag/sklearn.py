@@ -64,6 +64,7 @@ class _QuantumEstimator(BaseEstimator):
         noise: Noise = None,
         precision: str = "double",
         method: str = "auto",
+        device: str = "cpu",
         random_state: Any = 0,
     ) -> None:
         self.qubits = qubits
@@ -82,6 +83,7 @@ class _QuantumEstimator(BaseEstimator):
         self.noise = noise
         self.precision = precision
         self.method = method
+        self.device = device
         self.random_state = random_state
 
     def __sklearn_tags__(self) -> Any:
@@ -205,6 +207,7 @@ class QuantumClassifier(ClassifierMixin, _QuantumEstimator):
         noise: Noise = None,
         precision: str = "double",
         method: str = "auto",
+        device: str = "cpu",
         class_weight: str | Mapping[Any, float] | None = None,
         random_state: Any = 0,
     ) -> None:
@@ -225,6 +228,7 @@ class QuantumClassifier(ClassifierMixin, _QuantumEstimator):
             noise=noise,
             precision=precision,
             method=method,
+            device=device,
             random_state=random_state,
         )
         self.class_weight = class_weight

@@ -51,7 +51,8 @@ class QuantumLayer(torch.nn.Module):
     """Maps (..., inputs) to (..., observables), with exact gradients for the inputs and the weights.
 
     `inputs` names the parameters that take the layer's input: a pattern such as "x*", or a list. The others are
-    `weight`, which starts uniform in ±0.3. The observables default to Z on each qubit.
+    `weight`, which starts uniform in ±0.3. The observables default to Z on each qubit. `device` is where the circuit
+    runs, as `qnag.devices` names it; the tensors may be anywhere.
     """
 
     def __init__(
@@ -61,6 +62,7 @@ class QuantumLayer(torch.nn.Module):
         *,
         inputs: str | Sequence[str] = "x*",
         precision: str = "double",
+        device: str = "cpu",
     ) -> None:
         super().__init__()
         circuit = as_circuit(circuit)
@@ -68,7 +70,10 @@ class QuantumLayer(torch.nn.Module):
         observables = [f"Z{qubit}" for qubit in range(circuit.qubits)] if observables is None else observables
         self.input_names, self.weight_names = core.inputs[:count], core.inputs[count:]
         self._readouts = Readouts(
-            Circuit._wrap(core), [*map(as_observable, observables)], count, hardware_of(precision=precision)
+            Circuit._wrap(core),
+            [*map(as_observable, observables)],
+            count,
+            hardware_of(precision=precision, device=device),
         )
         self.weight = torch.nn.Parameter(torch.empty(len(self.weight_names)).uniform_(-0.3, 0.3))
 

@@ -2,13 +2,14 @@ from __future__ import annotations
 
 import threading
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 from qiskit import QuantumCircuit
 from qiskit.circuit import Barrier, Measure, Reset
 
 from .._readouts import Readouts
+from .._values import Hardware
 from ..circuit import Circuit
 from ..observable import Observable
 from .angles import is_trained, steps_of
@@ -19,12 +20,10 @@ class CompiledCircuits:
     """The last few circuits and their plans, since a training loop sends the same one at every step."""
 
     def __init__(self) -> None:
-        self._recent: deque[tuple[QuantumCircuit, Circuit, dict[tuple[str, ...], Readouts]]] = deque(maxlen=4)
+        self._recent: deque[tuple[QuantumCircuit, Circuit, dict[Hashable, Readouts]]] = deque(maxlen=4)
         self._lock = threading.Lock()
 
-    def _entry(
-        self, circuit: QuantumCircuit
-    ) -> tuple[QuantumCircuit, Circuit, dict[tuple[str, ...], Readouts]]:
+    def _entry(self, circuit: QuantumCircuit) -> tuple[QuantumCircuit, Circuit, dict[Hashable, Readouts]]:
         with self._lock:
             for entry in self._recent:
                 if _is_same(entry[0], circuit):
@@ -35,12 +34,14 @@ class CompiledCircuits:
     def circuit(self, circuit: QuantumCircuit) -> Circuit:
         return self._entry(circuit)[1]
 
-    def readouts(self, circuit: QuantumCircuit, observables: Sequence[Observable]) -> Readouts:
+    def readouts(
+        self, circuit: QuantumCircuit, observables: Sequence[Observable], hardware: Hardware
+    ) -> Readouts:
         _, converted, plans = self._entry(circuit)
-        key = tuple(map(str, observables))
+        key = (hardware, *map(str, observables))
         if len(plans) > 16:
             plans.clear()
-        return plans.setdefault(key, Readouts(converted, observables))
+        return plans.setdefault(key, Readouts(converted, observables, hardware=hardware))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return CompiledCircuits, ()

@@ -12,7 +12,7 @@ from qiskit.providers import Options
 from qiskit.quantum_info.operators.base_operator import BaseOperator
 
 from .._core import InputError
-from .._values import Array
+from .._values import Array, hardware_of
 from .cache import CompiledCircuits
 from .convert import convert_observable
 from .primitives import finished_job
@@ -31,7 +31,8 @@ class GradientResult:
 class AdjointGradient:
     """Exact, noiseless gradients, as the `gradient` of qiskit-algorithms and of qiskit-machine-learning."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, device: str = "cpu") -> None:
+        self.device = device
         self._compiled = CompiledCircuits()
 
     def run(
@@ -66,7 +67,9 @@ class AdjointGradient:
             places = {parameter: place for place, parameter in enumerate(circuit.parameters)}
             if unknown := [parameter.name for parameter in chosen if parameter not in places]:
                 raise InputError(f"circuit {members[0]} has no parameters {unknown}")
-            readouts = self._compiled.readouts(circuit, [convert_observable(observable)])
+            readouts = self._compiled.readouts(
+                circuit, [convert_observable(observable)], hardware_of(device=self.device)
+            )
             _, jacobian = readouts.jacobian(np.array([values[i] for i in members], float))
             gradients = jacobian[:, 0, [places[parameter] for parameter in chosen]]
             found |= {i: (gradient, chosen) for i, gradient in zip(members, gradients, strict=True)}

@@ -17,8 +17,7 @@ from qiskit.primitives import (
 from qiskit.primitives.containers.estimator_pub import EstimatorPub
 from qiskit.primitives.containers.sampler_pub import SamplerPub
 
-from .._values import Array, Noise
-from ..expectation import Expectation
+from .._values import Array, Noise, hardware_of
 from .cache import CompiledCircuits
 from .convert import convert_observable
 
@@ -41,7 +40,10 @@ def _points(pub: EstimatorPub | SamplerPub) -> Array:
 class Estimator(BaseEstimatorV2):
     """In place of `StatevectorEstimator`. As there, a precision adds Gaussian noise of that size."""
 
-    def __init__(self, *, default_precision: float = 0.0, seed: Any = None, noise: Noise = None) -> None:
+    def __init__(
+        self, *, default_precision: float = 0.0, seed: Any = None, noise: Noise = None, device: str = "cpu"
+    ) -> None:
+        self.device = device
         self.default_precision = default_precision
         self.noise = noise
         self.seed = seed
@@ -63,18 +65,16 @@ class Estimator(BaseEstimatorV2):
             np.arange(len(points)).reshape(pub.parameter_values.shape),
             np.arange(len(observables)).reshape(pub.observables.shape),
         )
-        if self.noise is None and point_of.size == len(points) * len(
-            observables
-        ):  # each point meets each observable
-            values = self._compiled.readouts(pub.circuit, observables).values(points)[point_of, observable_of]
+        hardware = hardware_of(self.noise, device=self.device)
+        if point_of.size == len(points) * len(observables):  # each point meets each observable
+            readouts = self._compiled.readouts(pub.circuit, observables, hardware)
+            values = readouts.values(points)[point_of, observable_of]
         else:
             values = np.zeros(pub.shape)
-            circuit = self._compiled.circuit(pub.circuit)
             for k, observable in enumerate(observables):
                 chosen = observable_of == k
-                values[chosen] = Expectation(circuit, observable, noise=self.noise).value(
-                    points[point_of[chosen]]
-                )
+                readouts = self._compiled.readouts(pub.circuit, [observable], hardware)
+                values[chosen] = readouts.values(points[point_of[chosen]])[:, 0]
         if pub.precision:
             values = np.random.default_rng(self.seed).normal(values, pub.precision)
         data = DataBin(evs=np.asarray(values), stds=np.full(pub.shape, float(pub.precision)), shape=pub.shape)
@@ -86,7 +86,10 @@ class Estimator(BaseEstimatorV2):
 class Sampler(BaseSamplerV2):
     """In place of `StatevectorSampler`. It also runs mid-circuit measurements, resets and `if_test`."""
 
-    def __init__(self, *, default_shots: int = 1024, seed: Any = None, noise: Noise = None) -> None:
+    def __init__(
+        self, *, default_shots: int = 1024, seed: Any = None, noise: Noise = None, device: str = "cpu"
+    ) -> None:
+        self.device = device
         self.default_shots = default_shots
         self.noise = noise
         self.seed = seed
@@ -103,7 +106,7 @@ class Sampler(BaseSamplerV2):
         for shots, point in zip(bits, points if circuit._core.measures else [], strict=False):
             random = np.random.default_rng(self.seed)  # an integer repeats its draws, and a Generator goes on
             counts = circuit.sample(
-                point, shots=pub.shots, seed=int(random.integers(2**63)), noise=self.noise
+                point, shots=pub.shots, seed=int(random.integers(2**63)), noise=self.noise, device=self.device
             )
             digits = np.frombuffer("".join(counts).replace(" ", "").encode(), np.uint8).reshape(
                 len(counts), -1
