@@ -1,14 +1,17 @@
 # Each target installs what it lacks. The build itself is plain CMake: see docs/cpp.md.
 
 BUILD_PACKAGES := g++ cmake ninja-build python3 python3-pip libhwy-dev libeigen3-dev libcli11-dev \
-                  nlohmann-json3-dev libfmt-dev libcsv-dev libutf8proc-dev
-TEST_PACKAGES := git procps libgtest-dev python3-dev python3-venv chromium libopenmpi-dev openmpi-bin
+                  nlohmann-json3-dev libfmt-dev libcsv-dev libutf8proc-dev opencl-c-headers
+TEST_PACKAGES := git procps libgtest-dev python3-dev python3-venv chromium libopenmpi-dev openmpi-bin \
+                 pocl-opencl-icd oclgrind
 TEST_ENV := .venvs/test
 BENCH_ENV := .venvs/bench
-CXX_FILES = $(shell find src tests python bench fuzz -name '*.cc' -o -name '*.h')
+CXX_FILES = $(shell find src tests python bench fuzz -name '*.cc' -o -name '*.h' -o -name '*.cl')
 FUZZ_SECONDS := 600
+DEVICE := gpu
+PYTHON := python3
 
-.PHONY: run build test lint pictures format bench bench-quick wheel test-wheel sanitize fuzz clean full-build
+.PHONY: run build test lint pictures format bench bench-quick bench-gpu wheel test-wheel sanitize fuzz clean full-build
 
 run: build
 	build/qnag train
@@ -57,6 +60,15 @@ bench bench-quick: full-build $(BENCH_ENV)/installed
 	@tools/install-packages time
 	PYTHONPATH=$(abspath build/python) $(BENCH_ENV)/bin/python bench/run.py $(if $(filter bench-quick,$@),--quick) $(ONLY)
 
+# It downloads nothing, so the build's libraries and libgtest-dev must be there. It draws no report either, so
+# an empty file stands in for Plotly.js.
+bench-gpu:
+	@mkdir -p build-gpu && touch build-gpu/no-plotly.js
+	cmake --preset gpu
+	cmake --build build-gpu --target qnag_tests qnag_bench
+	QNAG_TEST_DEVICE=$(DEVICE) build-gpu/tests/qnag_tests --gtest_brief=1 --gtest_filter='Gpu*:Methods*'
+	QNAG_BUILD=build-gpu $(PYTHON) bench/gpu.py --device $(DEVICE) $(ONLY)
+
 wheel: .venvs/build/installed
 	@tools/install-packages $(BUILD_PACKAGES) python3-dev patchelf
 	rm -rf build/wheel dist
@@ -86,4 +98,4 @@ fuzz:
 	fuzz/run $(FUZZ_SECONDS)
 
 clean:
-	rm -rf build build-sanitize build-fuzz dist
+	rm -rf build build-gpu build-sanitize build-fuzz dist

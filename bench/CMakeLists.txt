@@ -1,3 +1,3 @@
-add_executable(qnag_bench driver.cc machine_peak.cc)
+add_executable(qnag_bench driver.cc machine_peak.cc card_peak.cc)
 target_include_directories(qnag_bench PRIVATE .)
 target_link_libraries(qnag_bench PRIVATE qnag hwy::hwy)

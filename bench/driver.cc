@@ -1,5 +1,6 @@
 // qnag's side of the engine benchmark. It loads the workload that a JSON file describes and prints its value
 // and gradient. Then for each line "THREADS SECONDS" on stdin it prints the least time of one evaluation.
+// With no file it measures one core's peak rates, and with "--peak DEVICE" a GPU's.
 
 #include <algorithm>
 #include <cmath>
@@ -7,10 +8,12 @@
 #include <iostream>
 #include <memory>
 
+#include "card_peak.h"
 #include "machine_peak.h"
 #include "qnag/base/interrupt.h"
 #include "qnag/base/json.h"
 #include "qnag/base/threads.h"
+#include "qnag/methods/gpu/devices.h"
 #include "qnag/problems/energy.h"
 #include "qnag/problems/training_loss.h"
 #include "qnag/qasm/qasm.h"
@@ -30,9 +33,17 @@ struct StageOperations {
 };
 
 // What one row takes in the circuit's kernels: phase tables, sines and the classical layers are left out.
-Json work_of(const Circuit& circuit, std::span<const Observable> readouts, const CompileOptions& options) {
+Json work_of(const Circuit& circuit, std::span<const Observable> readouts, const CompileOptions& options,
+             const std::string& device) {
   std::vector<PauliSum> packed(readouts.size());
   std::ranges::transform(readouts, packed.begin(), pack);
+  if (device != "cpu") {
+    const gpu::Shape& shape = gpu::open_card(gpu::find_device(device), options.precision).shape();
+    const gpu::DevicePlan plan = gpu::plan_expectations(circuit, packed, shape);
+    return {{"operations", plan.effort.multiply_adds},
+            {"bytes_moved", plan.effort.amplitudes_moved * static_cast<double>(shape.amplitude_bytes)},
+            {"plan", explain(plan)}};
+  }
   const CompiledCircuit compiled = compile(circuit, packed, options);
   const Plan& plan = compiled.plan;
   double operations = std::ldexp(
@@ -95,9 +106,10 @@ void serve(Objective& objective, const Vector& point, Json reply) {
 }
 
 void run(const Json& workload) {
-  set_thread_count(1);
-  const Hardware hardware{.precision =
-                              workload.value("single", false) ? Precision::single : Precision::double_};
+  set_thread_count(workload.at("threads"));
+  const Hardware hardware{
+      .precision = workload.value("single", false) ? Precision::single : Precision::double_,
+      .device = workload.at("device")};
   const Vector point = workload.at("point");
   if (workload.contains("observable")) {
     const EnergyProblem problem(parse_qasm(workload.at("qasm").get<std::string>(), "workload").circuit,
@@ -105,7 +117,8 @@ void run(const Json& workload) {
                                 hardware);
     Energy energy(problem);
     serve(energy, point,
-          work_of(problem.circuit, {&problem.observable, 1}, {.precision = hardware.precision}));
+          work_of(problem.circuit, {&problem.observable, 1}, {.precision = hardware.precision},
+                  hardware.device));
     return;
   }
   const Vector labels = workload.at("labels");
@@ -115,7 +128,7 @@ void run(const Json& workload) {
   TrainingLoss loss(network, hardware, features, labels);
   serve(loss, point,
         work_of(network.circuit.value(), network.readouts,
-                {network.row_inputs, labels.size(), hardware.precision}));
+                {network.row_inputs, labels.size(), hardware.precision}, hardware.device));
 }
 
 }  // namespace
@@ -123,7 +136,9 @@ void run(const Json& workload) {
 
 int main(int argc, char** argv) try {
   using namespace qnag;
-  if (argc > 1) {
+  if (argc > 2) {
+    std::cout << to_text(bench::card_peak(argv[2])) << '\n';
+  } else if (argc > 1) {
     bench::run(read_json(argv[1]));
   } else {
     std::cout << to_text({{"operations", bench::multiply_adds_a_second()},
@@ -133,5 +148,5 @@ int main(int argc, char** argv) try {
   }
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
-  return 1;
+  return dynamic_cast<const qnag::InputError*>(&error) != nullptr ? 2 : 1;
 }

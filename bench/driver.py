@@ -11,18 +11,33 @@ from typing import Any
 
 from workloads import Classifier, Energy
 
-BUILD = Path(__file__).parent.parent / "build"
+BUILD = Path(os.environ.get("QNAG_BUILD", Path(__file__).parent.parent / "build"))
+PROGRAM = BUILD / "bench/qnag_bench"
 ALL_CORES = os.sched_getaffinity(0)
 ALL_THREADS = {name: value for name, value in os.environ.items() if name != "OMP_NUM_THREADS"}
 
 
-def machine_peak() -> dict[str, Any]:
-    return dict(json.loads(subprocess.check_output([BUILD / "bench/qnag_bench"])))
+def machine_peak(device: str = "cpu") -> dict[str, Any]:
+    return dict(
+        json.loads(subprocess.check_output([PROGRAM, *([] if device == "cpu" else ["--peak", device])]))
+    )
+
+
+class InputRefused(Exception):
+    """As a workload is that does not fit in memory. The program has printed why."""
 
 
 class Driver:
-    def __init__(self, workload: Energy | Classifier, single: bool = False) -> None:
-        spec: dict[str, Any] = {"point": workload.point.tolist(), "single": single}
+    def __init__(
+        self, workload: Energy | Classifier, single: bool = False, device: str = "cpu", threads: int = 1
+    ) -> None:
+        """`threads` are for the first evaluation."""
+        spec: dict[str, Any] = {
+            "point": workload.point.tolist(),
+            "single": single,
+            "device": device,
+            "threads": threads,
+        }
         if isinstance(workload, Energy):
             spec |= {
                 "qasm": workload.circuit.qasm(),
@@ -47,7 +62,7 @@ class Driver:
                 "taskset",
                 "-c",
                 ",".join(map(str, ALL_CORES)),
-                str(BUILD / "bench/qnag_bench"),
+                str(PROGRAM),
                 file.name,
             ]
             self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
@@ -56,7 +71,10 @@ class Driver:
     def ask(self, line: str) -> dict[str, Any]:
         assert self.process.stdin and self.process.stdout
         print(line, file=self.process.stdin, flush=True)
-        return dict(json.loads(self.process.stdout.readline()))
+        reply = self.process.stdout.readline()
+        if not reply and self.process.wait() == 2:
+            raise InputRefused
+        return dict(json.loads(reply))
 
     def seconds(self, threads: int = 1, patience: float = 0.3) -> float:
         reply = self.ask(f"{threads} {patience}")

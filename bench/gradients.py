@@ -8,6 +8,7 @@ from functools import partial
 import numpy as np
 from driver import Driver, machine_peak
 from peers import peers_for
+from threads import thread_scaling
 from timing import duration, heading, least_seconds, one_core, require_close, row
 from workloads import WORKLOADS, chain
 
@@ -73,6 +74,7 @@ def against_peers(names: list[str], quick: bool) -> dict[str, float]:
 
 
 def scaling(quick: bool) -> None:
+    thread_scaling()
     heading("qnag against itself", "Change", "Before", "After", "Ratio")
 
     def compare(change: str, before: partial[float], after: partial[float], invert: bool = False) -> None:
@@ -84,14 +86,6 @@ def scaling(quick: bool) -> None:
             f"{second / first if invert else first / second:.2f}",
         )
 
-    for name in ["A4", "A8", "B12", "B20", "C20"]:
-        driver = Driver(WORKLOADS[name]())
-        compare(
-            f"{name}, two threads (same bits)",
-            partial(driver.seconds, 1),
-            partial(driver.seconds, 2),
-        )
-        driver.close()
     drivers = [
         Driver(chain(20)),
         Driver(chain(20), single=True),

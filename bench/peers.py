@@ -5,21 +5,16 @@ Lightning is called through its C++ bindings, without PennyLane's tapes, and JAX
 
 from __future__ import annotations
 
-import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
-import jax
-import jax.numpy as jnp
 import numpy as np
 import pennylane as qml
 import qulacs
+from jax_batches import classifier_on_jax
 from pennylane_lightning import lightning_qubit_ops as lightning
 from scipy.sparse import csr_array
-from workloads import Array, Circuit, Classifier, Energy, Term
-
-jax.config.update("jax_enable_x64", True)
-Evaluate = Callable[[Array], tuple[float, Array]]
+from workloads import Angles, Array, Circuit, Classifier, Energy, Evaluate, Term, penalty, unpack
 
 
 class Lightning:
@@ -135,20 +130,6 @@ class Qulacs:
         return np.asarray(-np.array(self.circuit.backprop(observable))[self.trained])
 
 
-class Angles:
-    """The angles of a circuit's gates from its parameters and a row's own, and the way back."""
-
-    def __init__(self, circuit: Circuit, rows_are_trained: bool = False) -> None:
-        gates = [gate for gate in circuit.gates if gate.has_angle]
-        self.trained = [gate.column is None or rows_are_trained for gate in gates]
-        self.by_parameter = np.array(
-            [[g.weight * (g.parameter == p) for p in range(circuit.parameters)] for g in gates]
-        )
-        self.by_column = np.array(
-            [[float(g.column == c) for c in range(len(circuit.columns))] for g in gates]
-        )
-
-
 def energy_on(kind: type[Lightning | Qulacs], workload: Energy) -> Evaluate:
     circuit = workload.circuit.in_rotations() if kind is Qulacs else workload.circuit
     angles = Angles(circuit)
@@ -161,25 +142,6 @@ def energy_on(kind: type[Lightning | Qulacs], workload: Energy) -> Evaluate:
         return simulator.value(observable), by_gate @ simulator.gradient(observable)
 
     return evaluate
-
-
-def unpack(workload: Classifier, point: Any) -> tuple[Any, Any, Any]:
-    """The encoder and the head, each with its bias as the last row, and the circuit's parameters between."""
-    first, last = (
-        workload.encoder_size,
-        workload.encoder_size + workload.circuit.parameters,
-    )
-    encoder = point[:first].reshape(workload.features.shape[1] + 1, -1)
-    return encoder, point[first:last], point[last:].reshape(-1, workload.classes)
-
-
-def penalty(workload: Classifier, point: Any) -> Any:
-    encoder, _, head = unpack(workload, point)
-    return (
-        workload.has_encoder
-        * ((encoder[:-1] ** 2).sum() + 0.3 * (head[:-1] ** 2).sum())
-        / (2 * workload.rows)
-    )
 
 
 def classifier_on(kind: type[Lightning | Qulacs], workload: Classifier) -> Evaluate:
@@ -213,76 +175,6 @@ def classifier_on(kind: type[Lightning | Qulacs], workload: Classifier) -> Evalu
         by_parameter = np.sum(slopes, axis=0) @ angles.by_parameter[angles.trained]
         gradient = np.concatenate([by_encoder.ravel(), by_parameter, by_head.ravel()]) / workload.rows
         return loss / workload.rows + penalty(workload, point), gradient
-
-    return evaluate
-
-
-def jax_turn(state: Any, qubit: int, a: Any, b: Any) -> Any:
-    """Applies each row's matrix [[a, -b*], [b, a*]]."""
-    matrix = jnp.stack([jnp.stack([a, -jnp.conj(b)]), jnp.stack([b, jnp.conj(a)])])
-    pairs = state.reshape(-1, 1, 2, 2**qubit, state.shape[1])
-    return (matrix[None, :, :, None] * pairs).sum(2).reshape(state.shape)
-
-
-def jax_readouts(circuit: Circuit, angles: Any, readouts: int) -> Any:
-    """Z readouts for a batch of angles, in the fastest of the forms that were tried.
-
-    Rows are the last axis, a qubit's gates in a row are one matrix, and a run of CX and CZ is one signed gather.
-    """
-    index = np.arange(2**circuit.qubits)
-    state = jnp.zeros((len(index), len(angles)), complex).at[0].set(1)
-    next_angle = iter(angles.T)
-    for entangling, gates in itertools.groupby(circuit.gates, lambda gate: len(gate.qubits) == 2):
-        order, signs = index, np.ones(len(index))
-        matrices: dict[int, tuple[Any, Any]] = {}
-        for gate in gates:
-            if entangling:
-                control, target = ((index >> q) & 1 for q in gate.qubits)
-                source = index ^ (control << gate.qubits[1]) if gate.name == "cx" else index
-                order, signs = order[source], signs[source] * (1 - 2 * control * target * (gate.name == "cz"))
-                continue
-            a, b = matrices.get(gate.qubits[0], (jnp.ones(len(angles)), jnp.zeros(len(angles))))
-            half = next(next_angle) / 2 if gate.has_angle else np.pi / 4
-            cos, sin = jnp.cos(half), jnp.sin(half)
-            a, b = (-1j * a, 1j * b) if gate.name == "h" else (a, b)  # H = RY(pi / 2) RZ(pi), up to a phase
-            turned = (
-                ((cos - 1j * sin) * a, (cos + 1j * sin) * b)
-                if gate.name == "rz"
-                else (cos * a - sin * b, sin * a + cos * b)
-            )
-            matrices[gate.qubits[0]] = turned
-        for qubit, (a, b) in matrices.items():
-            state = jax_turn(state, qubit, a, b)
-        state = (
-            state.at[order].get(unique_indices=True, mode="promise_in_bounds")
-            if (order != index).any()
-            else state
-        )
-        state = state * signs[:, None] if (signs < 0).any() else state
-    z = np.array([1.0 - 2 * ((index >> q) & 1) for q in range(readouts)])
-    return (z @ (state.real**2 + state.imag**2)).T
-
-
-def classifier_on_jax(workload: Classifier) -> Evaluate:
-    angles = Angles(workload.circuit)
-
-    def loss(point: Any, rows: Any) -> Any:
-        encoder, parameters, head = unpack(workload, point)
-        columns = rows @ encoder[:-1] + encoder[-1] if workload.has_encoder else rows
-        z = jax_readouts(
-            workload.circuit,
-            columns @ angles.by_column.T + angles.by_parameter @ parameters,
-            workload.readouts,
-        )
-        chosen = jax.nn.log_softmax(z @ head[:-1] + head[-1])[np.arange(workload.rows), workload.labels]
-        return penalty(workload, point) - chosen.mean()
-
-    jitted = jax.jit(jax.value_and_grad(loss))
-    rows = jnp.asarray(workload.features if workload.has_encoder else workload.row_angles())
-
-    def evaluate(point: Array) -> tuple[float, Array]:
-        value, gradient = jitted(point, rows)
-        return float(value), np.asarray(gradient)
 
     return evaluate
 

@@ -6,11 +6,13 @@ import itertools
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[np.float64]
+Evaluate = Callable[[Array], tuple[float, Array]]
 Term = tuple[float, dict[int, str]]
 EXAMPLES = Path(__file__).parent.parent / "examples"
 
@@ -311,3 +313,36 @@ WORKLOADS: dict[str, Callable[[], Energy | Classifier]] = {
     "su2-full16": lambda: efficient_su2_full(16),
     "zz-map8": lambda: zz_feature_map(8, 256),
 }
+
+
+class Angles:
+    """The angles of a circuit's gates from its parameters and a row's own, and the way back."""
+
+    def __init__(self, circuit: Circuit, rows_are_trained: bool = False) -> None:
+        gates = [gate for gate in circuit.gates if gate.has_angle]
+        self.trained = [gate.column is None or rows_are_trained for gate in gates]
+        self.by_parameter = np.array(
+            [[g.weight * (g.parameter == p) for p in range(circuit.parameters)] for g in gates]
+        )
+        self.by_column = np.array(
+            [[float(g.column == c) for c in range(len(circuit.columns))] for g in gates]
+        )
+
+
+def unpack(workload: Classifier, point: Any) -> tuple[Any, Any, Any]:
+    """The encoder and the head, each with its bias as the last row, and the circuit's parameters between."""
+    first, last = (
+        workload.encoder_size,
+        workload.encoder_size + workload.circuit.parameters,
+    )
+    encoder = point[:first].reshape(workload.features.shape[1] + 1, -1)
+    return encoder, point[first:last], point[last:].reshape(-1, workload.classes)
+
+
+def penalty(workload: Classifier, point: Any) -> Any:
+    encoder, _, head = unpack(workload, point)
+    return (
+        workload.has_encoder
+        * ((encoder[:-1] ** 2).sum() + 0.3 * (head[:-1] ** 2).sum())
+        / (2 * workload.rows)
+    )
