@@ -22,13 +22,13 @@ include(cmake/embed.cmake)
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Wno-psabi)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/qnag/*.cc)
-list(FILTER library_sources EXCLUDE REGEX jobs/ranks.cc$) # only the command depends on MPI
+list(FILTER library_sources EXCLUDE REGEX runs/ranks.cc$) # only the command depends on MPI
 add_library(qnag STATIC ${library_sources})
 add_library(qnag::qnag ALIAS qnag)
 target_compile_features(qnag PUBLIC cxx_std_20)
 target_include_directories(qnag PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src> $<INSTALL_INTERFACE:include>)
 target_link_libraries(qnag
-  PUBLIC fmt::fmt nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX
+  PUBLIC fmt::fmt $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> OpenMP::OpenMP_CXX
   PRIVATE hwy::hwy Iconv::Iconv ${CSV_LIBRARY} ${UTF8PROC_LIBRARY} ${CMAKE_DL_LIBS}
           $<BUILD_INTERFACE:Eigen3::Eigen> $<BUILD_INTERFACE:OpenCL::Headers>)
 # The kernels keep vectors in arrays, which the scalable targets forbid. SSSE3 alone is too rare to build for.
@@ -38,15 +38,12 @@ target_compile_options(qnag PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=c
 # Kernels rely on short loops being unrolled, so that their arrays stay in registers.
 file(GLOB kernel_sources src/qnag/engine/kernels/*.cc)
 set_source_files_properties(${kernel_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
-# These hold no numerics, and compile twice as fast with less optimization.
-file(GLOB glue_sources src/cli/*.cc src/qnag/jobs/*.cc)
-set_source_files_properties(${glue_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
 qnag_embed(qnag iris_csv ${PROJECT_SOURCE_DIR}/examples/iris.csv)
 include(cmake/report_assets.cmake)
 include(cmake/gpu_kernels.cmake)
 
 file(GLOB command_sources CONFIGURE_DEPENDS src/cli/*.cc)
-add_executable(qnag_command ${command_sources} src/qnag/jobs/ranks.cc)
+add_executable(qnag_command ${command_sources} src/qnag/runs/ranks.cc)
 set_target_properties(qnag_command PROPERTIES OUTPUT_NAME qnag)
 target_link_libraries(qnag_command PRIVATE qnag CLI11::CLI11)
 if(QNAG_MPI)
@@ -54,7 +51,7 @@ if(QNAG_MPI)
   find_package(MPI QUIET COMPONENTS CXX)
   if(MPI_FOUND)
     target_link_libraries(qnag_command PRIVATE MPI::MPI_CXX)
-    set_source_files_properties(src/qnag/jobs/ranks.cc PROPERTIES COMPILE_DEFINITIONS QNAG_HAS_MPI)
+    set_source_files_properties(src/qnag/runs/ranks.cc PROPERTIES COMPILE_DEFINITIONS QNAG_HAS_MPI)
   endif()
 endif()
 

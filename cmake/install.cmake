@@ -9,7 +9,16 @@ install(TARGETS qnag_command RUNTIME DESTINATION bin)
 # The static library needs its dependencies at link time, so it is installed only beside installed ones.
 if(NOT QNAG_FETCHED)
   install(TARGETS qnag EXPORT qnag-targets ARCHIVE DESTINATION lib)
-  install(DIRECTORY src/qnag DESTINATION include FILES_MATCHING PATTERN *.h PATTERN *-inl.h EXCLUDE)
+  # The public API: the headers that docs/cpp.md names, and those that they include.
+  foreach(header
+      base/bits base/error base/interrupt base/precision base/team base/vectors expr/graph
+      circuit/circuit circuit/gates circuit/noise circuit/observable circuit/packed_pauli qasm/qasm simulate/hardware
+      optimize/bounded_objective optimize/bounds optimize/objective optimize/rule optimize/run optimize/settings
+      optimize/state table/column problems/energy report/result runs/context runs/options commands/requests
+      commands/results commands/calls jobs/jobs)
+    cmake_path(GET header PARENT_PATH folder)
+    install(FILES src/qnag/${header}.h DESTINATION include/qnag/${folder})
+  endforeach()
   install(EXPORT qnag-targets NAMESPACE qnag:: DESTINATION lib/cmake/qnag)
   configure_file(cmake/qnag-config.cmake.in qnag-config.cmake @ONLY)
   write_basic_package_version_file(qnag-config-version.cmake COMPATIBILITY SameMinorVersion)

@@ -9,7 +9,8 @@ void qnag::fuzz::read(std::string_view text) {
   const auto flags = static_cast<unsigned char>(text.front());
   text.remove_prefix(1);
 
-  const ColumnChoices choices{.case_rule = (flags & 1U) != 0 ? "fold" : "", .regress = (flags & 2U) != 0};
+  const ColumnChoices choices{.case_rule = (flags & 1U) != 0 ? CaseRule::fold : CaseRule::ask,
+                              .regress = (flags & 2U) != 0};
   const TrainingTable table = choose_columns({parse_cells(text, "fuzz", {}), CellChoices{}}, choices);
   const RowList rows = all_rows(table.rows());
   const FeatureMap map =

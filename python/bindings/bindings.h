@@ -13,6 +13,8 @@
 #include <utility>
 #include <vector>
 
+#include "qnag/runs/context.h"
+
 namespace qnag::python {
 
 namespace nb = nanobind;
@@ -33,6 +35,13 @@ OutArray<T> to_array(std::vector<T> values) {
 
 /// Runs `work` without the GIL. Ctrl-C stops it, and its KeyboardInterrupt is raised when it has stopped.
 void run_released(const std::function<void()>& work);
+
+/// (whether it is a warning or worse, its text)
+using Note = std::function<void(bool, const std::string&)>;
+
+inline JobContext context_for(const Note& note) {
+  return {.note = [&note](NoteKind kind, const std::string& text) { note(kind >= NoteKind::warning, text); }};
+}
 
 void bind_circuits(nb::module_& module);
 void bind_engine(nb::module_& module);

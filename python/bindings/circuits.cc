@@ -2,9 +2,9 @@
 #include "qnag/base/text.h"
 #include "qnag/expr/parser.h"
 #include "qnag/expr/tape.h"
-#include "qnag/jobs/model_file.h"
-#include "qnag/jobs/panels.h"
 #include "qnag/qasm/qasm.h"
+#include "qnag/report/panels.h"
+#include "qnag/runs/model_file.h"
 
 namespace qnag::python {
 namespace {

@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "bindings.h"
-#include "qnag/jobs/commands.h"
-#include "qnag/jobs/options.h"
+#include "qnag/commands/commands.h"
+#include "qnag/commands/request_file.h"
+#include "qnag/commands/result_forms.h"
+#include "qnag/jobs/jobs.h"
 #include "qnag/optimize/finite_differences.h"
 #include "qnag/problems/energy.h"
 #include "qnag/report/report.h"
@@ -12,7 +14,6 @@
 namespace qnag::python {
 namespace {
 
-using Note = std::function<void(const std::string&)>;
 using Callback = std::optional<std::function<bool(std::int64_t, Vector, double)>>;
 
 /// (point, whether a gradient is wanted, shots) -> (value, gradient or nothing)
@@ -65,7 +66,8 @@ using Series = std::vector<decltype(to_array(Vector()))>;
 // The result and the report's data, as JSON, and each run's history.
 std::tuple<std::string, std::string, std::vector<Series>> run(
     const Note& note, const Callback& callback, const std::function<Outcome(const JobContext&)>& job) {
-  JobContext context{.note = note, .returns_report = true};
+  JobContext context = context_for(note);
+  context.returns_report = true;
   if (callback)
     context.observe = [&](const RunState& state) {
       return state.steps == 0 || (*callback)(state.steps, state.point, state.value);
@@ -78,31 +80,46 @@ std::tuple<std::string, std::string, std::vector<Series>> run(
     for (Vector* values : {&history.values, &history.gradient_norms, &history.evaluations, &history.shots})
       series.push_back(to_array(std::move(*values)));
   }
-  return {to_text(outcome.result), to_text(outcome.report), histories};
+  return {outcome.json, outcome.report_data, histories};
 }
 
-JobSettings settings_of(const std::string& json) { return settings_from_json(parse_json(json, "settings")); }
+JobRequest request_of(const std::string& json) { return request_from_json(parse_json(json, "settings")); }
+
+// For a job that is given its objective, and writes no folder.
+Outcome in_memory(const std::string& settings, const JobContext& context,
+                  const std::function<Outcome(Session&)>& job) {
+  JobRequest request = request_of(settings);
+  Session session(request_to_json(request), run_options_of(request), context);
+  session.keep_no_folder();
+  return session.outlive_device([&] { return job(session); });
+}
 
 }  // namespace
 
 void bind_jobs(nb::module_& module) {
   const auto none = nb::arg().none();
   module.def("version", version);
-  module.def("devices", [] { return to_text(list_devices()); });
+  module.def("devices", [] { return json_of(list_devices()); });
+  module.def("option_help", [](const std::string& command) {
+    JobRequest request = request_for(command);
+    std::vector<std::pair<std::string, std::string>> help;
+    for (const Option& option : options_of(request)) help.emplace_back(option.key(), option.help);
+    return help;
+  });
   module.def("render_report",
              [](const std::string& data) { return render_report(parse_json(data, "report")); });
   module.def(
       "run_job",
       [](const std::string& settings, const Note& note, const Callback& callback) {
         return run(note, callback,
-                   [&](const JobContext& context) { return run_job(settings_of(settings), context); });
+                   [&](const JobContext& context) { return run_job(request_of(settings), context); });
       },
       nb::arg(), nb::arg(), none);
   module.def(
       "resume",
       [](const std::string& folder, const std::string& device, const Note& note, const Callback& callback) {
         return run(note, callback,
-                   [&](const JobContext& context) { return resume_job(folder, context, device); });
+                   [&](const JobContext& context) { return resume_job({folder, device}, context); });
       },
       nb::arg(), nb::arg(), nb::arg(), none);
   module.def(
@@ -110,10 +127,8 @@ void bind_jobs(nb::module_& module) {
       [](const EnergyProblem& problem, const std::string& settings, const Note& note,
          const Callback& callback) {
         return run(note, callback, [&](const JobContext& context) {
-          Session session(settings_of(settings), context);
-          session.keep_no_folder();
-          return session.outlive_device([&] {
-            const Hardware hardware = hardware_of(session.settings());
+          return in_memory(settings, context, [&](Session& session) {
+            const Hardware hardware = session.options().hardware.over();
             const bool has_moved = hardware.device != problem.hardware.device;
             return has_moved ? minimize_problem(session, {problem.circuit, problem.observable, hardware},
                                                 "an observable")
@@ -128,14 +143,14 @@ void bind_jobs(nb::module_& module) {
          std::optional<std::uint64_t> circuits_for_gradient, std::uint64_t bases, const std::string& settings,
          const Note& note, const Callback& callback) {
         const bool takes_shots = circuits_for_gradient.has_value();
-        const JobSettings job = settings_of(settings);
-        const auto make = [&](Team&) {
-          return std::make_unique<PythonObjective>(function, circuits_for_gradient.value_or(0), takes_shots,
-                                                   Bounds{job.lower, job.upper}, bases);
-        };
         return run(note, callback, [&](const JobContext& context) {
-          Session session(job, context);
-          return minimize_objective(session, {make, names, is_noisy, takes_shots});
+          return in_memory(settings, context, [&](Session& session) {
+            const auto make = [&](Team&) {
+              return std::make_unique<PythonObjective>(function, circuits_for_gradient.value_or(0),
+                                                       takes_shots, session.options().bounds, bases);
+            };
+            return minimize_objective(session, {make, names, is_noisy, takes_shots});
+          });
         });
       },
       nb::arg(), nb::arg(), nb::arg(), none, nb::arg(), nb::arg(), nb::arg(), none);

@@ -2,8 +2,9 @@
 
 #include "bindings.h"
 #include "qnag/base/files.h"
-#include "qnag/jobs/commands.h"
-#include "qnag/jobs/model_file.h"
+#include "qnag/commands/commands.h"
+#include "qnag/commands/request_file.h"
+#include "qnag/runs/model_file.h"
 
 namespace qnag::python {
 namespace {
@@ -81,33 +82,29 @@ void bind_models(nb::module_& module) {
         new (&model) Model(model_from_json(parse_json(state, "model"), "model"));
       });
 
-  module.def(
-      "fit",
-      [](const std::vector<ColumnData>& features, const std::vector<bool>& are_categories,
-         const ColumnData& label, ClassType class_type, const InArray& weights, bool has_names,
-         const std::string& settings, const std::optional<Circuit>& circuit,
-         const std::function<void(const std::string&)>& note) {
-        TrainingTable table{.label = column_of(label),
-                            .class_type = class_type,
-                            .weights = {view(weights).begin(), view(weights).end()},
-                            .has_header = has_names,
-                            .case_rule = CaseRule::keep};
-        for (std::size_t i = 0; i < features.size(); ++i)
-          table.features.push_back(are_categories.at(i) ? column_of(features[i])
-                                                        : read_if_measured(column_of(features[i])));
-        keep_usable_rows(table);
-        Trained trained;
-        run_released([&] {
-          Session session(settings_from_json(parse_json(settings, "settings")),
-                          {.note = note, .circuit = circuit ? &*circuit : nullptr});
-          session.keep_no_folder();
-          trained = session.outlive_device([&] { return train_on(table, session, false); });
-        });
-        return std::tuple(to_text(trained.outcome.result), std::move(trained.model),
-                          std::move(trained.losses));
-      },
-      nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(),
-      nb::arg());
+  module.def("fit", [](const std::vector<ColumnData>& features, const std::vector<bool>& are_categories,
+                       const ColumnData& label, ClassType class_type, const InArray& weights, bool has_names,
+                       const std::string& settings, const Note& note) {
+    TrainingTable table{.label = column_of(label),
+                        .class_type = class_type,
+                        .weights = {view(weights).begin(), view(weights).end()},
+                        .has_header = has_names,
+                        .case_rule = CaseRule::keep};
+    for (std::size_t i = 0; i < features.size(); ++i)
+      table.features.push_back(are_categories.at(i) ? column_of(features[i])
+                                                    : read_if_measured(column_of(features[i])));
+    keep_usable_rows(table);
+    Trained trained;
+    run_released([&] {
+      auto request = std::get<TrainRequest>(request_from_json(parse_json(settings, "settings")));
+      Session session(request_to_json(request), request.run, context_for(note));
+      session.keep_no_folder();
+      trained = session.outlive_device([&] { return train_on(table, request, session, false); });
+    });
+    Outcome& outcome = trained.outcome;
+    return std::tuple(outcome.json, std::move(trained.model),
+                      std::move(outcome.histories[outcome.result.best_run].values));
+  });
 }
 
 }  // namespace qnag::python

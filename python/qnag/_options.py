@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Literal, TypedDict
 
 from ._values import Noise, Point
+from .circuit import CircuitLike
 
 PathName = str | os.PathLike[str]
 Columns = str | Sequence[str] | None
@@ -64,7 +65,7 @@ class TrainOptions(CircuitOptions, total=False):
     model: Literal["quantum", "logistic", "least-squares"] | None
     qubits: int | None
     layers: int | None
-    circuit: PathName | None
+    circuit: CircuitLike | None
     inputs: str | None
     batch: int | None
     encoding: str | None

@@ -49,18 +49,29 @@ def gate_of(operation: Any, qubit_of: Any = hash) -> Gate | None:
     return base._replace(controls=(*base.controls, *controls))
 
 
+def broken_up(operation: Any) -> Any:
+    """An operation that has only a matrix is broken up as one."""
+    if operation.has_matrix and not operation.has_decomposition:
+        return [qml.QubitUnitary(operation.matrix(), operation.wires)]
+    return operation.decomposition()
+
+
+def append_gate(core: _core.Circuit, gate: Gate, nodes: list[int]) -> None:
+    name, on, _, controls, inverse = gate
+    if name == "Rot":
+        for axis, node in list(zip(["rz", "ry", "rz"], nodes, strict=True))[:: -1 if inverse else 1]:
+            core.add_gate(axis, on, [node], controls, inverse)
+    elif name == "GlobalPhase":  # PennyLane's is exp(-i t)
+        core.add_gate("gphase", [], nodes, controls, not inverse)
+    elif name != "Identity":
+        core.add_gate(name, on, nodes, controls, inverse)
+
+
 @functools.lru_cache(maxsize=16)
 def circuit_of(qubits: int, gates: tuple[Gate, ...]) -> Circuit:
     core = _core.Circuit(qubits)
-    for name, on, count, controls, inverse in gates:
-        nodes = [core.add_input("") for _ in range(count)]
-        if name == "Rot":
-            for axis, node in list(zip(["rz", "ry", "rz"], nodes, strict=True))[:: -1 if inverse else 1]:
-                core.add_gate(axis, on, [node], controls, inverse)
-        elif name == "GlobalPhase":  # PennyLane's is exp(-i t)
-            core.add_gate("gphase", [], nodes, controls, not inverse)
-        elif name != "Identity":
-            core.add_gate(name, on, nodes, controls, inverse)
+    for gate in gates:
+        append_gate(core, gate, [core.add_input("") for _ in range(gate.angles)])
     return Circuit._wrap(core)
 
 

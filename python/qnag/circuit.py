@@ -110,6 +110,16 @@ class Circuit(GateMethods):
 
         return convert_circuit(circuit)
 
+    @classmethod
+    def from_pennylane(cls, function: Any, *arguments: Any) -> Circuit:
+        """From a QNode, a quantum function or a tape. Wire w is qubit w, and measurements are left out.
+
+        Each entry of the `arguments` becomes a parameter, in their order, so only their shapes matter.
+        """
+        from ._functions import convert_function
+
+        return convert_function(function, arguments)
+
     @property
     def qubits(self) -> int:
         return self._core.qubits
@@ -210,7 +220,13 @@ def as_circuit(circuit: CircuitLike) -> Circuit:
         return Circuit.from_qasm(circuit)
     if comes_from("qiskit", circuit) and hasattr(circuit, "parameters") and hasattr(circuit, "cregs"):
         return Circuit.from_qiskit(circuit)
-    hint = "; a PennyLane circuit runs on the device qnag.qubit" if comes_from("pennylane", circuit) else ""
+    if comes_from("pennylane", circuit) and hasattr(circuit, "operations"):
+        return Circuit.from_pennylane(circuit)
+    hint = (
+        "; give a QNode to Circuit.from_pennylane, with its arguments"
+        if comes_from("pennylane", circuit)
+        else ""
+    )
     raise TypeError(
-        f"a circuit is a qnag.Circuit, a Qiskit QuantumCircuit, or OpenQASM, not {type(circuit).__name__}{hint}"
+        f"a circuit is a qnag.Circuit, a Qiskit QuantumCircuit, a PennyLane tape or OpenQASM, not {type(circuit).__name__}{hint}"
     )

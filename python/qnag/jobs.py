@@ -5,17 +5,18 @@ from __future__ import annotations
 import json
 import os
 import sys
-import tempfile
+import textwrap
 import warnings
 from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
 from typing import Any, Protocol, Unpack, runtime_checkable
 
 import numpy as np
 
 from . import _core
 from ._options import CircuitOptions, MaxcutOptions, PathName, RunOptions, TrainOptions, checked
-from ._values import Array, Point, as_array, as_bounds, noise_text
+from ._sources import circuit_source, frame_source, graph_source
+from ._values import Array, Point, as_array, as_bounds, comes_from, noise_text
+from .circuit import as_circuit
 from .expectation import Expectation
 from .result import Result, Step
 
@@ -43,6 +44,8 @@ def settings_json(command: str, **options: Any) -> str:
             continue
         if isinstance(value, os.PathLike):
             value = os.fspath(value)
+        elif name == "circuit" and not isinstance(value, str):
+            value = circuit_source(as_circuit(value))
         elif name == "init" and not isinstance(value, str):
             value = json.dumps(
                 dict(value) if isinstance(value, Mapping) else np.ravel(value).tolist(), default=float
@@ -54,15 +57,21 @@ def settings_json(command: str, **options: Any) -> str:
         elif name in ("shots", "noise"):
             value = str(value) if name == "shots" else noise_text(value)
         settings[name] = value.item() if isinstance(value, np.generic) else value
-    shown = [
-        f"{name}={value!r}" for name, value in options.items() if value is not None and len(repr(value)) < 200
-    ]
+    shown = [f"{name}={_shown(value)}" for name, value in options.items() if value is not None]
     return json.dumps(settings | {"command_line": f"qnag.{command}({', '.join(shown)})"})
 
 
-def pass_on(note: str) -> None:
-    if note.startswith(("warning: ", "error: ")):
-        warnings.warn(note.split(": ", 1)[1], stacklevel=3)
+def _shown(value: Any) -> str:
+    """For the report, which names what was in memory but never holds it."""
+    if isinstance(value, dict) and set(value) == {"name", "text"}:
+        return str(value["name"])
+    text = repr(os.fspath(value) if isinstance(value, os.PathLike) else value)
+    return text if len(text) < 200 and not text.startswith("<") else "..."
+
+
+def pass_on(is_warning: bool, note: str) -> None:
+    if is_warning:
+        warnings.warn(note, stacklevel=3)
     else:
         print(note, file=sys.stderr)
 
@@ -82,11 +91,17 @@ def _run(command: str, callback: Callback | None, **options: Any) -> Result:
     return Result(*_core.run_job(settings_json(command, **options), pass_on, _observer(callback)))
 
 
-def train(
-    table: PathName | None = None, *, callback: Callback | None = None, **options: Unpack[TrainOptions]
-) -> Result:
-    """`qnag train` on a CSV file. For arrays and data frames there is `QuantumClassifier`."""
-    return _run("train", callback, table=table, **checked("train", options, TrainOptions))
+def train(table: Any = None, *, callback: Callback | None = None, **keywords: Unpack[TrainOptions]) -> Result:
+    """`qnag train` on a CSV file or a pandas data frame. For arrays there is `QuantumClassifier`."""
+    options = checked("train", keywords, TrainOptions)
+    if comes_from("pandas", table) and hasattr(table, "columns"):
+        left_out = np.atleast_1d(options.get("drop") or []).tolist()
+        categories = [str(name) for name in table.select_dtypes("category") if str(name) not in left_out]
+        text = [*np.atleast_1d(options.get("text") or []).tolist(), *categories]
+        table, options = frame_source(table), {"header": "yes"} | options | {"text": text or None}
+    elif not isinstance(table, str | os.PathLike | None):
+        raise TypeError(f"a table is a path or a pandas data frame, not {type(table).__name__}")
+    return _run("train", callback, table=table, **options)
 
 
 def descend(formula: str, *, callback: Callback | None = None, **options: Unpack[RunOptions]) -> Result:
@@ -94,9 +109,15 @@ def descend(formula: str, *, callback: Callback | None = None, **options: Unpack
     return _run("descend", callback, formula=formula, **checked("descend", options, RunOptions))
 
 
-def maxcut(graph: PathName, *, callback: Callback | None = None, **options: Unpack[MaxcutOptions]) -> Result:
-    """`qnag maxcut` on an edge list file."""
-    return _run("maxcut", callback, graph=graph, **checked("maxcut", options, MaxcutOptions))
+def maxcut(graph: Any, *, callback: Callback | None = None, **keywords: Unpack[MaxcutOptions]) -> Result:
+    """`qnag maxcut` on a file or a NetworkX graph. The result spells the nodes as text."""
+    options = checked("maxcut", keywords, MaxcutOptions)
+    if comes_from("networkx", graph):
+        graph = graph_source(graph, options.pop("weight", None) or "weight")
+        options = {"case": "keep"} | options | {"format": "matrix"}
+    elif not isinstance(graph, str | os.PathLike):
+        raise TypeError(f"a graph is a path or a NetworkX graph, not {type(graph).__name__}")
+    return _run("maxcut", callback, graph=graph, **options)
 
 
 def resume(run: PathName, *, device: str | None = None, callback: Callback | None = None) -> Result:
@@ -128,14 +149,8 @@ def _minimize_expectation(
         return Result(
             *_core.minimize_energy(expectation._energy.problem, settings, pass_on, _observer(callback))
         )
-    # A run that can be resumed needs its inputs in files.
-    Path(options["out"]).mkdir(parents=True, exist_ok=True)
-    inputs = Path(tempfile.mkdtemp(prefix="inputs-", dir=options["out"]))
-    (inputs / "circuit.json").write_text(circuit._core.__getstate__(), encoding="utf-8")
-    (inputs / "observable.txt").write_text(str(observable), encoding="utf-8")
-    return _run(
-        "minimize", callback, circuit=inputs / "circuit.json", observable=inputs / "observable.txt", **options
-    )
+    terms = {"name": "observable", "text": str(observable)}
+    return _run("minimize", callback, circuit=circuit, observable=terms, **options)
 
 
 def minimize(
@@ -209,3 +224,19 @@ def _sampler(function: Callable[[Array], Any], jac: Any, shape: tuple[int, ...])
         ).tolist()
 
     return sample
+
+
+def _list_keywords(job: Callable[..., Result], kind: type) -> None:
+    """Adds the command's own help for each keyword to the job's docstring."""
+    lines = [
+        textwrap.fill(f"{name}: {help}.", 100, initial_indent=" " * 4, subsequent_indent=" " * 8)
+        for name, help in _core.option_help(job.__name__)
+        if name in kind.__annotations__
+    ]
+    job.__doc__ = "\n".join([(job.__doc__ or "").rstrip(), "", *lines])
+
+
+_list_keywords(train, TrainOptions)
+_list_keywords(descend, RunOptions)
+_list_keywords(maxcut, MaxcutOptions)
+_list_keywords(minimize, CircuitOptions)

@@ -16,19 +16,12 @@ from pennylane.measurements import StateMP
 from pennylane.transforms.core import CompilePipeline
 
 from ._readouts import Readouts
-from ._tapes import GATES, Job, gate_of, is_pauli_expectation
+from ._tapes import GATES, Job, broken_up, gate_of, is_pauli_expectation
 from ._values import hardware_of
 
 
 def _is_native(operation: Any) -> bool:
     return gate_of(operation) is not None
-
-
-def _broken_up(operation: Any) -> Any:
-    """An operation that has only a matrix is broken up as one."""
-    if operation.has_matrix and not operation.has_decomposition:
-        return [qml.QubitUnitary(operation.matrix(), operation.wires)]
-    return operation.decomposition()
 
 
 def _is_exact_expectation(tape: Any) -> bool:
@@ -100,7 +93,7 @@ class QnagQubit(Device):
         pipeline.add_transform(
             preprocess.decompose,
             stopping_condition=_is_native,
-            decomposer=_broken_up,
+            decomposer=broken_up,
             skip_initial_state_prep=False,
             device_wires=self.wires,
             target_gates=set(GATES),
@@ -239,7 +232,7 @@ def _name_all_wires(tape: Any) -> Any:
     if all(m.obs is not None or m.wires or m.mv is not None for m in tape.measurements):
         return (tape,), lambda results: results[0]
     (tape,), _ = preprocess.decompose(
-        tape, stopping_condition=default_qubit.stopping_condition, decomposer=_broken_up, name=QnagQubit.name
+        tape, stopping_condition=default_qubit.stopping_condition, decomposer=broken_up, name=QnagQubit.name
     )
     places = {
         wire: place

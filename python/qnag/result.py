@@ -82,7 +82,7 @@ class Result(Mapping[str, Any]):
 
     def write_report(self, path: str | os.PathLike[str]) -> None:
         """Writes the report: one HTML file that works offline."""
-        if self._report_json == "null":
+        if not self._report_json:
             page = (Path(self.out) / "report.html").read_text(encoding="utf-8")
         else:
             page = _core.render_report(self._report_json)
@@ -92,7 +92,7 @@ class Result(Mapping[str, Any]):
         return f"<Result: {self.finding}>"
 
     def _repr_html_(self) -> str:
-        runs = (json.loads(self._report_json) or {}).get("runs", [])
+        runs = json.loads(self._report_json or "{}").get("runs", [])
         return f"<p><b>{html.escape(self.finding)}</b></p>{_chart(runs)}"
 
 

@@ -17,7 +17,7 @@ from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d,
 from . import _core
 from ._columns import Column, frame_column, text_column
 from ._values import Array, Noise
-from .circuit import CircuitLike, as_circuit
+from .circuit import CircuitLike
 from .jobs import pass_on, settings_json
 
 _CLASS_TYPES = {"b": "boolean", "i": "integer", "u": "integer", "f": "real"}
@@ -131,9 +131,6 @@ class _QuantumEstimator(BaseEstimator):
         options["seed"] = (
             seed if isinstance(seed, int | np.integer) else check_random_state(seed).randint(2**31)
         )
-        circuit = None
-        if not isinstance(self.circuit, str | os.PathLike | None):
-            circuit, options["circuit"] = as_circuit(self.circuit)._core, "circuit"
         settings = settings_json("train", holdout=0, **options)
         are_categories = (
             [kind == "category" for kind in X.dtypes] if hasattr(X, "iloc") else [False] * len(columns)
@@ -146,7 +143,6 @@ class _QuantumEstimator(BaseEstimator):
             weights if (weights != 1).any() else np.empty(0),
             hasattr(self, "feature_names_in_"),
             settings,
-            circuit,
             pass_on,
         )
         self.result_ = json.loads(result_json)

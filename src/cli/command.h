@@ -1,67 +1,37 @@
 #pragma once
 
-#include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "qnag/jobs/jobs.h"
+#include "qnag/commands/option.h"
+#include "qnag/runs/context.h"
 
 namespace qnag::cli {
 
-/// A flag, or without dashes a positional argument, and the job setting that it fills.
-struct Flag {
-  enum class Type : std::uint8_t { toggle, text, number, words, numbers, repeated };
-  std::string name;
-  Type type = Type::text;
-  std::string value_name;
-  std::string help;
-  std::string setting;  ///< empty: the name, with underscores
-  bool optional = false;
-};
-
-struct Request {
-  JobSettings settings;
+/// What every command is given besides its request.
+struct Call {
   JobContext context;
   bool json = false;
+  std::optional<int> threads;
+  std::uint64_t unused_seed = 0;  ///< every command takes --seed
 };
 
 struct Command {
   std::string name;
   std::string summary;
   std::vector<std::string> examples;
-  std::vector<Flag> flags;
-  Status (*run)(const Request& request) = nullptr;
+  Options options;  ///< they fill the request that `run` holds
+  std::function<Status(const Call&)> run;
+  bool uses_all_ranks = false;
 };
 
-Command train_command();
-Command predict_command();
-Command descend_command();
-Command minimize_command();
-Command maxcut_command();
-Command eval_command();
-Command sample_command();
-Command export_command();
-Command resume_command();
-Command devices_command();
+std::vector<Command> all_commands();
 
-/// Flags that several commands share.
-std::vector<Flag> optimizer_flags(const std::string& steps_default, const std::string& init_default);
-std::vector<Flag> hardware_flags(const std::string& shots_help);
-std::vector<Flag> table_flags();
-Flag device_flag(const std::string& usual);
-Flag explain_flag();
-Flag at_flag();
-std::vector<Flag> joined(const std::vector<std::vector<Flag>>& groups);
-
-struct Invocation {
-  const Command* command = nullptr;
-  Request request;
-  int threads = 0;
-};
-
-/// Nothing if the arguments only asked for help or the version, which it has printed.
-std::optional<Invocation> parse_arguments(const std::vector<Command>& commands,
-                                          std::vector<std::string> arguments);
+/// Fills the named command's request and the call. Null if the arguments only asked for help or the version,
+/// which it has printed.
+const Command* parse_arguments(const std::vector<Command>& commands, std::vector<std::string> arguments,
+                               Call& call);
 
 }  // namespace qnag::cli

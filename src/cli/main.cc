@@ -6,7 +6,7 @@
 #include "cli/terminal.h"
 #include "qnag/base/interrupt.h"
 #include "qnag/base/threads.h"
-#include "qnag/jobs/ranks.h"
+#include "qnag/runs/ranks.h"
 
 namespace qnag::cli {
 namespace {
@@ -22,28 +22,21 @@ void stop_on_signals() {
 }
 
 int run(const std::vector<std::string>& arguments, Ranks& ranks) {
-  const std::vector<Command> commands = {
-      train_command(), predict_command(), descend_command(), minimize_command(), maxcut_command(),
-      eval_command(),  sample_command(),  export_command(),  resume_command(),   devices_command()};
-  std::optional<Invocation> invocation = parse_arguments(commands, arguments);
-  if (!invocation) return 0;
-  Request& request = invocation->request;
-  const std::string& name = invocation->command->name;
-  require_same_job(request.settings, ranks);
-  if (ranks.rank() == 0) {
-    request.context = terminal_context();
-  } else if (name == "predict" || name == "eval" || name == "sample" || name == "export" ||
-             name == "devices") {
-    return 0;  // these have nothing to share out
-  }
-  request.context.team = &ranks;
-  set_thread_count(invocation->threads > 0 ? invocation->threads : ranks.fair_thread_count());
+  const std::vector<Command> commands = all_commands();
+  Call call;
+  const Command* const command = parse_arguments(commands, arguments, call);
+  if (command == nullptr) return 0;
+  require_same_job(command->name, command->options, ranks);
+  if (ranks.rank() > 0 && !command->uses_all_ranks) return 0;
+  if (ranks.rank() == 0) call.context = terminal_context();
+  call.context.team = &ranks;
+  set_thread_count(call.threads.value_or(ranks.fair_thread_count()));
   try {
-    const Status status = invocation->command->run(request);
+    const Status status = command->run(call);
     if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) throw Error("the output could not be written");
     return static_cast<int>(status);
   } catch (const Interrupted&) {
-    if (request.json && ranks.rank() == 0) print("{\"stop_reason\":\"interrupted\"}\n");
+    if (call.json && ranks.rank() == 0) print("{\"stop_reason\":\"interrupted\"}\n");
     throw;
   }
 }

@@ -1,149 +1,178 @@
 #include "cli/summary.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <span>
 
 #include "cli/terminal.h"
+#include "qnag/base/memory.h"
 #include "qnag/base/text.h"
-#include "qnag/jobs/result_file.h"
 
 namespace qnag::cli {
 namespace {
 
-std::string figure(const Json& value, const char* format = "{:.8g}") {
-  return value.is_number() ? fmt::format(fmt::runtime(format), value.get<double>()) : "-";
+using Rows = std::vector<std::vector<std::string>>;
+
+std::string figure(std::optional<double> value, const char* format = "{:.8g}") {
+  return value && std::isfinite(*value) ? fmt::format(fmt::runtime(format), *value) : "-";
 }
 
-std::string penalty_words(const Json& run) {
-  if (!run.contains("qubits") || !run.contains("penalty")) return "";
-  const double width = run.value("start_width", 1.0);
-  return fmt::format(", penalty {}{}{}", figure(run["penalty"]),
+std::string table_lines(const TrainResult& training) {
+  const TableFacts& table = training.table;
+  std::string text = fmt::format(
+      "Table     {}, {}, label {}{}\n", counted(table.rows, "row"), counted(table.features, "feature column"),
+      quote(table.label), training.classes ? " with " + counted(training.classes->size(), "class") : "");
+  const auto add = [&](const std::string& line) { text += "          " + line + "\n"; };
+  for (const auto& [column, reason] : table.left_out) {
+    add(fmt::format("left out column {}: it {}", quote(column),
+                    reason == "empty" ? "is empty" : "only " + reason + " (--keep would use it)"));
+  }
+  if (table.unlabelled_rows > 0)
+    add(fmt::format("left out {} with no label", counted(table.unlabelled_rows, "row")));
+  if (table.weightless_rows > 0)
+    add(fmt::format("left out {} with a weight of zero", counted(table.weightless_rows, "row")));
+  if (table.copied_rows > 0)
+    add(fmt::format("kept {} on the same side of each split as the original",
+                    counted(table.copied_rows, "repeated row")));
+  if (table.repeats_by_nature)
+    add("rows repeat as a short survey's do, so equal ones may be on both sides of a split");
+  if (table.groups)
+    add(fmt::format("kept each of {} on one side of each split", counted(*table.groups, "group")));
+  if (table.filled_cells > 0)
+    add(fmt::format("filled {} from the training rows", counted(table.filled_cells, "missing cell")));
+  return text;
+}
+
+std::string model_line(const TrainResult& training, std::optional<int> qubits) {
+  std::string text = fmt::format("Model     {}, {}{}", printable(training.model),
+                                 qubits ? counted(*qubits, "qubit") + ", " : "",
+                                 counted(training.parameter_count, "parameter"));
+  if (!qubits || !training.penalty) return text + "\n";
+  const double width = training.start_width.value_or(1);
+  return fmt::format("{}, penalty {}{}{}\n", text, figure(training.penalty),
                      width == 1 ? "" : fmt::format(" and start width {:g}", width),
-                     run.contains("validation") ? " by validation" : "");
+                     training.validation ? " by validation" : "");
 }
 
-std::string table_lines(const Json& run) {
-  const bool regression = !run.contains("classes");
-  std::string text =
-      fmt::format("Table     {}, {}, label {}{}\n", counted(run["rows"], "row"),
-                  counted(run["features"], "feature column"), quote(run["label"].get<std::string>()),
-                  regression ? "" : " with " + counted(run["classes"].size(), "class"));
-  for (const Json& entry : run["left_out"]) {
-    const auto reason = entry["reason"].get<std::string>();
-    text += fmt::format("          left out column {}: it {}{}{}\n",
-                        quote(entry["column"].get<std::string>()), reason == "empty" ? "is " : "only ",
-                        reason, reason == "empty" ? "" : " (--keep would use it)");
+std::string scores_line(const TrainResult& training) {
+  const ModelScores& scores = training.scores;
+  const std::pair<const char*, double> parts[] = {
+      {"train", scores.train},       {"test", scores.test},         {"cv", scores.cv.value_or(NAN)},
+      {"constant", scores.constant}, {"baseline", scores.baseline}, {"classical", scores.classical}};
+  std::string text;
+  for (const auto& [part, score] : parts) {
+    if (!std::isfinite(score)) continue;
+    text += fmt::format("{}{} {}", text.empty() ? "" : ", ", part,
+                        training.classes ? figure(100 * score, "{:.1f}%") : figure(score, "{:.3f}"));
   }
-  if (run["unlabelled_rows"] > 0)
-    text += fmt::format("          left out {} with no label\n", counted(run["unlabelled_rows"], "row"));
-  if (const std::size_t rows = run.value("weightless_rows", 0U); rows > 0)
-    text += fmt::format("          left out {} with a weight of zero\n", counted(rows, "row"));
-  if (const std::size_t rows = run.value("copied_rows", 0U); rows > 0)
-    text += fmt::format("          kept {} on the same side of each split as the original\n",
-                        counted(rows, "repeated row"));
-  if (run.value("repeats_by_nature", false))
-    text += "          rows repeat as a short survey's do, so equal ones may be on both sides of a split\n";
-  if (run.contains("groups"))
-    text +=
-        fmt::format("          kept each of {} on one side of each split\n", counted(run["groups"], "group"));
-  if (run["filled_cells"] > 0)
-    text += fmt::format("          filled {} from the training rows\n",
-                        counted(run["filled_cells"], "missing cell"));
-  text += fmt::format("Model     {}, {}{}{}\n", run["model"].get<std::string>(),
-                      run.contains("qubits") ? counted(run["qubits"], "qubit") + ", " : "",
-                      counted(run["parameter_count"], "parameter"), penalty_words(run));
-  std::string scores;
-  for (const std::string part : {"train", "test", "cv", "constant", "baseline", "classical"}) {
-    const Json score = run.value(part + (regression ? "_r2" : "_accuracy"), Json());
-    if (score.is_number()) {
-      scores +=
-          fmt::format("{}{} {}", scores.empty() ? "" : ", ", part,
-                      regression ? figure(score, "{:.3f}") : figure(100 * score.get<double>(), "{:.1f}%"));
-    }
-  }
-  return scores.empty() ? text : fmt::format("{}{:<10}{}\n", text, regression ? "R²" : "Accuracy", scores);
+  return text.empty() ? "" : fmt::format("{:<10}{}\n", training.classes ? "Accuracy" : "R²", text);
 }
 
-std::string confusion_table(const Json& run) {
+std::string confusion_table(const TrainResult& training) {
   constexpr std::size_t kMostClasses = 12;
-  if (!run.contains("confusion") || run["classes"].size() > kMostClasses) return "";
-  std::vector<std::vector<std::string>> rows = {{"actual \\ predicted"}};
-  for (std::size_t i = 0; i < run["classes"].size(); ++i) {
-    rows[0].push_back(run["classes"][i]);
-    rows.push_back({run["classes"][i].get<std::string>()});
-    for (const Json& count : run["confusion"][i]) rows.back().push_back(count.dump());
+  if (!training.scores.confusion || !training.classes || training.classes->size() > kMostClasses) return "";
+  Rows rows = {{"actual \\ predicted"}};
+  for (std::size_t i = 0; i < training.classes->size(); ++i) {
+    rows[0].push_back((*training.classes)[i]);
+    rows.push_back({(*training.classes)[i]});
+    for (const std::size_t count : training.scores.confusion->at(i))
+      rows.back().push_back(std::to_string(count));
   }
   return "\n" + aligned(rows);
 }
 
-std::string comparison_table(const Json& runs) {
-  std::vector<std::vector<std::string>> rows = {
-      {"optimizer", "lr", "value", "steps", "evaluations", "ended", "stable lr"}};
-  for (const Json& run : runs) {
-    rows.push_back({run["optimizer"], figure(run.value("lr", Json()), "{:.4g}"), figure(run["value"]),
-                    run["steps"].dump(), run["evaluations"].dump(), run["stop_reason"],
-                    figure(run.value("stable_lr", Json()), "{:.4g}")});
+std::string comparison_table(const std::vector<RunResult>& runs) {
+  Rows rows = {{"optimizer", "lr", "value", "steps", "evaluations", "ended", "stable lr"}};
+  for (const RunResult& run : runs) {
+    rows.push_back({run.optimizer, figure(run.lr, "{:.4g}"), figure(run.value), std::to_string(run.steps),
+                    std::to_string(run.evaluations), run.stop_reason, figure(run.stable_lr, "{:.4g}")});
   }
   return "\n" + aligned(rows);
 }
 
-std::string trace_table(const Json& trajectory) {
+std::string trace_table(const std::vector<TracedStep>& trajectory) {
   constexpr std::size_t kMostSteps = 20;
-  const bool readout = !trajectory.empty() && trajectory[0].contains("readout");
-  std::vector<std::vector<std::string>> rows = {{"step", "value", "point"}};
+  const bool readout = !trajectory.empty() && trajectory[0].readout;
+  Rows rows = {{"step", "value", "point"}};
   if (readout) rows[0].insert(rows[0].end(), {"readout", "exact"});
-  for (const Json& step : trajectory) {
+  for (const TracedStep& step : trajectory) {
     if (rows.size() == kMostSteps && &step != &trajectory.back()) rows.push_back({"..."});
     if (rows.size() > kMostSteps && &step != &trajectory.back()) continue;
     std::string point;
-    for (std::size_t i = 0; i < std::min<std::size_t>(3, step["point"].size()); ++i)
-      point += (i > 0 ? ", " : "") + figure(step["point"][i]);
+    for (std::size_t i = 0; i < std::min<std::size_t>(3, step.point.size()); ++i)
+      point += (i > 0 ? ", " : "") + figure(step.point[i]);
     rows.push_back(
-        {step["step"].dump(), figure(step["value"]), step["point"].size() > 3 ? point + ", ..." : point});
+        {std::to_string(step.step), figure(step.value), step.point.size() > 3 ? point + ", ..." : point});
     if (readout)
       rows.back().insert(rows.back().end(),
-                         {figure(step["readout"], "{:.3f}"), figure(step["readout_exact"], "{:.6f}")});
+                         {figure(step.readout, "{:.3f}"), figure(step.readout_exact, "{:.6f}")});
   }
   return "\n" + aligned(rows);
 }
 
-std::string summary_of(const Json& result) {
-  const Json& run = best_run_of(result);
-  std::string text = printable(result["finding"].get<std::string>()) + "\n\n";
-  if (run.contains("rows")) text += table_lines(run);
-  if (run.contains("partition")) {
-    text += fmt::format("Sides     {}\n          {}\n", quote_list(run["partition"][0], 64),
-                        quote_list(run["partition"][1], 64));
-  }
-  text += fmt::format("Run       {}: {}, {}{}, {:.3g} s\n", run["optimizer"].get<std::string>(),
-                      counted(run["steps"], "step"), counted(run["evaluations"], "evaluation"),
-                      run.contains("batch") ? " of " + counted(run["batch"], "row") : "",
-                      result["seconds"].get<double>());
-  if (run.contains("starts")) {
-    const Json& starts = run["starts"];
-    text +=
-        fmt::format("Starts    {}: best {}, median {}, worst {}{}\n", starts["values"].size(),
-                    figure(starts["best"]), figure(starts["median"]), figure(starts["worst"]),
-                    starts["diverged"] > 0 ? fmt::format("; {} diverged", starts["diverged"].dump()) : "");
-  }
-  if (result["out"].is_string())
-    text += fmt::format("Saved in  {}  (open report.html)\n", printable(result["out"].get<std::string>()));
-  if (result.contains("runs")) return text + comparison_table(result["runs"]);
-  return text + (run.contains("trajectory") ? trace_table(run["trajectory"]) : confusion_table(run));
+std::string with_error(double value, double error) {
+  return std::isfinite(error) ? fmt::format("{:.6g} ± {:.2g}", value, error) : fmt::format("{:.12g}", value);
 }
 
 }  // namespace
 
-Status show_outcome(const Outcome& outcome, const Request& request) {
-  if (request.context.team->rank() != 0) return Status::done;
-  // Through text, so that a number that is not finite is null here as it is in a stored result.
-  const std::string json = to_text(outcome.result);
-  print(request.json ? json + "\n" : summary_of(parse_json(json, "the result")));
-  if (outcome.status == Status::diverged && request.json)
-    tell(printable(outcome.result["finding"].get<std::string>()));
-  if (outcome.status == Status::interrupted && outcome.result["out"].is_string()) {
-    tell("To go on: qnag resume " + shell_word(outcome.result["out"].get<std::string>()));
+std::string summary_of(const JobResult& result) {
+  const RunResult& run = result.best();
+  std::string text = printable(result.finding) + "\n\n";
+  if (run.training)
+    text += table_lines(*run.training) + model_line(*run.training, run.qubits) + scores_line(*run.training);
+  if (run.cut && run.cut->partition) {
+    text += fmt::format("Sides     {}\n          {}\n", quote_list(run.cut->partition->at(0), 64),
+                        quote_list(run.cut->partition->at(1), 64));
   }
-  return outcome.status;
+  text += fmt::format("Run       {}: {}, {}{}, {:.3g} s\n", run.optimizer, counted(run.steps, "step"),
+                      counted(run.evaluations, "evaluation"),
+                      run.batch ? " of " + counted(*run.batch, "row") : "", result.seconds);
+  if (const auto& starts = run.starts) {
+    text += fmt::format("Starts    {}: best {}, median {}, worst {}{}\n", starts->values.size(),
+                        figure(starts->best), figure(starts->median), figure(starts->worst),
+                        starts->diverged > 0 ? fmt::format("; {} diverged", starts->diverged) : "");
+  }
+  if (!result.out.empty()) text += fmt::format("Saved in  {}  (open report.html)\n", printable(result.out));
+  if (result.runs.size() > 1) return text + comparison_table(result.runs);
+  if (run.trajectory) return text + trace_table(*run.trajectory);
+  return run.training ? text + confusion_table(*run.training) : text;
+}
+
+std::string summary_of(const EvalResult& result) {
+  std::string text =
+      fmt::format("value {}\n", with_error(result.value, result.shots ? result.shots->std_error : NAN));
+  if (!result.gradient) return text;
+  const auto& [names, slopes] = *result.gradient;
+  Rows rows;
+  for (std::size_t i = 0; i < names.size(); ++i)
+    rows.push_back({names[i], with_error(slopes[i], result.shots ? result.gradient_std_error[i] : NAN)});
+  return text + "gradient\n" + aligned(rows);
+}
+
+std::string summary_of(const SampleResult& result) {
+  constexpr std::size_t kMostShown = 32;
+  std::vector<std::pair<std::string_view, std::uint64_t>> counts(result.counts.begin(), result.counts.end());
+  std::ranges::stable_sort(counts, std::greater<>(), [](const auto& entry) { return entry.second; });
+  Rows rows = {{"outcome", "count", "share"}};
+  for (const auto& [key, count] : std::span(counts).first(std::min(counts.size(), kMostShown))) {
+    rows.push_back({std::string(key), std::to_string(count),
+                    fmt::format("{:.4f}", static_cast<double>(count) / static_cast<double>(result.shots))});
+  }
+  if (counts.size() <= kMostShown) return aligned(rows);
+  return fmt::format("{}  and {} rarer outcomes; --json lists them all\n", aligned(rows),
+                     counts.size() - kMostShown);
+}
+
+std::string summary_of(const DevicesResult& result) {
+  std::string text;
+  for (const DevicesResult::Device& device : result.devices) {
+    text += fmt::format("{:<6} {} ({}, {}, {})\n", device.device, printable(device.name),
+                        device.is_gpu ? "GPU" : "CPU", device.runtime, format_bytes(device.memory_bytes));
+  }
+  for (const std::string& absence : result.absent) text += fmt::format("No device from {}\n", absence);
+  return text;
 }
 
 }  // namespace qnag::cli

@@ -1,14 +1,15 @@
 #pragma once
 
-#include "cli/command.h"
+#include <string>
+
+#include "qnag/commands/results.h"
 
 namespace qnag::cli {
 
-/// Prints an optimizing command's outcome, as JSON or as a short summary.
-Status show_outcome(const Outcome& outcome, const Request& request);
-
-inline Status optimize_and_show(const Request& request) {
-  return show_outcome(run_job(request.settings, request.context), request);
-}
+/// A few lines for people.
+std::string summary_of(const JobResult& result);
+std::string summary_of(const EvalResult& result);
+std::string summary_of(const SampleResult& result);
+std::string summary_of(const DevicesResult& result);
 
 }  // namespace qnag::cli

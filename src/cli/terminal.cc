@@ -48,7 +48,9 @@ void tell(std::string_view message) {
 }
 
 JobContext terminal_context() {
-  JobContext context{.note = tell};
+  JobContext context{.note = [](NoteKind kind, const std::string& text) {
+    tell((kind == NoteKind::warning ? "warning: " : kind == NoteKind::error ? "error: " : "") + text);
+  }};
   if (isatty(STDERR_FILENO) != 0) context.progress = draw_progress;
   return context;
 }

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "qnag/jobs/jobs.h"
+#include "qnag/runs/context.h"
 
 namespace qnag::cli {
 

@@ -48,15 +48,19 @@ def test_every_flag_is_documented():
             assert f"`{flag}" in documented, flag
 
 
-def test_the_installed_library_builds_the_documented_program():
+@pytest.mark.parametrize(("number", "printed"), [(0, r"-1\.41421"), (1, r"0\.9\d*")])
+def test_the_installed_library_builds_the_documented_programs(number, printed):
     page = ROOT / "docs/cpp.md"
     Path("CMakeLists.txt").write_text(blocks(page, "cmake")[0])
-    Path("main.cc").write_text(blocks(page, "cpp")[0])
+    Path("main.cc").write_text(blocks(page, "cpp")[number])
     for command in (
         ["--install", ROOT / "build", "--prefix", "prefix"],
         ["-B", "out", f"-DCMAKE_PREFIX_PATH={Path('prefix').absolute()}"],
         ["--build", "out"],
     ):
         subprocess.run(["cmake", *command], check=True)
-    assert subprocess.check_output("out/example", text=True) == "-1.41421\n"
+    assert re.fullmatch(printed + "\n", subprocess.check_output("out/example", text=True))
+    for header in Path("prefix/include").rglob("*.h"):
+        for included in re.findall(r'#include "(.+)"', header.read_text()):
+            assert Path("prefix/include", included).exists(), header
     assert subprocess.check_output(["prefix/bin/qnag", "--version"], text=True).startswith("qnag ")

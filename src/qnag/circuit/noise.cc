@@ -34,6 +34,11 @@ Noise parse_noise(std::string_view text) {
   return noise;
 }
 
+std::string print_noise(const Noise& noise) {
+  return fmt::format("depolarizing={},depolarizing2={},damping={},readout={}", noise.depolarizing,
+                     noise.depolarizing2, noise.damping, noise.readout);
+}
+
 double readout_factor(const Pauli& pauli, double readout_error) {
   return std::pow(1 - 2 * readout_error, std::popcount(pauli.x | pauli.z));
 }

@@ -19,6 +19,7 @@ struct Noise {
 
 /// "depolarizing=0.001,readout=0.02", or nothing.
 Noise parse_noise(std::string_view text);
+std::string print_noise(const Noise& noise);
 
 /// What a term's expectation is multiplied by when each of its qubits may be misread.
 double readout_factor(const Pauli& pauli, double readout_error);

@@ -1,29 +1,23 @@
 #include "qnag/jobs/jobs.h"
 
-#include <algorithm>
 #include <filesystem>
 #include <utility>
 
+#include "qnag/base/memory.h"
 #include "qnag/base/text.h"
-#include "qnag/jobs/commands.h"
-#include "qnag/jobs/result_file.h"
+#include "qnag/base/threads.h"
+#include "qnag/commands/commands.h"
+#include "qnag/commands/request_file.h"
 #include "qnag/methods/gpu/devices.h"
+#include "qnag/report/result_file.h"
 
 namespace qnag {
 namespace {
 
-Outcome run_command(Session& session) {
-  const std::string& command = session.settings().command;
-  if (command == "train") return train(session);
-  if (command == "descend") return descend(session);
-  if (command == "minimize") return minimize_energy(session);
-  if (command == "maxcut") return maximize_cut(session);
-  reject("{} is not a command that optimizes", quote(command));
-}
-
-Outcome run_session(Session& session) {
+Outcome run_session(const JobRequest& request, Session& session) {
   try {
-    return session.outlive_device([&] { return run_command(session); });
+    return session.outlive_device(
+        [&] { return std::visit([&](const auto& own) { return run_command(own, session); }, request); });
   } catch (...) {
     session.abandon();
     throw;
@@ -31,35 +25,36 @@ Outcome run_session(Session& session) {
 }
 
 // A run takes the same steps on any device, to within rounding.
-void choose_device(JobSettings& settings, const std::string& device, const JobContext& context) {
-  if (!device.empty()) return settings.move_to(device);
-  if (!settings.is_on_gpu()) return;
+void choose_device(HardwareOptions& hardware, const std::string& device, const JobContext& context) {
+  if (!device.empty()) return hardware.move_to(device);
+  if (!hardware.is_on_gpu()) return;
   try {
-    gpu::find_device(settings.device);
+    gpu::find_device(hardware.device);
   } catch (const InputError& error) {
-    context.note(fmt::format("warning: the run goes on on the CPU, since {}", error.what()));
-    settings.move_to("cpu");
+    context.warn(fmt::format("the run goes on on the CPU, since {}", error.what()));
+    hardware.move_to("cpu");
   }
 }
 
 Outcome stored_outcome(const std::filesystem::path& path) {
-  Json result = read_result(path);
-  const std::string reason =
-      read_fields(path.string(), [&] { return best_run_of(result).at("stop_reason").get<std::string>(); });
+  const Json stored = read_json(path);
+  JobResult result = result_from_json(stored, path.string());
+  const std::string reason = result.best().stop_reason;
   if (reason == stop::kInterrupted)
     reject("{}: the run was interrupted, but its {} is gone", path.parent_path().string(),
            run_file::kCheckpoint);
-  return {std::move(result), reason == stop::kDiverged ? Status::diverged : Status::done};
+  return {std::move(result), reason == stop::kDiverged ? Status::diverged : Status::done, to_text(stored)};
 }
 
 }  // namespace
 
-Outcome run_job(const JobSettings& settings, const JobContext& context) {
-  Session session(settings, context);
-  return run_session(session);
+Outcome run_job(JobRequest request, const JobContext& context) {
+  Session session(request_to_json(request), run_options_of(request), context);
+  return run_session(request, session);
 }
 
-Outcome resume_job(const std::string& folder, const JobContext& context, const std::string& device) {
+Outcome resume_job(const ResumeRequest& asked, const JobContext& context) {
+  const std::string& folder = asked.run;
   const std::filesystem::path path = folder;
   std::optional<RunFolder> locked =
       context.team->rank() == 0 ? std::optional(RunFolder::reopen(folder)) : std::nullopt;
@@ -72,14 +67,28 @@ Outcome resume_job(const std::string& folder, const JobContext& context, const s
           folder);
     }
     Outcome outcome = stored_outcome(path / run_file::kResult);
-    context.note("This run had already ended; here is its result.");
+    context.note(NoteKind::remark, "This run had already ended; here is its result.");
     return outcome;
   }
   Checkpoint checkpoint = read_checkpoint(path / run_file::kCheckpoint);
   context.team->exchange("");  // nor is it replaced before all have read it
-  choose_device(checkpoint.settings, device, context);
-  Session session(std::move(checkpoint), std::move(locked), context);
-  return run_session(session);
+  JobRequest request = request_from_json(checkpoint.settings);
+  choose_device(run_options_of(request).hardware, asked.device, context);
+  checkpoint.settings = request_to_json(request);
+  Session session(std::move(checkpoint), std::move(locked), run_options_of(request), context);
+  return run_session(request, session);
+}
+
+DevicesResult list_devices() {
+  const auto& [others, absences] = gpu::device_list();
+  DevicesResult list{{{"cpu", counted(thread_count(), "thread"), best_kernels(Precision::double_).target,
+                       false, memory_limit_bytes()}},
+                     absences};
+  for (const gpu::DeviceInfo& device : others) {
+    list.devices.push_back({fmt::format("gpu:{}", &device - others.data()), device.name, device.runtime,
+                            device.is_gpu, device.memory_bytes});
+  }
+  return list;
 }
 
 std::string version() { return QNAG_VERSION; }

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "qnag/simulate/metric.h"
+#include "qnag/simulate/simulation.h"
+
 namespace qnag {
 
 EnergyProblem::EnergyProblem(Circuit from_circuit, Observable from_observable, Hardware on,
@@ -13,8 +16,13 @@ EnergyProblem::EnergyProblem(Circuit from_circuit, Observable from_observable, H
       simulation(std::make_shared<const Simulation>(circuit, std::span(&observable, 1), hardware,
                                                     Usage{.with_gradient = with_gradient})) {}
 
+bool EnergyProblem::has_exact_value() const { return simulation->cost().is_exact; }
+
+Energy::Energy(const EnergyProblem& problem) : problem_(problem) {}
+Energy::~Energy() = default;
+
 Estimator& Energy::estimator() {
-  if (!estimator_) estimator_.emplace(problem_.simulation->estimator());
+  if (!estimator_) estimator_ = std::make_unique<Estimator>(problem_.simulation->estimator());
   return *estimator_;
 }
 
@@ -37,7 +45,7 @@ std::uint64_t Energy::shots_taken(const Draw& draw, bool with_gradient) {
 }
 
 Vector Energy::metric(std::span<const double> point) {
-  if (!metric_) metric_.emplace(problem_.circuit, problem_.hardware);
+  if (!metric_) metric_ = std::make_unique<Metric>(problem_.circuit, problem_.hardware);
   return metric_->at(point);
 }
 

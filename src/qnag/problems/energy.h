@@ -1,13 +1,17 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 
+#include "qnag/circuit/observable.h"
 #include "qnag/optimize/objective.h"
-#include "qnag/simulate/metric.h"
-#include "qnag/simulate/simulation.h"
+#include "qnag/simulate/hardware.h"
 
 namespace qnag {
+
+class BlockEvaluator;
+class Estimator;
+class Metric;
+class Simulation;
 
 /// A circuit and an observable, compiled once for all the runs that minimize it.
 struct EnergyProblem {
@@ -20,13 +24,14 @@ struct EnergyProblem {
   EnergyProblem(Circuit from_circuit, Observable from_observable, Hardware on = {},
                 bool with_gradient = true);
 
-  [[nodiscard]] bool has_exact_value() const { return simulation->cost().is_exact; }
+  [[nodiscard]] bool has_exact_value() const;
 };
 
 /// The observable's expectation as a function of the circuit's inputs. The problem must outlive it.
 class Energy : public Objective {
  public:
-  explicit Energy(const EnergyProblem& problem) : problem_(problem) {}
+  explicit Energy(const EnergyProblem& problem);
+  ~Energy() override;
 
   double evaluate(std::span<const double> point, std::span<double> gradient) override;
   double sample(std::span<const double> point, std::span<double> gradient, const Draw& draw) override;
@@ -41,8 +46,8 @@ class Energy : public Objective {
  private:
   const EnergyProblem& problem_;
   std::unique_ptr<BlockEvaluator> exact_;  // each is made when it is first needed
-  std::optional<Estimator> estimator_;
-  std::optional<Metric> metric_;
+  std::unique_ptr<Estimator> estimator_;
+  std::unique_ptr<Metric> metric_;
   double sample_error_ = NAN;
 };
 

@@ -3,8 +3,8 @@
 #include <limits>
 #include <string>
 
+#include "qnag/base/precision.h"
 #include "qnag/circuit/noise.h"
-#include "qnag/engine/kernels/kernels.h"
 
 namespace qnag {
 

@@ -136,9 +136,9 @@ Column read_classes(const ColumnReader& reader, std::size_t index, const ClassRu
   const std::size_t words = survey.words + survey.gaps;
   const bool numbered = !rules.as_text && survey.is_numeric() && words <= survey.values &&
                         words < 3 * std::max<std::size_t>(survey.distinct_words, 1);
-  Column label = numbered            ? read_numbered_classes(reader, index, rules.as_format_1)
-                 : rules.as_format_1 ? reader.text(index, {})
-                                     : reader.text(index);
+  Column label = numbered           ? read_numbered_classes(reader, index, rules.is_literal)
+                 : rules.is_literal ? reader.text(index, {})
+                                    : reader.text(index);
   if (!numbered) apply_case_rule(label, rules.case_rule, source);
   const std::size_t classes = label.categories.size();
   if (classes < 2) {

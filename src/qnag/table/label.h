@@ -22,7 +22,7 @@ Column read_target(const ColumnReader& reader, std::size_t index);
 struct ClassRules {
   bool as_text = false;
   CaseRule case_rule = CaseRule::ask;
-  bool as_format_1 = false;  ///< NA is never a class, and numbers are known by their values
+  bool is_literal = false;  ///< NA is never a class, and numbers are known by their values
 };
 
 /// Classes keep their spelling. Numbered ones come in the order of their values.

@@ -48,7 +48,7 @@ class ColumnChooser {
         kept_(find_columns(cells_, choices.keep, "--keep")),
         as_text_(find_columns(cells_, choices.text, "--text")) {
     table_.has_header = cells_.has_header;
-    table_.case_rule = parse_case_rule(choices.case_rule);
+    table_.case_rule = choices.case_rule;
   }
 
   TrainingTable choose() {
@@ -92,7 +92,7 @@ class ColumnChooser {
       table_.label = read_target(reader_, index);
     } else {
       table_.label =
-          read_classes(reader_, index, {as_text_.contains(index), table_.case_rule, choices_.as_format_1});
+          read_classes(reader_, index, {as_text_.contains(index), table_.case_rule, choices_.is_literal});
       if (!as_text_.contains(index)) table_.class_type = type_of_classes(table_.label.categories);
     }
     return index;
@@ -129,7 +129,7 @@ class ColumnChooser {
   [[nodiscard]] Column read_feature(std::size_t index) const {
     const Survey& survey = reader_.survey(index);
     const bool has_words = survey.words + survey.gaps > 0;
-    if (choices_.as_format_1) {
+    if (choices_.is_literal) {
       const bool has_currency_code = survey.sign.find_first_of("UEG") == 0;
       const bool is_numeric =
           survey.is_numeric() && !has_words && !has_currency_code && !as_text_.contains(index);
@@ -142,7 +142,7 @@ class ColumnChooser {
 
   [[nodiscard]] Identifies judge(const Column& column, std::size_t index) const {
     if (kept_.contains(index)) return Identifies::nothing;
-    if (choices_.as_format_1) return is_plain_index(column) ? Identifies::rows : Identifies::nothing;
+    if (choices_.is_literal) return is_plain_index(column) ? Identifies::rows : Identifies::nothing;
     const Survey& survey = reader_.survey(index);
     // As doubles, long numbers that differ in their last digits would be equal.
     const bool is_long = 2 * survey.long_numbers > survey.values && survey.is_numeric();

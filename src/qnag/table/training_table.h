@@ -17,12 +17,12 @@ struct ColumnChoices {
   std::vector<std::string> drop;  ///< columns to leave out
   std::vector<std::string> keep;  ///< columns to use even if they seem only to name the rows
   std::vector<std::string> text;  ///< columns whose numbers are categories
-  std::string case_rule;          ///< "fold", "keep", or empty to refuse words that differ only in case
+  CaseRule case_rule = CaseRule::ask;
   bool regress = false;
   std::string group;
   std::string weight;
-  /// For a run that was stored in format 1, which knew no dates, gaps among numbers or ids by behaviour.
-  bool as_format_1 = false;
+  /// It looks for no dates, no gaps among numbers and no ids but a plain index.
+  bool is_literal = false;
 };
 
 /// Features and a label for every row. For a classifier the label is text, and its categories are the

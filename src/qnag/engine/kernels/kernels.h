@@ -9,11 +9,10 @@
 #include <span>
 #include <vector>
 
+#include "qnag/base/precision.h"
 #include "qnag/engine/plan.h"
 
 namespace qnag {
-
-enum class Precision : std::uint8_t { double_, single };
 
 /// Rows are handed to the engine in blocks. Entry i of row r of a block is at [i * kBlockRows + r].
 constexpr std::size_t kBlockRows = 32;

@@ -1,0 +1,63 @@
+"""PennyLane's quantum functions and tapes as qnag's circuits, with their arguments as the parameters."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+import pennylane as qml
+
+from ._core import InputError
+from ._tapes import append_gate, broken_up, gate_of
+from .circuit import Circuit
+
+
+def _parameters_like(circuit: Circuit, name: str, example: Any) -> Any:
+    angles = np.empty(np.shape(example), object)
+    for index in np.ndindex(angles.shape):
+        angles[index] = circuit.parameter("_".join([name, *map(str, index)]))
+    return angles[()]
+
+
+def _append(circuit: Circuit, operations: Iterable[Any]) -> None:
+    for operation in operations:
+        if isinstance(operation, qml.measurements.MidMeasureMP):
+            raise InputError("a circuit from PennyLane cannot measure before its end")
+        gate = gate_of(operation)
+        if gate is None:
+            _append(circuit, broken_up(operation))
+        else:
+            append_gate(
+                circuit._core, gate, [circuit._node_of(np.asarray(value).item()) for value in operation.data]
+            )
+
+
+def convert_function(function: Any, examples: Sequence[Any]) -> Circuit:
+    function = getattr(function, "func", function)  # of a QNode
+    is_tape = isinstance(function, qml.tape.QuantumScript)
+    record = (lambda: function) if is_tape else qml.tape.make_qscript(function)
+    wires = record(*examples).wires
+    if not all(isinstance(wire, int | np.integer) and wire >= 0 for wire in wires):
+        raise InputError(
+            f"the wires are {wires.tolist()}, but must be whole numbers from 0; qml.map_wires renames them"
+        )
+    circuit = Circuit(int(max(wires, default=0)) + 1)
+    names = [] if is_tape else list(inspect.signature(function).parameters)
+    names += [f"x{i}" for i in range(len(names), len(examples))]
+    arguments = [
+        _parameters_like(circuit, name, example) for name, example in zip(names, examples, strict=False)
+    ]
+    with qml.QueuingManager.stop_recording():
+        try:
+            _append(circuit, record(*arguments).operations)
+        except (
+            TypeError,
+            AttributeError,
+            ImportError,
+        ) as error:  # the last from PennyLane's search for a backend
+            raise InputError(
+                f"this function needs its arguments as numbers ({error}); run it on the device qnag.qubit"
+            ) from error
+    return circuit

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+
+#include "qnag/circuit/observable.h"
+#include "qnag/commands/requests.h"
+#include "qnag/runs/context.h"
+#include "qnag/table/column_reader.h"
+
+namespace qnag {
+
+std::string text_of(const Source& source);
+
+/// The name of its file without the ending, which names the run.
+std::string stem_of(const Source& source);
+
+/// It passes on the reader's warnings.
+Circuit load_circuit(const Source& source, const JobContext& context);
+
+/// With no source, the built-in Iris.
+ColumnReader open_table(const Source& source, const TableOptions& reading, CsvOptions options = {});
+
+}  // namespace qnag

@@ -1,0 +1,125 @@
+#pragma once
+
+// What each command can be asked. Each field is the flag of that name (docs/commands.md), and one that is
+// empty or unset takes its default.
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "qnag/runs/options.h"
+#include "qnag/table/column.h"
+
+namespace qnag {
+
+/// A file, or text in its place. Then `path` only names it in messages, and a checkpoint holds the text.
+struct Source {
+  std::string path;
+  std::optional<std::string> text;
+
+  [[nodiscard]] bool empty() const { return path.empty() && !text; }
+};
+
+/// What a table's file may not show.
+struct TableOptions {
+  std::string encoding;
+  std::optional<bool> header;
+  std::string decimal;
+  std::string dates;
+  CaseRule case_rule = CaseRule::ask;
+};
+
+struct ModelOptions {
+  std::string model;
+  std::optional<int> qubits;
+  std::optional<int> layers;
+  Source circuit;  ///< or "zz" or "amplitude"
+  std::string inputs;
+  std::optional<double> penalty;
+  std::optional<double> start_width;
+  /// With no flag: a fixed ridge on features of unit length, in place of a penalty that is chosen.
+  bool has_fixed_ridge = false;
+};
+
+struct TrainRequest {
+  Source table;  ///< empty for the built-in Iris
+  TableOptions reading;
+  std::string label;
+  std::vector<std::string> drop;
+  std::vector<std::string> keep;
+  std::vector<std::string> text;
+  bool regress = false;
+  std::string group;
+  std::string weight;
+  bool balance = false;
+  std::optional<double> holdout;
+  std::optional<std::int64_t> cv;
+  std::optional<std::int64_t> batch;
+  ModelOptions model;
+  RunOptions run;
+  /// With no flag: the table is taken as it stands, with no search for dates, ids or copies of a row.
+  bool is_literal = false;
+};
+
+struct DescendRequest {
+  std::string formula;
+  RunOptions run;
+};
+
+struct MinimizeRequest {
+  Source circuit;  ///< empty for a built-in ansatz
+  Source observable;
+  std::string ansatz;
+  std::optional<int> layers;
+  RunOptions run;
+};
+
+struct MaxcutRequest {
+  Source graph;
+  std::string format;
+  std::optional<bool> header;
+  std::string weight;
+  CaseRule case_rule = CaseRule::ask;
+  std::optional<int> layers;
+  RunOptions run;
+  bool is_literal = false;  ///< with no flag: a first line that may be an edge is one
+};
+
+/// A command that optimizes.
+using JobRequest = std::variant<TrainRequest, DescendRequest, MinimizeRequest, MaxcutRequest>;
+
+struct ResumeRequest {
+  std::string run;
+  std::string device;  ///< empty for the run's own, or the CPU if that is gone
+};
+
+struct PredictRequest {
+  std::string model;
+  Source table;
+  TableOptions reading;
+  bool readouts = false;
+  bool circuit_inputs = false;
+  HardwareOptions hardware;
+  std::uint64_t seed = 0;
+};
+
+struct SampleRequest {
+  Source circuit;
+  std::string at;
+  HardwareOptions hardware;
+  std::uint64_t seed = 0;
+};
+
+struct EvalRequest : SampleRequest {
+  Source observable;
+  bool gradient = false;
+  bool explain = false;
+};
+
+struct ExportRequest {
+  std::string run;  ///< a run's folder, or a model file
+};
+
+}  // namespace qnag

@@ -1,0 +1,195 @@
+// minimize and maxcut: both lower the expectation of an observable.
+
+#include <algorithm>
+
+#include "qnag/base/text.h"
+#include "qnag/circuit/ansatz.h"
+#include "qnag/commands/commands.h"
+#include "qnag/commands/inputs.h"
+#include "qnag/engine/ground_energy.h"
+#include "qnag/problems/energy.h"
+#include "qnag/problems/maxcut.h"
+#include "qnag/qasm/qasm.h"
+#include "qnag/report/panels.h"
+#include "qnag/runs/contest.h"
+#include "qnag/runs/points.h"
+#include "qnag/simulate/final_state.h"
+#include "qnag/simulate/sampler.h"
+#include "qnag/simulate/simulation.h"
+
+namespace qnag {
+namespace {
+
+std::vector<Entrant> run_energy_contest(Session& session, const std::string& name,
+                                        const EnergyProblem& problem, const std::vector<Vector>& starts) {
+  const RunOptions& options = session.options();
+  const std::vector<std::string>& names = problem.circuit.inputs;
+  const std::uint64_t shots = options.hardware.shots.for_value(problem.has_exact_value());
+  const std::int64_t steps = options.shot_budget ? 1'000'000 : 2000;
+  const auto contenders =
+      contenders_of(options, {.steps = steps, .shots = shots, .trace = names.size() <= 2});
+  if (options.explain) session.context().note(NoteKind::plan, problem.simulation->explain());
+  bind_inputs(problem.circuit, starts[0]);  // names the gate, if an angle is undefined there
+
+  const std::string observable = print_observable(problem.observable);
+  session.open(
+      name,
+      Fingerprint().add(write_qasm(problem.circuit, QasmUse::fingerprinting)).add(observable).add(starts[0]));
+  std::vector<Entrant> entrants =
+      run_contest(session, contenders, starts,
+                  {.objective = [&](Team&) { return std::make_unique<Energy>(problem); },
+                   .bytes = problem.simulation->cost().bytes});
+  if (session.saves()) session.save(run_file::kCircuit, write_qasm(problem.circuit));
+  session.save(run_file::kObservable, observable);
+  for (Entrant& entrant : entrants) {
+    describe(entrant, options, names);
+    entrant.result.qubits = problem.circuit.qubits;
+    entrant.result.method = problem.simulation->method();
+  }
+  return entrants;
+}
+
+// The whole state may be far wider than the light cone that the run needed.
+void add_likeliest_states(const EnergyProblem& problem, const Vector& point, Json& report) {
+  constexpr std::size_t kShown = 12;
+  constexpr int kCheapQubits = 20;
+  const auto [qubits, states] =
+      likeliest_states(problem.circuit, point, kShown, std::max(kCheapQubits, problem.simulation->qubits()));
+  for (const auto& [probability, bits] : states)
+    report["states"].push_back(
+        {{"bits", fmt::format("{:0{}b}", bits, qubits.size())}, {"probability", probability}});
+  if (!states.empty() && std::ssize(qubits) < problem.circuit.qubits) report["state_qubits"] = qubits;
+}
+
+Json energy_panels(const Session& session, const EnergyProblem& problem,
+                   const std::vector<Entrant>& entrants) {
+  Json report = {{"circuit", circuit_panel(problem.circuit)}, {"noisy", problem.hardware.noise.any()}};
+  if (!session.reports() || session.interrupted()) return report;
+  std::vector<const RunState*> runs = {&winner_of(entrants).best()};
+  for (const Entrant& entrant : entrants) runs.push_back(&entrant.best());
+  if (runs[0]->stop_reason != stop::kDiverged) add_likeliest_states(problem, runs[0]->point, report);
+  Energy energy(problem);
+  if (problem.has_exact_value())
+    report["landscape"] =
+        landscape_panel(energy, problem.circuit.inputs, runs,
+                        static_cast<std::size_t>(1e9 / (problem.simulation->cost().cycles + 2e5)), 1.5);
+  return report;
+}
+
+std::string shots_remark(const Entrant& entrant) {
+  const RunState& run = entrant.best();
+  if (entrant.settings.shots == 0) return "";
+  return fmt::format(
+      " and {:.3g} shots{}", static_cast<double>(run.shots),
+      std::isnan(run.exact_value) ? "" : fmt::format(", whose last estimate was {:.5g}", run.value));
+}
+
+Circuit ansatz_for(const Observable& observable, const MinimizeRequest& request, const JobContext& context) {
+  if (!request.circuit.empty()) {
+    if (!request.ansatz.empty() || request.layers)
+      reject("--ansatz and --layers build a circuit, but one was given: {}", request.circuit.path);
+    return load_circuit(request.circuit, context);
+  }
+  Circuit circuit(std::max(1, observable.qubits()));
+  append_ansatz(circuit, request.ansatz.empty() ? "efficient-su2" : request.ansatz,
+                request.layers.value_or(std::clamp(circuit.qubits, 3, 8)));
+  return circuit;
+}
+
+}  // namespace
+
+Outcome run_command(const MinimizeRequest& request, Session& session) {
+  if (request.observable.empty()) reject("name an observable: qnag minimize [CIRCUIT] OBSERVABLE");
+  const std::string text = text_of(request.observable);
+  if (trim(text).starts_with("OPENQASM"))
+    reject("{} is a circuit; the observable comes last: qnag minimize [CIRCUIT] OBSERVABLE",
+           request.observable.path);
+  const Observable observable = parse_observable(text, request.observable.path);
+  Circuit circuit = ansatz_for(observable, request, session.context());
+  return minimize_problem(session, {std::move(circuit), observable, request.run.hardware.over()},
+                          stem_of(request.observable));
+}
+
+Outcome minimize_problem(Session& session, const EnergyProblem& problem, const std::string& name) {
+  const RunOptions& options = session.options();
+  const std::vector<std::string>& names = problem.circuit.inputs;
+  if (names.empty())
+    reject("{} has no input to train; declare angles as in 'input float theta;', or use qnag eval",
+           problem.circuit.source);
+
+  const auto starts = starts_of(
+      options, names, {}, [&](Random& random) { return random_point(random, names.size(), kStartReach); });
+  std::vector<Entrant> entrants = run_energy_contest(session, name, problem, starts);
+  const double ground = session.interrupted() ? NAN : ground_energy(problem.observable).value_or(NAN);
+  const bool has_ground = !std::isnan(ground);
+  for (Entrant& entrant : entrants) {
+    const double energy = entrant.best().best_known_value();
+    if (has_ground) entrant.result.ground_energy = ground;
+    const std::string gap = has_ground
+                                ? fmt::format(", which is {:.2g} above the lowest over all states, {:.9g}",
+                                              std::max(0.0, energy - ground), ground)
+                                : "";
+    entrant.result.finding = entrant.best().stop_reason == stop::kDiverged
+                                 ? how_it_ended(entrant) + "."
+                                 : fmt::format("The energy is {:.9g}{}; {}{}.", energy, gap,
+                                               how_it_ended(entrant), shots_remark(entrant));
+  }
+  Json report = energy_panels(session, problem, entrants);
+  report.update({{"title", "Minimizing " + name}, {"value_name", "energy"}});
+  if (has_ground) report["floor"] = {{"value", ground}, {"name", "the lowest energy over all states"}};
+  return conclude(session, entrants, std::move(report));
+}
+
+Outcome run_command(const MaxcutRequest& request, Session& session) {
+  const RunOptions& options = request.run;
+  const Graph graph =
+      parse_graph(text_of(request.graph), request.graph.path,
+                  {request.format, request.header, request.case_rule, request.weight, !request.is_literal});
+  const int layers = request.layers.value_or(3);
+  Circuit circuit = qaoa_circuit(graph, layers);
+  // The cuts are sampled from the whole state, so the run must hold it even if its light cone does not.
+  require_sampling_fits(circuit, options.hardware.over());
+  const EnergyProblem problem(std::move(circuit), cut_observable(graph), options.hardware.over());
+  const Vector ramp = [&] {
+    Energy energy(problem);
+    return qaoa_start(graph, layers, energy);
+  }();
+  const auto starts = starts_of(options, problem.circuit.inputs, ramp, [&](Random& random) {
+    return plus_scaled(ramp, 1, random_point(random, ramp.size(), 2 * kStartReach));
+  });
+  std::vector<Entrant> entrants = run_energy_contest(session, stem_of(request.graph), problem, starts);
+
+  const double optimum = session.interrupted() ? NAN : optimal_cut(graph);
+  const SampleOptions sampling{std::max(options.hardware.shots.value_or(0), kDefaultShots), options.seed,
+                               problem.hardware};
+  for (Entrant& entrant : entrants) {
+    const RunState& run = entrant.best();
+    const double expected = -run.best_known_value();
+    entrant.result.cut = {expected, optimum};
+    entrant.result.finding = how_it_ended(entrant) + ".";
+    if (run.stop_reason == stop::kDiverged || session.interrupted()) continue;
+    std::pair<double, Mask> best(-HUGE_VAL, 0);
+    for (const auto& [bits, count] : sample_counts(problem.circuit, run.point, sampling).counts) {
+      const Mask side = std::stoull(bits, nullptr, 2);
+      best = std::max(best, {cut_weight(graph, side), side});
+    }
+    std::vector<std::vector<std::string>> sides(2);
+    for (int node = 0; node < problem.circuit.qubits; ++node)
+      sides[((best.second >> node) ^ best.second) & 1U].push_back(graph.nodes[node]);
+    entrant.result.cut = {expected, optimum, best.first, sides};
+    entrant.result.finding = fmt::format(
+        "The best of {} samples cuts {:g}, where the optimum is {:g} and the expected cut is {:.6g}; {}{}.",
+        sampling.shots, best.first, optimum, expected, how_it_ended(entrant), shots_remark(entrant));
+  }
+  Json report = energy_panels(session, problem, entrants);
+  report.update({{"title", "MaxCut of " + stem_of(request.graph)}, {"value_name", "minus the expected cut"}});
+  if (const auto& partition = winner_of(entrants).result.cut->partition) {
+    report["floor"] = {{"value", -optimum}, {"name", "the optimal cut"}};
+    report["graph"] = {{"nodes", graph.nodes}, {"side", partition->front()}};
+    for (const Graph::Edge& edge : graph.edges)
+      report["graph"]["edges"].push_back({edge.from, edge.to, edge.weight});
+  }
+  return conclude(session, entrants, std::move(report));
+}
+
+}  // namespace qnag

@@ -1,0 +1,78 @@
+#pragma once
+
+// What several commands are asked alike. Each field is the flag of that name (docs/commands.md), and one that
+// is empty or unset takes its default.
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "qnag/optimize/settings.h"
+#include "qnag/simulate/hardware.h"
+
+namespace qnag {
+
+constexpr std::uint64_t kDefaultShots = 1000;
+
+struct Shots {
+  std::uint64_t count = 0;  ///< for each circuit
+  bool grow = false;        ///< "auto": they start few, and grow as a run goes on
+
+  [[nodiscard]] bool are_given() const { return count > 0 || grow; }
+
+  /// If they grow, the first number, which is at least `usual`.
+  [[nodiscard]] std::uint64_t value_or(std::uint64_t usual) const;
+
+  /// With none given, an exact value takes none.
+  [[nodiscard]] std::uint64_t for_value(bool is_exact) const {
+    return value_or(is_exact || grow ? 0 : kDefaultShots);
+  }
+};
+
+struct HardwareOptions {
+  Shots shots;
+  std::optional<Noise> noise;
+  std::optional<Precision> precision;
+  std::string method;
+  std::string device;
+
+  /// `usual`, with what is given in its place. Throws for an unknown method or device.
+  [[nodiscard]] Hardware over(Hardware usual = {}) const;
+
+  [[nodiscard]] bool is_on_gpu() const { return !device.empty() && device != "cpu"; }
+  /// Whether any is given that would change how a circuit is run, precision aside.
+  [[nodiscard]] bool needs_circuit() const;
+
+  /// For a job that runs no circuit: throws if any is given. `what` begins the message, and `remedy` ends it.
+  void require_none(const std::string& what, const std::string& remedy) const;
+
+  /// A method that was named for one kind of device cannot run on the other.
+  void move_to(const std::string& other_device);
+};
+
+/// Of every command that optimizes.
+struct RunOptions {
+  std::vector<std::string> optimizer;
+  std::vector<double> lr;
+  std::optional<double> momentum;
+  std::optional<std::int64_t> steps;
+  std::optional<double> tolerance;
+  Bounds bounds;  ///< no flag sets these
+  std::string init;
+  std::int64_t starts = 1;
+  bool trace = false;
+  bool readout = false;
+  std::optional<double> shot_budget;
+  std::string out;
+  std::optional<double> checkpoint_every;
+  std::uint64_t seed = 0;
+  HardwareOptions hardware;
+  bool explain = false;
+  std::string command_line;  ///< that repeats the run, for the report
+};
+
+/// One for each optimizer and rate that is listed. `defaults` has the problem's step limit, batch and shots.
+std::vector<OptimizerSettings> contenders_of(const RunOptions& options, const OptimizerSettings& defaults);
+
+}  // namespace qnag

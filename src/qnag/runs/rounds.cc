@@ -1,0 +1,192 @@
+// Runs advance in rounds of a few seconds. Between rounds all of them stand between steps, so their states
+// can be gathered from every thread and rank into one checkpoint with no lock.
+
+#include <algorithm>
+#include <atomic>
+#include <mutex>
+#include <utility>
+
+#include "qnag/base/interrupt.h"
+#include "qnag/base/memory.h"
+#include "qnag/base/threads.h"
+#include "qnag/optimize/run.h"
+#include "qnag/runs/session.h"
+
+namespace qnag {
+
+class Session::Rounds {
+ public:
+  Rounds(Session& session, const std::vector<RunRequest>& requests)
+      : session_(session),
+        team_(*session.context_.team),
+        requests_(requests),
+        first_(session.next_run_),
+        slots_(requests.size()),
+        // Enough runs are shared out whole. Otherwise all ranks take each run together, and share its rows.
+        together_(requests.size() < team_.size()) {
+    for (std::size_t i = 0; i < slots_.size(); ++i) {
+      if (const std::string* fields = stored(i)) adopt(i, *fields);
+    }
+  }
+
+  std::vector<RunState> finish() {
+    while (!session_.interrupted_ && !all_ended()) {
+      advance_until(session_.last_checkpoint_ + session_.interval_);
+      gather();
+    }
+    std::vector<RunState> results;
+    for (std::size_t i = 0; i < slots_.size(); ++i) {
+      const RunState& state = slots_[i].state;
+      if (state.history.values.empty()) {
+        results.push_back(
+            {.point = requests_[i].start, .value = NAN, .stop_reason = std::string(stop::kInterrupted)});
+      } else {
+        results.push_back(slots_[i].ended() ? std::move(slots_[i].state)
+                                            : best_so_far(state, requests_[i].settings));
+      }
+    }
+    return results;
+  }
+
+ private:
+  struct Slot {
+    std::unique_ptr<Objective> objective;
+    std::unique_ptr<Run> run;
+    RunState state;  // as of the last round
+    bool moved = false;
+    double done = 0;
+    [[nodiscard]] bool ended() const { return !state.stop_reason.empty(); }
+  };
+
+  [[nodiscard]] const std::string* stored(std::size_t i) const {
+    const auto found = session_.checkpoint_.runs.find(first_ + i);
+    return found == session_.checkpoint_.runs.end() ? nullptr : &found->second;
+  }
+  void adopt(std::size_t i, const std::string& fields) {
+    restore_fields(fields, [&](FieldVisitor& visitor) { slots_[i].state.visit(visitor); });
+  }
+  [[nodiscard]] bool all_ended() const { return std::ranges::all_of(slots_, &Slot::ended); }
+
+  void advance_until(double deadline) {
+    std::vector<std::size_t> mine;
+    double bytes = 0;
+    for (std::size_t i = 0; i < slots_.size(); ++i) {
+      if (slots_[i].ended() || !(together_ || i % team_.size() == team_.rank())) continue;
+      mine.push_back(i);
+      bytes = std::max(bytes, requests_[i].bytes);
+    }
+    // Many small runs get a thread each. A few, or large ones, take turns and use all the threads.
+    const bool side_by_side = !together_ && mine.size() > 1 && 2 * std::ssize(mine) > thread_count() &&
+                              bytes * thread_count() < std::min(2e8, memory_limit_bytes() / 8);
+    const auto should_pause = [&] {
+      const bool pause = declined_ || stop_requested() || now() >= deadline;
+      return together_ ? session_.anyone(pause) : pause;
+    };
+    try {
+      parallel_for_if(side_by_side, mine.size(), [&](std::size_t k, int) {
+        if (k == 0 || !should_pause()) advance(mine[k], should_pause);
+      });
+    } catch (const Interrupted&) {
+      if (together_) throw;  // the other ranks are waiting for this one's rows
+    }
+  }
+
+  template <class Pause>
+  void advance(std::size_t i, const Pause& should_pause) {
+    Slot& slot = slots_[i];
+    const RunRequest& request = requests_[i];
+    if (!slot.run) {
+      slot.objective = request.objective(together_ ? team_ : solo_team());
+      slot.run = std::make_unique<Run>(*slot.objective, request.start, request.settings);
+      if (const std::string* fields = stored(i))
+        restore_fields(*fields, [&](FieldVisitor& visitor) { slot.run->visit(visitor); });
+    }
+    // If a step is abandoned, `moved` stays false and the last round's state stands.
+    const bool ended = slot.run->advance([&](const RunState& state) {
+      report_progress(slot, state, request.settings);
+      if (request.is_observed && session_.context_.observe && !session_.context_.observe(state))
+        declined_ = true;
+      return !should_pause();
+    });
+    slot.state = slot.run->state();
+    slot.moved = true;
+    if (!ended) return;
+    slot.run.reset();
+    slot.objective.reset();
+    const std::scoped_lock lock(progress_mutex_);
+    done_ += 1 - std::exchange(slot.done, 1);
+  }
+
+  void report_progress(Slot& slot, const RunState& state, const OptimizerSettings& settings) {
+    const std::unique_lock lock(progress_mutex_, std::try_to_lock);
+    if (!lock) return;
+    const double by_steps =
+        static_cast<double>(state.steps) / static_cast<double>(std::max<std::int64_t>(settings.steps, 1));
+    const double by_shots = settings.shot_budget > 0
+                                ? static_cast<double>(state.shots) / static_cast<double>(settings.shot_budget)
+                                : 0;
+    const double done = std::max(by_steps, by_shots);
+    done_ += done - std::exchange(slot.done, done);
+    session_.context_.progress(std::min(1.0, done_ * static_cast<double>(together_ ? 1 : team_.size()) /
+                                                 static_cast<double>(slots_.size())),
+                               state.value);
+  }
+
+  void gather() {
+    session_.interrupted_ = session_.anyone(declined_ || stop_requested());
+    const double began = now();
+    if (session_.interrupted_)
+      clear_stop();  // what remains is to save the result, which must not be abandoned
+    const bool shares = team_.size() > 1 && !together_;
+    // A job that ends before its first checkpoint is due never pays for one.
+    const bool due = began >= session_.last_checkpoint_ + session_.interval_ || session_.interrupted_ ||
+                     session_.has_progress_;
+    if (!shares && !(due && (session_.saves() || session_.options_.hardware.is_on_gpu()))) {
+      if (due) session_.last_checkpoint_ = began;
+      return;
+    }
+    Json news = Json::array();
+    for (std::size_t i = 0; i < slots_.size(); ++i) {
+      Slot& slot = slots_[i];
+      if (!std::exchange(slot.moved, false)) continue;
+      std::string& fields = session_.checkpoint_.runs[first_ + i];
+      fields = store_fields(
+          [&](FieldVisitor& visitor) { slot.run ? slot.run->visit(visitor) : slot.state.visit(visitor); });
+      if (shares) news.push_back({i, fields});
+    }
+    if (shares) learn(team_.exchange(to_text(news)));
+    session_.write_checkpoint();
+    session_.has_progress_ = true;
+    session_.last_checkpoint_ = now();
+    if (session_.options_.checkpoint_every) return;
+    // Checkpoints take at most a hundredth of the time. Ranks that share out runs keep rank 0's pace.
+    session_.interval_ = std::max(session_.interval_, 100 * (now() - began));
+    if (shares) session_.interval_ = std::stod(team_.exchange(std::to_string(session_.interval_)).front());
+  }
+
+  void learn(const std::vector<std::string>& messages) {
+    for (std::size_t member = 0; member < messages.size(); ++member) {
+      if (member == team_.rank()) continue;
+      for (const Json& item : Json::parse(messages[member]))
+        adopt(item[0], session_.checkpoint_.runs[first_ + item[0].get<std::size_t>()] = item[1]);
+    }
+  }
+
+  Session& session_;
+  Team& team_;
+  const std::vector<RunRequest>& requests_;
+  std::size_t first_;
+  std::vector<Slot> slots_;
+  bool together_;
+  std::mutex progress_mutex_;
+  double done_ = 0;
+  std::atomic<bool> declined_ = false;  // the observer asked to stop
+};
+
+std::vector<RunState> Session::run(const std::vector<RunRequest>& requests) {
+  std::vector<RunState> results = Rounds(*this, requests).finish();
+  next_run_ += requests.size();
+  return results;
+}
+
+}  // namespace qnag
