@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -14,22 +15,24 @@ TIDY = Path(sys.executable).with_name("clang-tidy")
 EXTRA = ["-std=c++20", "-DHWY_COMPILE_ONLY_STATIC", "-march=haswell", "-maes", "-D__malloc__(...)=__malloc__"]
 
 
+def sources_in(unit: Path) -> list[Path]:
+    """The project's files in a translation unit. Those of a unity build are each checked alone."""
+    if unit.is_relative_to(ROOT / "build/unity"):
+        return [Path(name) for name in re.findall(r'#include "(.+)"', unit.read_text())]
+    is_ours = any(unit.is_relative_to(ROOT / folder) for folder in ("src", "tests", "python", "bench"))
+    return [unit] if is_ours else []
+
+
 def flags_by_file() -> dict[Path, list[str]]:
     flags = {}
     for entry in json.loads((ROOT / "build/compile_commands.json").read_text()):
-        path, words = Path(entry["file"]), shlex.split(entry["command"])
-        if path.is_relative_to(ROOT) and path.relative_to(ROOT).parts[0] in (
-            "src",
-            "tests",
-            "python",
-            "bench",
-        ):
-            pairs = zip(["", *words], words, strict=False)
-            flags[path] = [
-                word
-                for before, word in pairs
-                if word.startswith(("-I", "-D", "-isystem")) or before == "-isystem"
-            ]
+        words = shlex.split(entry["command"])
+        kept = [
+            word
+            for before, word in zip(["", *words], words, strict=False)
+            if word.startswith(("-I", "-D", "-isystem")) or before == "-isystem"
+        ]
+        flags.update(dict.fromkeys(sources_in(Path(entry["file"])), kept))
     return flags | {path: [f"-I{ROOT / 'src'}"] for path in (ROOT / "fuzz").glob("*.cc")}
 
 
