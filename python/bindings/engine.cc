@@ -9,6 +9,7 @@
 #include "qnag/simulate/batch.h"
 #include "qnag/simulate/final_state.h"
 #include "qnag/simulate/sampler.h"
+#include "qnag/simulate/state_evaluator.h"
 
 namespace qnag::python {
 namespace {
@@ -44,6 +45,37 @@ struct SharedEnergy {
 struct SharedBatch {
   Batch batch;
   std::mutex mutex;
+};
+
+// Complex numbers cross as their real and imaginary parts, side by side.
+struct SharedStates {
+  StateEvaluator evaluator;
+  std::mutex mutex;
+
+  /// With no cotangents, each row's amplitudes. With them, each row's gradient.
+  Vector run(std::size_t rows, std::span<const double> inputs, std::span<const double> cotangents) {
+    const std::size_t size = evaluator.size();
+    const std::size_t width = evaluator.inputs();
+    if (inputs.size() != rows * width || (!cotangents.empty() && cotangents.size() != 2 * rows * size))
+      reject("the arrays do not fit {} rows of this circuit", rows);
+    if (cotangents.empty()) require_memory(16.0 * static_cast<double>(rows * size), "a batch of states");
+    Vector results(rows * (cotangents.empty() ? 2 * size : width));
+    run_released([&] {
+      const std::scoped_lock lock(mutex);
+      for (std::size_t row = 0; row < rows; ++row) {
+        const auto own = inputs.subspan(row * width, width);
+        if (cotangents.empty()) {
+          evaluator.evaluate(own,
+                             {reinterpret_cast<std::complex<double>*>(results.data()) + row * size, size});
+        } else {
+          evaluator.differentiate(
+              own, {reinterpret_cast<const std::complex<double>*>(cotangents.data()) + row * size, size},
+              std::span(results).subspan(row * width, width));
+        }
+      }
+    });
+    return results;
+  }
 };
 
 }  // namespace
@@ -102,6 +134,14 @@ void bind_engine(nb::module_& module) {
         return std::tuple(to_array(std::move(results.readouts)), to_array(std::move(results.input_gradients)),
                           to_array(std::move(results.parameter_gradient)));
       });
+
+  nb::class_<SharedStates>(module, "States")
+      .def("__init__", [](SharedStates* shared, const Circuit& circuit,
+                          bool with_phase) { new (shared) SharedStates{{circuit, with_phase}}; })
+      .def("run",
+           [](SharedStates& shared, std::size_t rows, const InArray& inputs, const InArray& cotangents) {
+             return to_array(shared.run(rows, view(inputs), view(cotangents)));
+           });
 
   module.def("sample", [](const Circuit& circuit, const InArray& inputs, std::uint64_t shots,
                           std::uint64_t seed, const HardwareData& hardware) {

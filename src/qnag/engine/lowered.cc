@@ -36,8 +36,8 @@ std::vector<Lowered> lower_each_way(const Circuit& circuit, std::span<const Paul
   return ways;
 }
 
-std::vector<Lowered> lower_each_way(const Circuit& circuit) {
-  std::vector<Lowered> ways = lower_and_add_up(circuit, {Framing::permutations, Framing::cliffords});
+std::vector<Lowered> lower_each_way(const Circuit& circuit, const std::vector<Framing>& framings) {
+  std::vector<Lowered> ways = lower_and_add_up(circuit, framings);
   for (Lowered& way : ways) merge_equal_flips(way.rotations);
   return ways;
 }

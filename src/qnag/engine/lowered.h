@@ -22,6 +22,7 @@ std::vector<Lowered> lower_each_way(const Circuit& circuit, std::span<const Paul
                                                                             Framing::cliffords});
 
 /// Likewise for the whole state, in the order of the framings.
-std::vector<Lowered> lower_each_way(const Circuit& circuit);
+std::vector<Lowered> lower_each_way(const Circuit& circuit, const std::vector<Framing>& framings = {
+                                                                Framing::permutations, Framing::cliffords});
 
 }  // namespace qnag

@@ -125,6 +125,18 @@ std::vector<std::complex<double>> StateVector::amplitudes() const {
   return values;
 }
 
+void StateVector::differentiate(Workspace& workspace, std::span<const std::complex<double>> lambda,
+                                std::span<double> angle_gradients) {
+  const Buffer stored(bytes());
+  const std::size_t lanes = bit(kernels_->lane_bits);
+  for (std::size_t i = 0; i < lambda.size(); ++i) {
+    double* const entry = stored.as<double>() + 2 * (i & ~(lanes - 1));
+    entry[i & (lanes - 1)] = lambda[i].real();
+    entry[lanes + (i & (lanes - 1))] = lambda[i].imag();
+  }
+  workspace.backward(memory_.as<void>(), stored.as<void>(), angle_gradients);
+}
+
 StateProgram::StateProgram(const std::vector<Rotation>& rotations, const ExprGraph& graph, int qubits,
                            const Kernels& kernels, const Span& support)
     : kernels_(&kernels),
@@ -142,6 +154,15 @@ void StateProgram::run(std::span<const double> inputs, StateVector& state) {
   }
   kernels_->set_angles(angles, workspace_.angle_table());
   state.run(*plan_, workspace_);
+}
+
+void StateProgram::differentiate(StateVector& state, std::span<const std::complex<double>> lambda,
+                                 std::span<double> gradient) {
+  std::vector<double> by_angle(plan_->angles.size());
+  state.differentiate(workspace_, lambda, by_angle);
+  for (std::size_t i = 0; i < by_angle.size(); ++i) {
+    for (const auto& [input, weight] : plan_->angles[i].terms) gradient[input] += weight * by_angle[i];
+  }
 }
 
 FramedProgram plan_state(const Circuit& circuit, const Kernels& kernels) {

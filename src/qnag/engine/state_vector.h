@@ -48,6 +48,11 @@ class StateVector {
   /// In the coordinates of the support, perhaps with zeros after them.
   [[nodiscard]] std::vector<std::complex<double>> amplitudes() const;
 
+  /// Takes the plan that made this state backward, and adds 2 Re <lambda|d psi> for each of its angles.
+  /// `lambda` is ordered as `amplitudes` are. It uses up the state, which must be in double precision.
+  void differentiate(Workspace& workspace, std::span<const std::complex<double>> lambda,
+                     std::span<double> angle_gradients);
+
   [[nodiscard]] const Kernels& kernels() const { return *kernels_; }
   [[nodiscard]] const Span& support() const { return support_; }
   [[nodiscard]] std::size_t bytes() const { return 2 * kernels_->vector_bytes * entries(); }
@@ -74,6 +79,11 @@ class StateProgram {
       : kernels_(other.kernels_), plan_(other.plan_), workspace_(*kernels_, *plan_) {}
 
   void run(std::span<const double> inputs, StateVector& state);
+
+  /// After a `run` from |0...0>: adds 2 Re <lambda|d psi> for each input. See `StateVector::differentiate`.
+  void differentiate(StateVector& state, std::span<const std::complex<double>> lambda,
+                     std::span<double> gradient);
+
   [[nodiscard]] const Plan& plan() const { return *plan_; }
 
  private:

@@ -1,0 +1,97 @@
+#include "qnag/simulate/state_evaluator.h"
+
+#include <algorithm>
+#include <bit>
+
+namespace qnag {
+namespace {
+
+// The engine drops global phases. In |0>|0...0> + |1> U|0...0>, U's phase is a relative one.
+Circuit under_flag(Circuit circuit) {
+  const int flag = circuit.qubits++;
+  for (Operation& operation : circuit.operations) operation.controls.push_back({flag, true});
+  circuit.add("h", {flag});
+  std::ranges::rotate(circuit.operations, circuit.operations.end() - 1);
+  return circuit;
+}
+
+FramedProgram plan_amplitudes(Circuit circuit, bool with_phase) {
+  require_static(circuit);
+  require_states_fit(circuit.qubits, with_phase ? 6 : 3, Precision::double_);
+  circuit.events.clear();
+  if (with_phase) circuit = under_flag(std::move(circuit));
+  const Lowered way = std::move(lower_each_way(circuit, std::vector{Framing::permutations}).front());
+  return {{way.rotations, circuit.angles, circuit.qubits, best_kernels(Precision::double_), {}}, way.frame};
+}
+
+}  // namespace
+
+template <class Visit>
+void StateEvaluator::for_each_amplitude(const Visit& visit) const {
+  // From i to i + 1 the lowest bits flip, up to the first zero of i.
+  std::vector<Mask> steps(directions_.size() + 1);
+  for (int i = 0; i < std::ssize(directions_); ++i) steps[i] = combine(directions_, low_bits(i + 1));
+  Mask index = first_index_;
+  for (std::size_t i = 0; i < bit(static_cast<int>(directions_.size())); ++i) {
+    visit(i, index, parity(index & signs_) ? -1.0 : 1.0);
+    index ^= steps[std::countr_one(i)];
+  }
+}
+
+StateEvaluator::StateEvaluator(const Circuit& circuit, bool with_phase)
+    : qubits_(circuit.qubits),
+      inputs_(circuit.inputs.size()),
+      framed_(plan_amplitudes(circuit, with_phase)),
+      state_(best_kernels(Precision::double_)) {
+  if (with_phase) flag_ = bit(qubits_);
+  // The frame holds only CX and Pauli gates, so up to one phase it takes |j> to +-|columns j ^ first index>.
+  std::vector<Mask> columns(qubits_ + (with_phase ? 1 : 0));
+  for (int q = 0; q < std::ssize(columns); ++q) {
+    const PhasedPauli z = framed_.frame.image(Pauli::on('Z', q));
+    first_index_ |= z.phase == 0 ? 0 : bit(q);
+    for (int j = 0; j < std::ssize(columns); ++j) columns[j] |= (z.pauli.z & bit(j)) != 0 ? bit(q) : 0;
+    signs_ |= framed_.frame.image(Pauli::on('X', q)).phase == 0 ? 0 : bit(q);
+  }
+  for (const Mask stored : framed_.program.plan().support.basis())
+    directions_.push_back(combine(columns, stored));
+  if (!with_phase) return;
+  for_each_amplitude([&](std::size_t i, Mask index, double) {
+    if (index == 0) reference_at_ = i;
+  });
+}
+
+std::vector<StateEvaluator::Amplitude> StateEvaluator::simulate(std::span<const double> inputs) {
+  state_.reset();
+  framed_.program.run(inputs, state_);
+  std::vector<Amplitude> stored = state_.amplitudes();
+  if (flag_ != 0) reference_ = stored[reference_at_];
+  return stored;
+}
+
+void StateEvaluator::evaluate(std::span<const double> inputs, std::span<Amplitude> amplitudes) {
+  const std::vector<Amplitude> stored = simulate(inputs);
+  const Amplitude scale = 1.0 / reference_;
+  std::ranges::fill(amplitudes, 0);
+  for_each_amplitude([&](std::size_t i, Mask index, double sign) {
+    if ((index & flag_) == flag_) amplitudes[index ^ flag_] = sign * scale * stored[i];
+  });
+}
+
+// An amplitude is a = sign s / r, of a stored one s and the reference r. So Re <c|da> is Re <l|ds> with
+// l = sign c / r*, and r itself has the cotangent -sum of l s* / r*. The engine wants half of each.
+void StateEvaluator::differentiate(std::span<const double> inputs, std::span<const Amplitude> cotangents,
+                                   std::span<double> gradient) {
+  require_states_fit(qubits_, flag_ != 0 ? 8 : 5, Precision::double_);
+  std::vector<Amplitude> lambda = simulate(inputs);  // each stored amplitude gives way to its cotangent
+  const Amplitude scale = 1.0 / std::conj(reference_);
+  Amplitude overlap = 0;
+  for_each_amplitude([&](std::size_t i, Mask index, double sign) {
+    const Amplitude own = (index & flag_) == flag_ ? sign / 2 * scale * cotangents[index ^ flag_] : 0;
+    overlap += own * std::conj(lambda[i]);
+    lambda[i] = own;
+  });
+  if (flag_ != 0) lambda[reference_at_] = -overlap * scale;
+  framed_.program.differentiate(state_, lambda, gradient);
+}
+
+}  // namespace qnag
