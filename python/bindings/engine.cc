@@ -49,28 +49,37 @@ struct SharedBatch {
 
 // Complex numbers cross as their real and imaginary parts, side by side.
 struct SharedStates {
+  using Amplitude = StateEvaluator::Amplitude;
+
   StateEvaluator evaluator;
   std::mutex mutex;
 
   /// With no cotangents, each row's amplitudes. With them, each row's gradient.
-  Vector run(std::size_t rows, std::span<const double> inputs, std::span<const double> cotangents) {
+  Vector run(std::size_t rows, std::span<const double> inputs, std::span<const double> starts,
+             std::span<const double> cotangents) {
     const std::size_t size = evaluator.size();
     const std::size_t width = evaluator.inputs();
-    if (inputs.size() != rows * width || (!cotangents.empty() && cotangents.size() != 2 * rows * size))
+    const auto fits = [&](std::span<const double> parts) {
+      return parts.empty() || parts.size() == 2 * rows * size;
+    };
+    if (inputs.size() != rows * width || !fits(starts) || !fits(cotangents))
       reject("the arrays do not fit {} rows of this circuit", rows);
     if (cotangents.empty()) require_memory(16.0 * static_cast<double>(rows * size), "a batch of states");
+    const auto state_of = [&](std::span<const double> parts, std::size_t row) {
+      const auto* const all = reinterpret_cast<const Amplitude*>(parts.data());
+      return parts.empty() ? std::span<const Amplitude>() : std::span(all + row * size, size);
+    };
     Vector results(rows * (cotangents.empty() ? 2 * size : width));
     run_released([&] {
       const std::scoped_lock lock(mutex);
       for (std::size_t row = 0; row < rows; ++row) {
         const auto own = inputs.subspan(row * width, width);
         if (cotangents.empty()) {
-          evaluator.evaluate(own,
-                             {reinterpret_cast<std::complex<double>*>(results.data()) + row * size, size});
+          evaluator.evaluate(own, {reinterpret_cast<Amplitude*>(results.data()) + row * size, size},
+                             state_of(starts, row));
         } else {
-          evaluator.differentiate(
-              own, {reinterpret_cast<const std::complex<double>*>(cotangents.data()) + row * size, size},
-              std::span(results).subspan(row * width, width));
+          evaluator.differentiate(own, state_of(cotangents, row),
+                                  std::span(results).subspan(row * width, width), state_of(starts, row));
         }
       }
     });
@@ -136,12 +145,14 @@ void bind_engine(nb::module_& module) {
       });
 
   nb::class_<SharedStates>(module, "States")
-      .def("__init__", [](SharedStates* shared, const Circuit& circuit,
-                          bool with_phase) { new (shared) SharedStates{{circuit, with_phase}}; })
-      .def("run",
-           [](SharedStates& shared, std::size_t rows, const InArray& inputs, const InArray& cotangents) {
-             return to_array(shared.run(rows, view(inputs), view(cotangents)));
-           });
+      .def("__init__",
+           [](SharedStates* shared, const Circuit& circuit, bool with_phase, bool loads_state) {
+             new (shared) SharedStates{{circuit, with_phase, loads_state}};
+           })
+      .def("run", [](SharedStates& shared, std::size_t rows, const InArray& inputs, const InArray& starts,
+                     const InArray& cotangents) {
+        return to_array(shared.run(rows, view(inputs), view(starts), view(cotangents)));
+      });
 
   module.def("sample", [](const Circuit& circuit, const InArray& inputs, std::uint64_t shots,
                           std::uint64_t seed, const HardwareData& hardware) {

@@ -24,6 +24,16 @@ std::shared_ptr<const Plan> plan_rotations(const std::vector<Rotation>& rotation
   return std::make_shared<const Plan>(std::move(plan));
 }
 
+void store_in_entries(std::span<const std::complex<double>> amplitudes, const Kernels& kernels,
+                      double* entries) {
+  const std::size_t lanes = bit(kernels.lane_bits);
+  for (std::size_t i = 0; i < amplitudes.size(); ++i) {
+    double* const entry = entries + 2 * (i & ~(lanes - 1));
+    entry[i & (lanes - 1)] = amplitudes[i].real();
+    entry[lanes + (i & (lanes - 1))] = amplitudes[i].imag();
+  }
+}
+
 }  // namespace
 
 OutcomeMap::OutcomeMap(std::span<const Control> bits, const Span& support) : flips_(support.dimension()) {
@@ -47,6 +57,13 @@ StateVector& StateVector::operator=(const StateVector& other) {
 void StateVector::reset() {
   support_ = {};
   kernels_->reset(memory_.as<void>(), entries());
+}
+
+void StateVector::load(const Span& support, std::span<const std::complex<double>> amplitudes) {
+  support_ = support;
+  if (memory_.bytes() < bytes()) memory_ = Buffer(bytes());
+  std::memset(memory_.as<void>(), 0, bytes());
+  store_in_entries(amplitudes, *kernels_, memory_.as<double>());
 }
 
 std::size_t StateVector::entries() const {
@@ -128,12 +145,7 @@ std::vector<std::complex<double>> StateVector::amplitudes() const {
 void StateVector::differentiate(Workspace& workspace, std::span<const std::complex<double>> lambda,
                                 std::span<double> angle_gradients) {
   const Buffer stored(bytes());
-  const std::size_t lanes = bit(kernels_->lane_bits);
-  for (std::size_t i = 0; i < lambda.size(); ++i) {
-    double* const entry = stored.as<double>() + 2 * (i & ~(lanes - 1));
-    entry[i & (lanes - 1)] = lambda[i].real();
-    entry[lanes + (i & (lanes - 1))] = lambda[i].imag();
-  }
+  store_in_entries(lambda, *kernels_, stored.as<double>());
   workspace.backward(memory_.as<void>(), stored.as<void>(), angle_gradients);
 }
 

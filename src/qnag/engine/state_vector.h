@@ -34,6 +34,9 @@ class StateVector {
 
   void reset();
 
+  /// Starts from these amplitudes, which are in the coordinates of `support`. For double precision.
+  void load(const Span& support, std::span<const std::complex<double>> amplitudes);
+
   /// Runs a plan that starts from this state's support, with the angles in the workspace.
   void run(const Plan& plan, Workspace& workspace);
 
@@ -80,7 +83,7 @@ class StateProgram {
 
   void run(std::span<const double> inputs, StateVector& state);
 
-  /// After a `run` from |0...0>: adds 2 Re <lambda|d psi> for each input. See `StateVector::differentiate`.
+  /// After a `run`: adds 2 Re <lambda|d psi> for each input. See `StateVector::differentiate`.
   void differentiate(StateVector& state, std::span<const std::complex<double>> lambda,
                      std::span<double> gradient);
 

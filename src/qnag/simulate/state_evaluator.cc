@@ -3,25 +3,35 @@
 #include <algorithm>
 #include <bit>
 
+#include "qnag/base/error.h"
+
 namespace qnag {
 namespace {
 
-// The engine drops global phases. In |0>|0...0> + |1> U|0...0>, U's phase is a relative one.
-Circuit under_flag(Circuit circuit) {
+// The engine drops global phases. In |0>|0...0> + |1> U|start>, U's phase is a relative one.
+Circuit under_flag(Circuit circuit, bool loads_state) {
   const int flag = circuit.qubits++;
   for (Operation& operation : circuit.operations) operation.controls.push_back({flag, true});
+  if (loads_state) return circuit;  // the flag's two halves are loaded too
   circuit.add("h", {flag});
   std::ranges::rotate(circuit.operations, circuit.operations.end() - 1);
   return circuit;
 }
 
-FramedProgram plan_amplitudes(Circuit circuit, bool with_phase) {
+Span support_at_start(const Circuit& circuit, bool with_phase, bool loads_state) {
   require_static(circuit);
   require_states_fit(circuit.qubits, with_phase ? 6 : 3, Precision::double_);
+  Span support;
+  for (int q = 0; loads_state && q < circuit.qubits + (with_phase ? 1 : 0); ++q) support.insert(bit(q));
+  return support;
+}
+
+FramedProgram plan_amplitudes(Circuit circuit, bool with_phase, const Span& support) {
   circuit.events.clear();
-  if (with_phase) circuit = under_flag(std::move(circuit));
+  if (with_phase) circuit = under_flag(std::move(circuit), support.dimension() > 0);
   const Lowered way = std::move(lower_each_way(circuit, std::vector{Framing::permutations}).front());
-  return {{way.rotations, circuit.angles, circuit.qubits, best_kernels(Precision::double_), {}}, way.frame};
+  return {{way.rotations, circuit.angles, circuit.qubits, best_kernels(Precision::double_), support},
+          way.frame};
 }
 
 }  // namespace
@@ -38,10 +48,11 @@ void StateEvaluator::for_each_amplitude(const Visit& visit) const {
   }
 }
 
-StateEvaluator::StateEvaluator(const Circuit& circuit, bool with_phase)
+StateEvaluator::StateEvaluator(const Circuit& circuit, bool with_phase, bool loads_state)
     : qubits_(circuit.qubits),
       inputs_(circuit.inputs.size()),
-      framed_(plan_amplitudes(circuit, with_phase)),
+      start_support_(support_at_start(circuit, with_phase, loads_state)),
+      framed_(plan_amplitudes(circuit, with_phase, start_support_)),
       state_(best_kernels(Precision::double_)) {
   if (with_phase) flag_ = bit(qubits_);
   // The frame holds only CX and Pauli gates, so up to one phase it takes |j> to +-|columns j ^ first index>.
@@ -60,16 +71,27 @@ StateEvaluator::StateEvaluator(const Circuit& circuit, bool with_phase)
   });
 }
 
-std::vector<StateEvaluator::Amplitude> StateEvaluator::simulate(std::span<const double> inputs) {
-  state_.reset();
+std::vector<StateEvaluator::Amplitude> StateEvaluator::simulate(std::span<const double> inputs,
+                                                                std::span<const Amplitude> start) {
+  const std::size_t wanted = start_support_.dimension() > 0 ? size() : 0;
+  if (start.size() != wanted) reject("the start has {} amplitudes, but must have {}", start.size(), wanted);
+  if (start.empty()) {
+    state_.reset();
+  } else {
+    std::vector<Amplitude> halves(flag_ + size());
+    halves[0] = 1;
+    std::ranges::copy(start, halves.end() - std::ssize(start));
+    state_.load(start_support_, halves);
+  }
   framed_.program.run(inputs, state_);
   std::vector<Amplitude> stored = state_.amplitudes();
   if (flag_ != 0) reference_ = stored[reference_at_];
   return stored;
 }
 
-void StateEvaluator::evaluate(std::span<const double> inputs, std::span<Amplitude> amplitudes) {
-  const std::vector<Amplitude> stored = simulate(inputs);
+void StateEvaluator::evaluate(std::span<const double> inputs, std::span<Amplitude> amplitudes,
+                              std::span<const Amplitude> start) {
+  const std::vector<Amplitude> stored = simulate(inputs, start);
   const Amplitude scale = 1.0 / reference_;
   std::ranges::fill(amplitudes, 0);
   for_each_amplitude([&](std::size_t i, Mask index, double sign) {
@@ -80,9 +102,10 @@ void StateEvaluator::evaluate(std::span<const double> inputs, std::span<Amplitud
 // An amplitude is a = sign s / r, of a stored one s and the reference r. So Re <c|da> is Re <l|ds> with
 // l = sign c / r*, and r itself has the cotangent -sum of l s* / r*. The engine wants half of each.
 void StateEvaluator::differentiate(std::span<const double> inputs, std::span<const Amplitude> cotangents,
-                                   std::span<double> gradient) {
+                                   std::span<double> gradient, std::span<const Amplitude> start) {
   require_states_fit(qubits_, flag_ != 0 ? 8 : 5, Precision::double_);
-  std::vector<Amplitude> lambda = simulate(inputs);  // each stored amplitude gives way to its cotangent
+  std::vector<Amplitude> lambda =
+      simulate(inputs, start);  // each stored amplitude gives way to its cotangent
   const Amplitude scale = 1.0 / std::conj(reference_);
   Amplitude overlap = 0;
   for_each_amplitude([&](std::size_t i, Mask index, double sign) {

@@ -17,21 +17,23 @@ class StateEvaluator {
   using Amplitude = std::complex<double>;
 
   /// To get the global phase right too takes one more qubit and slower kernels. Without it, only what does
-  /// not depend on that phase may be differentiated.
-  StateEvaluator(const Circuit& circuit, bool with_phase);
+  /// not depend on that phase may be differentiated. With `loads_state`, every run begins from a given
+  /// `start`.
+  StateEvaluator(const Circuit& circuit, bool with_phase, bool loads_state = false);
 
   [[nodiscard]] std::size_t size() const { return bit(qubits_); }
   [[nodiscard]] std::size_t inputs() const { return inputs_; }
 
-  void evaluate(std::span<const double> inputs, std::span<Amplitude> amplitudes);
+  void evaluate(std::span<const double> inputs, std::span<Amplitude> amplitudes,
+                std::span<const Amplitude> start = {});
 
   /// Adds the gradient of Re <cotangents|amplitudes>.
   void differentiate(std::span<const double> inputs, std::span<const Amplitude> cotangents,
-                     std::span<double> gradient);
+                     std::span<double> gradient, std::span<const Amplitude> start = {});
 
  private:
   /// Runs the circuit. Returns the stored amplitudes, and sets `reference_`.
-  std::vector<Amplitude> simulate(std::span<const double> inputs);
+  std::vector<Amplitude> simulate(std::span<const double> inputs, std::span<const Amplitude> start);
 
   /// Calls `visit(stored index, true index, sign)` for each amplitude that may be nonzero.
   template <class Visit>
@@ -40,6 +42,7 @@ class StateEvaluator {
   int qubits_;
   std::size_t inputs_;
   Mask flag_ = 0;  // the extra qubit, if there is one
+  Span start_support_;
   FramedProgram framed_;
   StateVector state_;
 
