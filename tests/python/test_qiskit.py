@@ -8,6 +8,7 @@ from qiskit.primitives import StatevectorEstimator, StatevectorSampler
 from qiskit.providers.fake_provider import GenericBackendV2
 from qiskit.quantum_info import (
     Kraus,
+    Operator,
     SparseObservable,
     SparsePauliOp,
     Statevector,
@@ -265,3 +266,19 @@ def test_qiskit_reads_each_gate_that_an_export_defines():
     circuit.cu3(0.4, 0.7, 1, 0, 1).csx(1, 2).sxdg(2).rxx(1, 0, 3).ryy(2, 1, 4).rzz(3, 0, 2).rzx(4, 3, 1)
     circuit.rccx(0, 1, 2).rc3x(4, 3, 2, 1).c3x(0, 2, 4, 1).c3sqrtx(1, 2, 3, 4).c4x(0, 1, 2, 3, 4)
     assert np.allclose(Statevector(qasm3.loads(circuit.to_qasm())).data, circuit.state())
+
+
+@pytest.mark.parametrize("power", [1, 2, -1])
+def test_an_evolution_stays_exact_under_annotations(power):
+    body = QuantumCircuit(2)
+    body.ry(0.4, 1)
+    body.append(library.PauliEvolutionGate(SparsePauliOp(["XY", "ZI", "IX"], [1, 0.6, -0.3]), 0.9), [1, 0])
+    circuits = []
+    for gate in (body.to_gate(), Operator(body).to_instruction()):
+        annotated = gate.control(2, ctrl_state=1, annotated=True).power(power, annotated=True)
+        circuits.append(QuantumCircuit(4))
+        circuits[-1].h(range(4))
+        circuits[-1].append(annotated.inverse(annotated=True), [2, 0, 3, 1])
+    assert np.allclose(
+        qnag.Circuit.from_qiskit(circuits[0]).state(), Statevector(circuits[1]).data, atol=1e-10
+    )

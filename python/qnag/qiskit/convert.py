@@ -14,9 +14,13 @@ from qiskit.circuit import (
     AnnotatedOperation,
     Barrier,
     ControlledGate,
+    ControlModifier,
     Delay,
     ForLoopOp,
+    Gate,
     IfElseOp,
+    Instruction,
+    InverseModifier,
     Measure,
     ParameterExpression,
     Reset,
@@ -54,6 +58,17 @@ class _Place:
     qubits: list[int]
     bits: list[int]
     controls: tuple[tuple[int, bool], ...] = ()
+
+
+def _holds_evolution(operation: Any) -> bool:
+    if isinstance(operation, AnnotatedOperation):
+        return _holds_evolution(operation.base_op)
+    if isinstance(operation, PauliEvolutionGate):
+        return True
+    is_composite = (
+        getattr(operation, "base_class", None) in (Gate, Instruction) and operation.definition is not None
+    )
+    return is_composite and any(_holds_evolution(item.operation) for item in operation.definition.data)
 
 
 class _Converter:
@@ -127,6 +142,8 @@ class _Converter:
                 (q, bool(operation.ctrl_state >> i & 1)) for i, q in enumerate(place.qubits[:count])
             )
             self.instruction(operation.base_gate, _Place(place.qubits[count:], [], place.controls + controls))
+        elif isinstance(operation, AnnotatedOperation) and _holds_evolution(operation.base_op):
+            self.annotated(operation.base_op, operation.modifiers, place)
         elif isinstance(operation, AnnotatedOperation | Clifford | PermutationGate):
             holder = QuantumCircuit(operation.num_qubits)
             holder.append(operation, holder.qubits)
@@ -137,6 +154,24 @@ class _Converter:
             raise _core.InputError(
                 f"qnag cannot run the instruction {operation.name!r}, which has no definition"
             )
+
+    def annotated(self, base: Any, modifiers: list[Any], place: _Place) -> None:
+        """Qiskit's synthesis would put a product formula in place of an evolution. The last modifier is the outermost."""
+        if not modifiers:
+            return self.instruction(base, place)
+        *inner, outer = modifiers
+        if isinstance(outer, ControlModifier):
+            count = outer.num_ctrl_qubits
+            controls = tuple((q, bool(outer.ctrl_state >> i & 1)) for i, q in enumerate(place.qubits[:count]))
+            return self.annotated(base, inner, _Place(place.qubits[count:], [], place.controls + controls))
+        power = -1 if isinstance(outer, InverseModifier) else outer.power
+        if power != int(power):
+            raise _core.InputError(
+                "qnag cannot raise an evolution to a fractional power: scale its time instead"
+            )
+        for _ in range(abs(int(power))):
+            self.annotated(base if power > 0 else base.inverse(), inner, place)
+        return None
 
     def if_else(self, operation: Any, bits: Mapping[Any, int], place: _Place) -> None:
         if not isinstance(operation.condition, tuple):
