@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pennylane as qml
-from pennylane.measurements import ExpectationMP
+from autograd.tracer import isbox
+from pennylane.measurements import DensityMatrixMP, ExpectationMP, StateMP
 
 from . import _core
 from ._readouts import Readouts
-from ._values import Array, Hardware
+from ._values import NOTHING, Array, Hardware
 from .circuit import Circuit
 from .observable import Observable
 
@@ -49,10 +50,61 @@ def gate_of(operation: Any, qubit_of: Any = hash) -> Gate | None:
     return base._replace(controls=(*base.controls, *controls))
 
 
+def is_differentiated(value: Any) -> bool:
+    return bool(isbox(value) or (qml.math.get_interface(value) == "torch" and value.requires_grad))
+
+
+@functools.lru_cache(maxsize=8)
+def walsh_matrix(qubits: int) -> Array:
+    """Entry (s, x) is 2^-qubits (-1)^(s.x)."""
+    matrix: Any = np.ones((1, 1))
+    for _ in range(qubits):
+        matrix = np.kron(matrix, [[0.5, 0.5], [0.5, -0.5]])
+    return np.asarray(matrix)
+
+
+def _not_a_gate(operation: Any) -> Any:
+    return qml.exceptions.DeviceError(f"qnag.qubit cannot apply {operation.name}, which is not a gate")
+
+
+def _in_eigenbasis(generator: Any, time: Any) -> list[Any]:
+    """exp(-i t H) as V exp(-i t D) V*, so that t enters rotations alone and has their gradient."""
+    wires, matrix = generator.wires, qml.matrix(generator)
+    if any(map(is_differentiated, generator.data)):
+        raise qml.exceptions.DeviceError(
+            "qnag.qubit cannot train the weights of an evolution whose terms do not commute"
+        )
+    matrix = np.asarray(qml.math.unwrap([matrix])[0])
+    if not np.allclose(matrix, matrix.conj().T):
+        raise _not_a_gate(generator)
+    energies, basis = np.linalg.eigh(matrix)
+    weights = walsh_matrix(len(wires)) @ energies
+    turns = [
+        qml.MultiRZ(2 * weights[subset] * time, [w for bit, w in enumerate(wires[::-1]) if subset >> bit & 1])
+        for subset in range(1, len(weights))
+    ]
+    return [
+        qml.QubitUnitary(basis.conj().T, wires),
+        qml.GlobalPhase(weights[0] * time),
+        *turns,
+        qml.QubitUnitary(basis, wires),
+    ]
+
+
 def broken_up(operation: Any) -> Any:
     """An operation that has only a matrix is broken up as one."""
+    if isinstance(operation, qml.StatePrep) and operation.is_sparse:
+        return [qml.StatePrep(operation.data[0].toarray().ravel(), operation.wires)]
+    if isinstance(operation, qml.ops.Evolution) and not operation.has_decomposition:
+        return _in_eigenbasis(operation.base, operation.data[0])
+    if isinstance(operation, qml.Projector | qml.Hermitian):  # their decompositions are not of gates
+        raise _not_a_gate(operation)
     if operation.has_matrix and not operation.has_decomposition:
-        return [qml.QubitUnitary(operation.matrix(), operation.wires)]
+        matrix = operation.matrix()
+        numbers = np.asarray(qml.math.unwrap([matrix])[0])
+        if not np.allclose(numbers @ numbers.conj().swapaxes(-1, -2), np.eye(numbers.shape[-1]), atol=1e-6):
+            raise _not_a_gate(operation)
+        return [qml.QubitUnitary(matrix, operation.wires)]
     return operation.decomposition()
 
 
@@ -68,10 +120,14 @@ def append_gate(core: _core.Circuit, gate: Gate, nodes: list[int]) -> None:
 
 
 @functools.lru_cache(maxsize=16)
-def circuit_of(qubits: int, gates: tuple[Gate, ...]) -> Circuit:
+def circuit_of(qubits: int, gates: tuple[Gate, ...], order: tuple[int, ...] = ()) -> Circuit:
+    """Its inputs are the gates' angles, in turn or in the given order."""
     core = _core.Circuit(qubits)
+    indices = range(sum(gate.angles for gate in gates))
+    node_of = {index: core.add_input("") for index in order or indices}
+    nodes = map(node_of.__getitem__, indices)
     for gate in gates:
-        append_gate(core, gate, [core.add_input("") for _ in range(gate.angles)])
+        append_gate(core, gate, [next(nodes) for _ in range(gate.angles)])
     return Circuit._wrap(core)
 
 
@@ -80,16 +136,47 @@ Terms = tuple[tuple[complex, tuple[tuple[int, str], ...]], ...]
 
 @functools.lru_cache(maxsize=4)  # each holds its state vectors
 def readouts_of(
-    qubits: int, gates: tuple[Gate, ...], observables: tuple[Terms, ...], hardware: Hardware
+    qubits: int,
+    gates: tuple[Gate, ...],
+    observables: tuple[Terms, ...],
+    hardware: Hardware,
+    order: tuple[int, ...] = (),
+    row_inputs: int | None = None,
 ) -> Readouts:
     converted = [Observable((weight, dict(letters)) for weight, letters in terms) for terms in observables]
-    return Readouts(circuit_of(qubits, gates), converted, hardware=hardware)
+    return Readouts(circuit_of(qubits, gates, order), converted, row_inputs, hardware)
+
+
+@functools.lru_cache(maxsize=4)
+def states_of(
+    qubits: int,
+    gates: tuple[Gate, ...],
+    with_phase: bool,
+    order: tuple[int, ...] = (),
+    loads_state: bool = False,
+) -> _core.States:
+    return _core.States(circuit_of(qubits, gates, order)._core, with_phase, loads_state)
+
+
+def needs_phase(tape: Any) -> bool:
+    """Whether it returns the state itself. A density matrix, which PennyLane derives from that class, has none."""
+    return any(isinstance(m, StateMP) and not isinstance(m, DensityMatrixMP) for m in tape.measurements)
 
 
 def pauli_sentence(observable: Any) -> Any:
     if observable.pauli_rep is not None:
         return observable.pauli_rep
-    return qml.pauli_decompose(qml.matrix(observable), wire_order=observable.wires, pauli=True)
+    # PennyLane drops weights below 1e-8, so the matrix is scaled until that is below its rounding.
+    matrix = qml.math.unwrap([qml.matrix(observable)])[0]
+    scale = 2.0 ** (24 - np.frexp(np.abs(matrix).max())[1])
+    scaled = qml.pauli_decompose(
+        matrix * scale, wire_order=observable.wires, pauli=True, check_hermitian=False
+    )
+    if not np.allclose(matrix, np.conj(matrix).T):
+        raise qml.exceptions.DeviceError(
+            f"qnag.qubit cannot measure {observable.name}, which is not Hermitian"
+        )
+    return qml.pauli.PauliSentence({word: weight.real / scale for word, weight in scaled.items()})
 
 
 def is_pauli_expectation(measurement: Any) -> bool:
@@ -100,40 +187,51 @@ def is_pauli_expectation(measurement: Any) -> bool:
     return observable.pauli_rep is not None or (observable.has_matrix and len(observable.wires) <= 4)
 
 
-class Job:
-    """One tape: its gates, and a row of angles for each member of its batch. Wire 0 is the highest qubit."""
+class Layout:
+    """One tape's gates on qnag's qubits. Wire 0 is the highest qubit."""
 
-    def __init__(self, tape: Any) -> None:
+    def __init__(self, tape: Any, skipped: int = 0) -> None:
         self.tape = tape
         self.wires = list(tape.wires) or [0]
-        self._qubits = {wire: len(self.wires) - 1 - i for i, wire in enumerate(self.wires)}
-        self.gates = tuple(self._gate(operation) for operation in tape.operations)
-        self.data = [np.asarray(angle, float) for operation in tape.operations for angle in operation.data]
-        self.rows: Array = np.zeros((tape.batch_size or 1, len(self.data)))
-        for column, angle in enumerate(self.data):
-            self.rows[:, column] = angle
+        self.qubits = {wire: len(self.wires) - 1 - i for i, wire in enumerate(self.wires)}
+        self.operations = tape.operations[skipped:]
+        self.gates = tuple(map(self._gate, self.operations))
 
     def _gate(self, operation: Any) -> Gate:
-        gate = gate_of(operation, self._qubits.__getitem__)
+        gate = gate_of(operation, self.qubits.__getitem__)
         if gate is None:
             raise qml.exceptions.DeviceError(
                 f"qnag.qubit cannot run {operation.name} until the tape is preprocessed"
             )
         return gate
 
-    def _terms(self, observable: Any) -> Terms:
+    def terms(self, sentence: Any) -> Terms:
         return tuple(
-            (complex(w), tuple((self._qubits[wire], p) for wire, p in word.items()))
-            for word, w in pauli_sentence(observable).items()
+            (complex(w), tuple((self.qubits[wire], p) for wire, p in word.items()))
+            for word, w in sentence.items()
         )
+
+
+class Job(Layout):
+    """A tape of plain numbers, with a row of angles for each member of its batch."""
+
+    def __init__(self, tape: Any) -> None:
+        super().__init__(tape)
+        self.data = [np.asarray(angle, float) for operation in tape.operations for angle in operation.data]
+        self.rows: Array = np.zeros((tape.batch_size or 1, len(self.data)))
+        for column, angle in enumerate(self.data):
+            self.rows[:, column] = angle
 
     def readouts(self, hardware: Hardware) -> Readouts:
-        return readouts_of(
-            len(self.wires), self.gates, tuple(self._terms(m.obs) for m in self.tape.measurements), hardware
-        )
+        observables = tuple(self.terms(pauli_sentence(m.obs)) for m in self.tape.measurements)
+        return readouts_of(len(self.wires), self.gates, observables, hardware)
 
-    def states(self, with_phase: bool) -> Any:
+    def states(self) -> Any:
         """With an axis for each wire, after one for the batch if there is one."""
-        circuit = circuit_of(len(self.wires), self.gates)._core
-        states = np.stack([_core.amplitudes(circuit, row, with_phase) for row in self.rows])
+        compiled = states_of(len(self.wires), self.gates, needs_phase(self.tape))
+        states = (
+            compiled.run(len(self.rows), self.rows, NOTHING, NOTHING)
+            .view(complex)
+            .reshape(len(self.rows), -1)
+        )
         return states.reshape(states.shape[: self.tape.batch_size is not None] + (2,) * len(self.wires))

@@ -12,20 +12,37 @@ import pennylane as qml
 from pennylane.devices import Device, ExecutionConfig, default_qubit, preprocess
 from pennylane.devices.modifiers import simulator_tracking, single_tape_support
 from pennylane.devices.qubit import measure, measure_with_samples
-from pennylane.measurements import StateMP
 from pennylane.transforms.core import CompilePipeline
 
+from ._backprop import TracedJob, can_trace, loads_state
 from ._readouts import Readouts
 from ._tapes import GATES, Job, broken_up, gate_of, is_pauli_expectation
 from ._values import hardware_of
 
+TRACED_INTERFACES = {qml.math.Interface.AUTOGRAD: "autograd", qml.math.Interface.TORCH: "torch"}
+
 
 def _is_native(operation: Any) -> bool:
-    return gate_of(operation) is not None
+    return gate_of(operation) is not None or operation.name in ("Allocate", "Deallocate")
 
 
 def _is_exact_expectation(tape: Any) -> bool:
     return not tape.shots and bool(tape.measurements) and all(map(is_pauli_expectation, tape.measurements))
+
+
+def _traced_interface(config: ExecutionConfig | None) -> str | None:
+    """The framework whose tensors the device is given, if it is given any."""
+    if config is None or config.gradient_method != "backprop":
+        return None
+    return TRACED_INTERFACES.get(config.interface)
+
+
+def _prefers_tracing(config: ExecutionConfig, tape: Any) -> bool:
+    return (
+        config.interface in TRACED_INTERFACES
+        and not config.use_device_jacobian_product
+        and (tape is None or can_trace(tape))
+    )
 
 
 def _packed(items: Sequence[Any]) -> Any:
@@ -40,14 +57,29 @@ class QnagQubit(Device):
 
     name = "qnag.qubit"
 
-    def __init__(self, wires: Any = None, shots: Any = None, seed: Any = None, device: str = "cpu") -> None:
+    def __init__(
+        self, wires: Any = None, shots: Any = None, seed: Any = "global", device: str = "cpu"
+    ) -> None:
         super().__init__(wires=wires, shots=shots)
         self._hardware = hardware_of(device=device)
-        self._random = np.random.default_rng(seed)
+        is_global = (
+            isinstance(seed, str) and seed == "global"
+        )  # as on default.qubit, np.random.seed then holds
+        self._random = np.random.default_rng(np.random.randint(2**31) if is_global else seed)
 
     def supports_derivatives(
         self, execution_config: ExecutionConfig | None = None, circuit: Any = None
     ) -> bool:
+        if execution_config is None:
+            return True
+        if execution_config.gradient_method == "backprop":
+            is_known = execution_config.interface in (*TRACED_INTERFACES, qml.math.Interface.NUMPY)
+            return is_known and (circuit is None or can_trace(circuit))
+        if execution_config.gradient_method == "best" and _prefers_tracing(execution_config, circuit):
+            return True
+        return self.supports_vjp(execution_config, circuit)
+
+    def supports_vjp(self, execution_config: ExecutionConfig | None = None, circuit: Any = None) -> bool:
         if execution_config is None:
             return True
         if (
@@ -60,17 +92,17 @@ class QnagQubit(Device):
         weights = [value for m in circuit.measurements if m.obs is not None for value in m.obs.data]
         return _is_exact_expectation(circuit) and not any(map(qml.math.requires_grad, weights))
 
-    supports_vjp = supports_derivatives
-
     def setup_execution_config(
         self, config: ExecutionConfig | None = None, circuit: Any = None
     ) -> ExecutionConfig:
         config = config or ExecutionConfig()
         if config.gradient_method == "best" and self.supports_derivatives(config, circuit):
-            config = replace(config, gradient_method="adjoint")
+            config = replace(
+                config, gradient_method="backprop" if _prefers_tracing(config, circuit) else "adjoint"
+            )
         adjoint = config.gradient_method == "adjoint"
         defaults = {
-            "use_device_gradient": adjoint,
+            "use_device_gradient": adjoint or config.gradient_method == "backprop",
             "use_device_jacobian_product": adjoint,
             "grad_on_execution": adjoint,
         }
@@ -87,24 +119,20 @@ class QnagQubit(Device):
         config = execution_config or ExecutionConfig()
         pipeline = CompilePipeline()
         pipeline.add_transform(qml.defer_measurements, allow_postselect=False)
-        pipeline.add_transform(_expand_batches_of_arrays)
+        may_load = _traced_interface(config) is not None
+        pipeline.add_transform(_expand_batches_of_arrays, may_load)
         if not self.wires:
             pipeline.add_transform(_name_all_wires)
-        pipeline.add_transform(
-            preprocess.decompose,
-            stopping_condition=_is_native,
-            decomposer=broken_up,
-            skip_initial_state_prep=False,
-            device_wires=self.wires,
-            target_gates=set(GATES),
-            name=self.name,
-        )
+        pipeline.add_transform(_break_into_gates, self.wires, may_load)
+        pipeline.add_transform(preprocess.device_resolve_dynamic_wires, wires=self.wires, allow_resets=False)
         pipeline.add_transform(preprocess.validate_device_wires, self.wires, name=self.name)
         pipeline.add_transform(
             preprocess.validate_measurements,
             sample_measurements=default_qubit.accepted_sample_measurement,
             name=self.name,
         )
+        if config.gradient_method == "backprop":
+            pipeline.add_transform(preprocess.no_sampling, name=f"backprop on {self.name}")
         if config.gradient_method == "adjoint":
             pipeline.add_transform(preprocess.no_sampling, name=f"adjoint on {self.name}")
             pipeline.add_transform(preprocess.validate_adjoint_trainable_params)
@@ -117,6 +145,8 @@ class QnagQubit(Device):
     def execute(
         self, circuits: Sequence[Any], execution_config: ExecutionConfig | None = None
     ) -> tuple[Any, ...]:
+        if interface := _traced_interface(execution_config):
+            return tuple(_packed(TracedJob(tape, interface, self._hardware).results()) for tape in circuits)
         exact = iter(self._expectations([tape for tape in circuits if _is_exact_expectation(tape)], False)[0])
         return tuple(
             next(exact) if _is_exact_expectation(tape) else self._measure_state(tape) for tape in circuits
@@ -195,7 +225,7 @@ class QnagQubit(Device):
 
     def _measure_state(self, tape: Any) -> Any:
         job = Job(tape)
-        states = job.states(with_phase=any(isinstance(m, StateMP) for m in tape.measurements))
+        states = job.states()
         is_batch = tape.batch_size is not None
         measurements = [m.map_wires({wire: i for i, wire in enumerate(job.wires)}) for m in tape.measurements]
         if not tape.shots:
@@ -213,12 +243,25 @@ def _slope(job: Job, parameter: int, slopes: Any) -> Any:
 
 
 @qml.transform
-def _expand_batches_of_arrays(tape: Any) -> Any:
+def _break_into_gates(tape: Any, wires: Any, may_load: bool) -> Any:
+    return preprocess.decompose(
+        tape,
+        stopping_condition=_is_native,
+        decomposer=broken_up,
+        skip_initial_state_prep=may_load and loads_state(tape),
+        device_wires=wires,
+        target_gates=set(GATES),
+        name=QnagQubit.name,
+    )
+
+
+@qml.transform
+def _expand_batches_of_arrays(tape: Any, may_load: bool) -> Any:
     """A batch stays whole unless it holds states or matrices, which PennyLane breaks up one at a time."""
     holds_arrays = any(
         op.batch_size is not None
         and op.name in ("StatePrep", "QubitUnitary", "DiagonalQubitUnitary", "AmplitudeEmbedding")
-        for op in tape.operations
+        for op in tape.operations[may_load and loads_state(tape) :]
     )
     return qml.transforms.broadcast_expand(tape) if holds_arrays else ((tape,), lambda results: results[0])
 

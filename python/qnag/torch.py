@@ -3,48 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, NoReturn
 
 import torch
 
-from ._core import Error, InputError
+from . import _torch_call
+from ._core import InputError
 from ._readouts import Readouts
 from ._values import hardware_of
 from .circuit import Circuit, CircuitLike, as_circuit
 from .observable import ObservableLike, as_observable
-
-
-def _to_numpy(tensor: torch.Tensor) -> Any:
-    return tensor.detach().to("cpu", torch.float64).numpy()
-
-
-class _Gradient(torch.autograd.Function):
-    """A node of its own, so that a loss that holds a gradient cannot take it for a constant."""
-
-    @staticmethod
-    def forward(
-        context: Any, readouts: Readouts, rows: torch.Tensor, weights: torch.Tensor, cotangents: torch.Tensor
-    ) -> tuple[torch.Tensor, torch.Tensor]:
-        _, by_row, by_weight = readouts.vjp(_to_numpy(rows), _to_numpy(cotangents), _to_numpy(weights))
-        return torch.from_numpy(by_row).to(rows), torch.from_numpy(by_weight).to(weights)
-
-    @staticmethod
-    def backward(context: Any, *cotangents: torch.Tensor) -> NoReturn:
-        raise Error("QuantumLayer has no second derivatives, so its gradient cannot be differentiated")
-
-
-class _RunCircuit(torch.autograd.Function):
-    @staticmethod
-    def forward(context: Any, readouts: Readouts, rows: torch.Tensor, weights: torch.Tensor) -> torch.Tensor:
-        context.readouts = readouts
-        context.save_for_backward(rows, weights)
-        values = readouts.values(_to_numpy(rows), _to_numpy(weights))
-        return torch.from_numpy(values).to(rows.device, torch.promote_types(rows.dtype, weights.dtype))
-
-    @staticmethod
-    def backward(context: Any, cotangents: torch.Tensor) -> tuple[None, torch.Tensor, torch.Tensor]:
-        by_row, by_weight = _Gradient.apply(context.readouts, *context.saved_tensors, cotangents)
-        return None, by_row, by_weight
 
 
 class QuantumLayer(torch.nn.Module):
@@ -82,7 +49,7 @@ class QuantumLayer(torch.nn.Module):
             raise InputError(
                 f"the layer takes {len(self.input_names)} inputs, but was given shape {tuple(x.shape)}"
             )
-        values = _RunCircuit.apply(self._readouts, x.reshape(-1, x.shape[-1]), self.weight)
+        values = _torch_call.run(self._readouts, x.reshape(-1, x.shape[-1]), self.weight)
         return values.reshape(*x.shape[:-1], values.shape[-1])
 
     def extra_repr(self) -> str:

@@ -35,3 +35,17 @@ def test_a_second_derivative_raises():
     assert slope.item() == pytest.approx(-torch.sin(x + layer.weight).item(), abs=1e-6)
     with pytest.raises(RuntimeError, match="second derivatives"):
         (slope**2 + y**2).sum().backward()
+
+
+def test_torch_func_and_vmap():
+    layer = QuantumLayer(qnag.Circuit(1).ry("x", 0).ry("w", 0)).double()
+    x, weights = torch.rand(4, 2, 1, dtype=torch.float64), torch.rand(3, 1, dtype=torch.float64)
+
+    def call(weight, rows):
+        return torch.func.functional_call(layer, {"weight": weight}, rows)
+
+    assert torch.allclose(torch.vmap(layer, in_dims=1, out_dims=1)(x), torch.cos(x + layer.weight))
+    assert torch.allclose(torch.vmap(call, (0, None))(weights, x), torch.cos(x + weights[:, None, None]))
+    by_sample = torch.vmap(torch.func.grad(lambda *at: call(*at).sum()), (None, 0))(weights[0], x)
+    assert torch.allclose(by_sample, -torch.sin(x + weights[0]).sum(1))
+    assert torch.allclose(torch.func.jacrev(call)(weights[0], x)[..., 0], -torch.sin(x + weights[0]))
