@@ -162,9 +162,9 @@ void bind_engine(nb::module_& module) {
     });
     return counts;
   });
-  module.def("amplitudes", [](const Circuit& circuit, const InArray& inputs, bool with_phase) {
+  module.def("amplitudes", [](const Circuit& circuit, const InArray& inputs) {
     std::vector<std::complex<double>> state;
-    run_released([&] { state = final_amplitudes(circuit, view(inputs), with_phase); });
+    run_released([&] { state = final_amplitudes(circuit, view(inputs)); });
     return to_array(std::move(state));
   });
   module.def("ground_energy", [](const Observable& observable) {

@@ -193,7 +193,7 @@ class Circuit(GateMethods):
 
     def state(self, point: Point = ()) -> NDArray[np.complex128]:
         """The final amplitudes."""
-        return _core.amplitudes(self._core, as_array(point, self.parameters), True)
+        return _core.amplitudes(self._core, as_array(point, self.parameters))
 
     def draw(self) -> Drawing:
         """The first 400 gates as text, which a notebook shows as a picture."""

@@ -48,7 +48,7 @@ TEST(Sampling, ShiftsAndAmplitudesAreRightOverEveryGate) {
       const Vector point = random_point(random, 4);
       expect_shift_rule_matches_adjoint(circuit, random_observable(random, circuit.qubits, 6), point);
       const Amplitudes expected = dense_state(circuit, point);
-      const Amplitudes found = final_amplitudes(circuit, point, true);
+      const Amplitudes found = final_amplitudes(circuit, point);
       for (std::size_t i = 0; i < expected.size(); ++i) EXPECT_LT(std::abs(found[i] - expected[i]), 1e-12);
     }
   });
@@ -151,7 +151,7 @@ TEST(Sampling, ATrillionShotsTakeNoLongerThanAFew) {
 
 TEST(Sampling, AmplitudeEncodingPreparesTheFeatures) {
   const Vector features = {0.5, 0, 0, 0, 0.9, 0.2};
-  const Amplitudes state = final_amplitudes(amplitude_encoding(features.size()), features, true);
+  const Amplitudes state = final_amplitudes(amplitude_encoding(features.size()), features);
   const Vector expected = scaled({0.5, 0, 0, 0, 0.9, 0.2, 1, 0}, 1 / std::hypot(norm(features), 1));
   for (std::size_t i = 0; i < 8; ++i) EXPECT_LT(std::abs(state[i] - expected[i]), 1e-12);
 }

@@ -10,9 +10,8 @@
 
 namespace qnag {
 
-std::vector<std::complex<double>> final_amplitudes(const Circuit& circuit, std::span<const double> inputs,
-                                                   bool with_phase) {
-  StateEvaluator evaluator(bind_inputs(circuit, inputs), with_phase);
+std::vector<std::complex<double>> final_amplitudes(const Circuit& circuit, std::span<const double> inputs) {
+  StateEvaluator evaluator(bind_inputs(circuit, inputs), /*with_phase=*/true);
   std::vector<std::complex<double>> state(evaluator.size());
   evaluator.evaluate({}, state);
   return state;

@@ -10,9 +10,8 @@
 
 namespace qnag {
 
-/// All 2^qubits amplitudes. To get the global phase right too takes one more qubit and slower kernels.
-std::vector<std::complex<double>> final_amplitudes(const Circuit& circuit, std::span<const double> inputs,
-                                                   bool with_phase);
+/// All 2^qubits amplitudes, with the global phase.
+std::vector<std::complex<double>> final_amplitudes(const Circuit& circuit, std::span<const double> inputs);
 
 struct LikeliestStates {
   struct State {

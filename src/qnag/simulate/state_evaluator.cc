@@ -38,13 +38,10 @@ FramedProgram plan_amplitudes(Circuit circuit, bool with_phase, const Span& supp
 
 template <class Visit>
 void StateEvaluator::for_each_amplitude(const Visit& visit) const {
-  // From i to i + 1 the lowest bits flip, up to the first zero of i.
-  std::vector<Mask> steps(directions_.size() + 1);
-  for (int i = 0; i < std::ssize(directions_); ++i) steps[i] = combine(directions_, low_bits(i + 1));
   Mask index = first_index_;
-  for (std::size_t i = 0; i < bit(static_cast<int>(directions_.size())); ++i) {
+  for (std::size_t i = 0; i < bit(framed_.program.plan().support.dimension()); ++i) {
     visit(i, index, parity(index & signs_) ? -1.0 : 1.0);
-    index ^= steps[std::countr_one(i)];
+    index ^= steps_[std::countr_one(i)];
   }
 }
 
@@ -55,16 +52,15 @@ StateEvaluator::StateEvaluator(const Circuit& circuit, bool with_phase, bool loa
       framed_(plan_amplitudes(circuit, with_phase, start_support_)),
       state_(best_kernels(Precision::double_)) {
   if (with_phase) flag_ = bit(qubits_);
-  // The frame holds only CX and Pauli gates, so up to one phase it takes |j> to +-|columns j ^ first index>.
-  std::vector<Mask> columns(qubits_ + (with_phase ? 1 : 0));
-  for (int q = 0; q < std::ssize(columns); ++q) {
-    const PhasedPauli z = framed_.frame.image(Pauli::on('Z', q));
-    first_index_ |= z.phase == 0 ? 0 : bit(q);
-    for (int j = 0; j < std::ssize(columns); ++j) columns[j] |= (z.pauli.z & bit(j)) != 0 ? bit(q) : 0;
-    signs_ |= framed_.frame.image(Pauli::on('X', q)).phase == 0 ? 0 : bit(q);
-  }
-  for (const Mask stored : framed_.program.plan().support.basis())
-    directions_.push_back(combine(columns, stored));
+  // The frame holds only CX and Pauli gates, so a stored index is one outcome of measuring every qubit, with
+  // a sign.
+  const int width = qubits_ + (with_phase ? 1 : 0);
+  const Span& support = framed_.program.plan().support;
+  const OutcomeMap true_index(change_basis(framed_.frame, {0, low_bits(width)}).bits, support);
+  first_index_ = true_index(0);
+  for (int i = 0; i < support.dimension(); ++i) steps_.push_back(true_index(low_bits(i + 1)) ^ first_index_);
+  steps_.push_back(0);  // after the last
+  for (int q = 0; q < width; ++q) signs_ |= framed_.frame.image(Pauli::on('X', q)).phase == 0 ? 0 : bit(q);
   if (!with_phase) return;
   for_each_amplitude([&](std::size_t i, Mask index, double) {
     if (index == 0) reference_at_ = i;

@@ -46,9 +46,9 @@ class StateEvaluator {
   FramedProgram framed_;
   StateVector state_;
 
-  // Stored index i is true index first_index_ ^ combine(directions_, i), negated where that and signs_ is
-  // odd.
-  std::vector<Mask> directions_;
+  // After stored index i the true one moves by steps_[trailing ones of i]. Its amplitude is negated where
+  // that index and signs_ is odd.
+  std::vector<Mask> steps_;
   Mask first_index_ = 0;
   Mask signs_ = 0;
 
