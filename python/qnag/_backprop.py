@@ -29,7 +29,7 @@ from ._readouts import Readouts
 from ._tapes import (
     Layout,
     Terms,
-    is_differentiated,
+    has_differentiated_data,
     is_pauli_expectation,
     needs_phase,
     pauli_sentence,
@@ -48,10 +48,6 @@ def is_traced(value: Any) -> bool:
     return bool(isbox(value)) or qml.math.get_interface(value) == "torch"
 
 
-def _has_traced_data(observable: Any) -> bool:
-    return any(map(is_differentiated, observable.data))
-
-
 def _is_sparse(observable: Any) -> bool:
     parts = getattr(observable, "operands", None) or (
         [observable.base] if hasattr(observable, "base") else []
@@ -65,7 +61,7 @@ def loads_state(tape: Any) -> bool:
     if not isinstance(first, qml.StatePrep) or first.is_sparse:
         return False
     return (
-        is_differentiated(first.data[0])
+        has_differentiated_data(first)
         or first.batch_size is not None
         or len(first.wires) + 4 >= len(tape.wires)
     )
@@ -166,7 +162,7 @@ class TracedJob(Layout):
         if observable is None or _is_sparse(observable):
             return None
         sentence = observable.pauli_rep
-        if _has_traced_data(observable):
+        if has_differentiated_data(observable):
             if sentence is None or not isinstance(measurement, ExpectationMP):
                 return None
             weights = qml.math.real(qml.math.stack(list(sentence.values())))
@@ -212,5 +208,5 @@ class TracedJob(Layout):
 def can_trace(tape: Any) -> bool:
     """The weights of a sum of sparse matrices are left to parameter shift."""
     return not tape.shots and not any(
-        _is_sparse(m.obs) and _has_traced_data(m.obs) for m in tape.measurements
+        _is_sparse(m.obs) and has_differentiated_data(m.obs) for m in tape.measurements
     )

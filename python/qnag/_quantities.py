@@ -12,8 +12,8 @@ from pennylane.pauli import PauliSentence, PauliWord
 from . import _core
 from ._derivatives import Quantities
 from ._readouts import Readouts
-from ._tapes import Terms, walsh_matrix
-from ._values import NOTHING, Array
+from ._tapes import Terms, run_states, walsh_matrix
+from ._values import Array
 
 
 class WithConstants:
@@ -53,13 +53,6 @@ class Probabilities:
         return self._strings.vjp(rows, cotangents @ self._walsh, shared)
 
 
-def _run_states(states: _core.States, angles: Array, starts: Array, cotangents: Array = NOTHING) -> Array:
-    flat = states.run(
-        len(angles), *(np.ascontiguousarray(array, float) for array in (angles, starts, cotangents))
-    )
-    return flat.reshape(len(angles), len(flat) // len(angles))
-
-
 class Amplitudes:
     """The real and imaginary part of each amplitude, side by side.
 
@@ -76,14 +69,14 @@ class Amplitudes:
         return np.hstack([own, np.tile(shared, (len(rows), 1))]), starts
 
     def values(self, rows: Array, shared: Array) -> Array:
-        return _run_states(self._states, *self._angles_and_starts(rows, shared))
+        return run_states(self._states, *self._angles_and_starts(rows, shared))
 
     def vjp(self, rows: Array, cotangents: Array, shared: Array) -> tuple[None, Array, Array]:
         angles, starts = self._angles_and_starts(rows, shared)
-        slopes = _run_states(self._states, angles, starts, cotangents)
+        slopes = run_states(self._states, angles, starts, cotangents)
         by_row, by_shared = np.hsplit(slopes, [angles.shape[1] - len(shared)])
         if self._inverse is not None:
-            by_row = np.hstack([by_row, _run_states(self._inverse(), angles, cotangents)])
+            by_row = np.hstack([by_row, run_states(self._inverse(), angles, cotangents)])
         return None, by_row, by_shared.sum(0)
 
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pennylane as qml
+import scipy.linalg
 from autograd.tracer import isbox
 from pennylane.measurements import DensityMatrixMP, ExpectationMP, StateMP
 
@@ -50,17 +51,26 @@ def gate_of(operation: Any, qubit_of: Any = hash) -> Gate | None:
     return base._replace(controls=(*base.controls, *controls))
 
 
-def is_differentiated(value: Any) -> bool:
-    return bool(isbox(value) or (qml.math.get_interface(value) == "torch" and value.requires_grad))
+def has_differentiated_data(operator: Any) -> bool:
+    return any(
+        isbox(value) or (qml.math.get_interface(value) == "torch" and value.requires_grad)
+        for value in operator.data
+    )
 
 
 @functools.lru_cache(maxsize=8)
 def walsh_matrix(qubits: int) -> Array:
     """Entry (s, x) is 2^-qubits (-1)^(s.x)."""
-    matrix: Any = np.ones((1, 1))
-    for _ in range(qubits):
-        matrix = np.kron(matrix, [[0.5, 0.5], [0.5, -0.5]])
-    return np.asarray(matrix)
+    return np.asarray(scipy.linalg.hadamard(2**qubits) / 2**qubits)
+
+
+def _plain(matrix: Any) -> Any:
+    """Its numbers, out of any framework's tensor."""
+    return np.asarray(qml.math.unwrap([matrix])[0])
+
+
+def _is_hermitian(matrix: Any) -> bool:
+    return np.allclose(matrix, matrix.conj().T)
 
 
 def _not_a_gate(operation: Any) -> Any:
@@ -69,13 +79,12 @@ def _not_a_gate(operation: Any) -> Any:
 
 def _in_eigenbasis(generator: Any, time: Any) -> list[Any]:
     """exp(-i t H) as V exp(-i t D) V*, so that t enters rotations alone and has their gradient."""
-    wires, matrix = generator.wires, qml.matrix(generator)
-    if any(map(is_differentiated, generator.data)):
+    if has_differentiated_data(generator):
         raise qml.exceptions.DeviceError(
             "qnag.qubit cannot train the weights of an evolution whose terms do not commute"
         )
-    matrix = np.asarray(qml.math.unwrap([matrix])[0])
-    if not np.allclose(matrix, matrix.conj().T):
+    wires, matrix = generator.wires, _plain(qml.matrix(generator))
+    if not _is_hermitian(matrix):
         raise _not_a_gate(generator)
     energies, basis = np.linalg.eigh(matrix)
     weights = walsh_matrix(len(wires)) @ energies
@@ -101,7 +110,7 @@ def broken_up(operation: Any) -> Any:
         raise _not_a_gate(operation)
     if operation.has_matrix and not operation.has_decomposition:
         matrix = operation.matrix()
-        numbers = np.asarray(qml.math.unwrap([matrix])[0])
+        numbers = _plain(matrix)
         if not np.allclose(numbers @ numbers.conj().swapaxes(-1, -2), np.eye(numbers.shape[-1]), atol=1e-6):
             raise _not_a_gate(operation)
         return [qml.QubitUnitary(matrix, operation.wires)]
@@ -158,6 +167,16 @@ def states_of(
     return _core.States(circuit_of(qubits, gates, order)._core, with_phase, loads_state)
 
 
+def run_states(
+    states: _core.States, angles: Array, starts: Array = NOTHING, cotangents: Array = NOTHING
+) -> Array:
+    """For each row, the parts of its amplitudes, or with cotangents its gradient."""
+    flat = states.run(
+        len(angles), *(np.ascontiguousarray(array, float) for array in (angles, starts, cotangents))
+    )
+    return flat.reshape(len(angles), len(flat) // len(angles))
+
+
 def needs_phase(tape: Any) -> bool:
     """Whether it returns the state itself. A density matrix, which PennyLane derives from that class, has none."""
     return any(isinstance(m, StateMP) and not isinstance(m, DensityMatrixMP) for m in tape.measurements)
@@ -166,16 +185,16 @@ def needs_phase(tape: Any) -> bool:
 def pauli_sentence(observable: Any) -> Any:
     if observable.pauli_rep is not None:
         return observable.pauli_rep
+    matrix = _plain(qml.matrix(observable))
+    if not _is_hermitian(matrix):
+        raise qml.exceptions.DeviceError(
+            f"qnag.qubit cannot measure {observable.name}, which is not Hermitian"
+        )
     # PennyLane drops weights below 1e-8, so the matrix is scaled until that is below its rounding.
-    matrix = qml.math.unwrap([qml.matrix(observable)])[0]
     scale = 2.0 ** (24 - np.frexp(np.abs(matrix).max())[1])
     scaled = qml.pauli_decompose(
         matrix * scale, wire_order=observable.wires, pauli=True, check_hermitian=False
     )
-    if not np.allclose(matrix, np.conj(matrix).T):
-        raise qml.exceptions.DeviceError(
-            f"qnag.qubit cannot measure {observable.name}, which is not Hermitian"
-        )
     return qml.pauli.PauliSentence({word: weight.real / scale for word, weight in scaled.items()})
 
 
@@ -229,9 +248,5 @@ class Job(Layout):
     def states(self) -> Any:
         """With an axis for each wire, after one for the batch if there is one."""
         compiled = states_of(len(self.wires), self.gates, needs_phase(self.tape))
-        states = (
-            compiled.run(len(self.rows), self.rows, NOTHING, NOTHING)
-            .view(complex)
-            .reshape(len(self.rows), -1)
-        )
+        states = run_states(compiled, self.rows).view(complex)
         return states.reshape(states.shape[: self.tape.batch_size is not None] + (2,) * len(self.wires))

@@ -53,7 +53,7 @@ def _packed(items: Sequence[Any]) -> Any:
 @simulator_tracking
 @single_tape_support
 class QnagQubit(Device):
-    """A state-vector simulator with adjoint gradients. Tapes with the same gates run as one batch, on one plan."""
+    """A state-vector simulator with adjoint gradients. Tapes with the same gates share one plan."""
 
     name = "qnag.qubit"
 
@@ -62,9 +62,8 @@ class QnagQubit(Device):
     ) -> None:
         super().__init__(wires=wires, shots=shots)
         self._hardware = hardware_of(device=device)
-        is_global = (
-            isinstance(seed, str) and seed == "global"
-        )  # as on default.qubit, np.random.seed then holds
+        # As on default.qubit, np.random.seed then holds.
+        is_global = isinstance(seed, str) and seed == "global"
         self._random = np.random.default_rng(np.random.randint(2**31) if is_global else seed)
 
     def supports_derivatives(
@@ -131,10 +130,9 @@ class QnagQubit(Device):
             sample_measurements=default_qubit.accepted_sample_measurement,
             name=self.name,
         )
-        if config.gradient_method == "backprop":
-            pipeline.add_transform(preprocess.no_sampling, name=f"backprop on {self.name}")
+        if config.gradient_method in ("backprop", "adjoint"):
+            pipeline.add_transform(preprocess.no_sampling, name=f"{config.gradient_method} on {self.name}")
         if config.gradient_method == "adjoint":
-            pipeline.add_transform(preprocess.no_sampling, name=f"adjoint on {self.name}")
             pipeline.add_transform(preprocess.validate_adjoint_trainable_params)
             if not config.use_device_jacobian_product or config.interface == qml.math.Interface.TORCH:
                 # PennyLane cannot contract a batch's Jacobian, nor give PyTorch products of two shapes.
@@ -258,10 +256,11 @@ def _break_into_gates(tape: Any, wires: Any, may_load: bool) -> Any:
 @qml.transform
 def _expand_batches_of_arrays(tape: Any, may_load: bool) -> Any:
     """A batch stays whole unless it holds states or matrices, which PennyLane breaks up one at a time."""
+    broken = tape.operations[1:] if may_load and loads_state(tape) else tape.operations
     holds_arrays = any(
         op.batch_size is not None
         and op.name in ("StatePrep", "QubitUnitary", "DiagonalQubitUnitary", "AmplitudeEmbedding")
-        for op in tape.operations[may_load and loads_state(tape) :]
+        for op in broken
     )
     return qml.transforms.broadcast_expand(tape) if holds_arrays else ((tape,), lambda results: results[0])
 

@@ -59,6 +59,12 @@ class _Place:
     bits: list[int]
     controls: tuple[tuple[int, bool], ...] = ()
 
+    def under(self, control: Any) -> _Place:
+        """The place of the base of a controlled gate or a control modifier, whose controls are the first qubits."""
+        count = control.num_ctrl_qubits
+        added = tuple((q, bool(control.ctrl_state >> i & 1)) for i, q in enumerate(self.qubits[:count]))
+        return _Place(self.qubits[count:], [], self.controls + added)
+
 
 def _holds_evolution(operation: Any) -> bool:
     if isinstance(operation, AnnotatedOperation):
@@ -137,11 +143,7 @@ class _Converter:
             and _core.gate_shape(_TABLE_GATES[operation.base_gate.base_class])
             == (len(operation.params), operation.base_gate.num_qubits)
         ):
-            count = operation.num_ctrl_qubits
-            controls = tuple(
-                (q, bool(operation.ctrl_state >> i & 1)) for i, q in enumerate(place.qubits[:count])
-            )
-            self.instruction(operation.base_gate, _Place(place.qubits[count:], [], place.controls + controls))
+            self.instruction(operation.base_gate, place.under(operation))
         elif isinstance(operation, AnnotatedOperation) and _holds_evolution(operation.base_op):
             self.annotated(operation.base_op, operation.modifiers, place)
         elif isinstance(operation, AnnotatedOperation | Clifford | PermutationGate):
@@ -161,9 +163,7 @@ class _Converter:
             return self.instruction(base, place)
         *inner, outer = modifiers
         if isinstance(outer, ControlModifier):
-            count = outer.num_ctrl_qubits
-            controls = tuple((q, bool(outer.ctrl_state >> i & 1)) for i, q in enumerate(place.qubits[:count]))
-            return self.annotated(base, inner, _Place(place.qubits[count:], [], place.controls + controls))
+            return self.annotated(base, inner, place.under(outer))
         power = -1 if isinstance(outer, InverseModifier) else outer.power
         if power != int(power):
             raise _core.InputError(
