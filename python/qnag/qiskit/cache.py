@@ -1,76 +1,99 @@
+"""A training loop sends the same circuit and observable at every step, often to two objects."""
+
 from __future__ import annotations
 
 import threading
-from collections import deque
-from collections.abc import Hashable, Sequence
-from typing import Any
+import weakref
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
 
 from qiskit import QuantumCircuit
-from qiskit.circuit import Barrier, Measure, Reset
+from qiskit.circuit import Parameter
 
 from .._readouts import Readouts
 from .._values import Hardware
 from ..circuit import Circuit
 from ..observable import Observable
-from .angles import is_trained, steps_of
-from .convert import convert_circuit
+from .convert import convert_circuit, convert_observable
+from .fingerprint import fingerprint
+
+T = TypeVar("T")
 
 
-class CompiledCircuits:
-    """The last few circuits and their plans, since a training loop sends the same one at every step."""
+class Recent(Generic[T]):
+    """The values last asked for. Keys are only compared, which is much quicker than hashing a circuit's."""
+
+    def __init__(self, size: int) -> None:
+        self._size = size
+        self._entries: list[tuple[Any, T]] = []
+
+    def get(self, key: Any, make: Callable[[], T]) -> T:
+        # The list is replaced and never changed, so a race between threads can only lose an entry.
+        entry = next((entry for entry in self._entries if entry[0] == key), None) or (key, make())
+        self._entries = [entry, *(other for other in self._entries if other is not entry)][: self._size]
+        return entry[1]
+
+
+@dataclass(frozen=True, eq=False)
+class Converted:
+    circuit: Circuit
+    parameters: tuple[Parameter, ...]
+
+
+_CIRCUITS: Recent[Converted] = Recent(32)
+_OPERATORS: Recent[Observable] = Recent(32)
+_DISTINCT: Recent[Observable] = Recent(32)
+
+
+def converted(source: QuantumCircuit) -> Converted:
+    def key() -> Any:
+        return source.num_parameters, fingerprint(source)
+
+    def convert() -> Converted:
+        made = Converted(convert_circuit(source), tuple(source.parameters))
+        _CIRCUITS.get(key(), lambda: made)  # converting fills in definitions, and so may change the key
+        return made
+
+    return _CIRCUITS.get(key(), convert)
+
+
+def observable_of(operator: Any) -> Observable:
+    """Equal observables give one object however they are spelled, so that they share a plan."""
+
+    def convert() -> Observable:
+        made = convert_observable(operator)
+        return _DISTINCT.get((hash(made), made), lambda: made)
+
+    return _OPERATORS.get(fingerprint(operator), convert)
+
+
+class Plans:
+    """Compiled circuits. They hold states, so they last only as long as some primitive that shares them."""
+
+    _shared: Callable[[], Plans | None] = staticmethod(lambda: None)
 
     def __init__(self) -> None:
-        self._recent: deque[tuple[QuantumCircuit, Circuit, dict[Hashable, Readouts]]] = deque(maxlen=4)
-        self._lock = threading.Lock()
+        self._by_circuit: Recent[Recent[Any]] = Recent(4)
 
-    def _entry(self, circuit: QuantumCircuit) -> tuple[QuantumCircuit, Circuit, dict[Hashable, Readouts]]:
-        with self._lock:
-            for entry in self._recent:
-                if _is_same(entry[0], circuit):
-                    return entry
-            self._recent.appendleft((circuit.copy(), convert_circuit(circuit), {}))
-            return self._recent[0]
+    @classmethod
+    def shared(cls) -> Plans:
+        plans = cls._shared() or cls()
+        cls._shared = weakref.ref(plans)
+        return plans
 
-    def circuit(self, circuit: QuantumCircuit) -> Circuit:
-        return self._entry(circuit)[1]
+    def get(self, kind: Callable[..., T], circuit: Converted, *arguments: Any) -> T:
+        """`kind(circuit, *arguments)`, made once."""
+        return self._get(circuit, (kind, arguments), lambda: kind(circuit.circuit, *arguments))
 
-    def readouts(
-        self, circuit: QuantumCircuit, observables: Sequence[Observable], hardware: Hardware
-    ) -> Readouts:
-        _, converted, plans = self._entry(circuit)
-        key = (hardware, *map(str, observables))
-        if len(plans) > 16:
-            plans.clear()
-        return plans.setdefault(key, Readouts(converted, observables, hardware=hardware))
+    def readouts(self, circuit: Converted, observables: Sequence[Observable], hardware: Hardware) -> Readouts:
+        key = [*map(id, observables)], hardware  # the plan keeps them alive
+        return self._get(circuit, key, lambda: Readouts(circuit.circuit, observables, hardware=hardware))
+
+    def _get(self, circuit: Converted, key: Any, make: Callable[[], T]) -> T:
+        # A plan works in its own memory, so two threads must not run the same one.
+        plans: Recent[T] = self._by_circuit.get((circuit, threading.get_ident()), lambda: Recent(16))
+        return plans.get(key, make)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return CompiledCircuits, ()
-
-
-def _is_same_angle(kept: Any, angle: Any) -> bool:
-    if kept is angle:
-        return True
-    if not (is_trained(kept) and is_trained(angle)):
-        return type(kept) is type(angle) and bool(kept == angle)
-    return bool(kept.parameters == angle.parameters) and steps_of(kept) == steps_of(angle)
-
-
-def _is_standard(item: Any) -> bool:
-    return item.is_standard_gate() or isinstance(item.operation, Measure | Barrier | Reset)
-
-
-def _is_same(kept: QuantumCircuit, circuit: QuantumCircuit) -> bool:
-    """Qiskit's own equality forgives small differences in angles, so only standard gates are compared here."""
-
-    def outline(of: QuantumCircuit) -> tuple[Any, ...]:
-        return of.qubits, of.clbits, of.cregs, len(of)
-
-    if outline(kept) != outline(circuit) or not _is_same_angle(kept.global_phase, circuit.global_phase):
-        return False
-    return all(
-        (a.name, a.qubits, a.clbits) == (b.name, b.qubits, b.clbits)
-        and _is_standard(a)
-        and _is_standard(b)
-        and all(map(_is_same_angle, a.params, b.params))
-        for a, b in zip(kept.data, circuit.data, strict=True)
-    )
+        return Plans.shared, ()

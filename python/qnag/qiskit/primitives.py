@@ -1,40 +1,22 @@
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+import math
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-from qiskit.primitives import (
-    BaseEstimatorV2,
-    BaseSamplerV2,
-    BitArray,
-    DataBin,
-    PrimitiveJob,
-    PrimitiveResult,
-    PubResult,
-    SamplerPubResult,
-)
-from qiskit.primitives.containers.estimator_pub import EstimatorPub
-from qiskit.primitives.containers.sampler_pub import SamplerPub
+from numpy.typing import NDArray
+from qiskit.primitives import BaseEstimatorV2, BaseSamplerV2, DataBin, PrimitiveJob, PubResult
 
 from .._values import Array, Noise, hardware_of
-from .cache import CompiledCircuits
-from .convert import convert_observable
+from ..circuit import Circuit
+from .cache import Plans
+from .pubs import Observables, Sweep, estimator_pubs, sampler_pubs
+from .results import Shots, ShotsResult, job_of_pubs
 
 
-def finished_job(work: Callable[[], Any]) -> PrimitiveJob:
-    """The work is done in the caller's thread, where Ctrl-C reaches it."""
-    result = work()
-    job = PrimitiveJob(lambda: result)
-    job._submit()
-    return job
-
-
-def _points(pub: EstimatorPub | SamplerPub) -> Array:
-    values = pub.parameter_values
-    return np.asarray(values.as_array(pub.circuit.parameters), float).reshape(
-        values.size, pub.circuit.num_parameters
-    )
+def _numbered(shape: tuple[int, ...]) -> NDArray[np.int_]:
+    return np.arange(math.prod(shape)).reshape(shape)
 
 
 class Estimator(BaseEstimatorV2):
@@ -47,40 +29,33 @@ class Estimator(BaseEstimatorV2):
         self.default_precision = default_precision
         self.noise = noise
         self.seed = seed
-        self._compiled = CompiledCircuits()
+        self._plans = Plans.shared()
 
     def run(self, pubs: Iterable[Any], *, precision: float | None = None) -> PrimitiveJob:
-        coerced = [
-            EstimatorPub.coerce(pub, self.default_precision if precision is None else precision)
-            for pub in pubs
-        ]
-        return finished_job(lambda: PrimitiveResult([*map(self._run_pub, coerced)], metadata={"version": 2}))
+        precision = self.default_precision if precision is None else precision
+        return job_of_pubs(self._run_pub(*pub) for pub in estimator_pubs(pubs, precision))
 
-    def _run_pub(self, pub: EstimatorPub) -> PubResult:
-        points = _points(pub)
-        observables = [
-            convert_observable(pub.observables[index]) for index in np.ndindex(pub.observables.shape)
-        ]
-        point_of, observable_of = np.broadcast_arrays(
-            np.arange(len(points)).reshape(pub.parameter_values.shape),
-            np.arange(len(observables)).reshape(pub.observables.shape),
-        )
-        hardware = hardware_of(self.noise, device=self.device)
-        if point_of.size == len(points) * len(observables):  # each point meets each observable
-            readouts = self._compiled.readouts(pub.circuit, observables, hardware)
-            values = readouts.values(points)[point_of, observable_of]
-        else:
-            values = np.zeros(pub.shape)
-            for k, observable in enumerate(observables):
-                chosen = observable_of == k
-                readouts = self._compiled.readouts(pub.circuit, [observable], hardware)
-                values[chosen] = readouts.values(points[point_of[chosen]])[:, 0]
-        if pub.precision:
-            values = np.random.default_rng(self.seed).normal(values, pub.precision)
-        data = DataBin(evs=np.asarray(values), stds=np.full(pub.shape, float(pub.precision)), shape=pub.shape)
+    def _run_pub(self, sweep: Sweep, observables: Observables, precision: float) -> PubResult:
+        values = self._values(sweep, observables)
+        if precision:
+            values = np.asarray(np.random.default_rng(self.seed).normal(values, precision))
+        data = DataBin(evs=values, stds=np.full(values.shape, float(precision)), shape=values.shape)
         return PubResult(
-            data, metadata={"target_precision": pub.precision, "circuit_metadata": pub.circuit.metadata}
+            data, metadata={"target_precision": precision, "circuit_metadata": sweep.source.metadata}
         )
+
+    def _values(self, sweep: Sweep, observables: Observables) -> Array:
+        rows, hardware = sweep.rows, hardware_of(self.noise, device=self.device)
+        row_of, observable_of = np.broadcast_arrays(_numbered(sweep.shape), _numbered(observables.shape))
+        if row_of.size == len(rows) * len(observables.flat):  # each point meets each observable
+            readouts = self._plans.readouts(sweep.circuit, observables.flat, hardware)
+            return np.asarray(readouts.values(rows)[row_of, observable_of])
+        values = np.zeros(row_of.shape)
+        for k, observable in enumerate(observables.flat):
+            chosen = observable_of == k
+            readouts = self._plans.readouts(sweep.circuit, [observable], hardware)
+            values[chosen] = readouts.values(rows[row_of[chosen]])[:, 0]
+        return values
 
 
 class Sampler(BaseSamplerV2):
@@ -93,33 +68,36 @@ class Sampler(BaseSamplerV2):
         self.default_shots = default_shots
         self.noise = noise
         self.seed = seed
-        self._compiled = CompiledCircuits()
 
     def run(self, pubs: Iterable[Any], *, shots: int | None = None) -> PrimitiveJob:
-        coerced = [SamplerPub.coerce(pub, self.default_shots if shots is None else shots) for pub in pubs]
-        return finished_job(lambda: PrimitiveResult([*map(self._run_pub, coerced)], metadata={"version": 2}))
+        shots = self.default_shots if shots is None else shots
+        return job_of_pubs(self._run_pub(*pub) for pub in sampler_pubs(pubs, shots))
 
-    def _run_pub(self, pub: SamplerPub) -> SamplerPubResult:
-        circuit = self._compiled.circuit(pub.circuit)
-        points = _points(pub)
-        bits = np.zeros((len(points), pub.shots, pub.circuit.num_clbits), bool)
-        for shots, point in zip(bits, points if circuit._core.measures else [], strict=False):
-            random = np.random.default_rng(self.seed)  # an integer repeats its draws, and a Generator goes on
-            counts = circuit.sample(
-                point, shots=pub.shots, seed=int(random.integers(2**63)), noise=self.noise, device=self.device
-            )
-            digits = np.frombuffer("".join(counts).replace(" ", "").encode(), np.uint8).reshape(
-                len(counts), -1
-            )
-            shots[:] = random.permutation(
-                np.repeat(digits[:, ::-1] == ord("1"), list(counts.values()), axis=0)
-            )
-        bits = bits.reshape(*pub.shape, pub.shots, pub.circuit.num_clbits)
-        registers = {
-            register.name: BitArray.from_bool_array(
-                bits[..., [pub.circuit.find_bit(bit).index for bit in register]], order="little"
-            )
-            for register in pub.circuit.cregs
+    def _run_pub(self, sweep: Sweep, shots: int) -> ShotsResult:
+        source, circuit, rows = sweep.source, sweep.circuit.circuit, sweep.rows
+        places = {r.name: [source.find_bit(bit).index for bit in r] for r in source.cregs}
+        packed = {
+            name: np.zeros((len(rows), shots, (len(bits) + 7) // 8), np.uint8)
+            for name, bits in places.items()
         }
-        metadata = {"shots": pub.shots, "circuit_metadata": pub.circuit.metadata}
-        return SamplerPubResult(DataBin(**registers, shape=pub.shape), metadata=metadata)
+        for i, row in enumerate(rows if circuit._core.measures else []):
+            outcomes, order = self._draw(circuit, row, shots)
+            for name, bits in places.items():
+                packed[name][i] = np.packbits(outcomes[:, bits], axis=1, bitorder="little")[order, ::-1]
+        registers = {
+            name: Shots(array.reshape(sweep.shape + array.shape[1:]), len(places[name]))
+            for name, array in packed.items()
+        }
+        metadata = {"shots": shots, "circuit_metadata": source.metadata}
+        return ShotsResult(DataBin(**registers, shape=sweep.shape), metadata=metadata)
+
+    def _draw(self, circuit: Circuit, point: Array, shots: int) -> tuple[NDArray[np.bool_], NDArray[np.int_]]:
+        """The bits of each distinct outcome, and which outcome each shot gave."""
+        random = np.random.default_rng(self.seed)  # an integer repeats its draws, and a Generator goes on
+        counts = circuit.sample(
+            point, shots=shots, seed=int(random.integers(2**63)), noise=self.noise, device=self.device
+        )
+        digits = np.frombuffer("".join(counts).replace(" ", "").encode(), np.uint8).reshape(len(counts), -1)
+        order = np.repeat(np.arange(len(counts)), list(counts.values()))
+        random.shuffle(order)
+        return digits[:, ::-1] == ord("1"), order
