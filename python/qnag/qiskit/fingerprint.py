@@ -59,7 +59,7 @@ _STANDARD = {
 
 
 def fingerprint(thing: Any) -> Any:
-    kind = type(thing)
+    kind: type = type(thing)
     return thing if kind in _IMMUTABLE else (kind, _reader_of(kind)(thing))
 
 
@@ -89,6 +89,17 @@ def _paulis(paulis: Any) -> Any:
     return paulis._z.shape, paulis._z.tobytes(), paulis._x.tobytes(), paulis._phase.tobytes()
 
 
+def _pauli_sum(operator: SparsePauliOp) -> Any:
+    return _paulis(operator._pauli_list) + _array(operator._coeffs)
+
+
+def _evolution(gate: PauliEvolutionGate) -> Any:
+    """A chemistry ansatz is hundreds of these, so the usual operator skips the search for its reader."""
+    operator = gate.operator
+    read = _pauli_sum if type(operator) is SparsePauliOp else fingerprint
+    return fingerprint(gate._params[0]), read(operator)
+
+
 def _preparation(gate: StatePreparation) -> Any:
     return gate._inverse, gate._from_int, gate._from_label, gate.num_qubits, _each(gate.params)
 
@@ -112,14 +123,14 @@ def _instruction(operation: Instruction) -> Any:
 _READERS: list[tuple[Any, Callable[[Any], Any]]] = [
     (QuantumCircuit, _circuit),
     (ParameterExpression, _expression),
-    (PauliEvolutionGate, lambda gate: (fingerprint(gate.params[0]), fingerprint(gate.operator))),
+    (PauliEvolutionGate, _evolution),
     (UnitaryGate | HamiltonianGate, lambda gate: _each(gate.params)),
     (StatePreparation, _preparation),
     (Initialize, lambda instruction: _preparation(instruction._stateprep)),
     (ControlFlowOp | AnnotatedOperation | Modifier, _attributes),
     (Instruction, _instruction),
     (Clifford, lambda clifford: _array(clifford.tableau)),
-    (SparsePauliOp, lambda operator: (_paulis(operator.paulis), _array(operator.coeffs))),
+    (SparsePauliOp, _pauli_sum),
     (Pauli | PauliList, _paulis),
     (SparseObservable, SparseObservable.copy),
     (ObservablesArray, lambda observables: _array(observables.sparse_observables_array())),
