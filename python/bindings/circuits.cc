@@ -1,10 +1,13 @@
 #include "bindings.h"
 #include "qnag/base/text.h"
+#include "qnag/circuit/composite.h"
+#include "qnag/circuit/synthesis.h"
 #include "qnag/expr/parser.h"
 #include "qnag/expr/tape.h"
+#include "qnag/problems/model.h"
 #include "qnag/qasm/qasm.h"
 #include "qnag/report/panels.h"
-#include "qnag/runs/model_file.h"
+#include "qnag/runs/circuit_file.h"
 
 namespace qnag::python {
 namespace {
@@ -63,13 +66,54 @@ std::vector<Term> terms_of(const Observable& observable) {
   return terms;
 }
 
+using ControlPairs = std::vector<std::pair<int, bool>>;
+
+Controls controls_of(const ControlPairs& pairs) {
+  Controls controls;
+  for (const auto& [qubit, value] : pairs) controls.push_back({qubit, value});
+  return controls;
+}
+
+void bind_composites(nb::class_<Circuit>& circuit) {
+  using Kind = Transform::Kind;
+  using Qubits = std::vector<int>;
+  const auto kind_of = [](bool is_load) { return is_load ? Kind::load : Kind::matrix; };
+  circuit
+      .def("add_excitation",
+           [](Circuit& c, const Qubits& from, const Qubits& to, const Qubits& signs, Expr angle,
+              const ControlPairs& controls) {
+             append_excitation(c, {from, to, signs}, angle, controls_of(controls));
+           })
+      .def("add_evolution",
+           [](Circuit& c, const std::vector<Term>& terms, const std::vector<Expr>& times,
+              const ControlPairs& controls) {
+             append_evolution(c, observable_of(terms), times, controls_of(controls));
+           })
+      .def("add_entries",
+           [=](Circuit& c, bool is_load, const Qubits& qubits, const ComplexArray& entries,
+               const ControlPairs& controls) {
+             append_quickest(c, {kind_of(is_load), qubits, {}, shared_copy(entries)}, controls_of(controls));
+           })
+      .def("add_array",
+           [=](Circuit& c, bool is_load, const Qubits& qubits, int array, const ControlPairs& controls) {
+             append_transform(c, {.kind = kind_of(is_load), .qubits = qubits, .array = array},
+                              controls_of(controls));
+           })
+      .def("add_amplitudes", [](Circuit& c, const Qubits& qubits, const std::vector<Expr>& amplitudes) {
+        append_quickest(c, {Kind::load, qubits, amplitudes});
+      });
+}
+
 void bind_circuit(nb::module_& module) {
-  nb::class_<Circuit>(module, "Circuit")
-      .def(nb::init<int>())
+  nb::class_<Circuit> circuit(module, "Circuit");
+  bind_composites(circuit);
+  circuit.def(nb::init<int>())
       .def(nb::init<const Circuit&>())
       .def_ro("qubits", &Circuit::qubits)
       .def_ro("inputs", &Circuit::inputs)
       .def("__len__", [](const Circuit& c) { return c.operations.size(); })
+      .def("frequencies", [](const Circuit& c) { return to_array(input_frequencies(c)); })
+      .def_prop_ro("can_be_gates", can_be_gates)
       .def("add_input", &Circuit::add_input)
       .def("input", [](Circuit& c, std::uint32_t index) { return c.angles.variable(index); })
       .def("constant", [](Circuit& c, double value) { return c.angles.constant(value); })

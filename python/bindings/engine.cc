@@ -1,4 +1,3 @@
-#include <nanobind/stl/complex.h>
 #include <nanobind/stl/map.h>
 
 #include <mutex>
@@ -6,21 +5,18 @@
 #include "bindings.h"
 #include "qnag/engine/ground_energy.h"
 #include "qnag/problems/energy.h"
-#include "qnag/simulate/batch.h"
 #include "qnag/simulate/final_state.h"
 #include "qnag/simulate/sampler.h"
-#include "qnag/simulate/state_evaluator.h"
+#include "qnag/simulate/simulation.h"
 
 namespace qnag::python {
-namespace {
-
-/// The noise as text, whether the precision is single, the method and the device.
-using HardwareData = std::tuple<std::string, bool, std::string, std::string>;
 
 Hardware hardware_from(const HardwareData& data) {
   const auto& [noise, single, method, device] = data;
   return {parse_noise(noise), single ? Precision::single : Precision::double_, method, device};
 }
+
+namespace {
 
 // Without the GIL, two Python threads could be inside one object at once.
 struct SharedEnergy {
@@ -39,51 +35,6 @@ struct SharedEnergy {
                              : energy.evaluate(view(point), gradient);
     });
     return value;
-  }
-};
-
-struct SharedBatch {
-  Batch batch;
-  std::mutex mutex;
-};
-
-// Complex numbers cross as their real and imaginary parts, side by side.
-struct SharedStates {
-  using Amplitude = StateEvaluator::Amplitude;
-
-  StateEvaluator evaluator;
-  std::mutex mutex;
-
-  /// With no cotangents, each row's amplitudes. With them, each row's gradient.
-  Vector run(std::size_t rows, std::span<const double> inputs, std::span<const double> starts,
-             std::span<const double> cotangents) {
-    const std::size_t size = evaluator.size();
-    const std::size_t width = evaluator.inputs();
-    const auto fits = [&](std::span<const double> parts) {
-      return parts.empty() || parts.size() == 2 * rows * size;
-    };
-    if (inputs.size() != rows * width || !fits(starts) || !fits(cotangents))
-      reject("the arrays do not fit {} rows of this circuit", rows);
-    if (cotangents.empty()) require_memory(16.0 * static_cast<double>(rows * size), "a batch of states");
-    const auto state_of = [&](std::span<const double> parts, std::size_t row) {
-      const auto* const all = reinterpret_cast<const Amplitude*>(parts.data());
-      return parts.empty() ? std::span<const Amplitude>() : std::span(all + row * size, size);
-    };
-    Vector results(rows * (cotangents.empty() ? 2 * size : width));
-    run_released([&] {
-      const std::scoped_lock lock(mutex);
-      for (std::size_t row = 0; row < rows; ++row) {
-        const auto own = inputs.subspan(row * width, width);
-        if (cotangents.empty()) {
-          evaluator.evaluate(own, {reinterpret_cast<Amplitude*>(results.data()) + row * size, size},
-                             state_of(starts, row));
-        } else {
-          evaluator.differentiate(own, state_of(cotangents, row),
-                                  std::span(results).subspan(row * width, width), state_of(starts, row));
-        }
-      }
-    });
-    return results;
   }
 };
 
@@ -125,34 +76,6 @@ void bind_engine(nb::module_& module) {
            })
 
       .def("explain", [](const SharedEnergy& shared) { return shared.problem.simulation->explain(); });
-
-  nb::class_<SharedBatch>(module, "Batch")
-      .def("__init__",
-           [](SharedBatch* shared, const Circuit& circuit, const std::vector<Observable>& readouts,
-              std::size_t row_inputs, std::size_t rows, const HardwareData& hardware) {
-             new (shared)
-                 SharedBatch{{circuit, readouts, hardware_from(hardware), {row_inputs, rows, false}}};
-           })
-      .def("run", [](SharedBatch& shared, std::size_t rows, const InArray& inputs, const InArray& parameters,
-                     const InArray& cotangents) {
-        Batch::Results results;
-        run_released([&] {
-          const std::scoped_lock lock(shared.mutex);
-          results = shared.batch.run(rows, view(inputs), view(parameters), view(cotangents));
-        });
-        return std::tuple(to_array(std::move(results.readouts)), to_array(std::move(results.input_gradients)),
-                          to_array(std::move(results.parameter_gradient)));
-      });
-
-  nb::class_<SharedStates>(module, "States")
-      .def("__init__",
-           [](SharedStates* shared, const Circuit& circuit, bool with_phase, bool loads_state) {
-             new (shared) SharedStates{{circuit, with_phase, loads_state}};
-           })
-      .def("run", [](SharedStates& shared, std::size_t rows, const InArray& inputs, const InArray& starts,
-                     const InArray& cotangents) {
-        return to_array(shared.run(rows, view(inputs), view(starts), view(cotangents)));
-      });
 
   module.def("sample", [](const Circuit& circuit, const InArray& inputs, std::uint64_t shots,
                           std::uint64_t seed, const HardwareData& hardware) {

@@ -42,6 +42,7 @@ NB_MODULE(_core, module) {
              "Sets how many threads qnag uses; 0 means every usable core.");
   bind_circuits(module);
   bind_engine(module);
+  bind_function(module);
   bind_jobs(module);
   bind_models(module);
 }

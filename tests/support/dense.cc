@@ -75,6 +75,52 @@ void rotate(const Pauli& pauli, double angle, const Condition& acts_on, Amplitud
     state[i] = acts_on(i) ? c * state[i] - s * turned[i] : state[i];
 }
 
+bool meets(Mask index, const Controls& controls) {
+  return std::ranges::all_of(controls,
+                             [&](const ControlQubit& c) { return ((index & bit(c.qubit)) != 0) == c.value; });
+}
+
+// By Taylor's series, in short steps.
+void evolve(const Operation& operation, const Vector& times, Amplitudes& state) {
+  const Transform& evolution = *operation.transform;
+  PauliSum generator;
+  double reach = 0;
+  for (const auto& [weight, product] : evolution.generator->terms) {
+    PackedTerm term{weight * times[generator.terms.size() % times.size()]};
+    for (const auto& [qubit, letter] : product.factors)
+      term.pauli = term.pauli ^ Pauli::on(letter, evolution.qubits[qubit]);
+    reach += std::abs(generator.terms.emplace_back(term).weight);
+  }
+  const int steps = 1 + static_cast<int>(reach / 3);
+  for (int step = 0; step < steps; ++step) {
+    Amplitudes term = state;
+    for (int order = 1; order < 30; ++order) {
+      Amplitudes next(state.size());
+      for (const auto& [weight, pauli] : generator.terms) {
+        const Amplitudes turned = apply_pauli(pauli, term);
+        for (Mask i = 0; i < next.size(); ++i) next[i] -= kI * (weight / steps / order) * turned[i];
+      }
+      term = next;
+      for (Mask i = 0; i < next.size(); ++i) state[i] += meets(i, operation.controls) ? term[i] : 0;
+    }
+  }
+}
+
+void apply_transform(const Circuit& circuit, const Operation& operation, std::span<const double> inputs,
+                     Amplitudes& state) {
+  const Transform& transform = *operation.transform;
+  Vector angles;
+  for (const Expr angle : transform.angles) angles.push_back(value_of(circuit.angles, angle, inputs));
+  if (transform.generator) return evolve(operation, angles, state);
+  if (transform.kind == Transform::Kind::matrix)
+    return apply_matrix(*transform.entries, transform.qubits, operation.controls, state);
+  const std::size_t size = transform.entry_count();
+  Amplitudes matrix(size * size);
+  for (std::size_t i = 0; i < size; ++i)
+    matrix[i * size] = transform.entries ? (*transform.entries)[i] : angles[i] / norm(angles);
+  apply_matrix(matrix, transform.qubits, {}, state);
+}
+
 }  // namespace
 
 Amplitudes zero_state(int qubits) {
@@ -83,8 +129,28 @@ Amplitudes zero_state(int qubits) {
   return state;
 }
 
+void apply_matrix(const Amplitudes& matrix, std::span<const int> qubits, const Controls& controls,
+                  Amplitudes& state) {
+  const std::size_t size = bit(static_cast<int>(qubits.size()));
+  const Amplitudes before = state;
+  for (Mask index = 0; index < state.size(); ++index) {
+    if (!meets(index, controls)) continue;
+    state[index] = 0;
+    for (Mask column = 0; column < size; ++column) {
+      Mask row = 0;
+      Mask from = index;
+      for (int i = 0; i < std::ssize(qubits); ++i) {
+        row |= ((index >> qubits[i]) & 1) << i;
+        from = (from & ~bit(qubits[i])) | ((column >> i) & 1) << qubits[i];
+      }
+      state[index] += matrix[row * size + column] * before[from];
+    }
+  }
+}
+
 void apply_dense(const Circuit& circuit, const Operation& operation, std::span<const double> inputs,
                  Amplitudes& state) {
+  if (operation.transform) return apply_transform(circuit, operation, inputs, state);
   Vector angles(kMostGateAngles);
   for (int i = 0; i < operation.gate->angles; ++i)
     angles[i] = value_of(circuit.angles, operation.angles[i], inputs);

@@ -8,14 +8,17 @@
 #include <vector>
 
 #include "qnag/base/vectors.h"
-#include "qnag/circuit/observable.h"
+#include "qnag/circuit/transform.h"
 #include "qnag/engine/rotation.h"
 
 namespace qnag::test {
 
-using Amplitudes = std::vector<std::complex<double>>;
-
 Amplitudes zero_state(int qubits);
+
+/// `matrix` is row by row, and bit i of its index is qubits[i].
+void apply_matrix(const Amplitudes& matrix, std::span<const int> qubits, const Controls& controls,
+                  Amplitudes& state);
+
 void apply_dense(const Circuit& circuit, const Operation& operation, std::span<const double> inputs,
                  Amplitudes& state);
 Amplitudes dense_state(const Circuit& circuit, std::span<const double> inputs);

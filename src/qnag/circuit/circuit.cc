@@ -7,6 +7,7 @@
 
 #include "qnag/base/error.h"
 #include "qnag/base/text.h"
+#include "qnag/circuit/transform.h"
 
 namespace qnag {
 
@@ -18,6 +19,13 @@ const Event* first_dynamic_event(const Circuit& circuit) {
     if (!final[i] && !circuit.events[i].is_noise()) return &circuit.events[i];
   }
   return nullptr;
+}
+
+// Copies of a circuit share their transforms, so one that is to change is replaced.
+Transform& own_transform(Operation& operation) {
+  const auto copy = std::make_shared<Transform>(*operation.transform);
+  operation.transform = copy;
+  return *copy;
 }
 
 }  // namespace
@@ -37,6 +45,14 @@ Mask FewQubits::mask() const {
   return mask;
 }
 
+std::span<const int> Operation::targets() const {
+  return transform ? std::span(transform->qubits) : std::span(qubits).first(gate->qubits());
+}
+
+std::span<const Expr> Operation::all_angles() const {
+  return transform ? std::span(transform->angles) : std::span(angles).first(gate->angles);
+}
+
 std::vector<int> Operation::touched() const {
   std::vector<int> all;
   for_each_qubit([&](int qubit) { all.push_back(qubit); });
@@ -54,7 +70,9 @@ std::vector<int> Operation::controls_with(bool value) const {
 }
 
 void Operation::renumber(std::span<const int> numbers) {
-  for (int i = 0; i < gate->qubits(); ++i) qubits[i] = numbers[qubits[i]];
+  for (int& qubit :
+       transform ? std::span(own_transform(*this).qubits) : std::span(qubits).first(gate->qubits()))
+    qubit = numbers[qubit];
   for (ControlQubit& control : controls) control.qubit = numbers[control.qubit];
   noise_on.reset();
 }
@@ -193,14 +211,16 @@ Circuit substitute_inputs(const Circuit& circuit, std::vector<std::string> input
   result.inputs = std::move(inputs);
   result.angles = {};
   std::vector<Expr> roots;
-  for (const Operation& operation : circuit.operations) {
-    roots.insert(roots.end(), operation.angles.begin(), operation.angles.begin() + operation.gate->angles);
-  }
+  for (const Operation& operation : circuit.operations)
+    std::ranges::copy(operation.all_angles(), std::back_inserter(roots));
   const std::vector<Expr> copies = result.angles.import(
       circuit.angles, roots, [&](std::uint32_t input) { return replacement(result.angles, input); });
   auto copy = copies.begin();
   for (Operation& operation : result.operations) {
-    for (int i = 0; i < operation.gate->angles; ++i) operation.angles[i] = *copy++;
+    const std::size_t count = operation.all_angles().size();
+    Expr* const angles =
+        operation.transform ? own_transform(operation).angles.data() : operation.angles.data();
+    for (std::size_t i = 0; i < count; ++i) angles[i] = *copy++;
   }
   return result;
 }
@@ -213,10 +233,10 @@ Circuit bind_inputs(const Circuit& circuit, std::span<const double> values) {
   Circuit bound = substitute_inputs(
       circuit, {}, [&](ExprGraph& graph, std::uint32_t input) { return graph.constant(values[input]); });
   for (const Operation& operation : bound.operations) {
-    for (int i = 0; i < operation.gate->angles; ++i) {
-      if (std::isfinite(bound.angles[operation.angles[i]].value)) continue;
+    for (const Expr angle : operation.all_angles()) {
+      if (std::isfinite(bound.angles[angle].value)) continue;
       reject("{}:{}: an angle of {} is not a finite number at these values", circuit.source, operation.line,
-             operation.gate->name);
+             operation.transform ? operation.transform->name() : operation.gate->name);
     }
   }
   return bound;

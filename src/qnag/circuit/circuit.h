@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <initializer_list>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -50,6 +51,9 @@ struct ControlQubit {
   bool value = true;  ///< that it must have for the gate to act
 };
 
+struct Transform;
+
+/// A gate or, in its place, a transform (`circuit/transform.h`), which has its own qubits and angles.
 struct Operation {
   const Gate* gate = nullptr;
   std::array<int, kMostGateQubits> qubits{};
@@ -62,13 +66,18 @@ struct Operation {
   /// operations, the last names that gate's qubits here and the others name none.
   std::optional<FewQubits> noise_on;
 
+  std::shared_ptr<const Transform> transform;
+
+  [[nodiscard]] std::span<const int> targets() const;
+  [[nodiscard]] std::span<const Expr> all_angles() const;
+
   /// Every qubit that it involves, controls included.
   template <class Visit>
   void for_each_qubit(const Visit& visit) const {
-    for (int i = 0; i < gate->qubits(); ++i) visit(qubits[i]);
+    for (const int qubit : targets()) visit(qubit);
     for (const ControlQubit& control : controls) visit(control.qubit);
   }
-  [[nodiscard]] std::size_t width() const { return gate->qubits() + controls.size(); }
+  [[nodiscard]] std::size_t width() const { return targets().size() + controls.size(); }
 
   /// These are in ascending order.
   [[nodiscard]] std::vector<int> touched() const;

@@ -9,6 +9,7 @@
 
 #include "qnag/base/error.h"
 #include "qnag/base/text.h"
+#include "qnag/circuit/synthesis.h"
 
 namespace qnag {
 namespace {
@@ -113,11 +114,11 @@ StepQubits step_qubits(const Operation& operation, const GateStep& step) {
 }
 
 void expand_controls(const PauliRotation& rotation, const StepQubits& on,
-                     const std::function<void(PauliRotation)>& emit) {
+                     const std::function<void(PauliRotation)>& emit, bool with_identity) {
   const double share = std::ldexp(1.0, -std::popcount(on.controls));
   for (Mask subset = on.controls;; subset = (subset - 1) & on.controls) {
     const Pauli pauli = rotation.pauli ^ Pauli{0, subset};
-    if (pauli != Pauli{})
+    if (with_identity || pauli != Pauli{})
       emit({pauli, rotation.angle.times(parity(subset & ~on.zero_controls) ? -share : share)});
     if (subset == 0) break;
   }
@@ -185,7 +186,12 @@ void append_narrow_gates(const Operation& operation, Circuit& circuit) {
   for (Operation& added : std::span(circuit.operations).subspan(first)) added.renumber(qubits);
 }
 
-SeparateAngles separate_angles(const Circuit& circuit) {
+Circuit as_narrow_gates(const Circuit& circuit) {
+  return rewrite_operations(as_gates(circuit), append_narrow_gates);
+}
+
+SeparateAngles separate_angles(const Circuit& written) {
+  const Circuit circuit = as_gates(written);
   SeparateAngles result{.graph = circuit.angles};
   Circuit blank = circuit;
   blank.inputs.clear();

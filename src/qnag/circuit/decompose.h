@@ -29,9 +29,9 @@ struct StepQubits {
 StepQubits step_qubits(const Operation& operation, const GateStep& step);
 
 /// A controlled rotation as 2^controls plain ones: a control on 1 is (1 - Z) / 2, and one on 0 is (1 + Z)
-/// / 2.
+/// / 2. One about the identity is only a global phase.
 void expand_controls(const PauliRotation& rotation, const StepQubits& on,
-                     const std::function<void(PauliRotation)>& emit);
+                     const std::function<void(PauliRotation)>& emit, bool with_identity = false);
 
 /// An operation as plain rotations in time order, up to a global phase.
 std::vector<PauliRotation> pauli_rotations(const ExprGraph& angles, const Operation& operation);
@@ -43,6 +43,7 @@ Circuit rewrite_operations(const Circuit& circuit,
 /// Appends gates of one and two qubits that equal a wider operation: Qiskit's definition for a gate of its
 /// library, and otherwise a ladder of CX around each of its Pauli rotations.
 void append_narrow_gates(const Operation& operation, Circuit& circuit);
+Circuit as_narrow_gates(const Circuit& circuit);
 
 /// A circuit in which every input is the angle of just one Pauli rotation, so that the two-term shift
 /// rule is exact, and those angles as expressions of the original inputs.
@@ -51,6 +52,6 @@ struct SeparateAngles {
   ExprGraph graph;
   std::vector<Expr> angles;
 };
-SeparateAngles separate_angles(const Circuit& circuit);
+SeparateAngles separate_angles(const Circuit& written);
 
 }  // namespace qnag

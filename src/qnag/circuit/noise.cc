@@ -50,17 +50,16 @@ PauliSum as_misread(PauliSum observable, double readout_error) {
 
 Circuit add_gate_noise(Circuit circuit, const Noise& noise) {
   if (!noise.on_gates()) return circuit;
-  return rewrite_operations(
-      rewrite_operations(circuit, append_narrow_gates), [&](const Operation& operation, Circuit& out) {
-        out.operations.push_back(operation);
-        const FewQubits qubits = operation.noise_on.value_or(FewQubits(operation.touched()));
-        const double depolarizing = qubits.size() == 2 ? noise.depolarizing2 : noise.depolarizing;
-        if (!qubits.empty() && depolarizing > 0)
-          out.add_event(Event::Kind::depolarize, qubits).strength = depolarizing;
-        for (const int qubit : qubits) {
-          if (noise.damping > 0) out.add_event(Event::Kind::damp, {qubit}).strength = noise.damping;
-        }
-      });
+  return rewrite_operations(as_narrow_gates(circuit), [&](const Operation& operation, Circuit& out) {
+    out.operations.push_back(operation);
+    const FewQubits qubits = operation.noise_on.value_or(FewQubits(operation.touched()));
+    const double depolarizing = qubits.size() == 2 ? noise.depolarizing2 : noise.depolarizing;
+    if (!qubits.empty() && depolarizing > 0)
+      out.add_event(Event::Kind::depolarize, qubits).strength = depolarizing;
+    for (const int qubit : qubits) {
+      if (noise.damping > 0) out.add_event(Event::Kind::damp, {qubit}).strength = noise.damping;
+    }
+  });
 }
 
 }  // namespace qnag

@@ -89,7 +89,8 @@ std::string export_circuit(const ExportRequest& request) {
   const std::string source = (path / run_file::kResult).string();
   const RunResult best = result_from_json(read_json(source), source).best();
   if (best.stop_reason == stop::kDiverged) reject("{}: the run diverged, so it has no trained circuit", run);
-  if (!exists(path / run_file::kCircuit, ignored)) reject("{}: this run has no circuit", run);
+  if (!exists(path / run_file::kCircuit, ignored))
+    reject("{}: this run has no circuit that OpenQASM can hold", run);
   if (!best.parameters || !all_finite(best.parameters->values))
     reject("{}: the file is damaged: it has no parameters", source);
   return write_qasm(bind_inputs(read_qasm(path / run_file::kCircuit).circuit, best.parameters->values));

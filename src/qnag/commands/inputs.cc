@@ -5,7 +5,7 @@
 
 #include "qnag/base/files.h"
 #include "qnag/qasm/qasm.h"
-#include "qnag/runs/model_file.h"
+#include "qnag/runs/circuit_file.h"
 
 namespace qnag {
 

@@ -2,6 +2,7 @@
 #include <filesystem>
 
 #include "qnag/base/text.h"
+#include "qnag/circuit/synthesis.h"
 #include "qnag/commands/commands.h"
 #include "qnag/commands/inputs.h"
 #include "qnag/commands/train_findings.h"
@@ -9,6 +10,7 @@
 #include "qnag/optimize/rule.h"
 #include "qnag/problems/network_runner.h"
 #include "qnag/qasm/qasm.h"
+#include "qnag/runs/circuit_file.h"
 #include "qnag/runs/model_file.h"
 
 namespace qnag {
@@ -47,9 +49,7 @@ Fingerprint fingerprint_of(const TrainingTable& table, const Model& model, const
   for (const Vector* values : {&table.groups, &table.weights}) {
     if (!values->empty()) fingerprint.add(*values);
   }
-  return fingerprint
-      .add(model.network.circuit ? write_qasm(*model.network.circuit, QasmUse::fingerprinting) : "")
-      .add(start);
+  return fingerprint.add(model.network.circuit ? fingerprinted_text(*model.network.circuit) : "").add(start);
 }
 
 class Training {
@@ -77,7 +77,8 @@ class Training {
     }
     const bool has_model = best.is_usable();
     if (has_model && session_.saves()) session_.save(run_file::kModel, to_text(model_to_json(model), true));
-    if (model.network.circuit) session_.save(run_file::kCircuit, write_qasm(*model.network.circuit));
+    if (model.network.circuit && session_.saves() && can_be_gates(*model.network.circuit))
+      session_.save(run_file::kCircuit, write_qasm(*model.network.circuit));
     const Json report =
         session_.reports() ? findings_.report(best, name(), has_model && !session_.interrupted()) : Json();
     return {conclude(session_, entrants, report), has_model ? std::optional(model) : std::nullopt};

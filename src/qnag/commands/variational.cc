@@ -4,6 +4,7 @@
 
 #include "qnag/base/text.h"
 #include "qnag/circuit/ansatz.h"
+#include "qnag/circuit/synthesis.h"
 #include "qnag/commands/commands.h"
 #include "qnag/commands/inputs.h"
 #include "qnag/engine/ground_energy.h"
@@ -11,6 +12,7 @@
 #include "qnag/problems/maxcut.h"
 #include "qnag/qasm/qasm.h"
 #include "qnag/report/panels.h"
+#include "qnag/runs/circuit_file.h"
 #include "qnag/runs/contest.h"
 #include "qnag/runs/points.h"
 #include "qnag/simulate/final_state.h"
@@ -32,14 +34,13 @@ std::vector<Entrant> run_energy_contest(Session& session, const std::string& nam
   bind_inputs(problem.circuit, starts[0]);  // names the gate, if an angle is undefined there
 
   const std::string observable = print_observable(problem.observable);
-  session.open(
-      name,
-      Fingerprint().add(write_qasm(problem.circuit, QasmUse::fingerprinting)).add(observable).add(starts[0]));
+  session.open(name, Fingerprint().add(fingerprinted_text(problem.circuit)).add(observable).add(starts[0]));
   std::vector<Entrant> entrants =
       run_contest(session, contenders, starts,
                   {.objective = [&](Team&) { return std::make_unique<Energy>(problem); },
                    .bytes = problem.simulation->cost().bytes});
-  if (session.saves()) session.save(run_file::kCircuit, write_qasm(problem.circuit));
+  if (session.saves() && can_be_gates(problem.circuit))
+    session.save(run_file::kCircuit, write_qasm(problem.circuit));
   session.save(run_file::kObservable, observable);
   for (Entrant& entrant : entrants) {
     describe(entrant, options, names);

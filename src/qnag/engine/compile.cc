@@ -27,9 +27,13 @@ void store_phase_tables(CompiledCircuit& compiled, bool many_rows) {
   std::vector<bool> row_angles(plan.angles.size());
   for (const RowAngles::Angle& angle : compiled.angles.row_angles().angles) row_angles[angle.index] = true;
   const std::size_t lanes = bit(plan.lane_bits);
-  for (Stage& stage : plan.passes.front().stages) {
-    auto* const phases = std::get_if<PhaseStage>(&stage);
-    if (phases == nullptr) continue;
+  std::vector<PhaseStage*> phase_stages;
+  for (Pass& pass : plan.passes) {
+    for (Stage& stage : pass.stages) {
+      if (auto* const phases = std::get_if<PhaseStage>(&stage)) phase_stages.push_back(phases);
+    }
+  }
+  for (PhaseStage* const phases : phase_stages) {
     const bool shared = many_rows && !differs_by_row(phases->tree, row_angles);
     const std::size_t size =
         shared ? bit(phases->tree.bits()) * lanes + std::max(2 * bit(phases->tree.bits()), lanes)
@@ -55,25 +59,31 @@ void require_states_fit(int qubits, int states, Precision precision) {
 
 CompiledCircuit compile(const Circuit& circuit, std::span<const PauliSum> readouts,
                         const CompileOptions& options) {
-  CompiledCircuit compiled{.kernels = &best_kernels(options.precision),
-                           .precision = options.precision,
+  const bool is_plain = options.state_readouts.empty() && !has_transforms(circuit);
+  const Precision precision = is_plain ? options.precision : Precision::double_;
+  CompiledCircuit compiled{.kernels = &best_kernels(precision),
+                           .precision = precision,
                            .qubits = circuit.qubits,
                            .gates = circuit.operations.size(),
                            .row_inputs = options.row_inputs,
                            .parameters = circuit.inputs.size() - options.row_inputs,
                            .readouts = readouts.size()};
-  const PlanRequest request{.qubits = circuit.qubits,
-                            .lane_bits = compiled.kernels->lane_bits,
-                            .rows = options.rows,
-                            .layout = options.layout,
-                            .tile_bits = options.tile_bits};
+  PlanRequest request{.qubits = circuit.qubits,
+                      .lane_bits = compiled.kernels->lane_bits,
+                      .rows = options.rows,
+                      .layout = options.layout,
+                      .tile_bits = options.tile_bits,
+                      .keeps_phase = needs_phase(options.state_readouts)};
   double least_cycles = std::numeric_limits<double>::infinity();
-  for (const Lowered& choice : lower_each_way(circuit, readouts, options.framings)) {
+  for (const Lowered& choice : lower_each_way(circuit, readouts, options.framings, options.state_readouts)) {
+    request.earlier = choice.earlier;
     Plan plan = choose_plan(choice.rotations, choice.readouts, request);
     if (const double cycles = estimated_cycles(plan, options.rows); cycles < least_cycles) {
       least_cycles = cycles;
       compiled.plan = std::move(plan);
       compiled.framing = choice.framing;
+      compiled.state_reader =
+          StateReader(options.state_readouts, choice.frame, compiled.plan.support, circuit.qubits);
     }
   }
   compiled.angles = AngleMap(circuit, compiled.plan.angles, options.row_inputs);

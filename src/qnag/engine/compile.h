@@ -11,6 +11,7 @@
 #include "qnag/engine/kernels/kernels.h"
 #include "qnag/engine/lowered.h"
 #include "qnag/engine/planner.h"
+#include "qnag/engine/state_reader.h"
 
 namespace qnag {
 
@@ -18,7 +19,8 @@ struct CompileOptions {
   /// The circuit's first inputs differ from row to row. The others, the parameters, are shared by all rows.
   std::size_t row_inputs = 0;
   std::size_t rows = 1;  ///< how many rows an evaluation usually has; it guides the layout
-  Precision precision = Precision::double_;
+  Precision precision = Precision::double_;  ///< double whatever this says, with transforms or state readouts
+  std::vector<StateReadout> state_readouts;
 
   /// These override the compiler's choices. They change the speed, never the result.
   Layout layout = Layout::automatic;
@@ -38,6 +40,7 @@ struct CompiledCircuit {
   std::size_t readouts = 0;
   Plan plan;
   AngleMap angles;
+  StateReader state_reader;
 
   [[nodiscard]] std::size_t state_bytes() const { return (2 * kernels->vector_bytes) << plan.entry_bits(); }
 };

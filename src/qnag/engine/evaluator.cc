@@ -34,6 +34,7 @@ Evaluator::Evaluator(const CompiledCircuit& compiled)
       kernels_(compiled.kernels),
       lanes_(bit(kernels_->lane_bits)),
       workspace_(*kernels_, compiled.plan),
+      transforms_(*kernels_, workspace_),
       psi_(compiled.plan.rows_in_lanes ? 0 : compiled.state_bytes()),
       angle_gradients_(compiled.plan.angles.size()),
       row_angle_gradients_(compiled.angles.row_angles().angles.size() * lanes_),
@@ -44,8 +45,10 @@ Evaluator::Evaluator(const CompiledCircuit& compiled)
 void Evaluator::set_parameters(std::span<const double> parameters) {
   compiled_->angles.find_bases(parameters, base_angles_);
   kernels_->set_angles(base_angles_, workspace_.angle_table());
-  if (compiled_->plan.stored_phases > 0)
-    kernels_->share_phases(compiled_->plan.passes.front(), workspace_.angle_table(), workspace_.scratch());
+  for (const Pass& pass : compiled_->plan.passes) {
+    if (compiled_->plan.stored_phases > 0)
+      kernels_->share_phases(pass, workspace_.angle_table(), workspace_.scratch());
+  }
   compiled_->angles.fill_parameters(parameters, sources_.data());
 }
 
@@ -68,77 +71,157 @@ LaneRows Evaluator::lane_rows(std::size_t first) {
           .angle_table = workspace_.angle_table()};
 }
 
+StoredRows Evaluator::stored_rows(std::size_t first, std::size_t count, bool with_lambda) {
+  const bool in_lanes = compiled_->plan.rows_in_lanes;
+  if (with_lambda && !in_lanes && lambda_.bytes() == 0) {
+    require_states_fit(compiled_->qubits, 2, compiled_->precision);
+    lambda_ = Buffer(compiled_->state_bytes());
+  }
+  const Scratch& scratch = workspace_.scratch();
+  void* const lambda = in_lanes ? scratch.lambda : lambda_.as<void>();
+  return {.psi = static_cast<double*>(in_lanes ? scratch.psi : psi_.as<void>()),
+          .lambda = with_lambda ? static_cast<double*>(lambda) : nullptr,
+          .first = call_.first_row + first,
+          .count = count,
+          .lane_bits = kernels_->lane_bits,
+          .rows_in_lanes = in_lanes};
+}
+
 void Evaluator::evaluate(std::size_t rows) {
   begin_block(rows);
-  if (compiled_->plan.rows_in_lanes) {
-    for (std::size_t row = 0; row < rows; row += lanes_)
-      kernels_->rows_forward(lane_rows(row), workspace_.scratch());
-    return;
-  }
-  for (std::size_t row = 0; row < rows; ++row) {
-    simulate_state(row);
-    measure_state(row);
+  const std::size_t together = compiled_->plan.rows_in_lanes ? lanes_ : 1;
+  for (std::size_t row = 0; row < rows; row += together) {
+    const StoredRows stored = stored_rows(row, std::min(together, rows - row), false);
+    forward(stored);
+    measure(stored);
+    compiled_->state_reader.read(stored, call_);
   }
 }
 
 void Evaluator::differentiate(std::size_t rows, const SetCotangents& set_cotangents) {
   begin_block(rows);
   std::ranges::fill(source_gradients_, 0);
-  if (compiled_->plan.rows_in_lanes) {
-    for (std::size_t row = 0; row < rows; row += lanes_) {
-      const LaneRows lanes = lane_rows(row);
-      kernels_->rows_forward(lanes, workspace_.scratch());
-      set_cotangents(row, std::min(lanes_, rows - row));
-      if (row + lanes_ > rows) clear_rows_from(rows, cotangents_);
-      kernels_->rows_backward(lanes, workspace_.scratch());
-    }
-  } else {
-    for (std::size_t row = 0; row < rows; ++row) differentiate_state(row, set_cotangents);
+  const std::size_t together = compiled_->plan.rows_in_lanes ? lanes_ : 1;
+  for (std::size_t row = 0; row < rows; row += together) {
+    const StoredRows stored = stored_rows(row, std::min(together, rows - row), true);
+    forward(stored);
+    stored.rows_in_lanes ? differentiate_lanes(stored, set_cotangents)
+                         : differentiate_state(stored, set_cotangents);
   }
   compiled_->angles.differentiate_tape(rows, sources_.data(), source_gradients_.data(),
                                        tape_parameter_gradient_);
 }
 
-void Evaluator::simulate_state(std::size_t row) {
+void Evaluator::find_angles(std::size_t row) {
   const RowAngles& row_angles = compiled_->angles.row_angles();
-  if (!row_angles.angles.empty()) {
-    by_angle_ = base_angles_;
-    std::uint32_t t = 0;
-    for (const RowAngles::Angle& angle : row_angles.angles) {
-      for (; t < angle.end; ++t)
-        by_angle_[angle.index] += row_angles.terms[t].weight * sources_[row_angles.terms[t].source + row];
-    }
-    kernels_->set_angles(by_angle_, workspace_.angle_table());
+  angles_ = base_angles_;
+  std::uint32_t t = 0;
+  for (const RowAngles::Angle& angle : row_angles.angles) {
+    for (; t < angle.end; ++t)
+      angles_[angle.index] += row_angles.terms[t].weight * sources_[row_angles.terms[t].source + row];
   }
-  kernels_->reset(psi_.as<void>(), bit(kReadoutChunkBits));
-  workspace_.forward(psi_.as<void>());
 }
 
-void Evaluator::measure_state(std::size_t row) {
+void Evaluator::forward(const StoredRows& rows) {
+  const Plan& plan = compiled_->plan;
+  const std::size_t row = rows.first - call_.first_row;
+  if (rows.rows_in_lanes) {
+    kernels_->begin_rows(lane_rows(row), workspace_.scratch());
+  } else {
+    if (!compiled_->angles.row_angles().angles.empty()) {
+      find_angles(row);
+      kernels_->set_angles(angles_, workspace_.angle_table());
+    }
+    kernels_->reset(rows.psi, bit(kReadoutChunkBits));
+  }
+  auto next = plan.transforms.begin();
+  for (std::size_t done = 0; done < plan.passes.size();) {
+    const Pass& pass = plan.passes[done++];
+    rows.rows_in_lanes ? kernels_->rows_forward(pass, workspace_.angle_table(), workspace_.scratch())
+                       : workspace_.forward(pass, rows.psi);
+    for (; next != plan.transforms.end() && next->passes_before == done; ++next)
+      run_transform(*next, rows, false);
+  }
+  if (rows.rows_in_lanes && !compiled_->state_reader.empty())
+    kernels_->settle_rows(workspace_.scratch(), plan.entry_bits(), false);
+}
+
+void Evaluator::backward(const StoredRows& rows) {
+  const Plan& plan = compiled_->plan;
+  auto next = plan.transforms.rbegin();
+  for (std::size_t left = plan.passes.size(); left > 0;) {
+    for (; next != plan.transforms.rend() && next->passes_before == left; ++next)
+      run_transform(*next, rows, true);
+    const Pass& pass = plan.passes[--left];
+    rows.rows_in_lanes ? kernels_->rows_backward(pass, workspace_.angle_table(), workspace_.scratch())
+                       : workspace_.backward(pass, rows.psi, rows.lambda, by_angle_);
+  }
+}
+
+void Evaluator::run_transform(const TransformStage& stage, const StoredRows& rows, bool is_backward) {
+  const Transform& transform = *stage.transform;
+  const std::size_t count = transform.angles.size();
+  Vector angles;
+  for (std::size_t lane = 0; count > 0 && lane < rows.count; ++lane) {
+    find_angles(rows.first - call_.first_row + lane);
+    std::ranges::copy(std::span(angles_).subspan(stage.first_angle, count), std::back_inserter(angles));
+  }
+  Vector gradients(is_backward ? angles.size() : 0);
+  const CallArray own{transform.entries ? transform.entries->data() : nullptr};
+  const TransformRun run{stage, rows, transform.array < 0 ? own : call_.arrays[transform.array], angles,
+                         gradients};
+  if (rows.rows_in_lanes)
+    kernels_->settle_rows(workspace_.scratch(), is_backward ? stage.bits_after : stage.bits_before,
+                          is_backward);
+  if (!is_backward) return transforms_.forward(run, rows.lambda != nullptr);
+
+  transforms_.backward(run);
+  double* const sums =
+      rows.rows_in_lanes ? static_cast<double*>(workspace_.scratch().gradients) : by_angle_.data();
+  const std::size_t stride = rows.rows_in_lanes ? lanes_ : 1;
+  for (std::size_t i = 0; i < gradients.size(); ++i)
+    sums[(stage.first_angle + i % count) * stride + i / count] += gradients[i];
+}
+
+void Evaluator::measure(const StoredRows& rows) {
+  const Plan& plan = compiled_->plan;
+  const std::size_t row = rows.first - call_.first_row;
+  if (rows.rows_in_lanes) return kernels_->measure_rows(lane_rows(row), workspace_.scratch());
   by_readout_.assign(compiled_->readouts, 0);
-  workspace_.measure(psi_.as<void>(), by_readout_);
+  workspace_.measure(plan.readout, plan.entry_bits(), rows.psi, by_readout_);
   for (std::size_t i = 0; i < by_readout_.size(); ++i) readouts_[i * kBlockRows + row] = by_readout_[i];
 }
 
-void Evaluator::differentiate_state(std::size_t row, const SetCotangents& set_cotangents) {
-  if (lambda_.bytes() == 0) {
-    require_states_fit(compiled_->qubits, 2, compiled_->precision);
-    lambda_ = Buffer(compiled_->state_bytes());
-  }
-  simulate_state(row);
+void Evaluator::differentiate_lanes(const StoredRows& rows, const SetCotangents& set_cotangents) {
+  const std::size_t row = rows.first - call_.first_row;
+  const LaneRows lanes = lane_rows(row);
+  kernels_->measure_rows(lanes, workspace_.scratch());
+  set_cotangents(row, rows.count);
+  if (rows.count < lanes_) clear_rows_from(row + rows.count, cotangents_);
+  kernels_->apply_rows(lanes, workspace_.scratch());
+  if (!compiled_->state_reader.empty()) compiled_->state_reader.read(rows, call_);
+  backward(rows);
+  kernels_->end_rows(lanes, workspace_.scratch());
+}
+
+void Evaluator::differentiate_state(const StoredRows& rows, const SetCotangents& set_cotangents) {
+  const Plan& plan = compiled_->plan;
+  const std::size_t row = rows.first - call_.first_row;
   double factor = 1;
-  if (compiled_->readouts == 1) {  // its value comes with lambda, and its cotangent can wait
-    readouts_[row] = workspace_.apply(psi_.as<void>(), &factor, lambda_.as<void>());
+  if (compiled_->readouts == 1 && compiled_->state_reader.empty() && call_.arrays.empty()) {
+    // Its value comes with lambda, and its cotangent can wait.
+    readouts_[row] = workspace_.apply(plan.readout, plan.entry_bits(), rows.psi, &factor, rows.lambda);
     set_cotangents(row, 1);
     factor = cotangents_[row];
   } else {
-    measure_state(row);
+    measure(rows);
     set_cotangents(row, 1);
     for (std::size_t i = 0; i < by_readout_.size(); ++i) by_readout_[i] = cotangents_[i * kBlockRows + row];
-    workspace_.apply(psi_.as<void>(), by_readout_.data(), lambda_.as<void>());
+    workspace_.apply(plan.readout, plan.entry_bits(), rows.psi, by_readout_.data(), rows.lambda);
+    compiled_->state_reader.read(rows, call_);
   }
   by_angle_.assign(base_angles_.size(), 0);
-  workspace_.backward(psi_.as<void>(), lambda_.as<void>(), by_angle_);
+  backward(rows);
   add_scaled(angle_gradients_, factor, by_angle_);
 
   const RowAngles& row_angles = compiled_->angles.row_angles();
@@ -154,8 +237,8 @@ void Evaluator::differentiate_state(std::size_t row, const SetCotangents& set_co
 void Evaluator::take_parameter_gradient(std::span<double> gradient) {
   const AngleMap& angles = compiled_->angles;
   if (compiled_->plan.rows_in_lanes) {
-    kernels_->fold_shared_phases(compiled_->plan.passes.front(), workspace_.angle_table(),
-                                 workspace_.scratch());
+    for (const Pass& pass : compiled_->plan.passes)
+      kernels_->fold_shared_phases(pass, workspace_.angle_table(), workspace_.scratch());
     kernels_->drain_gradients(workspace_.scratch(), 0, angle_gradients_);
     const double* by_lane = row_angle_gradients_.data();
     for (const RowAngles::Angle& angle : angles.row_angles().angles) {

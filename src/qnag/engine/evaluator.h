@@ -10,6 +10,7 @@
 #include "qnag/engine/block_matrix.h"
 #include "qnag/engine/blocks.h"
 #include "qnag/engine/compile.h"
+#include "qnag/engine/transforms/transforms.h"
 #include "qnag/engine/workspace.h"
 
 namespace qnag {
@@ -44,6 +45,9 @@ class BlockEvaluator {
 
   virtual void set_parameters(std::span<const double> parameters) = 0;
 
+  /// For a circuit with arrays or state readouts, before each block.
+  void set_call_data(const CallData& data) { call_ = data; }
+
   /// The readouts of the first `rows` rows.
   virtual void evaluate(std::size_t rows) = 0;
 
@@ -61,6 +65,7 @@ class BlockEvaluator {
   BlockMatrix source_gradients_;
   BlockMatrix readouts_;
   BlockMatrix cotangents_;
+  CallData call_;
 };
 
 /// The one readout of a circuit that has no row inputs, and its gradient unless that is empty.
@@ -80,21 +85,31 @@ class Evaluator final : public BlockEvaluator {
  private:
   void begin_block(std::size_t rows);
   LaneRows lane_rows(std::size_t first);
-  void simulate_state(std::size_t row);
-  void measure_state(std::size_t row);
-  void differentiate_state(std::size_t row, const SetCotangents& set_cotangents);
+  StoredRows stored_rows(std::size_t first, std::size_t count, bool with_lambda);
+  void find_angles(std::size_t row);
+
+  /// From |0...0> to the end, and back again.
+  void forward(const StoredRows& rows);
+  void backward(const StoredRows& rows);
+  void run_transform(const TransformStage& stage, const StoredRows& rows, bool is_backward);
+
+  void measure(const StoredRows& rows);
+  void differentiate_lanes(const StoredRows& rows, const SetCotangents& set_cotangents);
+  void differentiate_state(const StoredRows& rows, const SetCotangents& set_cotangents);
 
   const CompiledCircuit* compiled_;
   const Kernels* kernels_;
   std::size_t lanes_;
   Workspace workspace_;
+  TransformRunner transforms_;
   Buffer psi_;
   Buffer lambda_;
   Vector base_angles_;
   Vector angle_gradients_;
   BlockMatrix row_angle_gradients_;
   Vector tape_parameter_gradient_;
-  Vector by_angle_;    // one row's angles, then their gradients
+  Vector angles_;      // one row's
+  Vector by_angle_;    // one row's gradients
   Vector by_readout_;  // one row's readouts, then their cotangents
 };
 

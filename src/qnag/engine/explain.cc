@@ -56,6 +56,11 @@ std::string explain(const CompiledCircuit& compiled) {
   }
   if (plan.passes.size() > kMostShown)
     text += fmt::format("  and {} more passes\n", plan.passes.size() - kMostShown);
+  for (const TransformStage& stage :
+       std::span(plan.transforms).first(std::min(plan.transforms.size(), kMostShown))) {
+    text += fmt::format("  {:<8} on {}, after pass {}\n", stage.transform->name(),
+                        counted(stage.transform->qubits.size(), "qubit"), stage.passes_before);
+  }
   return text + fmt::format("  readout  {} in {}\n", counted(plan.readout.terms.size(), "term"),
                             counted(plan.readout.groups.size(), "group"));
 }

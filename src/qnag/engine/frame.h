@@ -1,5 +1,6 @@
 #pragma once
 
+#include <complex>
 #include <vector>
 
 #include "qnag/circuit/packed_pauli.h"
@@ -28,6 +29,13 @@ class Frame {
   [[nodiscard]] PhasedPauli image(const Pauli& pauli) const;
   [[nodiscard]] PauliSum image(const PauliSum& observable) const;
 
+  /// Whether it takes each basis state to another, with a sign and a global phase.
+  [[nodiscard]] bool only_permutes() const;
+
+  /// The amplitude that C|0...0> has, if C was made of CX, X and half turns alone.
+  [[nodiscard]] std::complex<double> phase_of_zero() const;
+
+  void absorb_x(int qubit);
   void absorb_cx(int control, int target);
 
   /// exp(-i quarter_turns (pi / 2) P / 2)
@@ -36,6 +44,8 @@ class Frame {
  private:
   std::vector<PhasedPauli> x_images_;
   std::vector<PhasedPauli> z_images_;
+  Mask zero_ = 0;  // for such a C, C|0...0> = i^zero_phase_ |zero_>
+  int zero_phase_ = 0;
 };
 
 }  // namespace qnag

@@ -69,7 +69,7 @@ std::optional<double> ground_energy(const Observable& observable) {
   double earlier = HUGE_VAL;
   for (int iteration = 1; iteration <= kMostIterations; ++iteration) {
     const double one = 1;
-    diagonal.push_back(workspace.apply(current.data(), &one, next.data()));
+    diagonal.push_back(workspace.apply(plan.readout, plan.entry_bits(), current.data(), &one, next.data()));
     add_scaled(next, -diagonal.back(), current);
     if (!beside.empty()) add_scaled(next, -beside.back(), previous);
     beside.push_back(norm(next));

@@ -6,6 +6,7 @@
 #include <bit>
 #include <complex>
 #include <cstdint>
+#include <memory>
 #include <variant>
 #include <vector>
 
@@ -110,6 +111,7 @@ struct Pass {
   int bits_after = 0;
   /// A narrow pass has one tile, the whole state, and no spectator. Its lanes are free to hold rows.
   bool narrow = false;
+  bool is_first = false;
   std::vector<Mask> directions;       ///< of the tile, as indices of the state; the lane bits come first
   std::vector<Mask> lane_directions;  ///< the spectators that the lanes of a tile run across
   std::vector<Mask> tile_directions;  ///< the other spectators
@@ -140,16 +142,38 @@ struct ReadoutTerms {
   std::vector<Term> terms;
 };
 
+/// A transform between two passes. Masks are indices of the state.
+struct TransformStage {
+  std::shared_ptr<const Transform> transform;
+  std::size_t passes_before = 0;
+  int bits_before = 0;  ///< of the support
+  int bits_after = 0;
+  std::uint32_t first_angle = 0;
+
+  /// Of a matrix: in a group, its own index i is at origin ^ combine(flips, i), negated where i & negations
+  /// is odd.
+  Mask origin = 0;
+  std::vector<Mask> flips;
+  Mask negations = 0;
+  std::vector<Mask> groups;  ///< the directions from one group to the others
+
+  /// Of an evolution: a readout for each of its times, and a bound on the size of that readout's eigenvalues.
+  ReadoutTerms generator;
+  std::vector<double> reaches;
+};
+
 /// Readout kernels take this many entries at a time, so no state is shorter.
 constexpr int kReadoutChunkBits = 2;
 
 struct Plan {
-  /// True: one narrow pass, a row in each lane. False: one state at a time, with its lowest bits in the
+  /// True: narrow passes, with a row in each lane. False: one state at a time, with its lowest bits in the
   /// lanes.
   bool rows_in_lanes = false;
   int lane_bits = 0;
+  bool keeps_phase = false;
   Span support;  ///< bit i of a stored index stands for basis vector i
   std::vector<Pass> passes;
+  std::vector<TransformStage> transforms;
   std::vector<AffineExpr> angles;
   ReadoutTerms readout;
   std::size_t stored_phases = 0;  ///< numbers
@@ -160,7 +184,7 @@ struct Plan {
   }
 
   [[nodiscard]] int tile_bits() const {
-    int bits = kReadoutChunkBits;
+    int bits = rows_in_lanes ? entry_bits() : kReadoutChunkBits;
     for (const Pass& pass : passes) bits = std::max(bits, pass.bits_after);
     return bits;
   }

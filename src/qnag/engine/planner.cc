@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "qnag/engine/stages.h"
+#include "qnag/engine/transforms/transforms.h"
 
 namespace qnag {
 namespace {
@@ -18,13 +19,13 @@ struct TileSizes {
   int tiled = 0;
 };
 
-Plan schedule(const std::vector<Rotation>& rotations, const PlanRequest& request, bool rows_in_lanes,
-              TileSizes sizes) {
-  Plan plan{.rows_in_lanes = rows_in_lanes, .lane_bits = request.lane_bits, .support = request.support};
+// The first pass is there even if it is empty.
+void append_passes(Plan& plan, const std::vector<Rotation>& rotations, const PlanRequest& request,
+                   TileSizes sizes) {
   RotationQueue queue(rotations, request.qubits);
-  do {
+  while (!queue.empty() || plan.passes.empty()) {
     const int known = plan.support.dimension();
-    const bool narrow = known < least_tiled_bits(plan.lane_bits);
+    const bool narrow = plan.rows_in_lanes || known < least_tiled_bits(plan.lane_bits);
     const TileLimits limits = narrow ? TileLimits{known, known, sizes.narrow}
                                      : TileLimits{plan.lane_bits, known - plan.lane_bits, sizes.tiled};
     std::vector<Step> steps = form_layers(fill_tile(queue, plan.support, limits), request.qubits);
@@ -34,8 +35,43 @@ Plan schedule(const std::vector<Rotation>& rotations, const PlanRequest& request
       steps.pop_back();
     }
     append_pass(plan, std::move(steps), narrow);
-  } while (!queue.empty());
+  }
+}
+
+Plan schedule(const std::vector<Rotation>& rotations, const PlanRequest& request, bool rows_in_lanes,
+              TileSizes sizes) {
+  Plan plan{.rows_in_lanes = rows_in_lanes,
+            .lane_bits = request.lane_bits,
+            .keeps_phase = request.keeps_phase,
+            .support = request.support};
+  for (const Stretch& stretch : request.earlier) {
+    append_passes(plan, stretch.rotations, request, sizes);
+    plan_transform(plan, stretch.then);
+  }
+  append_passes(plan, rotations, request, sizes);
   return plan;
+}
+
+// How many bits the support comes to have.
+int reached_bits(const std::vector<Rotation>& rotations, const PlanRequest& request) {
+  Plan reached{.support = request.support};
+  for (const Stretch& stretch : request.earlier) {
+    for (const Rotation& rotation : stretch.rotations) reached.support.insert(rotation.pauli.x);
+    plan_transform(reached, stretch.then);
+  }
+  for (const Rotation& rotation : rotations) reached.support.insert(rotation.pauli.x);
+  return reached.support.dimension();
+}
+
+// An evolution with a time for each term has one generator for all lanes.
+bool needs_tiles(const PlanRequest& request) {
+  return request.layout == Layout::tiles || std::ranges::any_of(request.earlier, [](const Stretch& each) {
+           return each.then.generator.size() > 1;
+         });
+}
+
+double cycles_an_entry(const ReadoutTerms& readout) {
+  return static_cast<double>(readout.terms.size() + readout.groups.size());
 }
 
 // Cycles for one tile, forward and backward, as measured on a core with two 256-bit FMA units.
@@ -72,17 +108,21 @@ double estimated_cycles(const Plan& plan, std::size_t rows) {
     }
     cycles += tile * static_cast<double>(pass.tiles());
   }
-  const ReadoutTerms& readout = plan.readout;
-  cycles += std::ldexp(static_cast<double>(readout.terms.size() + readout.groups.size()), plan.entry_bits());
+  cycles += std::ldexp(cycles_an_entry(plan.readout), plan.entry_bits());
+  for (const TransformStage& stage : plan.transforms) {
+    constexpr double kUsualOrders = 60;  // of an evolution's series, forward and backward
+    const double an_entry =
+        kUsualOrders * cycles_an_entry(stage.generator) + std::ldexp(6, static_cast<int>(stage.flips.size()));
+    cycles += std::ldexp(
+        an_entry, std::max(kReadoutChunkBits, stage.bits_after - (plan.rows_in_lanes ? 0 : plan.lane_bits)));
+  }
   const auto sharing = plan.rows_in_lanes ? std::clamp<std::size_t>(rows, 1, bit(plan.lane_bits)) : 1;
   return cycles / static_cast<double>(sharing);
 }
 
 Plan choose_plan(const std::vector<Rotation>& rotations, std::span<const PauliSum> readouts,
                  const PlanRequest& request) {
-  Span reached = request.support;
-  for (const Rotation& rotation : rotations) reached.insert(rotation.pauli.x);
-  const int bits = reached.dimension();
+  const int bits = reached_bits(rotations, request);
   const int least = least_tiled_bits(request.lane_bits);
 
   std::optional<Plan> best;
@@ -96,7 +136,7 @@ Plan choose_plan(const std::vector<Rotation>& rotations, std::span<const PauliSu
     best_cycles = cycles;
   };
 
-  if (request.layout != Layout::tiles && bits <= kMostTileBits) consider(true, {bits, bits});
+  if (!needs_tiles(request) && bits <= kMostTileBits) consider(true, {bits, bits});
   // Planning a very long circuit many times over would cost more than it could save.
   const bool long_circuit = rotations.size() > 20'000;
   const bool settled =

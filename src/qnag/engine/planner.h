@@ -5,8 +5,8 @@
 #include <span>
 #include <vector>
 
+#include "qnag/engine/lowered.h"
 #include "qnag/engine/plan.h"
-#include "qnag/engine/rotation.h"
 
 namespace qnag {
 
@@ -19,6 +19,8 @@ struct PlanRequest {
   Layout layout = Layout::automatic;
   int tile_bits = 0;  ///< 0 lets the planner choose
   Span support;       ///< of the state that the plan starts from; empty for |0...0>
+  bool keeps_phase = false;
+  std::span<const Stretch> earlier;  ///< what comes before the rotations
 };
 
 /// The plan of least `estimated_cycles` among a few layouts and tile sizes. `readouts` are in the frame.

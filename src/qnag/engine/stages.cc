@@ -38,6 +38,7 @@ class PassBuilder {
  public:
   PassBuilder(Plan& plan, std::vector<Step> steps, bool narrow) : plan_(plan), steps_(std::move(steps)) {
     pass_.narrow = narrow;
+    pass_.is_first = plan.passes.empty();
     pass_.first_angle = static_cast<std::uint32_t>(plan.angles.size());
     choose_directions();
   }
@@ -147,7 +148,8 @@ class PassBuilder {
         fixed_angles.resize(all + 1);
         for (Mask i = 0; i <= all; ++i)
           fixed_angles[i] += (parity(i & mask) ? 0.5 : -0.5) * rotation->angle.constant;
-      } else if (mask != 0 || sign.tile != 0 || sign.lanes != 0) {  // not a global phase
+      } else if (plan_.keeps_phase || mask != 0 || sign.tile != 0 ||
+                 sign.lanes != 0) {  // else a global phase
         terms.push_back({mask, signed_angle(*rotation)});
       }
     }

@@ -24,16 +24,6 @@ std::shared_ptr<const Plan> plan_rotations(const std::vector<Rotation>& rotation
   return std::make_shared<const Plan>(std::move(plan));
 }
 
-void store_in_entries(std::span<const std::complex<double>> amplitudes, const Kernels& kernels,
-                      double* entries) {
-  const std::size_t lanes = bit(kernels.lane_bits);
-  for (std::size_t i = 0; i < amplitudes.size(); ++i) {
-    double* const entry = entries + 2 * (i & ~(lanes - 1));
-    entry[i & (lanes - 1)] = amplitudes[i].real();
-    entry[lanes + (i & (lanes - 1))] = amplitudes[i].imag();
-  }
-}
-
 }  // namespace
 
 OutcomeMap::OutcomeMap(std::span<const Control> bits, const Span& support) : flips_(support.dimension()) {
@@ -57,13 +47,6 @@ StateVector& StateVector::operator=(const StateVector& other) {
 void StateVector::reset() {
   support_ = {};
   kernels_->reset(memory_.as<void>(), entries());
-}
-
-void StateVector::load(const Span& support, std::span<const std::complex<double>> amplitudes) {
-  support_ = support;
-  if (memory_.bytes() < bytes()) memory_ = Buffer(bytes());
-  std::memset(memory_.as<void>(), 0, bytes());
-  store_in_entries(amplitudes, *kernels_, memory_.as<double>());
 }
 
 std::size_t StateVector::entries() const {
@@ -142,13 +125,6 @@ std::vector<std::complex<double>> StateVector::amplitudes() const {
   return values;
 }
 
-void StateVector::differentiate(Workspace& workspace, std::span<const std::complex<double>> lambda,
-                                std::span<double> angle_gradients) {
-  const Buffer stored(bytes());
-  store_in_entries(lambda, *kernels_, stored.as<double>());
-  workspace.backward(memory_.as<void>(), stored.as<void>(), angle_gradients);
-}
-
 StateProgram::StateProgram(const std::vector<Rotation>& rotations, const ExprGraph& graph, int qubits,
                            const Kernels& kernels, const Span& support)
     : kernels_(&kernels),
@@ -166,15 +142,6 @@ void StateProgram::run(std::span<const double> inputs, StateVector& state) {
   }
   kernels_->set_angles(angles, workspace_.angle_table());
   state.run(*plan_, workspace_);
-}
-
-void StateProgram::differentiate(StateVector& state, std::span<const std::complex<double>> lambda,
-                                 std::span<double> gradient) {
-  std::vector<double> by_angle(plan_->angles.size());
-  state.differentiate(workspace_, lambda, by_angle);
-  for (std::size_t i = 0; i < by_angle.size(); ++i) {
-    for (const auto& [input, weight] : plan_->angles[i].terms) gradient[input] += weight * by_angle[i];
-  }
 }
 
 FramedProgram plan_state(const Circuit& circuit, const Kernels& kernels) {

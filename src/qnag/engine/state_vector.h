@@ -34,9 +34,6 @@ class StateVector {
 
   void reset();
 
-  /// Starts from these amplitudes, which are in the coordinates of `support`. For double precision.
-  void load(const Span& support, std::span<const std::complex<double>> amplitudes);
-
   /// Runs a plan that starts from this state's support, with the angles in the workspace.
   void run(const Plan& plan, Workspace& workspace);
 
@@ -50,11 +47,6 @@ class StateVector {
 
   /// In the coordinates of the support, perhaps with zeros after them.
   [[nodiscard]] std::vector<std::complex<double>> amplitudes() const;
-
-  /// Takes the plan that made this state backward, and adds 2 Re <lambda|d psi> for each of its angles.
-  /// `lambda` is ordered as `amplitudes` are. It uses up the state, which must be in double precision.
-  void differentiate(Workspace& workspace, std::span<const std::complex<double>> lambda,
-                     std::span<double> angle_gradients);
 
   [[nodiscard]] const Kernels& kernels() const { return *kernels_; }
   [[nodiscard]] const Span& support() const { return support_; }
@@ -82,10 +74,6 @@ class StateProgram {
       : kernels_(other.kernels_), plan_(other.plan_), workspace_(*kernels_, *plan_) {}
 
   void run(std::span<const double> inputs, StateVector& state);
-
-  /// After a `run`: adds 2 Re <lambda|d psi> for each input. See `StateVector::differentiate`.
-  void differentiate(StateVector& state, std::span<const std::complex<double>> lambda,
-                     std::span<double> gradient);
 
   [[nodiscard]] const Plan& plan() const { return *plan_; }
 

@@ -19,7 +19,9 @@ Workspace::Workspace(const Kernels& kernels, const Plan& plan)
 void Workspace::add_scratch() {
   const std::size_t vector = kernels_->vector_bytes;
   const std::size_t tile = ((std::size_t{2} << plan_->tile_bits()) + kScratchStagger) * vector;
-  const std::size_t terms = plan_->readout.terms.size() * vector;
+  std::size_t terms = plan_->readout.terms.size() * vector;
+  for (const TransformStage& stage : plan_->transforms)
+    terms = std::max(terms, stage.generator.terms.size() * vector);
   const std::size_t gradients = plan_->angles.size() * vector;
   const std::size_t stored_phases = plan_->stored_phases * (vector >> kernels_->lane_bits);
   const std::size_t tiles = kLambdaDistance * vector + 3 * tile;
@@ -63,38 +65,38 @@ void Workspace::share_out(StateRange range, int item_bits, std::span<double> sum
 }
 
 void Workspace::forward(void* psi) {
-  for (const Pass& pass : plan_->passes) {
-    share_out({.psi = psi, .end = pass.tiles()}, pass.bits_after, {},
-              [&](const StateRange& tiles, const Scratch& scratch, std::span<double>) {
-                kernels_->tiles_forward(pass, angle_table(), tiles, scratch);
-              });
-  }
+  for (const Pass& pass : plan_->passes) forward(pass, psi);
 }
 
-void Workspace::backward(void* psi, void* lambda, std::span<double> angle_gradients) {
-  for (std::size_t i = plan_->passes.size(); i-- > 0;) {
-    const Pass& pass = plan_->passes[i];
-    share_out({.psi = psi, .lambda = lambda, .end = pass.tiles()}, pass.bits_after,
-              angle_gradients.subspan(pass.first_angle, pass.angle_count),
-              [&](const StateRange& tiles, const Scratch& scratch, std::span<double> sums) {
-                kernels_->tiles_backward(pass, angle_table(), tiles, scratch);
-                kernels_->drain_gradients(scratch, pass.first_angle, sums);
-              });
-  }
-}
-
-void Workspace::measure(void* psi, std::span<double> values) {
-  share_out({.psi = psi, .end = bit(plan_->entry_bits())}, 0, values,
-            [&](const StateRange& entries, const Scratch& scratch, std::span<double> sums) {
-              kernels_->measure(plan_->readout, entries, scratch, sums.data());
+void Workspace::forward(const Pass& pass, void* psi) {
+  share_out({.psi = psi, .end = pass.tiles()}, pass.bits_after, {},
+            [&](const StateRange& tiles, const Scratch& scratch, std::span<double>) {
+              kernels_->tiles_forward(pass, angle_table(), tiles, scratch);
             });
 }
 
-double Workspace::apply(void* psi, const double* cotangents, void* lambda) {
-  double expectation = 0;
-  share_out({.psi = psi, .lambda = lambda, .end = bit(plan_->entry_bits())}, 0, {&expectation, 1},
+void Workspace::backward(const Pass& pass, void* psi, void* lambda, std::span<double> angle_gradients) {
+  share_out({.psi = psi, .lambda = lambda, .end = pass.tiles()}, pass.bits_after,
+            angle_gradients.subspan(pass.first_angle, pass.angle_count),
+            [&](const StateRange& tiles, const Scratch& scratch, std::span<double> sums) {
+              kernels_->tiles_backward(pass, angle_table(), tiles, scratch);
+              kernels_->drain_gradients(scratch, pass.first_angle, sums);
+            });
+}
+
+void Workspace::measure(const ReadoutTerms& readout, int entry_bits, void* psi, std::span<double> values) {
+  share_out({.psi = psi, .end = bit(entry_bits)}, 0, values,
             [&](const StateRange& entries, const Scratch& scratch, std::span<double> sums) {
-              sums[0] += kernels_->apply(plan_->readout, cotangents, entries, scratch);
+              kernels_->measure(readout, entries, scratch, sums.data());
+            });
+}
+
+double Workspace::apply(const ReadoutTerms& readout, int entry_bits, void* psi, const double* cotangents,
+                        void* lambda) {
+  double expectation = 0;
+  share_out({.psi = psi, .lambda = lambda, .end = bit(entry_bits)}, 0, {&expectation, 1},
+            [&](const StateRange& entries, const Scratch& scratch, std::span<double> sums) {
+              sums[0] += kernels_->apply(readout, cotangents, entries, scratch);
             });
   return expectation;
 }

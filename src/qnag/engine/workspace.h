@@ -20,15 +20,18 @@ class Workspace {
   [[nodiscard]] void* angle_table() const { return angle_table_.as<void>(); }
 
   void forward(void* psi);
+  void forward(const Pass& pass, void* psi);
 
-  /// Adds the derivative of <psi|H|psi> by each angle, where lambda = H psi. It uses up both states.
-  void backward(void* psi, void* lambda, std::span<double> angle_gradients);
+  /// Adds the derivative of <psi|H|psi> by each angle, where lambda = H psi. It undoes the pass in both
+  /// states.
+  void backward(const Pass& pass, void* psi, void* lambda, std::span<double> angle_gradients);
 
   /// Adds each readout's expectation to `values`.
-  void measure(void* psi, std::span<double> values);
+  void measure(const ReadoutTerms& readout, int entry_bits, void* psi, std::span<double> values);
 
   /// lambda = the sum of cotangent * readout * psi. Returns <psi|lambda>.
-  double apply(void* psi, const double* cotangents, void* lambda);
+  double apply(const ReadoutTerms& readout, int entry_bits, void* psi, const double* cotangents,
+               void* lambda);
 
  private:
   void add_scratch();

@@ -7,6 +7,8 @@
 #include <bit>
 #include <cstdint>
 
+#include "qnag/circuit/transform.h"
+
 namespace qnag {
 namespace {
 
@@ -31,8 +33,10 @@ struct Use {
 
 void list_uses(const Operation& operation, std::vector<Use>& uses) {
   uses.clear();
-  for (int i = 0; i < operation.gate->qubits(); ++i) {
-    Use& use = uses.emplace_back(Use{operation.qubits[i]});
+  for (const int qubit : operation.targets())
+    uses.push_back({qubit, operation.transform ? kAll : Letters{0}});
+  for (std::size_t i = 0; i < uses.size() && !operation.transform; ++i) {
+    Use& use = uses[i];
     for (const GateStep& step : operation.gate->steps) use.letters |= letters_of(step.pattern[i]);
   }
   for (const ControlQubit& control : operation.controls) uses.push_back({control.qubit, kZ});
@@ -76,7 +80,9 @@ class Walk {
       const Operation& operation = circuit_.operations[end];
       list_uses(operation, uses_);
       if (count == 3) uses_[1].letters = kZ;
-      if (std::ranges::all_of(uses_, [&](const Use& use) { return commute(use.letters, later_[use.qubit]); }))
+      const bool may_change_length = operation.transform && operation.transform->array >= 0;
+      if (!may_change_length &&
+          std::ranges::all_of(uses_, [&](const Use& use) { return commute(use.letters, later_[use.qubit]); }))
         continue;
       for (const Use& use : uses_) later_[use.qubit] |= use.letters;
       for (std::size_t i = end; i < end + count; ++i) needed_.operations[i] = true;
@@ -87,7 +93,7 @@ class Walk {
   [[nodiscard]] bool is_spelled_rzz(std::size_t first) const {
     const auto gates = std::span(circuit_.operations).subspan(first, 3);
     const auto is_plain = [](const Operation& operation, std::string_view name) {
-      return operation.gate->name == name && operation.controls.empty();
+      return operation.gate != nullptr && operation.gate->name == name && operation.controls.empty();
     };
     return is_plain(gates[0], "cx") && is_plain(gates[2], "cx") && gates[0].qubits == gates[2].qubits &&
            (is_plain(gates[1], "rz") || is_plain(gates[1], "p")) && gates[1].qubits[0] == gates[0].qubits[1];

@@ -8,7 +8,7 @@
 namespace qnag {
 namespace {
 
-constexpr int kDropped = -1;
+constexpr int kDropped = StateReadout::kIdle;
 
 // The new number of each qubit.
 struct Numbering {
@@ -79,10 +79,16 @@ void renumber(Observable& observable, const Numbering& numbering, double dropped
 
 }  // namespace
 
-void narrow_to_readouts(Circuit& circuit, std::vector<Observable>& readouts, double readout_error) {
+void narrow_to_readouts(Circuit& circuit, std::vector<Observable>& readouts,
+                        std::vector<StateReadout>& state_readouts, double readout_error) {
   // While it is cheap, an idle qubit is measured like any other, so that it adds its shot noise.
   constexpr int kCheapQubits = 8;
-  const Selection needed = light_cone(circuit, readouts);
+  std::vector<Observable> seen = readouts;
+  for (const StateReadout& readout : state_readouts) {
+    if (readout.kind != StateReadout::Kind::probabilities) return;
+    for (const int qubit : readout.qubits) seen.push_back(Observable::z(qubit));
+  }
+  const Selection needed = light_cone(circuit, seen);
   const std::vector<bool> active = active_qubits(circuit, needed);
   std::vector<bool> involved = active;
   for (const Observable& readout : readouts) mark_named_qubits(readout, involved);
@@ -90,6 +96,9 @@ void narrow_to_readouts(Circuit& circuit, std::vector<Observable>& readouts, dou
   if (numbering.count == circuit.qubits) return;
   renumber(circuit, needed, numbering);
   for (Observable& readout : readouts) renumber(readout, numbering, 1 - 2 * readout_error);
+  for (StateReadout& readout : state_readouts) {
+    for (int& qubit : readout.qubits) qubit = numbering.of[qubit];
+  }
 }
 
 void narrow_to_bits(Circuit& circuit) {

@@ -10,7 +10,7 @@
 #include <variant>
 #include <vector>
 
-#include "qnag/circuit/observable.h"
+#include "qnag/circuit/state_readout.h"
 #include "qnag/engine/evaluator.h"
 #include "qnag/methods/device.h"
 
@@ -26,6 +26,7 @@ struct Usage {
 struct Expectations {
   std::vector<Observable> readouts;
   Usage usage;
+  std::vector<StateReadout> state_readouts;
 };
 
 /// Shots of the circuit's own measurements. The circuit has no inputs.
@@ -41,6 +42,12 @@ struct CircuitTask {
   std::string device = "cpu";
 
   [[nodiscard]] const Expectations* expectations() const { return std::get_if<Expectations>(&measurement); }
+
+  /// Whether it has state readouts, or arrays that come with each call.
+  [[nodiscard]] bool needs_amplitudes() const {
+    return expectations() != nullptr &&
+           (!expectations()->state_readouts.empty() || !array_sizes(circuit).empty());
+  }
   [[nodiscard]] std::uint64_t shots() const { return std::get<Counts>(measurement).shots; }
 };
 
@@ -89,6 +96,7 @@ struct Method {
   Assessment (*assess)(const CircuitTask&);
   std::unique_ptr<Program> (*compile)(const CircuitTask&);
   bool runs_on_gpu = false;  ///< then its `assess` judges the memory too
+  bool has_amplitudes = false;
 };
 
 /// Among methods of equal cost, the earlier is chosen.

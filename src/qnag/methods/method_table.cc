@@ -9,7 +9,7 @@ namespace qnag {
 
 std::span<const Method> method_table() {
   static constexpr std::array kTable = {
-      Method{"state-vector", assess_state_vector, compile_state_vector},
+      Method{"state-vector", assess_state_vector, compile_state_vector, false, true},
       Method{"density-matrix", assess_density_matrix, compile_density_matrix},
       Method{"trajectories", assess_trajectories, compile_trajectories},
       Method{"gpu", assess_gpu, compile_gpu, true},

@@ -5,6 +5,7 @@
 
 #include "qnag/base/error.h"
 #include "qnag/base/text.h"
+#include "qnag/circuit/synthesis.h"
 #include "qnag/expr/parser.h"
 #include "qnag/qasm/qasm.h"
 
@@ -229,6 +230,9 @@ std::vector<std::string> qasm_names(const std::vector<std::string>& inputs) {
   return claimed;
 }
 
-std::string write_qasm(const Circuit& circuit, QasmUse use) { return Writer(circuit, use).write(); }
+std::string write_qasm(const Circuit& circuit, QasmUse use) {
+  if (has_transforms(circuit)) return write_qasm(as_gates(circuit), use);
+  return Writer(circuit, use).write();
+}
 
 }  // namespace qnag

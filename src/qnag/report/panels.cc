@@ -5,6 +5,7 @@
 #include <set>
 
 #include "qnag/base/text.h"
+#include "qnag/circuit/transform.h"
 #include "qnag/expr/parser.h"
 #include "qnag/report/result_file.h"
 
@@ -25,17 +26,18 @@ std::vector<int> wires_to_draw(int qubits, const Json& gates) {
 }
 
 Json gate_symbol(const Circuit& circuit, const Operation& operation) {
-  const Gate& gate = *operation.gate;
-  const auto qubits = std::span(operation.qubits).first(gate.qubits());
-  const int own_controls = qubits.empty() ? 0 : gate.controls();
+  const Gate* const gate = operation.gate;
+  const std::span qubits = operation.targets();
+  const int own_controls = gate == nullptr || qubits.empty() ? 0 : gate->controls();
   std::vector<int> controls = operation.controls_with(true);
   controls.insert(controls.end(), qubits.begin(), qubits.begin() + own_controls);
   std::string angles;
-  for (int i = 0; i < gate.angles; ++i)
-    angles += (i > 0 ? ", " : "") + angle_label(circuit, operation.angles[i]);
-  const std::string_view name = own_controls > 0 && gate.name.starts_with('c')
-                                    ? gate.name.substr(gate.name.find_first_not_of("c34"))
-                                    : gate.name;
+  for (const Expr angle : operation.all_angles()) {
+    if (operation.all_angles().size() <= kMostGateAngles)
+      angles += (angles.empty() ? "" : ", ") + angle_label(circuit, angle);
+  }
+  std::string_view name = gate == nullptr ? operation.transform->name() : gate->name;
+  if (own_controls > 0 && name.starts_with('c')) name = name.substr(name.find_first_not_of("c34"));
   return {{"name", name},         {"inverse", operation.inverse},
           {"angles", angles},     {"targets", std::vector<int>(qubits.begin() + own_controls, qubits.end())},
           {"controls", controls}, {"zero_controls", operation.controls_with(false)}};

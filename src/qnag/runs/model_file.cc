@@ -5,7 +5,7 @@
 #include <filesystem>
 
 #include "qnag/base/text.h"
-#include "qnag/qasm/qasm.h"
+#include "qnag/runs/circuit_file.h"
 #include "qnag/runs/run_folder.h"
 
 namespace qnag {
@@ -55,14 +55,6 @@ FeatureColumn column_from_json(const Json& json, const std::string& source) {
   return column;
 }
 
-// Format 1 has a mask in place of the list.
-std::vector<int> qubit_list(const Json& stored) {
-  if (stored.is_array()) return stored;
-  std::vector<int> qubits;
-  for (auto rest = stored.get<Mask>(); rest != 0; rest &= rest - 1) qubits.push_back(std::countr_zero(rest));
-  return qubits;
-}
-
 void check_fit(const Model& model, const std::string& source) {
   const Network& network = model.network;
   const auto require = [&](bool holds, const char* what) {
@@ -89,36 +81,6 @@ void check_fit(const Model& model, const std::string& source) {
 }
 
 }  // namespace
-
-Json circuit_to_json(const Circuit& circuit) {
-  // OpenQASM keeps neither every name nor which gates were written as one, which noise follows.
-  Json json = {{"qasm", write_qasm(circuit, QasmUse::storing)},
-               {"inputs", circuit.inputs},
-               {"noise_on", Json::array()}};
-  for (std::size_t i = 0; i < circuit.operations.size(); ++i) {
-    if (const auto qubits = circuit.operations[i].noise_on)
-      json["noise_on"].push_back({i, std::vector(qubits->begin(), qubits->end())});
-  }
-  return json;
-}
-
-Circuit circuit_from_json(const Json& json, const std::string& source) {
-  Circuit circuit = parse_qasm(json.at("qasm").get<std::string>(), source).circuit;
-  if (json.at("inputs").size() != circuit.inputs.size())
-    reject("{}: the file is damaged: the circuit's inputs do not match their names", source);
-  json["inputs"].get_to(circuit.inputs);
-  for (const Json& mark : json.at("noise_on")) {
-    const auto index = mark.at(0).get<std::size_t>();
-    const std::vector<int> qubits = qubit_list(mark.at(1));
-    if (index >= circuit.operations.size() || qubits.size() > 2 ||
-        std::ranges::adjacent_find(qubits) != qubits.end() ||
-        std::ranges::any_of(qubits, [&](int qubit) { return qubit < 0 || qubit >= circuit.qubits; })) {
-      reject("{}: the file is damaged: noise_on names a gate or a qubit that is not there", source);
-    }
-    circuit.operations[index].noise_on = FewQubits(qubits);
-  }
-  return circuit;
-}
 
 Json model_to_json(const Model& model) {
   const Network& network = model.network;

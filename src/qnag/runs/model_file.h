@@ -12,10 +12,6 @@ namespace qnag {
 Json model_to_json(const Model& model);
 Model model_from_json(const Json& json, const std::string& source);
 
-/// A circuit with all that qnag knows of it.
-Json circuit_to_json(const Circuit& circuit);
-Circuit circuit_from_json(const Json& json, const std::string& source);
-
 /// From a model file, or from the run folder that holds one.
 Model load_model(const std::string& path);
 

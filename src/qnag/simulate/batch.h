@@ -10,11 +10,9 @@ namespace qnag {
 /// A circuit's readouts for many rows, on all threads. Matrices are stored row by row.
 class Batch {
  public:
+  /// A row's values are those of the readouts, and then those of the state readouts.
   Batch(const Circuit& circuit, std::span<const Observable> readouts, const Hardware& hardware,
-        const Usage& usage)
-      : simulation_(circuit, readouts, hardware, usage),
-        row_inputs_(usage.row_inputs),
-        readouts_(readouts.size()) {}
+        const Usage& usage, std::span<const StateReadout> state_readouts = {});
 
   struct Results {
     Vector readouts;
@@ -24,12 +22,14 @@ class Batch {
 
   /// With a cotangent for each row and readout, it also gives the vector-Jacobian product.
   Results run(std::size_t rows, std::span<const double> inputs, std::span<const double> parameters,
-              std::span<const double> cotangents = {});
+              std::span<const double> cotangents = {}, std::span<const CallArray> arrays = {});
 
  private:
   Simulation simulation_;
   std::size_t row_inputs_;
   std::size_t readouts_;
+  std::size_t width_;
+  std::size_t arrays_;
   std::vector<std::unique_ptr<BlockEvaluator>> evaluators_;
 };
 

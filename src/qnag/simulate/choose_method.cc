@@ -53,7 +53,9 @@ Choice choose_method(const CircuitTask& task, std::string_view name) {
   std::vector<std::string> reasons;
   for (const Method& method : method_table()) {
     if (method.runs_on_gpu != on_gpu || (name != kAutomatic && name != method.name)) continue;
-    const Assessment assessment = method.assess(task);
+    const Assessment assessment = task.needs_amplitudes() && !method.has_amplitudes
+                                      ? Refusal{"neither reads nor takes whole states"}
+                                      : method.assess(task);
     const auto* const cost = std::get_if<Cost>(&assessment);
     if (cost != nullptr && (best.method == nullptr || is_better(*cost, best.cost))) best = {&method, *cost};
     reasons.push_back(fmt::format("the method {} {}", method.name, reason_against(assessment)));

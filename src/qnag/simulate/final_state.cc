@@ -2,18 +2,26 @@
 
 #include <algorithm>
 #include <functional>
+#include <numeric>
 #include <queue>
 
 #include "qnag/engine/branches.h"
 #include "qnag/lowering/narrow.h"
-#include "qnag/simulate/state_evaluator.h"
+#include "qnag/simulate/batch.h"
 
 namespace qnag {
+namespace {
+
+Vector read_state(const Circuit& bound, const StateReadout& readout) {
+  return Batch(bound, {}, {}, {.with_gradient = false}, {&readout, 1}).run(1, {}, {}).readouts;
+}
+
+}  // namespace
 
 std::vector<std::complex<double>> final_amplitudes(const Circuit& circuit, std::span<const double> inputs) {
-  StateEvaluator evaluator(bind_inputs(circuit, inputs), /*with_phase=*/true);
-  std::vector<std::complex<double>> state(evaluator.size());
-  evaluator.evaluate({}, state);
+  const Vector parts = read_state(bind_inputs(circuit, inputs), {.kind = StateReadout::Kind::amplitudes});
+  Amplitudes state(parts.size() / 2);
+  for (std::size_t i = 0; i < state.size(); ++i) state[i] = {parts[2 * i], parts[2 * i + 1]};
   return state;
 }
 
@@ -32,9 +40,15 @@ LikeliestStates likeliest_states(const Circuit& circuit, std::span<const double>
   };
   Random unused(0, Purpose::shots);
   require_static(active);
-  follow_branches(active, 0, best_kernels(Precision::double_), 0, unused, [&](Branch& branch) {
-    branch.sample({0, low_bits(active.qubits)}, active.qubits, unused, keep_if_likely);
-  });
+  if (has_transforms(active)) {
+    StateReadout all{.qubits = std::vector<int>(active.qubits)};
+    std::iota(all.qubits.begin(), all.qubits.end(), 0);
+    draw_counts(read_state(active, all), 0, unused, keep_if_likely);
+  } else {
+    follow_branches(active, 0, best_kernels(Precision::double_), 0, unused, [&](Branch& branch) {
+      branch.sample({0, low_bits(active.qubits)}, active.qubits, unused, keep_if_likely);
+    });
+  }
   for (; !top.empty(); top.pop()) found.states.insert(found.states.begin(), top.top());
   return found;
 }

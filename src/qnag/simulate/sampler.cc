@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "qnag/base/error.h"
+#include "qnag/circuit/synthesis.h"
 #include "qnag/lowering/narrow.h"
 #include "qnag/simulate/choose_method.h"
 
@@ -70,6 +71,7 @@ Samples sample_counts(const Circuit& circuit, std::span<const double> inputs, co
   Circuit& bound = task.circuit;
   measure_all_if_none(bound);
   narrow_to_bits(bound);
+  if (hardware.device != "cpu") bound = as_gates(std::move(bound));
   const Method& method = *choose_method(task, hardware.method).method;
 
   const std::vector<bool> final = final_measurements(bound);

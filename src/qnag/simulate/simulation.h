@@ -17,7 +17,7 @@ namespace qnag {
 class Simulation {
  public:
   Simulation(const Circuit& circuit, std::span<const Observable> readouts, const Hardware& hardware,
-             const Usage& usage = {});
+             const Usage& usage = {}, std::span<const StateReadout> state_readouts = {});
 
   /// Without compiling. It throws as the constructor would.
   static Choice assess(const Circuit& circuit, std::span<const Observable> readouts, const Hardware& hardware,

@@ -13,6 +13,7 @@
 #include "qnag/engine/kernels/phases-inl.h"
 #include "qnag/engine/kernels/readout-inl.h"
 #include "qnag/engine/kernels/transfer-inl.h"
+#include "qnag/engine/kernels/transforms-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace qnag::HWY_NAMESPACE {
@@ -57,38 +58,63 @@ void for_shared_phases(const Pass& pass, const void* angle_table, const Scratch&
 }
 
 template <class T>
-void rows_forward(const LaneRows& rows, const Scratch& scratch) {
-  const Plan& plan = *rows.plan;
+void begin_rows(const LaneRows& rows, const Scratch& scratch) {
   set_row_angles<T>(rows);
-  Tile<T> tile = make_tile<T>(scratch, rows.angle_table, plan.passes.front(), 0, 0);
-  store_entry<T>({splat<T>(1), splat<T>(0)}, tile.psi);
-  stages_forward(plan.passes.front(), tile);
-  tile.grow_to(kReadoutChunkBits);
-  store(tile.scale, static_cast<T*>(scratch.scale));
+  store_entry<T>({splat<T>(1), splat<T>(0)}, static_cast<T*>(scratch.psi));
+  store(splat<T>(1), static_cast<T*>(scratch.scale));
+}
 
+template <class T, bool kBackward>
+void run_rows(const Pass& pass, const void* angle_table, const Scratch& scratch) {
+  Tile<T> tile = make_tile<T>(scratch, angle_table, pass, 0,
+                              kBackward ? std::max(pass.bits_after, kReadoutChunkBits) : pass.bits_before);
+  tile.scale = load(static_cast<const T*>(scratch.scale));
+  if constexpr (kBackward) {
+    stages_backward(pass, tile);
+  } else {
+    stages_forward(pass, tile);
+    tile.grow_to(kReadoutChunkBits);
+  }
+  store(tile.scale, static_cast<T*>(scratch.scale));
+}
+
+template <class T>
+void measure_rows(const LaneRows& rows, const Scratch& scratch) {
+  const Plan& plan = *rows.plan;
+  const auto scale = load(static_cast<const T*>(scratch.scale));
   T* value = static_cast<T*>(scratch.terms);
-  measure_terms(plan.readout, tile.psi, 0, bit(tile.bits), value);
+  measure_terms(plan.readout, static_cast<const T*>(scratch.psi), 0, bit(plan.entry_bits()), value);
   for (const ReadoutTerms::Term& term : plan.readout.terms) {
     add_to_doubles<T>(rows.readouts + term.readout * kBlockRows,
-                      load(value) * tile.scale * tile.scale * splat<T>(term.weight));
+                      load(value) * scale * scale * splat<T>(term.weight));
     value += kLanes<T>;
   }
 }
 
 template <class T>
-void rows_backward(const LaneRows& rows, const Scratch& scratch) {
+void apply_rows(const LaneRows& rows, const Scratch& scratch) {
   const Plan& plan = *rows.plan;
-  Tile<T> tile = make_tile<T>(scratch, rows.angle_table, plan.passes.front(), 0, plan.entry_bits());
-  tile.scale = load(static_cast<const T*>(scratch.scale));
   T* const coefficients = static_cast<T*>(scratch.terms);
   for (std::size_t t = 0; t < plan.readout.terms.size(); ++t) {
     const ReadoutTerms::Term& term = plan.readout.terms[t];
     store(load_doubles<T>(rows.cotangents + term.readout * kBlockRows) * splat<T>(term.weight),
           coefficients + t * kLanes<T>);
   }
-  apply_block(plan.readout, coefficients, tile.psi, 0, bit(tile.bits), tile.lambda);
-  stages_backward(plan.passes.front(), tile);
-  drain_row_gradients(rows, tile.gradients);
+  apply_block(plan.readout, coefficients, static_cast<const T*>(scratch.psi), 0, bit(plan.entry_bits()),
+              static_cast<T*>(scratch.lambda));
+}
+
+template <class T>
+void end_rows(const LaneRows& rows, const Scratch& scratch) {
+  drain_row_gradients(rows, static_cast<T*>(scratch.gradients));
+}
+
+template <class T>
+void settle_rows(const Scratch& scratch, int bits, bool with_lambda) {
+  T* const scale = static_cast<T*>(scratch.scale);
+  multiply_entries(static_cast<T*>(scratch.psi), bits, load(scale));
+  if (with_lambda) multiply_entries(static_cast<T*>(scratch.lambda), bits, load(scale));
+  store(splat<T>(1), scale);
 }
 
 template <class T>
@@ -119,7 +145,8 @@ void tiles_backward(const Pass& pass, const void* angle_table, const StateRange&
     // Every lane of a narrow pass holds the same state, which must count once.
     if (pass.narrow) multiply_entries(tile.lambda, pass.bits_after, splat<T>(1.0 / kLanes<T>));
     stages_backward(pass, tile);
-    if (pass.narrow) return;  // it is the first pass: nothing reads the states again
+    if (pass.narrow && pass.is_first) return;  // nothing reads the states again
+    if (pass.narrow) multiply_entries(tile.lambda, pass.bits_before, splat<T>(kLanes<T>));
     places.scatter(tile.psi, tile.scale, tile.origin, pass.bits_before, psi);
     places.scatter(tile.lambda, tile.scale, tile.origin, pass.bits_before, lambda);
   }
@@ -134,8 +161,13 @@ const Kernels& kernels_of() {
       .set_angles = set_angles<T>,
       .share_phases = for_shared_phases<T, store_shared_phases<T>>,
       .fold_shared_phases = for_shared_phases<T, fold_shared_weights<T>>,
-      .rows_forward = rows_forward<T>,
-      .rows_backward = rows_backward<T>,
+      .begin_rows = begin_rows<T>,
+      .rows_forward = run_rows<T, false>,
+      .measure_rows = measure_rows<T>,
+      .apply_rows = apply_rows<T>,
+      .rows_backward = run_rows<T, true>,
+      .end_rows = end_rows<T>,
+      .settle_rows = settle_rows<T>,
       .tiles_forward = tiles_forward<T>,
       .tiles_backward = tiles_backward<T>,
       .drain_gradients = drain_gradients<T>,
@@ -145,6 +177,10 @@ const Kernels& kernels_of() {
       .probabilities = probabilities<T>,
       .amplitudes = amplitudes<T>,
       .weigh = weigh<T>,
+      .multiply = multiply,
+      .add_outer_product = add_outer_product,
+      .add_series_term = add_series_term,
+      .imaginary_overlaps = imaginary_overlaps,
   };
   return kernels;
 }

@@ -27,7 +27,7 @@ struct Scratch {
   void* phases = nullptr;
   void* weights = nullptr;
   void* terms = nullptr;      ///< one for each readout term
-  void* gradients = nullptr;  ///< one for each angle; zero between calls, except as `rows_backward` says
+  void* gradients = nullptr;  ///< one for each angle; zero between calls, except as `end_rows` says
   void* stored_phases = nullptr;
   void* scale = nullptr;  ///< one: the true state is psi times this
 };
@@ -80,10 +80,21 @@ struct Kernels {
   /// Before `drain_gradients`, for such a plan: adds those tables' gradients to the scratch's.
   void (*fold_shared_phases)(const Pass& pass, const void* angle_table, const Scratch& scratch) = nullptr;
 
-  /// Runs a plan with rows in lanes from |0...0>, and adds to the readouts.
-  void (*rows_forward)(const LaneRows& rows, const Scratch& scratch) = nullptr;
-  /// Follows `rows_forward`. The gradients of angles that all rows share keep adding up in the scratch.
-  void (*rows_backward)(const LaneRows& rows, const Scratch& scratch) = nullptr;
+  /// A plan with rows in lanes runs in the scratch, by these calls in turn. The first makes the state
+  /// |0...0>.
+  void (*begin_rows)(const LaneRows& rows, const Scratch& scratch) = nullptr;
+  void (*rows_forward)(const Pass& pass, const void* angle_table, const Scratch& scratch) = nullptr;
+  /// Adds to the readouts.
+  void (*measure_rows)(const LaneRows& rows, const Scratch& scratch) = nullptr;
+  /// Sets lambda from the cotangents.
+  void (*apply_rows)(const LaneRows& rows, const Scratch& scratch) = nullptr;
+  void (*rows_backward)(const Pass& pass, const void* angle_table, const Scratch& scratch) = nullptr;
+  /// Passes on the gradients of the row angles. Those of angles that all rows share keep adding up in the
+  /// scratch.
+  void (*end_rows)(const LaneRows& rows, const Scratch& scratch) = nullptr;
+
+  /// Multiplies the scratch's scale into 2^bits entries of psi, and perhaps of lambda, so that they are true.
+  void (*settle_rows)(const Scratch& scratch, int bits, bool with_lambda) = nullptr;
 
   void (*tiles_forward)(const Pass& pass, const void* angle_table, const StateRange& tiles,
                         const Scratch& scratch) = nullptr;
@@ -108,6 +119,17 @@ struct Kernels {
   void (*amplitudes)(const StateRange& entries, std::complex<double>* out) = nullptr;
   /// Multiplies each amplitude by `even` or `odd`, as parity(index & check) is.
   void (*weigh)(const StateRange& entries, Mask check, double even, double odd) = nullptr;
+
+  /// The rest take doubles at either precision. This multiplies `size` entries by a matrix, lane by lane.
+  void (*multiply)(const std::complex<double>* matrix, std::size_t size, bool by_adjoint, const double* given,
+                   double* product) = nullptr;
+  /// Adds 2 |lambda><psi|, summed over the lanes, to a matrix.
+  void (*add_outer_product)(const double* lambda, const double* psi, std::size_t size,
+                            std::complex<double>* sums) = nullptr;
+  /// lambda <- psi - lambda, and then sum += coefficient * lambda. The coefficient is one entry.
+  void (*add_series_term)(const StateRange& entries, const double* coefficient, double* sum) = nullptr;
+  /// Im <lambda|psi> in each lane.
+  void (*imaginary_overlaps)(const StateRange& entries, double* by_lane) = nullptr;
 };
 
 /// The build for the widest vectors that this processor has.

@@ -23,8 +23,8 @@ std::optional<int> quarter_turns(const AffineExpr& angle) {
 
 class Lowering {
  public:
-  Lowering(const ExprGraph& angles, Framing framing, Frame& frame)
-      : angles_(angles), framing_(framing), frame_(frame) {}
+  Lowering(const ExprGraph& angles, Framing framing, Frame& frame, bool keeps_phase)
+      : angles_(angles), framing_(framing), frame_(frame), keeps_phase_(keeps_phase) {}
 
   void add(const Operation& operation) {
     const std::vector<GateStep>& steps = operation.gate->steps;
@@ -49,7 +49,7 @@ class Lowering {
     } else {
       if (on.controls != 0) frame_.absorb_cx(std::countr_zero(on.controls), on.flipped);
       // With no control, or one that must be 0, the target flips once more.
-      if (on.controls == on.zero_controls) frame_.absorb_rotation(Pauli::on('X', on.flipped), 2);
+      if (on.controls == on.zero_controls) frame_.absorb_x(on.flipped);
     }
   }
 
@@ -64,8 +64,9 @@ class Lowering {
     }
     const bool few = std::ssize(checks) <= kMostExpandedControls;
     if (checks.empty() || (few && (rotation.pauli.x == 0 || !diagonal_controls))) {
-      expand_controls(rotation, on,
-                      [this](PauliRotation plain) { add_plain(plain.pauli, std::move(plain.angle)); });
+      expand_controls(
+          rotation, on, [this](PauliRotation plain) { add_plain(plain.pauli, std::move(plain.angle)); },
+          keeps_phase_);
     } else if (diagonal_controls) {
       const PhasedPauli image = frame_.image(rotation.pauli);
       rotations_.push_back({image.pauli, rotation.angle.times(image.sign()), std::move(checks)});
@@ -87,6 +88,7 @@ class Lowering {
   const ExprGraph& angles_;
   Framing framing_;
   Frame& frame_;
+  bool keeps_phase_;
   std::vector<Rotation> rotations_;
   bool failed_ = false;
 };
@@ -95,8 +97,8 @@ class Lowering {
 
 std::optional<std::vector<Rotation>> lower_gates(const ExprGraph& angles,
                                                  std::span<const Operation> operations, Framing framing,
-                                                 Frame& frame) {
-  Lowering lowering(angles, framing, frame);
+                                                 Frame& frame, bool keeps_phase) {
+  Lowering lowering(angles, framing, frame, keeps_phase);
   for (const Operation& operation : operations) lowering.add(operation);
   return lowering.finish();
 }

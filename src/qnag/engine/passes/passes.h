@@ -22,10 +22,11 @@ enum class Framing : std::uint8_t {
 };
 
 /// Turns gates into rotations, moving what `framing` allows into `frame`. Gives nothing if a gate with
-/// many controls meets a frame that has turned them off the Z axis; `permutations` never does that.
+/// many controls meets a frame that has turned them off the Z axis; `permutations` never does that. With
+/// `keeps_phase`, the global phase stays, as rotations about the identity.
 std::optional<std::vector<Rotation>> lower_gates(const ExprGraph& angles,
                                                  std::span<const Operation> operations, Framing framing,
-                                                 Frame& frame);
+                                                 Frame& frame, bool keeps_phase = false);
 
 /// Adds up rotations about one axis that only commuting ones separate, and drops those that cancel.
 void merge_rotations(std::vector<Rotation>& rotations);

@@ -43,11 +43,11 @@ class DensityProgram : public Program {
 
   [[nodiscard]] std::unique_ptr<Device> device(const Circuit& separated,
                                                const std::vector<Pauli>& bases) const override {
-    return std::make_unique<DensityDevice>(rewrite_operations(separated, append_narrow_gates), bases);
+    return std::make_unique<DensityDevice>(as_narrow_gates(separated), bases);
   }
 
   void count(const Pauli& basis, Random& random, const TallyAfter& tally_after) const override {
-    DensityMatrix density(rewrite_operations(task_.circuit, append_narrow_gates));
+    DensityMatrix density(as_narrow_gates(task_.circuit));
     density.evolve({});
     density.sample(basis, task_.shots(), random, tally_after(std::string(task_.circuit.bits(), '0')));
   }

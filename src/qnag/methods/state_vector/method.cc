@@ -46,14 +46,34 @@ class PureDevice : public CopyableDevice<PureDevice> {
   std::vector<std::optional<StateProgram>> turns_;
 };
 
+// For a basis of Z letters.
+void count_from_probabilities(const CircuitTask& task, const Pauli& basis, Random& random,
+                              const Tally& tally) {
+  StateReadout outcomes;
+  std::vector<Mask> bits;
+  for (Mask rest = basis.z; rest != 0; rest &= rest - 1) {
+    outcomes.qubits.push_back(std::countr_zero(rest));
+    bits.push_back(rest & -rest);
+  }
+  const CompiledCircuit compiled = compile(task.circuit, {}, {.state_readouts = {outcomes}});
+  Vector probabilities(outcomes.width(task.circuit.qubits));
+  Evaluator evaluator(compiled);
+  evaluator.set_call_data({.values = probabilities.data()});
+  evaluator.evaluate(1);
+  draw_counts(probabilities, task.shots(), random,
+              [&](Mask outcome, double count) { tally(combine(bits, outcome), count); });
+}
+
 class StateVectorProgram : public Program {
  public:
   explicit StateVectorProgram(const CircuitTask& task) : task_(task) {
     const Expectations* const wanted = task.expectations();
     if (wanted == nullptr) return;
-    compiled_ = compile(
-        task.circuit, misread_readouts(task),
-        {.row_inputs = wanted->usage.row_inputs, .rows = wanted->usage.rows, .precision = task.precision});
+    compiled_ = compile(task.circuit, misread_readouts(task),
+                        {.row_inputs = wanted->usage.row_inputs,
+                         .rows = wanted->usage.rows,
+                         .precision = task.precision,
+                         .state_readouts = wanted->state_readouts});
   }
 
   [[nodiscard]] std::unique_ptr<BlockEvaluator> evaluator() const override {
@@ -67,6 +87,9 @@ class StateVectorProgram : public Program {
   }
 
   void count(const Pauli& basis, Random& random, const TallyAfter& tally_after) const override {
+    if (has_transforms(task_.circuit))
+      return count_from_probabilities(task_, basis, random,
+                                      tally_after(std::string(task_.circuit.bits(), '0')));
     sample_branches(task_.circuit, task_.readout_error, best_kernels(task_.precision), task_.shots(), basis,
                     random, tally_after);
   }

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "qnag/base/error.h"
+#include "qnag/circuit/synthesis.h"
 #include "qnag/engine/branches.h"
 
 namespace qnag {
@@ -42,8 +43,8 @@ class TrajectoryProgram : public Program {
   }
 
   void count(const Pauli& basis, Random& random, const TallyAfter& tally_after) const override {
-    sample_branches(task_.circuit, task_.readout_error, best_kernels(task_.precision), task_.shots(), basis,
-                    random, tally_after);
+    sample_branches(as_gates(task_.circuit), task_.readout_error, best_kernels(task_.precision),
+                    task_.shots(), basis, random, tally_after);
   }
 
  private:

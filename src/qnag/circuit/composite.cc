@@ -1,0 +1,166 @@
+#include "qnag/circuit/composite.h"
+
+#include <algorithm>
+#include <numbers>
+#include <utility>
+
+#include "qnag/base/error.h"
+#include "qnag/base/text.h"
+#include "qnag/circuit/synthesis.h"
+
+namespace qnag {
+namespace {
+
+// CX gates, a gate with the controls, and the same CX gates in reverse.
+struct Sandwich {
+  std::vector<std::vector<int>> folds;  // control and target
+
+  void append(Circuit& circuit, std::string_view gate, const std::vector<int>& on, Expr angle,
+              const Controls& controls) const {
+    if (on.size() + controls.size() > kMostPackedQubits)
+      reject("{} may act on at most {} qubits, with its controls", gate, kMostPackedQubits);
+    for (const std::vector<int>& fold : folds) circuit.add("cx", fold);
+    circuit.add(gate, on, {angle}).controls = controls;
+    for (std::size_t i = folds.size(); i-- > 0;) circuit.add("cx", folds[i]);
+  }
+};
+
+std::vector<int> qubits_of(const PauliProduct& pauli) {
+  std::vector<int> qubits;
+  for (const PauliFactor& factor : pauli.factors) qubits.push_back(factor.qubit);
+  return qubits;
+}
+
+bool anticommute(const PauliProduct& a, const PauliProduct& b) {
+  bool odd = false;
+  auto other = b.factors.begin();
+  for (const PauliFactor& own : a.factors) {
+    while (other != b.factors.end() && other->qubit < own.qubit) ++other;
+    odd ^= other != b.factors.end() && other->qubit == own.qubit && other->letter != own.letter;
+  }
+  return odd;
+}
+
+// For each term, whether it fails to commute with another.
+std::vector<bool> find_clashes(const std::vector<PauliTerm>& terms) {
+  std::vector<bool> clashes(terms.size());
+  for (std::size_t i = 0; i < terms.size(); ++i) {
+    if (std::ranges::all_of(terms[i].pauli.factors, [](const PauliFactor& f) { return f.letter == 'Z'; }))
+      continue;  // its clashes are found from the other side
+    for (std::size_t j = 0; j < terms.size(); ++j) {
+      if (!(clashes[i] && clashes[j]) && anticommute(terms[i].pauli, terms[j].pauli))
+        clashes[i] = clashes[j] = true;
+    }
+  }
+  return clashes;
+}
+
+// On only the qubits that the generator names.
+Transform evolution_of(Observable generator, std::vector<Expr> times) {
+  std::vector<int> qubits;
+  for (const PauliTerm& term : generator.terms)
+    std::ranges::copy(qubits_of(term.pauli), back_inserter(qubits));
+  std::ranges::sort(qubits);
+  qubits.erase(std::unique(qubits.begin(), qubits.end()), qubits.end());
+  for (PauliTerm& term : generator.terms) {
+    for (PauliFactor& factor : term.pauli.factors)
+      factor.qubit = static_cast<int>(std::ranges::lower_bound(qubits, factor.qubit) - qubits.begin());
+  }
+  return {.kind = Transform::Kind::evolution,
+          .qubits = std::move(qubits),
+          .angles = std::move(times),
+          .generator = std::make_shared<const Observable>(std::move(generator))};
+}
+
+}  // namespace
+
+// With y letters Y, P = i^y X^x Z^z. CX from a pivot leaves it the only X, and gives it a Z if y is odd. The
+// other Z letters then fold onto that Z, or onto one of themselves.
+void append_pauli_rotation(Circuit& circuit, const PauliProduct& pauli, Expr angle,
+                           const Controls& controls) {
+  require_distinct_qubits(circuit, "a Pauli rotation", qubits_of(pauli), controls);
+  Sandwich sandwich;
+  if (pauli.factors.empty())
+    return sandwich.append(circuit, "gphase", {}, circuit.angles.scale(-0.5, angle), controls);
+  std::string own_gate = "r";
+  for (const PauliFactor& factor : pauli.factors) own_gate += fold_case(std::string(1, factor.letter));
+  if (find_gate(own_gate) != nullptr)
+    return sandwich.append(circuit, own_gate, qubits_of(pauli), angle, controls);
+
+  int pivot = -1;
+  int y_count = 0;
+  std::vector<int> with_z;
+  for (const auto& [qubit, letter] : pauli.factors) {
+    y_count += letter == 'Y' ? 1 : 0;
+    if (letter != 'Z' && pivot < 0) {
+      pivot = qubit;
+      continue;
+    }
+    if (letter != 'Z') sandwich.folds.push_back({pivot, qubit});
+    if (letter != 'X') with_z.push_back(qubit);
+  }
+  std::string_view gate = y_count % 2 == 1 ? "ry" : "rx";
+  std::vector<int> on = {pivot};
+  if (y_count % 2 == 0 && !with_z.empty()) {
+    gate = pivot < 0 ? "rz" : "rzx";
+    on = pivot < 0 ? std::vector{with_z.back()} : std::vector{with_z.back(), pivot};
+    with_z.pop_back();
+  }
+  for (const int qubit : with_z) sandwich.folds.push_back({qubit, on.front()});
+  sandwich.append(circuit, gate, on, (y_count & 2) != 0 ? circuit.angles.scale(-1, angle) : angle, controls);
+}
+
+// After CX from the first target, the two states differ in that qubit alone.
+void append_excitation(Circuit& circuit, const Excitation& excitation, Expr angle, const Controls& controls) {
+  if (excitation.from.empty() || excitation.to.empty())
+    reject("an excitation needs qubits to leave and qubits to reach");
+  std::vector<int> all = excitation.from;
+  for (const auto* more : {&excitation.to, &excitation.signs})
+    all.insert(all.end(), more->begin(), more->end());
+  require_distinct_qubits(circuit, "an excitation", all, controls);
+
+  const int pivot = excitation.to.front();
+  Sandwich sandwich;
+  Controls conditions = controls;
+  for (const bool is_occupied : {true, false}) {
+    for (const int qubit : is_occupied ? excitation.from : excitation.to) {
+      if (qubit == pivot) continue;
+      sandwich.folds.push_back({pivot, qubit});
+      conditions.push_back({qubit, is_occupied});
+    }
+  }
+  for (const int qubit : excitation.signs) sandwich.folds.push_back({qubit, pivot});
+  sandwich.append(circuit, "ry", {pivot}, angle, conditions);
+}
+
+void append_evolution(Circuit& circuit, const Observable& hamiltonian, std::span<const Expr> times,
+                      const Controls& controls) {
+  const std::vector<PauliTerm>& terms = hamiltonian.terms;
+  if (times.size() != 1 && times.size() != terms.size())
+    reject("an evolution of {} takes one time or one for each", counted(terms.size(), "term"));
+  const std::vector<bool> clashes = find_clashes(terms);
+  Observable rest;
+  std::vector<Expr> rest_times;
+  for (std::size_t i = 0; i < terms.size(); ++i) {
+    const Expr time = times[i % times.size()];
+    if (clashes[i]) {
+      rest.terms.push_back(terms[i]);
+      if (times.size() > 1 || rest_times.empty()) rest_times.push_back(time);
+    } else {
+      append_pauli_rotation(circuit, terms[i].pauli, circuit.angles.scale(2 * terms[i].weight, time),
+                            controls);
+    }
+  }
+  if (!rest.terms.empty())
+    append_quickest(circuit, evolution_of(std::move(rest), std::move(rest_times)), controls);
+}
+
+void append_quickest(Circuit& circuit, Transform transform, const Controls& controls) {
+  append_transform(circuit, std::move(transform), controls);
+  const Operation whole = circuit.operations.back();
+  if (whole.transform->qubits.size() > 2 || why_not_gates(circuit.angles, *whole.transform)) return;
+  circuit.operations.pop_back();
+  append_as_gates(whole, circuit);
+}
+
+}  // namespace qnag

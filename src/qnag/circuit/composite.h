@@ -1,0 +1,34 @@
+#pragma once
+
+// Operations that are no single gate, each appended in the form that runs fastest. Rotations and excitations
+// become one gate between CX gates, which cost the state vector nothing.
+
+#include <span>
+#include <vector>
+
+#include "qnag/circuit/transform.h"
+
+namespace qnag {
+
+/// exp(-i angle P / 2)
+void append_pauli_rotation(Circuit& circuit, const PauliProduct& pauli, Expr angle,
+                           const Controls& controls = {});
+
+struct Excitation {
+  std::vector<int> from;
+  std::vector<int> to;
+  std::vector<int> signs;  ///< the angle is negated where an odd number of these are 1
+};
+
+/// Turns the state in which `from` are 1 and `to` are 0 toward its opposite, as RY turns |0> toward |1>.
+void append_excitation(Circuit& circuit, const Excitation& excitation, Expr angle,
+                       const Controls& controls = {});
+
+/// exp(-i t H), exactly. `times` has t, or one for each term.
+void append_evolution(Circuit& circuit, const Observable& hamiltonian, std::span<const Expr> times,
+                      const Controls& controls = {});
+
+/// As gates if it is small enough to be faster so, and otherwise whole.
+void append_quickest(Circuit& circuit, Transform transform, const Controls& controls = {});
+
+}  // namespace qnag

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "qnag/circuit/state_readout.h"
+#include "qnag/engine/frame.h"
+#include "qnag/engine/stored_rows.h"
+
+namespace qnag {
+
+/// Takes state readouts from stored states. The frame must only permute, so that a stored amplitude is a true
+/// one but for its place and its sign.
+class StateReader {
+ public:
+  StateReader() = default;
+  StateReader(std::vector<StateReadout> readouts, const Frame& frame, const Span& support, int qubits);
+
+  [[nodiscard]] bool empty() const { return readouts_.empty(); }
+
+  /// Adds to the call's values. If the rows have a lambda, it also adds half the cotangent of each amplitude
+  /// there.
+  void read(const StoredRows& rows, const CallData& call) const;
+
+ private:
+  struct Row;
+
+  /// Calls `visit(place, true index, factor)`, where the true amplitude is the stored one times the factor.
+  template <class Visit>
+  void for_each_amplitude(const Row& row, const Visit& visit) const;
+
+  void read_probabilities(const StateReadout& readout, const Row& row) const;
+  void read_amplitudes(const Row& row) const;
+  void read_fidelity(const Amplitudes& target, const Row& row) const;
+  void read_matrix(const StateReadout& readout, const Row& row) const;
+
+  std::vector<StateReadout> readouts_;
+  int qubits_ = 0;
+  Mask origin_ = 0;          // the true index of stored index 0
+  std::vector<Mask> moves_;  // of the true index, for each stored bit
+  Mask negations_ = 0;       // moves of these qubits change the sign
+  Amplitude phase_ = 1;      // at the origin
+};
+
+}  // namespace qnag
