@@ -1,6 +1,6 @@
 """Fast training of quantum circuits with Nesterov accelerated gradient.
 
-Each framework has a module of its own, imported only when it is used: `qnag.qiskit`, `qnag.pennylane`,
+Each framework has a module of its own, imported only when it is used: `qnag.qiskit`, `qnag.pennylane`, `qnag.jax`,
 `qnag.torch`, and `qnag.sklearn`, whose estimators are also `qnag.QuantumClassifier` and `qnag.QuantumRegressor`.
 """
 
@@ -11,6 +11,8 @@ from ._core import Error, InputError, set_threads, version
 from .circuit import Angle, Circuit
 from .expectation import Estimate, Expectation
 from .jobs import descend, devices, maxcut, minimize, resume, train
+from .measurements import Fidelity, Kernel, Probabilities, State
+from .objectives import Objective
 from .observable import Observable
 from .result import History, Result, Step
 from .scipy import scipy_method
@@ -26,10 +28,15 @@ __all__ = [
     "Error",
     "Estimate",
     "Expectation",
+    "Fidelity",
     "History",
     "InputError",
+    "Kernel",
+    "Objective",
     "Observable",
+    "Probabilities",
     "Result",
+    "State",
     "Step",
     "descend",
     "devices",
@@ -47,6 +54,6 @@ Error.__module__ = InputError.__module__ = __name__
 def __getattr__(name: str) -> Any:
     if name in ("QuantumClassifier", "QuantumRegressor"):
         return getattr(importlib.import_module(".sklearn", __name__), name)
-    if name in ("pennylane", "qiskit", "sklearn", "torch"):
+    if name in ("jax", "pennylane", "qiskit", "sklearn", "torch"):
         return importlib.import_module(f".{name}", __name__)
     raise AttributeError(f"module 'qnag' has no attribute {name!r}")

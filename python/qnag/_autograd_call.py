@@ -1,47 +1,51 @@
-"""Quantities as one differentiable call of Autograd, which is PennyLane's default interface."""
+"""A call as one differentiable operation of Autograd, which is PennyLane's default interface."""
 
 from __future__ import annotations
 
-import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
-import numpy as np
 from autograd.extend import defvjp_argnums, primitive
 
-from ._derivatives import Quantities, vjp_of_vjp
+from ._call import Call
+from ._derivatives import along
 
 
 @primitive
-def run(quantities: Quantities, rows: Any, shared: Any) -> Any:
-    return quantities.values(np.asarray(rows), np.asarray(shared))
+def _values(*operands: Any, call: Call) -> Any:
+    return call.values(operands)
 
 
 @primitive
-def _gradient(quantities: Quantities, rows: Any, shared: Any, cotangents: Any) -> Any:
-    return quantities.vjp(np.asarray(rows), np.asarray(cotangents), np.asarray(shared))[1:]
+def _gradient(*arguments: Any, call: Call, wanted: Sequence[int]) -> Any:
+    """The arguments are the operands, and then the cotangents."""
+    return tuple(call.vjp(arguments[:-1], arguments[-1], wanted)[1:])
 
 
-def _run_backward(
-    wanted: tuple[int, ...], _values: Any, arguments: Any, _keywords: Any
+def _values_backward(
+    wanted: Sequence[int], _result: Any, operands: Any, keywords: Any
 ) -> Callable[[Any], Any]:
-    def backward(cotangents: Any) -> Any:
-        slopes = _gradient(*arguments, cotangents)
-        return [slopes[position - 1] for position in wanted]
-
-    return backward
+    return lambda cotangents: _gradient(*operands, cotangents, wanted=wanted, **keywords)
 
 
 def _gradient_backward(
-    wanted: tuple[int, ...], _slopes: Any, arguments: Any, _keywords: Any
+    asked: Sequence[int], _result: Any, arguments: Any, keywords: Any
 ) -> Callable[[Any], Any]:
-    def backward(directions: Any) -> Any:
-        values, vjp = (functools.partial(call, arguments[0]) for call in (run, _gradient))
-        slopes = vjp_of_vjp(values, vjp, np.asarray, arguments[1:], directions, arguments[0].start_parts)
-        return [slopes[position - 1] for position in wanted]
+    call, (*operands, cotangents) = keywords["call"], arguments
+    of_operands = [i for i in asked if i < len(operands)]
 
-    return backward
+    def both(moved: list[Any]) -> list[Any]:
+        slopes = _gradient(*moved, cotangents, call=call, wanted=of_operands) if of_operands else ()
+        return [*slopes, *([run(call, moved)] if len(operands) in asked else [])]
+
+    return lambda directions: along(
+        both, call, operands, dict(zip(keywords["wanted"], directions, strict=True))
+    )
 
 
-defvjp_argnums(run, _run_backward)
+defvjp_argnums(_values, _values_backward)
 defvjp_argnums(_gradient, _gradient_backward)
+
+
+def run(call: Call, operands: Sequence[Any]) -> Any:
+    return _values(*operands, call=call)

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pennylane as qml
 
 from ._core import InputError
-from ._tapes import append_gate, broken_up, gate_of
+from ._operations import Builder, Step
 from .circuit import Circuit
 
 
@@ -19,19 +19,6 @@ def _parameters_like(circuit: Circuit, name: str, example: Any) -> Any:
     for index in np.ndindex(angles.shape):
         angles[index] = circuit.parameter("_".join([name, *map(str, index)]))
     return angles[()]
-
-
-def _append(circuit: Circuit, operations: Iterable[Any]) -> None:
-    for operation in operations:
-        if isinstance(operation, qml.measurements.MidMeasureMP):
-            raise InputError("a circuit from PennyLane cannot measure before its end")
-        gate = gate_of(operation)
-        if gate is None:
-            _append(circuit, broken_up(operation))
-        else:
-            append_gate(
-                circuit._core, gate, [circuit._node_of(np.asarray(value).item()) for value in operation.data]
-            )
 
 
 def convert_function(function: Any, examples: Sequence[Any]) -> Circuit:
@@ -51,7 +38,7 @@ def convert_function(function: Any, examples: Sequence[Any]) -> Circuit:
     ]
     with qml.QueuingManager.stop_recording():
         try:
-            _append(circuit, record(*arguments).operations)
+            Builder(circuit, int).add_operations(record(*arguments).operations, Step("", ()))
         except (
             TypeError,
             AttributeError,

@@ -1,11 +1,12 @@
 from __future__ import annotations
 
+import functools
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from . import _core
+from ._call import Call
 from ._values import IDEAL, NOTHING, Array, Hardware
 from .circuit import Circuit
 from .observable import Observable
@@ -25,33 +26,23 @@ class Readouts:
         self.observables = list(observables)
         self.row_inputs = len(circuit.parameters) if row_inputs is None else row_inputs
         self._hardware = hardware
-        self._compiled: dict[bool, _core.Batch] = {}
 
-    def _run(self, rows: Array, shared: Array, cotangents: Array) -> tuple[Array, Array, Array]:
-        many = len(rows) > 1  # one row is fastest in another layout
-        if many not in self._compiled:
-            readouts = [observable._core for observable in self.observables]
-            self._compiled[many] = _core.Batch(
-                self.circuit._core, readouts, self.row_inputs, 32 if many else 1, self._hardware
-            )
-        inputs, shared, cotangents = (
-            np.ascontiguousarray(array, float) for array in (rows, shared, cotangents)
+    @functools.cached_property
+    def call(self) -> Call:
+        """Of a row's parameters, and the others."""
+        shapes = [(self.row_inputs,), (len(self.circuit.parameters) - self.row_inputs,)]
+        return Call(
+            self.circuit._core, shapes, [each._core for each in self.observables], hardware=self._hardware
         )
-        values, by_input, by_shared = self._compiled[many].run(len(rows), inputs, shared, cotangents)
-        return values.reshape(len(rows), len(self.observables)), by_input, by_shared
 
-    def values(self, rows: Array, shared: Array = NOTHING) -> Array:
-        return self._run(rows, shared, NOTHING)[0]
-
-    def vjp(self, rows: Array, cotangents: Array, shared: Array = NOTHING) -> tuple[Array, Array, Array]:
-        """The values, and the gradient of the sum of cotangent * value: by each row, and by the shared parameters."""
-        values, by_input, by_shared = self._run(rows, shared, cotangents)
-        return values, by_input.reshape(rows.shape), by_shared
+    def values(self, rows: Array) -> Array:
+        return self.call.values([rows, NOTHING])
 
     def jacobian(self, rows: Array) -> tuple[Array, Array]:
         """The values, and their derivatives indexed by row, observable and input."""
-        results = [self.vjp(rows, np.tile(unit, (len(rows), 1))) for unit in np.eye(len(self.observables))]
-        return results[0][0], np.stack([by_input for _, by_input, _ in results], axis=1)
+        units = np.eye(len(self.observables))
+        results = [self.call.vjp([rows, NOTHING], np.tile(unit, (len(rows), 1)), [0]) for unit in units]
+        return results[0][0], np.stack([by_input for _, by_input in results], axis=1)
 
     def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__ | {"_compiled": {}}
+        return {name: value for name, value in self.__dict__.items() if name != "call"}

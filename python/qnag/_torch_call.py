@@ -1,89 +1,139 @@
-"""Quantities as one differentiable call of PyTorch, which `torch.func` and `torch.vmap` can transform."""
+"""A call as one differentiable operation of PyTorch, which `torch.func` and `torch.vmap` can transform.
+
+An operand may also be a constant of NumPy's. The values are in double precision, on the first tensor's device.
+"""
 
 from __future__ import annotations
 
-import functools
 import inspect
+from collections.abc import Sequence
 from typing import Any
 
 import torch
 
-from ._core import Error
-from ._derivatives import Quantities, vjp_of_vjp
-from ._readouts import Readouts
+from ._call import Call
+from ._derivatives import Folded, along
 
 
-def _to_numpy(tensor: torch.Tensor) -> Any:
-    return tensor.detach().to("cpu", torch.float64).numpy()
+class _Job:
+    """Not a tuple, which `torch.func` would take apart."""
+
+    def __init__(self, call: Call, wanted: Sequence[int] = ()) -> None:
+        self.call, self.wanted = call, wanted
 
 
-def _mapped_first(size: int, axes: Any, tensors: Any) -> list[torch.Tensor]:
-    """Each tensor with the axis that `vmap` maps over in front. One that has none is repeated."""
-    return [
-        tensor.expand(size, *tensor.shape) if axis is None else tensor.movedim(axis, 0)
-        for axis, tensor in zip(axes, tensors, strict=True)
-    ]
+def _plain(operands: Sequence[Any]) -> list[Any]:
+    return [x.double().numpy(force=True) if isinstance(x, torch.Tensor) else x for x in operands]
 
 
-class _Call(torch.autograd.Function):
+def _saved(context: Any) -> list[Any]:
+    tensors = iter(context.saved_tensors)
+    return [next(tensors) if constant is None else constant for constant in context.constants]
+
+
+def _along(function: Any, call: Call, operands: list[Any], directions: dict[int, Any]) -> list[Any]:
+    return (
+        along(function, call, operands, {i: each.double() for i, each in directions.items()})
+        if directions
+        else []
+    )
+
+
+def _widened(operands: Sequence[Any]) -> list[Any]:
+    return [x.double() if isinstance(x, torch.Tensor) else x for x in operands]
+
+
+def _given(tangents: Sequence[Any]) -> dict[int, Any]:
+    return {i: tangent for i, tangent in enumerate(tangents) if tangent is not None}
+
+
+class _Operation(torch.autograd.Function):
     def __init_subclass__(cls) -> None:
         # PyTorch asks for it on every call, and working it out takes longer than a small circuit does.
         cls.forward.__signature__ = inspect.signature(cls.forward)
 
     @staticmethod
     def setup_context(context: Any, inputs: Any, output: Any) -> None:
-        context.quantities = inputs[0]
-        context.save_for_backward(*inputs[1:])
+        context.job, *arguments = inputs
+        context.constants = [None if isinstance(x, torch.Tensor) else x for x in arguments]
+        tensors = [x for x in arguments if isinstance(x, torch.Tensor)]
+        context.save_for_backward(*tensors)
+        context.save_for_forward(*tensors)
 
 
-class _Gradient(_Call):
-    """A node of its own, so that a loss that holds a gradient cannot take it for a constant."""
-
-    @staticmethod
-    def forward(
-        quantities: Quantities, rows: torch.Tensor, shared: torch.Tensor, cotangents: torch.Tensor
-    ) -> tuple[torch.Tensor, torch.Tensor]:
-        _, by_row, by_shared = quantities.vjp(_to_numpy(rows), _to_numpy(cotangents), _to_numpy(shared))
-        return torch.from_numpy(by_row).to(rows), torch.from_numpy(by_shared).to(shared)
+class _Gradient(_Operation):
+    """Of the operands and then the cotangents."""
 
     @staticmethod
-    def backward(context: Any, by_row: torch.Tensor, by_shared: torch.Tensor) -> tuple[Any, ...]:
-        if isinstance(context.quantities, Readouts):  # its parameters may enter any gates, in any expression
-            raise Error("QuantumLayer has no second derivatives, so its gradient cannot be differentiated")
-        values, vjp = (functools.partial(call.apply, context.quantities) for call in (_Values, _Gradient))
-        return None, *vjp_of_vjp(
-            values,
-            vjp,
-            by_row.new_tensor,
-            context.saved_tensors,
-            (by_row, by_shared),
-            context.quantities.start_parts,
+    def forward(job: _Job, *arguments: Any) -> tuple[torch.Tensor, ...]:
+        *operands, cotangents = _plain(arguments)
+        slopes = job.call.vjp(operands, cotangents, job.wanted)[1:]
+        return tuple(
+            torch.from_numpy(slope).to(arguments[i]) for i, slope in zip(job.wanted, slopes, strict=True)
         )
 
     @staticmethod
-    def vmap(info: Any, axes: Any, quantities: Quantities, *tensors: torch.Tensor) -> Any:
-        points = zip(*_mapped_first(info.batch_size, axes[1:], tensors), strict=True)
-        by_row, by_shared = zip(*(_Gradient.apply(quantities, *point) for point in points), strict=True)
-        return (torch.stack(by_row), torch.stack(by_shared)), (0, 0)
+    def backward(context: Any, *directions: torch.Tensor) -> tuple[Any, ...]:
+        call, (*operands, cotangents) = context.job.call, _widened(_saved(context))
+        asked = [i for i, is_asked in enumerate(context.needs_input_grad[1:-1]) if is_asked]
 
+        def both(moved: list[Any]) -> list[Any]:
+            return [
+                run(call, moved),
+                *(_Gradient.apply(_Job(call, asked), *moved, cotangents) if asked else ()),
+            ]
 
-class _Values(_Call):
+        by_cotangent, *slopes = _along(
+            both, call, operands, dict(zip(context.job.wanted, directions, strict=True))
+        )
+        by_operand = dict(zip(asked, slopes, strict=True))
+        return None, *map(by_operand.get, range(len(operands))), by_cotangent
+
     @staticmethod
-    def forward(quantities: Quantities, rows: torch.Tensor, shared: torch.Tensor) -> torch.Tensor:
-        values = quantities.values(_to_numpy(rows), _to_numpy(shared))
-        return torch.from_numpy(values).to(rows.device, torch.promote_types(rows.dtype, shared.dtype))
+    def jvp(context: Any, _job: None, *tangents: Any) -> tuple[Any, ...]:
+        job, saved = context.job, _saved(context)
+        *operands, cotangents = _widened(saved)
+        parts = [
+            _along(
+                lambda at: _Gradient.apply(job, *at, cotangents), job.call, operands, _given(tangents[:-1])
+            )
+        ]
+        parts.append([] if tangents[-1] is None else _Gradient.apply(job, *operands, tangents[-1]))
+        return tuple(
+            sum(terms[1:], terms[0]).to(saved[i])
+            for i, *terms in zip(job.wanted, *filter(None, parts), strict=True)
+        )
+
+    @staticmethod
+    def vmap(_info: Any, axes: Any, job: _Job, *arguments: Any) -> Any:
+        folded = Folded(torch, job.call, arguments, axes[1:], [*job.wanted, len(arguments) - 1])
+        slopes = _Gradient.apply(job, *folded.operands)
+        return tuple(map(folded.gradient, job.wanted, slopes)), (0,) * len(slopes)
+
+
+class _Values(_Operation):
+    @staticmethod
+    def forward(job: _Job, *operands: Any) -> torch.Tensor:
+        place = next((x.device for x in operands if isinstance(x, torch.Tensor)), None)
+        return torch.as_tensor(job.call.values(_plain(operands)), device=place)
 
     @staticmethod
     def backward(context: Any, cotangents: torch.Tensor) -> tuple[Any, ...]:
-        return None, *_Gradient.apply(context.quantities, *context.saved_tensors, cotangents)
+        wanted = [i for i, is_wanted in enumerate(context.needs_input_grad[1:]) if is_wanted]
+        slopes = _Gradient.apply(_Job(context.job.call, wanted), *_saved(context), cotangents)
+        by_operand = dict(zip(wanted, slopes, strict=True))
+        return None, *map(by_operand.get, range(len(context.constants)))
 
     @staticmethod
-    def vmap(info: Any, axes: Any, quantities: Quantities, rows: torch.Tensor, shared: torch.Tensor) -> Any:
-        all_rows, all_shared = _mapped_first(info.batch_size, axes[1:], (rows, shared))
-        if axes[2] is None:  # only the rows differ, so they are one batch
-            return run(quantities, all_rows.flatten(0, 1), shared).unflatten(0, all_rows.shape[:2]), 0
-        return torch.stack([run(quantities, *point) for point in zip(all_rows, all_shared, strict=True)]), 0
+    def jvp(context: Any, _job: None, *tangents: Any) -> Any:
+        call = context.job.call
+        return _along(lambda at: [run(call, at)], call, _widened(_saved(context)), _given(tangents))[0]
+
+    @staticmethod
+    def vmap(_info: Any, axes: Any, job: _Job, *operands: Any) -> Any:
+        folded = Folded(torch, job.call, operands, axes[1:])
+        return folded.values(run(job.call, folded.operands)), 0
 
 
-def run(quantities: Quantities, rows: torch.Tensor, shared: torch.Tensor) -> torch.Tensor:
-    return _Values.apply(quantities, rows, shared)
+def run(call: Call, operands: Sequence[Any]) -> torch.Tensor:
+    return _Values.apply(_Job(call), *operands)

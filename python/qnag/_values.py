@@ -26,6 +26,12 @@ def as_array(point: Point, names: Sequence[str]) -> Array:
     return np.ascontiguousarray(point, dtype=float)
 
 
+def as_rows(points: Array, names: Sequence[str]) -> Array:
+    if points.shape[-1] != len(names):
+        raise InputError(f"the circuit has {len(names)} parameters, but the points have shape {points.shape}")
+    return points.reshape(int(np.prod(points.shape[:-1])), len(names))
+
+
 def as_bounds(bounds: Any, size: int) -> tuple[Array, Array]:
     """From SciPy's `Bounds`, or a pair for each parameter in which None is no bound. Both are finite, for JSON."""
     largest = np.finfo(float).max

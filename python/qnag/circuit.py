@@ -8,12 +8,13 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from . import _core
-from ._gates import GateMethods
+from ._gates import GateMethods, Turn
 from ._values import Noise, Point, as_array, checked_shots, comes_from, hardware_of
 from .drawing import Drawing, draw
+from .observable import ObservableLike, as_observable
 
 if TYPE_CHECKING:
     from qiskit import QuantumCircuit
@@ -72,6 +73,10 @@ class Angle:
         return f"<Angle {self._circuit._core.print_angle(self._node)}>"
 
 
+def _conditions(controls: Sequence[int], zero_controls: Sequence[int]) -> list[tuple[int, bool]]:
+    return [(qubit, True) for qubit in controls] + [(qubit, False) for qubit in zero_controls]
+
+
 class Circuit(GateMethods):
     """Gates on qubits, with named parameters. Qubit 0 is the lowest bit, and gates mean what Qiskit's mean.
 
@@ -116,7 +121,7 @@ class Circuit(GateMethods):
 
         Each entry of the `arguments` becomes a parameter, in their order, so only their shapes matter.
         """
-        from ._functions import convert_function
+        from ._quantum_functions import convert_function
 
         return convert_function(function, arguments)
 
@@ -157,9 +162,72 @@ class Circuit(GateMethods):
     ) -> Self:
         """Appends a gate, given its angles and then its qubits. It acts where the controls are 1, or 0."""
         angles, _ = _core.gate_shape(gate) or (0, 0)
-        conditions = [(qubit, True) for qubit in controls] + [(qubit, False) for qubit in zero_controls]
+        conditions = _conditions(controls, zero_controls)
         nodes = [self._node_of(angle) for angle in arguments[:angles]]
         self._core.add_gate(gate, [*map(operator.index, arguments[angles:])], nodes, conditions, inverse)
+        return self
+
+    def evolve(
+        self,
+        hamiltonian: ObservableLike,
+        time: Turn,
+        *,
+        controls: Sequence[int] = (),
+        zero_controls: Sequence[int] = (),
+    ) -> Self:
+        """exp(-i time H), exactly. For one Pauli product, that is a rotation by twice the time."""
+        terms = as_observable(hamiltonian)._core.terms()
+        self._core.add_evolution(terms, [self._node_of(time)], _conditions(controls, zero_controls))
+        return self
+
+    def excite(
+        self, angle: Turn, occupied: Sequence[int], empty: Sequence[int], *, fermionic: bool = False
+    ) -> Self:
+        """Turns the state in which `occupied` are 1 and `empty` are 0 toward its opposite, as `ry` turns 0 toward 1.
+
+        If `fermionic`, it is exp(angle (T - T*) / 2) under Jordan and Wigner's mapping, where T is the product of a
+        creation operator for each of `empty` and then an annihilation operator for each of `occupied`, in that order.
+        """
+        own = [*map(operator.index, empty), *map(operator.index, occupied)]
+        signs, node = [], self._node_of(angle)
+        if fermionic:
+            signs = [
+                q for q in range(max(own, default=0)) if q not in own and sum(q < mode for mode in own) % 2
+            ]
+            ones, swaps = set(occupied), 0
+            for mode in reversed(own):
+                swaps += sum(q < mode for q in ones)
+                ones ^= {mode}
+            node = self._core.expression("-$0", [node]) if swaps % 2 else node
+        self._core.add_excitation(own[len(empty) :], own[: len(empty)], signs, node, [])
+        return self
+
+    def unitary(
+        self,
+        matrix: ArrayLike,
+        qubits: Sequence[int],
+        *,
+        controls: Sequence[int] = (),
+        zero_controls: Sequence[int] = (),
+    ) -> Self:
+        """A dense matrix. Bit i of its index is `qubits[i]`."""
+        entries = np.ascontiguousarray(matrix, complex)
+        self._core.add_entries(
+            False, [*map(operator.index, qubits)], entries, _conditions(controls, zero_controls)
+        )
+        return self
+
+    def load(self, amplitudes: ArrayLike | Sequence[Turn], qubits: Sequence[int] | None = None) -> Self:
+        """Puts qubits that no gate has touched, by default all, into this state. Bit i of its index is `qubits[i]`.
+
+        Numbers must be normalized. Parameters or angles among them make it a real state, which is normalized as it runs.
+        """
+        on = [*map(operator.index, range(self.qubits) if qubits is None else qubits)]
+        given: Any = amplitudes
+        if isinstance(given, list | tuple) and any(isinstance(each, Angle | str) for each in given):
+            self._core.add_amplitudes(on, [*map(self._node_of, given)])
+        else:
+            self._core.add_entries(True, on, np.ascontiguousarray(given, complex), [])
         return self
 
     def measure(self, qubit: int, bit: int) -> Circuit:

@@ -6,8 +6,9 @@ import numpy as np
 
 from . import _core
 from ._readouts import Readouts
-from ._values import Array, Noise, Point, as_array, checked_shots, hardware_of
+from ._values import IDEAL, Array, Noise, Point, as_array, as_rows, checked_shots, hardware_of
 from .circuit import Circuit, CircuitLike, as_circuit
+from .objectives import Objective, Readout
 from .observable import Observable, ObservableLike, as_observable
 
 
@@ -16,7 +17,7 @@ class Estimate(NamedTuple):
     std_error: float
 
 
-class Expectation:
+class Expectation(Objective):
     """An observable's expectation as a function of a circuit's parameters, compiled once.
 
     A point is an array in the order of `parameters`, or a mapping from their names. An array with more axes is
@@ -86,12 +87,10 @@ class Expectation:
             self._calls += 1
         return self._calls
 
-    def _rows(self, points: Array) -> Array:
-        if points.shape[-1] != len(self._names):
-            raise _core.InputError(
-                f"the circuit has {len(self._names)} parameters, but the points have shape {points.shape}"
-            )
-        return points.reshape(int(np.prod(points.shape[:-1])), points.shape[-1])
+    def _readout(self) -> Readout | None:
+        if self.shots:
+            raise _core.InputError("an Expectation with shots cannot be a part of a sum")
+        return Readout(self._circuit, self.observable._core) if self._hardware == IDEAL else None
 
     def estimate(self, point: Point = ()) -> Estimate:
         """The value at one point, with its standard error."""
@@ -104,17 +103,15 @@ class Expectation:
         points = as_array(point, self._names)
         if points.ndim == 1:
             return self._energy.value(points, self.shots, self.seed, self._next_call())[0]
-        rows = self._rows(points)
+        rows = as_rows(points, self._names)
         values = np.array([self.value(row) for row in rows]) if self.shots else self._batch.values(rows)
         return values.reshape(points.shape[:-1])
-
-    __call__ = value
 
     def value_and_gradient(self, point: Point) -> tuple[Any, Array]:
         points = as_array(point, self._names)
         if points.ndim == 1:
             return self._energy.value_and_gradient(points, self.shots, self.seed, self._next_call())
-        rows = self._rows(points)
+        rows = as_rows(points, self._names)
         if self.shots:
             pairs = [self.value_and_gradient(row) for row in rows]
             values, gradients = (

@@ -18,6 +18,7 @@ from ._sources import circuit_source, frame_source, graph_source
 from ._values import Array, Point, as_array, as_bounds, comes_from, noise_text
 from .circuit import as_circuit
 from .expectation import Expectation
+from .objectives import Objective
 from .result import Result, Step
 
 Callback = Callable[[Step], object]
@@ -154,7 +155,7 @@ def _minimize_expectation(
 
 
 def minimize(
-    objective: Expectation | ShotObjective | Callable[[Array], Any],
+    objective: Objective | ShotObjective | Callable[[Array], Any],
     x0: Point | str | None = None,
     *,
     jac: Callable[[Array], Any] | bool | None = None,
@@ -163,7 +164,7 @@ def minimize(
     callback: Callback | None = None,
     **keywords: Unpack[CircuitOptions],
 ) -> Result:
-    """Minimizes an `Expectation`, an objective on hardware, or any function of an array.
+    """Minimizes an `Expectation`, a sum of `Objective`s, an objective on hardware, or any function of an array.
 
     For a function, `jac` is its gradient, or True if it returns the value and the gradient together; with
     neither, the gradient comes from finite differences. `noisy` chooses steps that never compare two values.
@@ -174,13 +175,13 @@ def minimize(
     options: dict[str, Any] = {"init": x0} | checked("minimize", keywords, CircuitOptions)
     if bounds is not None:
         given = len(x0) if isinstance(x0, Mapping) else np.size(np.asarray(x0))
-        size = len(objective.parameters) if isinstance(objective, Expectation | ShotObjective) else given
+        size = len(objective.parameters) if isinstance(objective, Objective | ShotObjective) else given
         options["lower"], options["upper"] = (side.tolist() for side in as_bounds(bounds, size))
+    if isinstance(objective, Objective) and (jac is not None or noisy):
+        raise _core.InputError(
+            "an Expectation or other Objective has its own gradient and noise, so jac and noisy do not apply"
+        )
     if isinstance(objective, Expectation):
-        if jac is not None or noisy:
-            raise _core.InputError(
-                "an Expectation has its own gradient and noise, so jac and noisy do not apply"
-            )
         return _minimize_expectation(objective, callback, options)
 
     refused = ["out", "noise", "precision", "method", "device"] + (
@@ -190,6 +191,9 @@ def minimize(
         raise _core.InputError(f"{', '.join(misplaced)} can be used only with an Expectation")
     if isinstance(objective, ShotObjective):
         sample, names, circuits = objective.sample, objective.parameters, objective.circuits_for_gradient
+    elif isinstance(objective, Objective):
+        names, circuits = objective.parameters, None
+        sample = _sampler(objective.value_and_gradient, True, (len(names),))
     else:
         if x0 is None or isinstance(x0, str):
             raise _core.InputError("a function needs a starting point x0")

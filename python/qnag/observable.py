@@ -82,7 +82,7 @@ class Observable:
     @classmethod
     def from_pennylane(cls, operator: Any) -> Observable:
         """From an operator whose wires are whole numbers. Wire w is qubit w."""
-        from ._tapes import pauli_sentence
+        from ._measurements import pauli_sentence
 
         return cls((weight, word) for word, weight in pauli_sentence(operator).items())
 

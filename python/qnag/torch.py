@@ -49,8 +49,10 @@ class QuantumLayer(torch.nn.Module):
             raise InputError(
                 f"the layer takes {len(self.input_names)} inputs, but was given shape {tuple(x.shape)}"
             )
-        values = _torch_call.run(self._readouts, x.reshape(-1, x.shape[-1]), self.weight)
-        return values.reshape(*x.shape[:-1], values.shape[-1])
+        values = _torch_call.run(self._readouts.call, [x.reshape(-1, x.shape[-1]), self.weight])
+        return values.reshape(*x.shape[:-1], values.shape[-1]).to(
+            torch.promote_types(x.dtype, self.weight.dtype)
+        )
 
     def extra_repr(self) -> str:
         return f"{self._readouts.circuit!r}, inputs={len(self.input_names)}, outputs={len(self._readouts.observables)}"

@@ -1,12 +1,14 @@
-"""Under Autograd and PyTorch, the device is given the framework's own tensors."""
+"""Under Autograd, PyTorch and JAX, the device is given the framework's own tensors."""
 
+import jax
 import numpy as np
 import pennylane as qml
 import pytest
 import scipy.linalg
 import scipy.sparse
 import torch
-from qnag._tapes import GATES
+from differentiation import INTERFACES, interface_on, loss_of, on_both_devices, value_and_gradient
+from qnag._operations import GATES
 
 WIRES = ["a", 2, "c"]
 MATRIX = np.array([[0.3, 0.2 - 0.7j], [0.2 + 0.7j, -1.1]])
@@ -62,22 +64,7 @@ def every_gate(seed, measure):
     return model
 
 
-def loss_of(results):
-    entries = qml.math.concatenate([qml.math.reshape(result + 0j, (-1,)) for result in results])
-    weights = qml.math.convert_like(np.exp(1j * np.arange(len(entries))), entries)
-    return qml.math.sum(qml.math.real(entries * weights) ** 3)
-
-
-def value_and_gradient(interface, loss, point):
-    if interface == "autograd":
-        point = [qml.numpy.array(array) for array in point]
-        return np.concatenate([[loss(*point)], *map(np.ravel, qml.grad(loss)(*point))])
-    point = [torch.tensor(array, requires_grad=True) for array in point]
-    value = loss(*point)
-    return np.concatenate([[value.item()], *map(np.ravel, torch.autograd.grad(value, point))])
-
-
-@pytest.mark.parametrize("interface", ["autograd", "torch"])
+@pytest.mark.parametrize("interface", INTERFACES)
 @pytest.mark.parametrize("batch", [(), (3,)])
 @pytest.mark.parametrize("name", MEASUREMENTS)
 def test_every_measurement_has_default_qubits_gradient(name, batch, interface):
@@ -87,12 +74,13 @@ def test_every_measurement_has_default_qubits_gradient(name, batch, interface):
     found = []
     for device in ("qnag.qubit", "default.qubit"):
         node = qml.QNode(every_gate(seed, MEASUREMENTS[name]), qml.device(device, wires=WIRES))
-        found.append(value_and_gradient(interface, lambda *at, node=node: loss_of(node(*at)), point))
+        own = interface_on(device, interface)
+        found.append(value_and_gradient(own, lambda *at, node=node: loss_of(node(*at)), point))
     assert np.abs(found[1][1:]).max() > 1e-4
     assert np.allclose(*found, rtol=0, atol=1e-9)
 
 
-@pytest.mark.parametrize("interface", ["autograd", "torch"])
+@pytest.mark.parametrize("interface", INTERFACES)
 @pytest.mark.parametrize("name", ["variance", "probabilities", "state"])
 def test_second_derivatives_are_default_qubits(name, interface):
     def model(x, w):
@@ -105,6 +93,8 @@ def test_second_derivatives_are_default_qubits(name, interface):
     def slope_squared(node, x, w):
         if interface == "autograd":
             slopes = qml.grad(lambda *at: loss_of(node(*at)), argnums=[0, 1])(x, w)
+        elif interface == "jit":
+            slopes = jax.grad(lambda *at: loss_of(node(*at)), (0, 1))(x, w)
         else:
             slopes = torch.autograd.grad(loss_of(node(x, w)), (x, w), create_graph=True)
         return sum(qml.math.sum(slope**2) for slope in slopes)
@@ -169,10 +159,21 @@ def test_numpys_global_seed_fixes_the_samples():
     assert np.array_equal(draw(), draw())
 
 
-@pytest.mark.parametrize("apply", [lambda: qml.Projector([0], 0), lambda: qml.X(0) + qml.Z(0)])
-def test_what_is_not_unitary_is_not_taken_for_a_gate(apply):
-    node = qml.QNode(lambda: (qml.H(0), apply(), qml.probs(0))[2], qml.device("qnag.qubit"))
-    with pytest.raises(qml.exceptions.DeviceError, match="not a gate"):
+@pytest.mark.parametrize("apply", [lambda: qml.Hermitian(MATRIX, 0), lambda: qml.X(0) + qml.Z(0)])
+def test_a_matrix_that_is_not_unitary_is_applied_as_it_is(apply):
+    def model(t):
+        qml.RY(t[0], 0)
+        apply()
+        qml.CRX(t[1], [0, 2])
+        return (qml.probs(2),)
+
+    nodes = [qml.QNode(model, qml.device(device)) for device in ("qnag.qubit", "default.qubit")]
+    assert np.allclose(*(qml.jacobian(lambda t, n=n: n(t)[0])(qml.numpy.array([0.4, 1.1])) for n in nodes))
+
+
+def test_postselection_is_refused():
+    node = qml.QNode(lambda: (qml.H(0), qml.Projector([0], 0), qml.probs(0))[2], qml.device("qnag.qubit"))
+    with pytest.raises(qml.exceptions.DeviceError, match="postselection"):
         node()
 
 
@@ -187,21 +188,16 @@ def test_an_allocated_wire_is_a_fresh_one():
     assert np.allclose(node(), [0, np.cos(0.4)])
 
 
-def on_both_devices(model, interface, point):
-    nodes = [qml.QNode(model, qml.device(device, wires=WIRES)) for device in ("qnag.qubit", "default.qubit")]
-    return [value_and_gradient(interface, lambda *at, node=node: loss_of(node(*at)), point) for node in nodes]
-
-
-@pytest.mark.parametrize("interface", ["autograd", "torch"])
+@pytest.mark.parametrize("interface", INTERFACES)
 @pytest.mark.parametrize("name", ["sums", "variance", "probabilities", "state", "trained weights"])
-@pytest.mark.parametrize("features", [[0.5, 0.5, 0.5, 0.5], [0.5, -0.8, 0.3], [[1.0, 0, 0], [0.2, 0, -3]]])
+@pytest.mark.parametrize("features", [[1.0, 1, 1, 1], [0.5, -0.8, 0.3], [[1.0, 0, 0], [0.2, 0, -3]]])
 def test_a_loaded_state_has_a_gradient_even_at_zeros(features, name, interface):
     def model(features, x, w):
         qml.AmplitudeEmbedding(features, ["c", "a"], pad_with=0.0, normalize=True)
         return every_gate(len(features), MEASUREMENTS[name])(x, w)
 
     point = np.array(features), np.array([[0.3, 1.4], [-0.6, 0.1]]), np.array([0.9, 0.2, -1.7])
-    assert np.allclose(*on_both_devices(model, interface, point), rtol=0, atol=1e-9)
+    assert np.allclose(*on_both_devices(model, interface, point, WIRES), rtol=0, atol=1e-9)
 
 
 def test_the_hessian_through_a_loaded_state():
@@ -215,7 +211,7 @@ def test_the_hessian_through_a_loaded_state():
     assert np.abs(expected).min() > 1e-3 and np.allclose(found, expected, rtol=0, atol=1e-9)
 
 
-@pytest.mark.parametrize("interface", ["autograd", "torch"])
+@pytest.mark.parametrize("interface", INTERFACES)
 def test_a_sparse_matrix_has_the_dense_ones_gradient(interface):
     point, found = (np.array([[0.3, 1.4], [-0.6, 0.1]]), np.array([0.9, 0.2, -1.7])), []
     for device, matrix in [("qnag.qubit", sparse), ("default.qubit", dense)]:
@@ -227,7 +223,8 @@ def test_a_sparse_matrix_has_the_dense_ones_gradient(interface):
             ),
         )
         node = qml.QNode(model, qml.device(device, wires=WIRES))
-        found.append(value_and_gradient(interface, lambda *at, node=node: loss_of(node(*at)), point))
+        own = interface_on(device, interface)
+        found.append(value_and_gradient(own, lambda *at, node=node: loss_of(node(*at)), point))
     assert np.allclose(*found, rtol=0, atol=1e-9)
 
 
@@ -239,7 +236,7 @@ def test_a_sparse_state_is_prepared():
     assert np.isclose(node(), 0.36 - 0.64)
 
 
-@pytest.mark.parametrize("interface", ["autograd", "torch"])
+@pytest.mark.parametrize("interface", INTERFACES)
 def test_an_evolution_whose_terms_do_not_commute(interface):
     generator = qml.X("a") @ qml.Y(2) + 0.7 * qml.Z(2) + 0.2 * qml.X("c") @ qml.X(2) + 0.3 * qml.I("a")
     matrix = qml.matrix(generator, wire_order=WIRES)

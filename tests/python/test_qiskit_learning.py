@@ -2,17 +2,45 @@
 
 import copy
 import pickle
+import subprocess
+import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
-from qiskit import ClassicalRegister, QuantumCircuit, QuantumRegister
+import qiskit_algorithms as algorithms
+from qiskit import ClassicalRegister, QuantumCircuit, QuantumRegister, transpile
 from qiskit.circuit import Gate, Parameter, library
 from qiskit.primitives import BitArray, StatevectorEstimator
 from qiskit.primitives.containers.estimator_pub import EstimatorPub
-from qiskit.quantum_info import Pauli, SparseObservable, SparsePauliOp, random_clifford, random_unitary
-from qnag.qiskit import AdjointGradient, Estimator, Sampler
+from qiskit.quantum_info import (
+    Pauli,
+    SparseObservable,
+    SparsePauliOp,
+    Statevector,
+    random_clifford,
+    random_unitary,
+)
+from qiskit_algorithms import gradients
+from qiskit_algorithms.time_evolvers import variational
+from qiskit_machine_learning import kernels, optimizers, state_fidelities
+from qiskit_machine_learning.algorithms import QSVC, QSVR, VQC, PegasosQSVC
+from qiskit_machine_learning.kernels.algorithms import QuantumKernelTrainer
+from qiskit_machine_learning.neural_networks import SamplerQNN
+from qiskit_machine_learning.primitives import QMLSampler
+from qnag.qiskit import (
+    QGT,
+    AdjointGradient,
+    Estimator,
+    ExactSampler,
+    FidelityKernel,
+    Sampler,
+    SamplerGradient,
+)
 from qnag.qiskit.cache import converted
 from qnag.qiskit.fingerprint import fingerprint
+
+import qnag
 
 pytestmark = [
     pytest.mark.filterwarnings("ignore::DeprecationWarning"),
@@ -191,3 +219,181 @@ def test_primitives_pickle_after_a_run():
     estimator, gradient = pickle.loads(pickle.dumps((estimator, gradient)))
     assert estimator.run([(body(A), "XX", [0.3])]).result()[0].data.evs == value
     assert gradient.run(body(A), Pauli("XX"), [[0.3]]).result().gradients[0] == pytest.approx(np.cos(0.3))
+
+
+FEATURES, ANSATZ = library.zz_feature_map(3, reps=1), library.real_amplitudes(3, reps=1)
+ROWS = np.random.default_rng(0).normal(size=(8, 3))
+LABELS = (ROWS[:, 0] > 0).astype(int)
+WEIGHTS = np.linspace(0.1, 1, 6)
+
+
+def network(circuit, **options):
+    return SamplerQNN(
+        circuit=circuit, input_params=FEATURES.parameters, weight_params=ANSATZ.parameters, **options
+    )
+
+
+@pytest.mark.parametrize(
+    "options", [{"input_gradients": True}, {"interpret": lambda k: k % 3, "output_shape": 3}]
+)
+def test_sampler_qnn(options):
+    circuit = FEATURES.compose(ANSATZ)
+    ours = network(circuit, sampler=ExactSampler(), gradient=SamplerGradient(), **options)
+    stock = network(circuit, sampler=QMLSampler(shots=None), **options)
+    assert np.allclose(*(n.forward(ROWS[:2], WEIGHTS) for n in (ours, stock)))
+    for found, expected in zip(*(n.backward(ROWS[:2], WEIGHTS) for n in (ours, stock)), strict=True):
+        assert found is expected is None or np.allclose(found, expected)
+
+
+def test_each_row_has_its_own_outcomes_in_any_registers():
+    unitary = FEATURES.compose(ANSATZ)
+    circuit = unitary.copy()
+    circuit.add_register(ClassicalRegister(1, "low"), ClassicalRegister(2, "high"))
+    circuit.measure([2, 0, 1], [0, 1, 2])
+    expected = [
+        Statevector(unitary.assign_parameters([*row, *WEIGHTS])).probabilities([2, 0, 1]) for row in ROWS
+    ]
+    for sampler, error in [(ExactSampler(), 1e-10), (Sampler(seed=1, default_shots=10000), 0.02)]:
+        assert np.allclose(network(circuit, sampler=sampler).forward(ROWS, WEIGHTS), expected, atol=error)
+    low = ExactSampler().run([(circuit, [*ROWS[0], *WEIGHTS])]).result()[0].data.low
+    assert low.get_counts() == pytest.approx({"0": expected[0][::2].sum(), "1": expected[0][1::2].sum()})
+
+
+def test_sampler_gradients_follow_the_bits_and_the_parameters_asked_for():
+    readout = QuantumCircuit(3, 4)
+    readout.measure([1, 2, 0, 2], [0, 0, 1, 3])  # qubit 1 is overwritten, 2 is read twice, and bit 2 never
+    circuit = QuantumCircuit(3, 4).compose(ANSATZ)
+    circuit.append(readout.to_instruction(), range(3), range(4))
+    orders = [[4, 0], [1], [4, 0]]
+    points = [WEIGHTS, -WEIGHTS, 2 * WEIGHTS]
+    asked = [[ANSATZ.parameters[i] for i in order] for order in orders]
+    found = SamplerGradient().run([circuit] * 3, points, asked).result()
+    assert [metadata["parameters"] for metadata in found.metadata] == asked
+    for point, order, slopes in zip(points, orders, found.gradients, strict=True):
+        for shift, slope in zip(np.pi / 2 * np.eye(6)[order], slopes, strict=True):
+            ahead, behind = (
+                Statevector(ANSATZ.assign_parameters(point + side * shift)).probabilities([2, 0])
+                for side in (1, -1)
+            )
+            assert slope == pytest.approx(
+                dict(zip([0, 9, 2, 11], (ahead - behind) / 2, strict=True)), abs=1e-9
+            )
+
+
+def test_what_has_no_exact_probabilities_is_refused():
+    goes_on = body(A).measure_all(inplace=False)
+    goes_on.h(0)
+    for circuit, message in [(body(A), "measures nothing"), (goes_on, "final"), (branching(A), "final")]:
+        with pytest.raises(qnag.InputError, match=message):
+            SamplerGradient().run([circuit], [[1]])
+    with pytest.raises(qnag.InputError, match="1 parameters, but there are 2 values"):
+        SamplerGradient().run([goes_on], [[1, 2]])
+    laid_out = transpile(body(A), initial_layout=[1, 0], coupling_map=[[0, 1], [1, 0]])
+    with pytest.warns(UserWarning, match="layout"):
+        SamplerGradient().run([laid_out.measure_all(inplace=False)], [[1]])
+
+
+def test_vqc_trains_as_with_the_stock_sampler():
+    weights = []
+    for sampler, gradient in [
+        (ExactSampler(), SamplerGradient()),
+        (ExactSampler(), None),
+        (QMLSampler(shots=None), None),
+    ]:
+        optimizer = optimizers.GradientDescent(maxiter=2, learning_rate=0.1)
+        model = VQC(
+            feature_map=FEATURES, ansatz=ANSATZ, sampler=sampler, optimizer=optimizer, initial_point=WEIGHTS
+        )
+        model.neural_network.gradient = gradient or model.neural_network.gradient
+        weights.append(model.fit(ROWS[:4], LABELS[:4]).weights)
+    assert np.allclose(weights[:2], weights[2])
+
+
+@pytest.mark.parametrize("library_of", [state_fidelities, algorithms.state_fidelities])
+def test_compute_uncompute(library_of):
+    expected = kernels.FidelityStatevectorKernel(feature_map=FEATURES).evaluate(ROWS[:4], ROWS[4:]).diagonal()
+    for sampler, error in [(ExactSampler(), 1e-10), (Sampler(seed=1, default_shots=10000), 0.02)]:
+        job = library_of.ComputeUncompute(sampler).run([FEATURES] * 4, [FEATURES] * 4, ROWS[:4], ROWS[4:])
+        assert np.allclose(job.result().fidelities, expected, atol=error)
+
+
+def test_the_kernel_and_its_models():
+    both = FidelityKernel(feature_map=FEATURES), kernels.FidelityStatevectorKernel(feature_map=FEATURES)
+    for sides in [(ROWS,), (ROWS, ROWS), (ROWS[0], ROWS[1:4])]:
+        found, expected = (kernel.evaluate(*sides) for kernel in both)
+        assert found.shape == expected.shape
+        assert np.allclose(found, expected)
+    for kind, options in [(QSVC, {}), (QSVR, {}), (PegasosQSVC, {"num_steps": 10, "seed": 1})]:
+        models = [kind(quantum_kernel=kernel, **options).fit(ROWS, LABELS) for kernel in both]
+        models[0] = pickle.loads(pickle.dumps(models[0]))
+        assert np.allclose(*(model.predict(ROWS + 0.1) for model in models), atol=0.01)
+    with pytest.raises(ValueError):
+        both[0].evaluate(ROWS[:, :2])
+
+
+def test_a_trained_kernel():
+    last = Parameter("z")
+    circuit = QuantumCircuit(3)
+    circuit.ry(A, 0)
+    circuit.rx(last, 1)
+    circuit.compose(FEATURES, inplace=True)
+    results = [
+        QuantumKernelTrainer(
+            kind(feature_map=circuit, training_parameters=[last, A]),
+            optimizer=optimizers.NELDER_MEAD(maxfev=6),
+            initial_point=[0.4, 1],
+        ).fit(ROWS, LABELS)
+        for kind in (FidelityKernel, kernels.TrainableFidelityStatevectorKernel)
+    ]
+    assert np.allclose(*(result.quantum_kernel.evaluate(ROWS) for result in results))
+
+
+TURNS = library.efficient_su2(3, reps=1)
+POINT = np.linspace(0.1, 2, 12)
+
+
+@pytest.mark.parametrize("part", gradients.DerivativeType)
+def test_each_part_of_the_tensor_and_of_the_gradient(part):
+    asked = [[TURNS.parameters[i] for i in (10, 2, 7, 4)]]
+    for phase_fix in (True, False):
+        options = {"phase_fix": phase_fix, "derivative_type": part}
+        both = QGT(**options), gradients.LinCombQGT(StatevectorEstimator(), **options)
+        assert np.allclose(*(qgt.run([TURNS], [POINT], asked).result().qgts for qgt in both))
+    both = (
+        AdjointGradient(derivative_type=part.value),
+        gradients.LinCombEstimatorGradient(StatevectorEstimator(), derivative_type=part),
+    )
+    assert np.allclose(*(g.run([TURNS], [ISING], [POINT], asked).result().gradients for g in both))
+
+
+def test_the_fisher_information():
+    both = QGT(), gradients.ReverseQGT()
+    assert np.allclose(*(gradients.QFI(qgt).run([TURNS] * 2, [POINT, -POINT]).result().qfis for qgt in both))
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+@pytest.mark.parametrize(
+    ("evolver", "principle", "part"),
+    [
+        (algorithms.VarQITE, variational.ImaginaryMcLachlanPrinciple, "real"),
+        (algorithms.VarQRTE, variational.RealMcLachlanPrinciple, "imag"),
+    ],
+)
+def test_variational_time_evolution(evolver, principle, part):
+    ansatz, problem = library.efficient_su2(3, reps=0), algorithms.TimeEvolutionProblem(ISING, 0.1)
+    found, expected = (
+        evolver(ansatz, POINT[:6], p, num_timesteps=2).evolve(problem).parameter_values
+        for p in (principle(QGT(), AdjointGradient(derivative_type=part)), principle())
+    )
+    assert np.allclose(found, expected)
+
+
+def test_only_the_kernel_needs_the_other_libraries():
+    script = f"""
+import sys
+sys.path.insert(0, {str(Path(qnag.__file__).parents[1])!r})
+sys.modules.update(qiskit_algorithms=None, qiskit_machine_learning=None)
+from qnag.qiskit import *
+AdjointGradient(), ExactSampler(), SamplerGradient(), QGT()
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)

@@ -27,14 +27,29 @@ def test_values_in_single_precision_tensors():
     assert torch.allclose(layer(x), torch.cos(x + layer.weight), atol=1e-6)
 
 
-def test_a_second_derivative_raises():
-    layer = QuantumLayer(qnag.Circuit(1).ry("x", 0).ry("w", 0))
+def test_second_derivatives_and_forward_mode():
+    circuit = qnag.Circuit(2).ry("x", 0).rx("w", 1).cx(0, 1)
+    layer = QuantumLayer(circuit.ry(40 * circuit.parameter("x") - circuit.parameter("w"), 1)).double()
+    x = torch.tensor([[0.5], [0.1]], dtype=torch.float64, requires_grad=True)
+
+    def call(rows, weight):
+        return torch.func.functional_call(layer, {"weight": weight}, rows)
+
+    assert torch.autograd.gradcheck(call, (x, layer.weight), check_forward_ad=True)
+    assert torch.autograd.gradgradcheck(call, (x, layer.weight), check_fwd_over_rev=True)
+    plain = QuantumLayer(qnag.Circuit(1).ry("x", 0).ry("w", 0)).double()
+    hessian = torch.func.hessian(lambda rows: plain(rows[:, None]).sum())(x[:, 0])
+    assert torch.allclose(hessian, torch.diag(-torch.cos(x[:, 0] + plain.weight)), rtol=0, atol=1e-11)
+
+
+def test_a_second_derivative_through_a_nonlinear_angle_raises():
+    circuit = qnag.Circuit(1)
+    layer = QuantumLayer(circuit.ry(circuit.parameter("x") ** 2, 0).ry("w", 0))
     x = torch.tensor([[0.5]], requires_grad=True)
-    y = layer(x)
-    (slope,) = torch.autograd.grad(y.sum(), x, create_graph=True)
-    assert slope.item() == pytest.approx(-torch.sin(x + layer.weight).item(), abs=1e-6)
+    (slope,) = torch.autograd.grad(layer(x).sum(), x, create_graph=True)
+    assert slope.item() == pytest.approx(-torch.sin(x**2 + layer.weight).item(), abs=1e-6)
     with pytest.raises(RuntimeError, match="second derivatives"):
-        (slope**2 + y**2).sum().backward()
+        (slope**2).sum().backward()
 
 
 def test_torch_func_and_vmap():

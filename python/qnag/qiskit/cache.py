@@ -6,12 +6,15 @@ import threading
 import weakref
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any, TypeVar
 
 from qiskit import QuantumCircuit
 from qiskit.circuit import Parameter
 
+import qnag
+
 from .._readouts import Readouts
+from .._recent import Recent
 from .._values import Hardware
 from ..circuit import Circuit
 from ..observable import Observable
@@ -19,20 +22,6 @@ from .convert import convert_circuit, convert_observable
 from .fingerprint import fingerprint
 
 T = TypeVar("T")
-
-
-class Recent(Generic[T]):
-    """The values last asked for. Keys are only compared, which is much quicker than hashing a circuit's."""
-
-    def __init__(self, size: int) -> None:
-        self._size = size
-        self._entries: list[tuple[Any, T]] = []
-
-    def get(self, key: Any, make: Callable[[], T]) -> T:
-        # The list is replaced and never changed, so a race between threads can only lose an entry.
-        entry = next((entry for entry in self._entries if entry[0] == key), None) or (key, make())
-        self._entries = [entry, *(other for other in self._entries if other is not entry)][: self._size]
-        return entry[1]
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,15 +71,14 @@ class Plans:
         cls._shared = weakref.ref(plans)
         return plans
 
-    def get(self, kind: Callable[..., T], circuit: Converted, *arguments: Any) -> T:
-        """`kind(circuit, *arguments)`, made once."""
-        return self._get(circuit, (kind, arguments), lambda: kind(circuit.circuit, *arguments))
-
     def readouts(self, circuit: Converted, observables: Sequence[Observable], hardware: Hardware) -> Readouts:
         key = [*map(id, observables)], hardware  # the plan keeps them alive
-        return self._get(circuit, key, lambda: Readouts(circuit.circuit, observables, hardware=hardware))
+        return self.get(circuit, key, lambda: Readouts(circuit.circuit, observables, hardware=hardware))
 
-    def _get(self, circuit: Converted, key: Any, make: Callable[[], T]) -> T:
+    def state(self, circuit: Converted) -> qnag.State:
+        return self.get(circuit, qnag.State, lambda: qnag.State(circuit.circuit))
+
+    def get(self, circuit: Converted, key: Any, make: Callable[[], T]) -> T:
         # A plan works in its own memory, so two threads must not run the same one.
         plans: Recent[T] = self._by_circuit.get((circuit, threading.get_ident()), lambda: Recent(16))
         return plans.get(key, make)

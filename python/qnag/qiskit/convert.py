@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import itertools
-import warnings
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -22,14 +20,15 @@ from qiskit.circuit import (
     Instruction,
     InverseModifier,
     Measure,
-    ParameterExpression,
     Reset,
 )
 from qiskit.circuit.library import (
     CCZGate,
+    HamiltonianGate,
     Initialize,
     PauliEvolutionGate,
     PermutationGate,
+    StatePreparation,
     UnitaryGate,
     get_standard_gate_name_mapping,
 )
@@ -38,9 +37,10 @@ from qiskit.quantum_info import Clifford, SparseObservable, SparsePauliOp
 from qiskit.transpiler.passes import HighLevelSynthesis
 
 from .. import _core
+from .._values import comes_from
 from ..circuit import Circuit
 from ..observable import Observable
-from .angles import angle_node
+from .angles import angle_node, is_trained
 
 _RENAMED = {"global_phase": "gphase", "rcccx": "rc3x", "c3sx": "c3sqrtx"}
 _TABLE_GATES = {
@@ -48,7 +48,6 @@ _TABLE_GATES = {
     for name, gate in get_standard_gate_name_mapping().items()
     if _core.gate_shape(_RENAMED.get(name, name))
 }
-_MOST_EXACT_EVOLUTION_QUBITS = 7
 
 
 @dataclass(frozen=True)
@@ -69,12 +68,26 @@ class _Place:
 def _holds_evolution(operation: Any) -> bool:
     if isinstance(operation, AnnotatedOperation):
         return _holds_evolution(operation.base_op)
-    if isinstance(operation, PauliEvolutionGate):
+    if isinstance(operation, PauliEvolutionGate | HamiltonianGate):
         return True
     is_composite = (
         getattr(operation, "base_class", None) in (Gate, Instruction) and operation.definition is not None
     )
     return is_composite and any(_holds_evolution(item.operation) for item in operation.definition.data)
+
+
+def _loaded_amplitudes(operation: Any) -> list[Any] | None:
+    """Those of an instruction that prepares a given vector from zeros."""
+    if isinstance(operation, Initialize):
+        operation = operation._stateprep
+    if isinstance(operation, StatePreparation):
+        return (
+            None if operation._inverse or operation._from_label or operation._from_int else operation.params
+        )
+    is_features = type(operation).__name__ == "ParameterizedInitialize" and comes_from(
+        "qiskit_machine_learning", operation
+    )
+    return operation.params if is_features else None
 
 
 class _Converter:
@@ -89,15 +102,20 @@ class _Converter:
     def gate(
         self, name: str, qubits: list[int], angles: list[Any], place: _Place, inverse: bool = False
     ) -> None:
-        nodes = [angle_node(angle, self.target, self.nodes) for angle in angles]
-        self.core.add_gate(name, qubits, nodes, place.controls, inverse)
-        self.touched.update(qubits)
+        self.core.add_gate(name, qubits, [*map(self.node, angles)], place.controls, inverse)
+        self.touch(place)
+
+    def node(self, angle: Any) -> int:
+        return angle_node(angle, self.target, self.nodes)
+
+    def touch(self, place: _Place) -> None:
+        self.touched.update(place.qubits, (qubit for qubit, _ in place.controls))
 
     def circuit(self, source: QuantumCircuit, place: _Place) -> None:
         qubits = dict(zip(source.qubits, place.qubits, strict=True))
         bits = dict(zip(source.clbits, place.bits, strict=True))
         if source.global_phase != 0:
-            self.gate("gphase", [], [source.global_phase], place)
+            self.gate("gphase", [], [source.global_phase], _Place([], [], place.controls))
         for item in source.data:
             inner = _Place([qubits[q] for q in item.qubits], [bits[b] for b in item.clbits], place.controls)
             if isinstance(item.operation, IfElseOp):
@@ -132,9 +150,19 @@ class _Converter:
                 self.core.mark_as_one_gate(first, written_on)
 
     def composite(self, operation: Any, place: _Place) -> None:
-        if isinstance(operation, PauliEvolutionGate):
-            self.evolution(operation, place)
+        amplitudes = _loaded_amplitudes(operation)
+        if amplitudes is not None and not place.controls and self.touched.isdisjoint(place.qubits):
+            self.load(amplitudes, place)
+        elif isinstance(operation, PauliEvolutionGate):
+            self.evolution(operation.operator, operation.params[0], place)
+        elif isinstance(operation, HamiltonianGate):
+            self.dense_evolution(operation.params[0], operation.params[1], place)
+        elif isinstance(operation, UnitaryGate):
+            self.unitary(operation.params[0], place)
         elif (
+            isinstance(operation, ControlledGate)
+            and isinstance(operation.base_gate, UnitaryGate | HamiltonianGate)
+        ) or (
             isinstance(operation, ControlledGate)
             and not isinstance(operation, CCZGate)  # noise follows its standard definition
             and operation.num_qubits == operation.num_ctrl_qubits + operation.base_gate.num_qubits
@@ -150,6 +178,10 @@ class _Converter:
             holder = QuantumCircuit(operation.num_qubits)
             holder.append(operation, holder.qubits)
             self.circuit(HighLevelSynthesis(qubits_initially_zero=False)(holder), place)
+        elif amplitudes is not None and any(map(is_trained, amplitudes)):
+            raise _core.InputError(
+                "amplitudes that are parameters can be loaded only on unused qubits, with no control"
+            )
         elif getattr(operation, "definition", None) is not None:
             self.circuit(operation.definition, place)
         else:
@@ -190,48 +222,46 @@ class _Converter:
             self.circuit(operation.blocks[1], place)
         self.core.end_skip(skip)
 
-    def evolution(self, gate: PauliEvolutionGate, place: _Place) -> None:
+    def load(self, amplitudes: list[Any], place: _Place) -> None:
+        if {*map(type, amplitudes)} - {complex, float} and any(map(is_trained, amplitudes)):
+            self.core.add_amplitudes(place.qubits, [*map(self.node, amplitudes)])
+        else:
+            state = np.array(amplitudes, complex)
+            self.core.add_entries(True, place.qubits, state / (np.linalg.norm(state) or 1), [])
+        self.touch(place)
+
+    def unitary(self, matrix: Any, place: _Place) -> None:
+        self.core.add_entries(False, place.qubits, np.ascontiguousarray(matrix, complex), place.controls)
+        self.touch(place)
+
+    def dense_evolution(self, hamiltonian: Any, time: Any, place: _Place) -> None:
+        """V exp(-i t D) V*, where D is a sum of Z products."""
+        energies, basis = np.linalg.eigh(hamiltonian)
+        if not is_trained(time):
+            return self.unitary(basis * np.exp(-1j * float(time) * energies) @ basis.conj().T, place)
+        self.unitary(basis.conj().T, place)
+        self.evolution(SparsePauliOp.from_operator(np.diag(energies), atol=1e-300, rtol=0), time, place)
+        return self.unitary(basis, place)
+
+    def evolution(self, operator: Any, time: Any, place: _Place) -> None:
         """exp(-i t H) exactly, as Qiskit's reference primitives compute it, and not by the gate's product formula."""
-        parts = gate.operator if isinstance(gate.operator, list) else [gate.operator]
-        parts = [
+        parts = operator if isinstance(operator, list) else [operator]
+        sums = [
             SparsePauliOp.from_sparse_observable(p) if isinstance(p, SparseObservable) else p for p in parts
         ]
-        operator = SparsePauliOp.sum(parts)
-        if all(a.commutes(b) for a, b in itertools.combinations(operator.paulis, 2)):
-            self.rotations(operator, gate.params[0], place)
-        elif gate.num_qubits <= _MOST_EXACT_EVOLUTION_QUBITS and operator.coeffs.dtype != object:
-            energies, basis = np.linalg.eigh(operator.to_matrix())
-            self.instruction(UnitaryGate(basis.conj().T), place)
-            self.rotations(
-                SparsePauliOp.from_operator(np.diag(energies), atol=1e-14, rtol=0), gate.params[0], place
+        listed = [term for part in sums for term in part.to_sparse_list()]
+        has_trained_weights = any(is_trained(weight) for _, _, weight in listed)
+        terms = [
+            (
+                1.0 if has_trained_weights else complex(weight).real,
+                letters,
+                [place.qubits[i] for i in indices],
             )
-            self.instruction(UnitaryGate(basis), place)
-        else:
-            warnings.warn(
-                f"{gate.label} has terms that do not commute: it runs by its product formula", stacklevel=2
-            )
-            self.circuit(gate.definition, place)
-
-    def rotations(self, operator: SparsePauliOp, time: Any, place: _Place) -> None:
-        free = replace(place, controls=())  # the basis changes cancel where the controls are not met
-        for letters, indices, weight in operator.to_sparse_list():
-            angle = 2 * (weight if isinstance(weight, ParameterExpression) else float(weight.real)) * time
-            qubits = [place.qubits[i] for i in indices]
-            native = f"r{letters.lower()}"
-            if not qubits:
-                self.gate("gphase", [], [-angle / 2], place)
-            elif _core.gate_shape(native) == (1, len(qubits)):
-                self.gate(native, qubits, [angle], place)
-            else:
-                turns = [
-                    ({"X": "h", "Y": "sx"}[p], [q]) for p, q in zip(letters, qubits, strict=True) if p != "Z"
-                ]
-                ladder = turns + [("cx", [q, qubits[-1]]) for q in qubits[:-1]]
-                for name, on in ladder:
-                    self.gate(name, on, [], free)
-                self.gate("rz", qubits[-1:], [angle], place)
-                for name, on in reversed(ladder):
-                    self.gate(name, on, [], free, inverse=True)
+            for letters, indices, weight in listed
+        ]
+        times = [weight * time for _, _, weight in listed] if has_trained_weights else [time]
+        self.core.add_evolution(terms, [*map(self.node, times)], place.controls)
+        self.touch(place)
 
 
 def convert_circuit(source: QuantumCircuit) -> Circuit:

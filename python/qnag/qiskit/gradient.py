@@ -4,33 +4,68 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 from qiskit import QuantumCircuit
 from qiskit.primitives import PrimitiveJob
 from qiskit.providers import Options
+from qiskit.quantum_info import SparsePauliOp
 from qiskit.quantum_info.operators.base_operator import BaseOperator
 
+from .._core import InputError
 from .._values import Array, hardware_of
 from .batches import Batch, in_batches
 from .cache import Plans, observable_of
+from .primitives import Estimator
 from .results import finished_job
 
 
 @dataclass(frozen=True)
 class GradientResult:
-    """The fields of both libraries' results: qiskit-algorithms has `precision`, and machine learning `options`."""
+    """The fields of both libraries' results: qiskit-algorithms has `precision` or `shots`, the other `options`."""
 
     gradients: list[Any]
     metadata: list[dict[str, Any]]
     precision: float = 0.0
+    shots: None = None
     options: Options = field(default_factory=Options)
 
 
-class AdjointGradient:
-    """Exact, noiseless gradients, as the `gradient` of qiskit-algorithms and of qiskit-machine-learning."""
+class Derivative:
+    """Which part of a complex derivative is wanted. The algorithms set it, and compare it with their own enum."""
 
-    def __init__(self, *, device: str = "cpu") -> None:
+    _part: str
+
+    @property
+    def derivative_type(self) -> Any:
+        from qiskit_algorithms.gradients import DerivativeType
+
+        return DerivativeType(self._part)
+
+    @derivative_type.setter
+    def derivative_type(self, kind: Any) -> None:
+        part = getattr(kind, "value", kind)
+        if part not in ("real", "imag", "complex"):
+            raise InputError(f"derivative_type is {kind!r}, but must be 'real', 'imag' or 'complex'")
+        self._part = part
+
+    _derivative_type = derivative_type
+
+
+class AdjointGradient(Derivative):
+    """Exact, noiseless gradients, as the `gradient` of qiskit-algorithms and of qiskit-machine-learning.
+
+    The gradient is the real part of 2<state|observable|derivative of state>. Real time evolution takes the other.
+    """
+
+    def __init__(self, *, derivative_type: Any = "real", device: str = "cpu") -> None:
+        self.derivative_type = derivative_type
         self.device = device
         self._plans = Plans.shared()
+
+    @property
+    def _estimator(self) -> Estimator:
+        """McLachlan's principles take their energies from it."""
+        return Estimator(device=self.device)
 
     def run(
         self,
@@ -45,7 +80,19 @@ class AdjointGradient:
         found = in_batches(self._differentiate, circuits, parameter_values, parameters, observables)
         return finished_job(GradientResult(*found))
 
-    def _differentiate(self, batch: Batch) -> Array:
+    def _differentiate(self, batch: Batch) -> Any:
+        if self._part == "complex":
+            return self._real(batch) + 1j * self._imaginary(batch)
+        return self._real(batch) if self._part == "real" else self._imaginary(batch)
+
+    def _imaginary(self, batch: Batch) -> Array:
+        terms = [("".join(on.values()), list(on), w) for w, on in observable_of(batch.observable).terms]
+        matrix = SparsePauliOp.from_sparse_list(terms, batch.source.num_qubits).to_matrix(sparse=True)
+        state = self._plans.state(batch.circuit)
+        cotangents = 2j * (matrix @ state.value(batch.rows).T).T
+        return np.asarray(state.vjp(batch.rows, cotangents))[:, batch.columns]
+
+    def _real(self, batch: Batch) -> Array:
         observables, hardware = [observable_of(batch.observable)], hardware_of(device=self.device)
         _, jacobian = self._plans.readouts(batch.circuit, observables, hardware).jacobian(batch.rows)
         return jacobian[:, 0, batch.columns]

@@ -12,7 +12,7 @@ from .._values import Array, Noise, hardware_of
 from ..circuit import Circuit
 from .cache import Plans
 from .pubs import Observables, Sweep, estimator_pubs, sampler_pubs
-from .results import Shots, ShotsResult, job_of_pubs
+from .results import Registers, SamplerResult, Shots, job_of_pubs
 
 
 def _numbered(shape: tuple[int, ...]) -> NDArray[np.int_]:
@@ -73,7 +73,7 @@ class Sampler(BaseSamplerV2):
         shots = self.default_shots if shots is None else shots
         return job_of_pubs(self._run_pub(*pub) for pub in sampler_pubs(pubs, shots))
 
-    def _run_pub(self, sweep: Sweep, shots: int) -> ShotsResult:
+    def _run_pub(self, sweep: Sweep, shots: int) -> SamplerResult:
         source, circuit, rows = sweep.source, sweep.circuit.circuit, sweep.rows
         places = {r.name: [source.find_bit(bit).index for bit in r] for r in source.cregs}
         packed = {
@@ -89,7 +89,7 @@ class Sampler(BaseSamplerV2):
             for name, array in packed.items()
         }
         metadata = {"shots": shots, "circuit_metadata": source.metadata}
-        return ShotsResult(DataBin(**registers, shape=sweep.shape), metadata=metadata)
+        return SamplerResult(Registers(**registers, shape=sweep.shape), metadata=metadata)
 
     def _draw(self, circuit: Circuit, point: Array, shots: int) -> tuple[NDArray[np.bool_], NDArray[np.int_]]:
         """The bits of each distinct outcome, and which outcome each shot gave."""

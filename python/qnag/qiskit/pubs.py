@@ -13,9 +13,10 @@ from qiskit.primitives.containers import BindingsArray, ObservablesArray
 from qiskit.primitives.containers.estimator_pub import EstimatorPub
 from qiskit.primitives.containers.sampler_pub import SamplerPub
 
+from .._recent import Recent
 from .._values import Array
 from ..observable import Observable
-from .cache import Converted, Recent, converted, observable_of
+from .cache import Converted, converted, observable_of
 from .fingerprint import fingerprint
 
 

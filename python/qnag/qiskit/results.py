@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future
+from functools import cached_property
 from typing import Any
 
 from qiskit.primitives import BitArray, DataBin, PrimitiveJob, PrimitiveResult, SamplerPubResult
@@ -22,7 +23,18 @@ def job_of_pubs(results: Iterable[Any]) -> PrimitiveJob:
     return finished_job(PrimitiveResult(list(results), metadata={"version": 2}))
 
 
+def outcome_registers(names: Iterable[str]) -> list[str]:
+    """Those that `SamplerQNN` reads an outcome from, lowest bits first."""
+    names = list(names)
+    return ["meas"] if "meas" in names else names
+
+
 class Shots(BitArray):
+    @staticmethod
+    def concatenate_bits(bit_arrays: Sequence[BitArray]) -> Shots:
+        joined = BitArray.concatenate_bits(bit_arrays)
+        return Shots(joined.array, joined.num_bits)
+
     def _get_counts(self, *, loc: Any, converter: Callable[[bytes], Any]) -> dict[Any, int]:
         rows = self.array if loc is None else self.array[loc]
         if not rows.size:
@@ -33,10 +45,22 @@ class Shots(BitArray):
         return dict(counts)
 
 
-class ShotsResult(SamplerPubResult):
-    data: DataBin
+class Registers(DataBin):
+    @cached_property
+    def _outcomes(self) -> Any:
+        return self.joined(outcome_registers(self))
 
-    def join_data(self, names: Iterable[str] | None = None) -> Shots:
-        is_one = names is None and len(self.data) == 1
-        joined = next(iter(self.data.values())) if is_one else super().join_data(names)
-        return Shots(joined.array, joined.num_bits)
+    def joined(self, names: Iterable[str]) -> Any:
+        registers = [self[name] for name in names]
+        return registers[0] if len(registers) == 1 else registers[0].concatenate_bits(registers)
+
+    def get_counts(self, loc: Any = None) -> Any:
+        """`SamplerQNN` looks for this first. Without it, it pools the rows unless the register is `meas`."""
+        return self._outcomes.get_int_counts(loc)
+
+
+class SamplerResult(SamplerPubResult):
+    def join_data(self, names: Iterable[str] | None = None) -> Any:
+        names = list(self.data if names is None else names)
+        is_valid = names and all(name in self.data for name in names)
+        return self.data.joined(names) if is_valid else super().join_data(names)

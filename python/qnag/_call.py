@@ -1,0 +1,69 @@
+"""A circuit's readouts as one operation on arrays, which is what every framework differentiates."""
+
+from __future__ import annotations
+
+import functools
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from . import _core
+from ._values import IDEAL, NOTHING, Array, Hardware
+
+Shape = tuple[int, ...]
+
+
+class Call:
+    """Real operands to `width` real values.
+
+    The operands of `shapes` are the circuit's inputs in turn. Those of `array_shapes` follow: they are its arrays, with
+    real and imaginary parts on the last axis. An operand with one more axis in front differs by row, and then so do the
+    values.
+    """
+
+    def __init__(
+        self,
+        circuit: _core.Circuit,
+        shapes: Sequence[Shape],
+        readouts: Sequence[_core.Observable] = (),
+        state_readouts: Sequence[_core.StateReadout] = (),
+        *,
+        array_shapes: Sequence[Shape] = (),
+        hardware: Hardware = IDEAL,
+    ) -> None:
+        self._circuit = circuit
+        self._sizes = [math.prod(shape) for shape in shapes]
+        self.shapes = [*shapes, *array_shapes]
+        self._function = _core.Function(
+            circuit, self._sizes, [*map(len, self.shapes)], readouts, state_readouts, hardware
+        )
+        self.width = self._function.width
+
+    def __repr__(self) -> str:
+        return f"<qnag circuit of {self._circuit.qubits} qubits>"
+
+    @functools.cached_property
+    def frequencies(self) -> list[Array]:
+        """For each number of each operand, a bound on the frequencies that the values have in it."""
+        of_inputs = np.split(self._circuit.frequencies(), np.cumsum(self._sizes, dtype=int))[:-1]
+        return [*of_inputs, *(np.ones(1) for _ in self.shapes[len(of_inputs) :])]
+
+    @functools.cached_property
+    def number(self) -> int:
+        """By which a compiled JAX program finds it."""
+        return self._function.register()
+
+    def rows(self, operands: Sequence[Any]) -> Shape:
+        """Their number, or nothing if no operand differs by row."""
+        pairs = zip(operands, self.shapes, strict=True)
+        return next((tuple(x.shape[:1]) for x, own in pairs if getattr(x, "ndim", 0) > len(own)), ())
+
+    def values(self, operands: Sequence[Any]) -> Array:
+        return self.vjp(operands, NOTHING, ())[0]
+
+    def vjp(self, operands: Sequence[Any], cotangents: Any, wanted: Sequence[int]) -> list[Array]:
+        """The values, and then the gradient of the sum of cotangent * value by each wanted operand."""
+        arrays = [np.asarray(operand, float, "C") for operand in operands]
+        return self._function.run(arrays, np.asarray(cotangents, float, "C"), wanted)

@@ -1,0 +1,184 @@
+"""PennyLane's exact measurements as readouts of one simulation, and the arithmetic that follows them."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pennylane as qml
+import scipy.sparse
+from pennylane.devices.qubit import measure
+from pennylane.measurements import ExpectationMP, ProbabilityMP, VarianceMP
+from pennylane.ops.qubit.observables import BasisStateProjector
+
+from . import _core
+from ._recent import Recent
+from ._tensors import complex_of, is_plain, plain
+from .observable import Observable
+
+MOST_PAULI_WIRES = 2  # of a matrix that is written as a Pauli sum, which has a light cone
+MOST_VARIANCE_TERMS = 64  # the square of n terms has up to n^2
+FEW_TERMS = 16  # a longer sum is recognized without reading it
+
+# Equal readouts are one object, by which a compiled call is found again.
+_AMPLITUDES = _core.StateReadout.amplitudes()
+_probabilities = functools.lru_cache(maxsize=64)(_core.StateReadout.probabilities)
+_LONG_SUMS: Recent[tuple[Any, _core.Observable]] = Recent(16)
+_MATRICES: Recent[Any] = Recent(16)
+
+Reading = Callable[[Any], Any]  # from the call's values
+
+
+@functools.lru_cache(maxsize=4096)
+def _pauli_sum(terms: tuple[tuple[complex, tuple[tuple[int, str], ...]], ...]) -> _core.Observable:
+    return Observable((weight, dict(letters)) for weight, letters in terms)._core
+
+
+def _require_hermitian(matrix: Any, name: str) -> None:
+    if not abs(matrix - matrix.conj().T).max() <= 1e-6 * abs(matrix).max():
+        raise qml.exceptions.DeviceError(f"qnag.qubit cannot measure {name}, which is not Hermitian")
+
+
+def pauli_sentence(observable: Any) -> Any:
+    if observable.pauli_rep is not None:
+        return observable.pauli_rep
+    matrix = plain(qml.matrix(observable))
+    _require_hermitian(matrix, observable.name)
+    # PennyLane drops weights below 1e-8, so the matrix is scaled until that is below its rounding.
+    scale = 2.0 ** (24 - np.frexp(np.abs(matrix).max())[1])
+    scaled = qml.pauli_decompose(
+        matrix * scale, wire_order=observable.wires, pauli=True, check_hermitian=False
+    )
+    return qml.pauli.PauliSentence({word: weight.real / scale for word, weight in scaled.items()})
+
+
+def _weighted_sum(weights: Sequence[Any], readings: Sequence[Reading]) -> Reading:
+    def read(values: Any) -> Any:
+        return sum(
+            qml.math.real(weight) * each(values) for weight, each in zip(weights, readings, strict=True)
+        )
+
+    return read
+
+
+class Measured:
+    """Collects what measurements need of the state. Pauli sums come first in the call's values."""
+
+    def __init__(self, qubit_of: Mapping[Any, int], on_gpu: bool) -> None:
+        self._qubit_of = qubit_of
+        self._most_pauli_wires = 4 if on_gpu else MOST_PAULI_WIRES
+        self.readouts: list[_core.Observable] = []
+        self.state_readouts: dict[_core.StateReadout, int] = {}  # each with its first column among theirs
+        self._state_columns = 0
+
+    def add(self, measurement: Any) -> Reading:
+        observable = measurement.obs
+        if observable is None and isinstance(measurement, ProbabilityMP):
+            return self._outcomes(measurement.wires or self._qubit_of)
+        if observable is not None and isinstance(measurement, ExpectationMP):
+            return self._expectation(observable)
+        sentence = observable and isinstance(measurement, VarianceMP) and observable.pauli_rep
+        if sentence and len(sentence) <= MOST_VARIANCE_TERMS and all(map(is_plain, sentence.values())):
+            mean = self._mean(sentence)
+            square = self._mean({word: np.real(weight) for word, weight in (sentence @ sentence).items()})
+            return lambda values: square(values) - mean(values) ** 2
+        return self._from_state(measurement)
+
+    def state(self) -> Reading:
+        """With an axis for each wire, after one for the batch if there is one."""
+        qubits = len(self._qubit_of)
+        parts = self._columns(_AMPLITUDES, 2 * 2**qubits)
+        return lambda values: complex_of(parts(values)).reshape(tuple(values.shape[:-1]) + (2,) * qubits)
+
+    def in_state_order(self, measurement: Any) -> Any:
+        return measurement.map_wires({wire: i for i, wire in enumerate(self._qubit_of)})
+
+    def _from_state(self, measurement: Any) -> Reading:
+        state, standard = self.state(), self.in_state_order(measurement)
+        return lambda values: measure(standard, state(values), is_state_batched=values.ndim > 1)
+
+    def _columns(self, readout: _core.StateReadout, width: int, column: int | None = None) -> Reading:
+        if readout not in self.state_readouts:
+            self.state_readouts[readout] = self._state_columns
+            self._state_columns += width
+
+        def read(values: Any) -> Any:
+            first = len(self.readouts) + self.state_readouts[readout]
+            if column is not None:
+                return _column(values, first + column)
+            return values if values.shape[-1] == width else values[..., first : first + width]
+
+        return read
+
+    def _qubits(self, wires: Any) -> tuple[int, ...]:
+        """The first wire is the highest bit of an index."""
+        return tuple(self._qubit_of[wire] for wire in wires)[::-1]
+
+    def _outcomes(self, wires: Any, outcome: int | None = None) -> Reading:
+        return self._columns(_probabilities(self._qubits(wires)), 2 ** len(wires), outcome)
+
+    def _pauli_sum(self, sentence: Any) -> _core.Observable:
+        qubit_of = self._qubit_of
+        return _pauli_sum(
+            tuple(
+                (complex(w), tuple((qubit_of[q], p) for q, p in word.items())) for word, w in sentence.items()
+            )
+        )
+
+    def _mean(self, sentence: Any) -> Reading:
+        if len(sentence) <= FEW_TERMS:
+            self.readouts.append(self._pauli_sum(sentence))
+        else:  # the entry keeps the sentence alive, and so its id its own
+            key = id(sentence), self._qubit_of
+            self.readouts.append(_LONG_SUMS.get(key, lambda: (sentence, self._pauli_sum(sentence)))[1])
+        return functools.partial(_column, column=len(self.readouts) - 1)
+
+    def _expectation(self, observable: Any) -> Reading:
+        sentence = observable.pauli_rep
+        if sentence is not None and all(map(is_plain, sentence.values())):
+            return self._mean(sentence)
+        if sentence is not None:
+            first, weights = len(self.readouts), qml.math.real(qml.math.stack(list(sentence.values())))
+            self.readouts += [self._pauli_sum({word: 1}) for word in sentence]
+            return lambda values: (values[..., first : first + len(sentence)] * weights).sum(-1)
+        if isinstance(observable, qml.ops.SProd):
+            return _weighted_sum([observable.scalar], [self._expectation(observable.base)])
+        if isinstance(observable, qml.ops.Sum):
+            return _weighted_sum([1] * len(observable), [*map(self._expectation, observable.operands)])
+        if not all(map(is_plain, observable.data)):
+            return self._from_state(ExpectationMP(observable))
+        if isinstance(observable, BasisStateProjector) and len(observable.wires) > self._most_pauli_wires:
+            return self._outcomes(
+                observable.wires, int("".join(str(int(bit)) for bit in observable.data[0]), 2)
+            )
+        return self._matrix_mean(observable)
+
+    def _matrix_mean(self, observable: Any) -> Reading:
+        if not observable.has_matrix:
+            if not observable.has_sparse_matrix:
+                return self._from_state(ExpectationMP(observable))
+            matrix = scipy.sparse.csr_array(observable.sparse_matrix())
+            key = [array.tobytes() for array in (matrix.indptr, matrix.indices, matrix.data)]
+        else:
+            matrix = np.asarray(observable.matrix(), complex)
+            key = [matrix.tobytes()]
+            if len(observable.wires) <= self._most_pauli_wires:
+                return self._mean(
+                    _MATRICES.get((observable.wires.labels, *key), lambda: pauli_sentence(observable))
+                )
+        qubits = self._qubits(observable.wires)
+
+        def make() -> _core.StateReadout:
+            rows = scipy.sparse.csr_array(matrix, dtype=complex)
+            _require_hermitian(rows, observable.name)
+            return _core.StateReadout.matrix(
+                qubits, rows.indptr.astype(np.int64), rows.indices.astype(np.int32), rows.data
+            )
+
+        return self._columns(_MATRICES.get((qubits, matrix.dtype, *key), make), 1, 0)
+
+
+def _column(values: Any, column: int) -> Any:
+    return values[column] if values.ndim == 1 else values[:, column]

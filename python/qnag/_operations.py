@@ -1,0 +1,334 @@
+"""PennyLane's operations as steps of a circuit. A step holds no angle, so one plan serves a whole training run."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+import pennylane as qml
+
+from . import _core
+from ._call import Shape
+from ._tensors import is_plain, parts_of, plain
+from .circuit import Angle, Circuit
+
+GATES = {
+    "PauliX": "x", "PauliY": "y", "PauliZ": "z", "Hadamard": "h", "S": "s", "T": "t", "SX": "sx",
+    "RX": "rx", "RY": "ry", "RZ": "rz", "PhaseShift": "p", "U1": "p", "U2": "u2", "U3": "u",
+    "CNOT": "cx", "CY": "cy", "CZ": "cz", "CH": "ch", "SWAP": "swap", "Toffoli": "ccx", "CSWAP": "cswap",
+    "CRX": "crx", "CRY": "cry", "CRZ": "crz", "ControlledPhaseShift": "cp",
+    "IsingXX": "rxx", "IsingYY": "ryy", "IsingZZ": "rzz",
+    "Rot": "Rot", "GlobalPhase": "GlobalPhase", "Identity": "Identity",
+}  # fmt: skip
+
+# Templates whose gates depend on the shapes of their arrays alone, with the rank of each array. An array stays one
+# operand, so no framework sees its entries one by one.
+TEMPLATES = {
+    qml.AngleEmbedding: (1,), qml.BasicEntanglerLayers: (2,), qml.StronglyEntanglingLayers: (3,),
+    qml.SimplifiedTwoDesign: (1, 3), qml.ArbitraryUnitary: (1,), qml.ArbitraryStatePreparation: (1,),
+    qml.AllSinglesDoubles: (1,), qml.UCCSD: (2,), qml.kUpCCGSD: (2,), qml.GateFabric: (3,),
+    qml.ParticleConservingU1: (3,), qml.ParticleConservingU2: (2,),
+}  # fmt: skip
+MOST_MATRIX_WIRES = 13
+MOST_DIAGONAL_WIRES = 8  # beyond them, its gates are quicker than its matrix
+
+
+class Step(NamedTuple):
+    kind: str
+    wires: tuple[Any, ...]
+    shapes: tuple[Shape, ...] = ()  # of its operands
+    detail: Any = None
+    controls: tuple[tuple[Any, bool], ...] = ()
+    inverse: bool = False
+
+    @property
+    def takes_array(self) -> bool:
+        return self.kind in ("load", "matrix") and bool(self.shapes)
+
+
+Found = tuple[Step, Sequence[Any]]  # with its operands
+
+
+@dataclass(frozen=True)
+class _Template:
+    kind: Any
+    settings: Any
+    hyperparameters: Mapping[str, Any] = field(compare=False)
+
+
+def _frozen(setting: Any) -> Any:
+    if isinstance(setting, np.ndarray):
+        setting = setting.tolist()
+    return tuple(map(_frozen, setting)) if isinstance(setting, list | tuple | qml.wires.Wires) else setting
+
+
+def _template(operation: Any) -> Found | None:
+    ranks, data = TEMPLATES[type(operation)], operation.data
+    if any(getattr(array, "dtype", object) == np.dtype(object) or 0 in array.shape for array in data):
+        return None
+    shapes = tuple(tuple(array.shape)[-rank:] for array, rank in zip(data, ranks, strict=True))
+    settings = operation.hyperparameters
+    if not all(map(is_plain, settings.values())):
+        return None
+    template = _Template(type(operation), _frozen([*settings.values()]), settings)
+    return Step("template", operation.wires.labels, shapes, template), data
+
+
+def _evolution(operation: Any, terms: Iterable[tuple[float, Any]], times: Any, shape: Shape = ()) -> Found:
+    detail = tuple((float(weight), tuple(word.items())) for weight, word in terms)
+    return Step("evolution", operation.wires.labels, (shape,), detail), [times]
+
+
+def _rotation(operation: Any, *words: str, weight: float = 0.5) -> Found:
+    terms = [{wire: p for wire, p in zip(operation.wires, word, strict=True) if p != "I"} for word in words]
+    return _evolution(operation, ((weight, term) for term in terms), operation.data[0])
+
+
+def _exponential(operation: Any) -> Found | None:
+    """exp(c H). Unless it is known to be unitary, it is its matrix."""
+    sentence = operation.base.pauli_rep
+    if not sentence:
+        return None
+    weights = list(sentence.values())
+    has_fixed_weights = all(map(is_plain, weights)) and not np.imag(weights).any()
+    has_real_time = isinstance(operation, qml.ops.Evolution) and not _is_complex(operation.param)
+    if has_fixed_weights and has_real_time:
+        return _evolution(operation, zip(np.real(weights), sentence, strict=True), operation.param)
+    exponents = qml.math.stack([operation.coeff * weight for weight in weights], axis=-1)
+    if qml.math.is_abstract(exponents):
+        is_unitary = has_real_time and not any(map(_is_complex, operation.base.data))
+    else:
+        is_unitary = not plain(exponents).real.any()
+    if not is_unitary:
+        return _matrix(operation)
+    if has_fixed_weights:
+        return _evolution(
+            operation, zip(np.real(weights), sentence, strict=True), -qml.math.imag(operation.coeff)
+        )
+    return _evolution(operation, ((1, word) for word in sentence), -qml.math.imag(exponents), (len(weights),))
+
+
+def _is_complex(value: Any) -> bool:
+    return isinstance(value, complex) or "complex" in str(getattr(value, "dtype", ""))
+
+
+def _product_formula(operation: Any) -> Found | None:
+    sentence, repeats = operation.hyperparameters["hamiltonian"].pauli_rep, operation.hyperparameters["n"]
+    if not all(map(is_plain, operation.data[:-1])) or np.imag([*sentence.values()]).any():
+        return None
+    terms = [(np.real(weight) / repeats, word) for word, weight in sentence.items() if word] * repeats
+    step, operands = _evolution(operation, terms, operation.data[-1])
+    return step._replace(kind="product"), operands
+
+
+def _excitation(operation: Any, occupied: Any, empty: Any, signs: Any = ()) -> Found | None:
+    groups = tuple(occupied), tuple(empty), tuple(signs)
+    if sum(map(len, groups)) != len(operation.wires):
+        return None
+    return Step("excitation", operation.wires.labels, ((),), groups), operation.data
+
+
+def _fermionic_double(operation: Any) -> Found | None:
+    first, second = (list(operation.hyperparameters[name]) for name in ("wires1", "wires2"))
+    return _excitation(operation, [second[0], second[-1]], [first[0], first[-1]], first[1:-1] + second[1:-1])
+
+
+def _array(kind: str, operation: Any, entries: Any) -> Found:
+    size = 2 ** len(operation.wires)
+    shape = (size, 2) if kind == "load" else (size, size, 2)
+    return Step(kind, operation.wires.labels, (shape,)), [entries]
+
+
+def _load(operation: Any) -> Found:
+    state = operation.data[0]
+    return _array("load", operation, state.toarray().ravel() if hasattr(state, "toarray") else state)
+
+
+def _matrix(operation: Any) -> Found:
+    if len(operation.wires) > MOST_MATRIX_WIRES:
+        raise qml.exceptions.DeviceError(
+            f"qnag.qubit would run {operation.name} as its matrix, but it has more than {MOST_MATRIX_WIRES} wires"
+        )
+    matrix = operation.matrix() if operation.has_matrix else operation.sparse_matrix().toarray()
+    return _array("matrix", operation, matrix)
+
+
+_READERS: dict[Any, Callable[[Any], Found | None]] = {
+    qml.PauliRot: lambda op: _rotation(op, op.hyperparameters["pauli_word"]),
+    qml.MultiRZ: lambda op: _rotation(op, "Z" * len(op.wires)),
+    qml.IsingXY: lambda op: _rotation(op, "XX", "YY", weight=-0.25),
+    qml.ops.Evolution: _exponential,
+    qml.ops.Exp: _exponential,
+    qml.ApproxTimeEvolution: _product_formula,
+    qml.SingleExcitation: lambda op: _excitation(op, op.wires[1:], op.wires[:1]),
+    qml.DoubleExcitation: lambda op: _excitation(op, op.wires[2:], op.wires[:2]),
+    qml.FermionicSingleExcitation: lambda op: _excitation(op, op.wires[:1], op.wires[-1:], op.wires[1:-1]),
+    qml.FermionicDoubleExcitation: _fermionic_double,
+    qml.BasisState: lambda op: (Step("bits", op.wires.labels, ((len(op.wires),),)), op.data),
+    qml.BasisEmbedding: lambda op: _READERS[qml.BasisState](op),
+    qml.StatePrep: _load,
+    qml.AmplitudeEmbedding: _load,
+    qml.MottonenStatePreparation: _load,
+    qml.QubitUnitary: _matrix,
+    qml.DiagonalQubitUnitary: lambda op: _matrix(op) if len(op.wires) <= MOST_DIAGONAL_WIRES else None,
+    **dict.fromkeys(TEMPLATES, _template),
+}
+
+
+def _modified(operation: Any) -> Found | None:
+    found = step_of(operation.base)
+    if found is None or found[0].kind == "load":
+        return None
+    step, operands = found
+    if isinstance(operation, qml.ops.Controlled):
+        added = zip(operation.control_wires, map(bool, operation.control_values), strict=True)
+        return step._replace(controls=(*step.controls, *added)), operands
+    if step.kind == "matrix":
+        return step, [qml.math.conj(qml.math.moveaxis(operands[0], -1, -2))]
+    return step._replace(inverse=not step.inverse), operands
+
+
+def step_of(operation: Any) -> Found | None:
+    """None if PennyLane must break it up. A load is right only on wires that nothing has touched."""
+    if gate := GATES.get(operation.name):
+        return Step(gate, operation.wires.labels, ((),) * len(operation.data)), operation.data
+    if reader := _READERS.get(type(operation)):
+        found = reader(operation)
+    else:
+        found = _modified(operation) if isinstance(operation, qml.ops.Adjoint | qml.ops.Controlled) else None
+    if found is not None:
+        return found
+    if isinstance(operation, qml.Projector):
+        raise qml.exceptions.DeviceError(
+            "qnag.qubit cannot apply a Projector, which is postselection and not a gate"
+        )
+    has_gates = operation.has_decomposition and not isinstance(operation, qml.Hermitian)
+    return (
+        None if has_gates or not (operation.has_matrix or operation.has_sparse_matrix) else _matrix(operation)
+    )
+
+
+def with_real_operands(found: Found, most_fixed_wires: int, fixes_bits: bool) -> Found:
+    """Entries become their real and imaginary parts or, where asked and constant, a part of the step."""
+    step, operands = found
+    if step.kind == "bits" and fixes_bits and is_plain(operands[0]):
+        return step._replace(shapes=(), detail=tuple(np.asarray(operands[0]).tolist())), ()
+    if not step.takes_array:
+        return found
+    entries = operands[0]
+    if len(step.wires) <= most_fixed_wires and is_plain(entries) and np.shape(entries) == step.shapes[0][:-1]:
+        rows = np.atleast_2d(np.asarray(entries, complex))
+        if np.abs(rows @ rows.conj().T - np.eye(len(rows))).max() < 1e-12:
+            return step._replace(shapes=(), detail=rows.tobytes()), ()
+    return step, [parts_of(entries)]
+
+
+def loads_on_used_wires(operations: Iterable[Any]) -> list[bool]:
+    used: set[Any] = set()
+    found = []
+    for operation in operations:
+        found.append(_READERS.get(type(operation)) is _load and not used.isdisjoint(operation.wires.labels))
+        used.update(operation.wires.labels)
+    return found
+
+
+class Builder:
+    """Appends steps to a circuit. An operand is given as an array of numbers or of that circuit's angles."""
+
+    def __init__(self, circuit: Circuit, qubit_of: Callable[[Any], int]) -> None:
+        self._circuit, self._core, self._qubit_of = circuit, circuit._core, qubit_of
+        self._arrays = 0
+        self._used: set[Any] = set()
+
+    def new_operand(self, shape: Shape) -> Any:
+        angles = [Angle(self._circuit, self._core.add_input("")) for _ in range(math.prod(shape))]
+        return np.array(angles, object).reshape(shape)
+
+    def add_operations(self, operations: Sequence[Any], outer: Step) -> None:
+        """Under the modifiers of `outer`."""
+        for operation in reversed(operations) if outer.inverse else operations:
+            if isinstance(operation, qml.measurements.MidMeasureMP):
+                raise _core.InputError("a circuit from PennyLane cannot measure before its end")
+            found = step_of(operation)
+            is_fresh = not outer.controls and not outer.inverse and self._used.isdisjoint(operation.wires)
+            if found is None or (found[0].kind == "load" and not is_fresh):
+                self.add_operations(operation.decomposition(), outer)
+                continue
+            step, operands = with_real_operands(found, len(operation.wires), fixes_bits=True)
+            if step.takes_array:
+                raise _core.InputError(
+                    f"{operation.name} must have one constant array, normalized or unitary"
+                )
+            self.add(
+                step._replace(controls=step.controls + outer.controls, inverse=step.inverse != outer.inverse),
+                operands,
+            )
+
+    def add(self, step: Step, operands: Sequence[Any]) -> None:
+        if step.kind == "template":
+            template = step.detail
+            with qml.QueuingManager.stop_recording():
+                wires = qml.wires.Wires(step.wires)
+                parts = template.kind.compute_decomposition(
+                    *operands, wires=wires, **template.hyperparameters
+                )
+                return self.add_operations(parts, step)
+        self._used.update(step.wires, (wire for wire, _ in step.controls))
+        qubits = [*map(self._qubit_of, step.wires)]
+        controls = [(self._qubit_of(wire), value) for wire, value in step.controls]
+        if step.kind in ("load", "matrix"):
+            return self._add_entries(step, qubits[::-1], controls)
+        angles = [angle for operand in operands for angle in np.ravel(np.asarray(operand, object))]
+        if step.kind == "bits":
+            return self._add_bits(step, qubits, controls, angles)
+        if step.kind in ("evolution", "product", "excitation"):
+            nodes = [self._node(-angle if step.inverse else angle) for angle in angles]
+            return self._add_rotations(step, controls, nodes)
+        return self._add_gate(step, qubits, controls, [*map(self._node, angles)])
+
+    def _node(self, angle: Any) -> int:
+        return self._circuit._node_of(angle.item() if isinstance(angle, np.ndarray) else angle)
+
+    def _add_gate(self, step: Step, qubits: list[int], controls: Any, nodes: list[int]) -> None:
+        if step.kind == "Rot":
+            for axis, node in list(zip(["rz", "ry", "rz"], nodes, strict=True))[:: -1 if step.inverse else 1]:
+                self._core.add_gate(axis, qubits, [node], controls, step.inverse)
+        elif step.kind == "GlobalPhase":  # PennyLane's is exp(-i t)
+            self._core.add_gate("gphase", [], nodes, controls, not step.inverse)
+        elif step.kind != "Identity":
+            self._core.add_gate(step.kind, qubits, nodes, controls, step.inverse)
+
+    def _add_rotations(self, step: Step, controls: Any, nodes: list[int]) -> None:
+        if step.kind == "excitation":
+            occupied, empty, signs = ([*map(self._qubit_of, group)] for group in step.detail)
+            return self._core.add_excitation(occupied, empty, signs, nodes[0], controls)
+        terms = [
+            (w, "".join(p for _, p in word), [self._qubit_of(q) for q, _ in word]) for w, word in step.detail
+        ]
+        for part in (
+            [terms] if step.kind == "evolution" else [[term] for term in terms[:: -1 if step.inverse else 1]]
+        ):
+            self._core.add_evolution(part, nodes, controls)
+        return None
+
+    def _add_bits(self, step: Step, qubits: list[int], controls: Any, bits: list[Any]) -> None:
+        for qubit, bit in zip(qubits, step.detail or bits, strict=True):
+            if step.detail is None:  # X^b = exp(-i b pi (X - 1) / 2)
+                self._core.add_evolution(
+                    [(math.pi / 2, "X", [qubit]), (-math.pi / 2, "", [])], [self._node(bit)], controls
+                )
+            elif bit:
+                self._core.add_gate("x", [qubit], [], controls, False)
+
+    def _add_entries(self, step: Step, qubits: list[int], controls: Any) -> None:
+        if step.takes_array:
+            self._core.add_array(step.kind == "load", qubits, self._arrays, controls)
+            self._arrays += 1
+            return
+        entries = np.frombuffer(step.detail, complex)
+        if step.inverse:
+            entries = entries.reshape(2 ** len(qubits), -1).conj().T.copy()
+        self._core.add_entries(step.kind == "load", qubits, entries, controls)

@@ -1,0 +1,71 @@
+"""The arrays that PennyLane passes on, which may be any framework's."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+import pennylane as qml
+from autograd.tracer import Box, getval
+
+from . import _autograd_call
+from ._call import Call
+
+
+@functools.cache
+def _framework_of(kind: type) -> str | None:
+    if issubclass(kind, Box):
+        return "autograd"
+    packages = {base.__module__.partition(".")[0] for base in kind.__mro__}
+    if issubclass(kind, np.ndarray | float | int):
+        return None
+    return "torch" if "torch" in packages else "jax" if packages & {"jax", "jaxlib"} else None
+
+
+def is_plain(value: Any) -> bool:
+    """Whether it is known that no framework differentiates it or maps over it."""
+    return _framework_of(type(value)) is None  # type: ignore[arg-type]
+
+
+def framework_of(values: Iterable[Any]) -> str | None:
+    return next(filter(None, map(_framework_of, map(type, values))), None)
+
+
+def plain(value: Any) -> Any:
+    """Its numbers, unless JAX has yet to know them."""
+    return np.asarray(qml.math.unwrap([getval(value)])[0])
+
+
+def parts_of(entries: Any) -> Any:
+    """The real and imaginary parts, on a new last axis."""
+    if is_plain(entries):
+        return np.asarray(entries, complex, "C")[..., None].view(float)
+    if "complex" not in str(entries.dtype):
+        return entries[..., None] * qml.math.convert_like(np.array([1.0, 0.0]), entries)
+    return qml.math.stack([qml.math.real(entries), qml.math.imag(entries)], axis=-1)
+
+
+def complex_of(parts: Any) -> Any:
+    """From real and imaginary parts in turn, along the last axis."""
+    return (
+        np.ascontiguousarray(parts).view(complex)
+        if is_plain(parts)
+        else parts[..., 0::2] + 1j * parts[..., 1::2]
+    )
+
+
+def run(call: Call, operands: Sequence[Any], framework: str | None) -> Any:
+    if framework == "autograd":
+        return _autograd_call.run(call, operands)
+    if framework is None:
+        return call.values(operands)
+    operands = [np.asarray(operand, float) if is_plain(operand) else operand for operand in operands]
+    if framework == "torch":
+        from . import _torch_call
+
+        return _torch_call.run(call, operands)
+    from . import _jax_call
+
+    return _jax_call.run(call, operands)

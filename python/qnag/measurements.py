@@ -1,0 +1,212 @@
+"""What a circuit's exact, noiseless state gives beside expectations. Each is compiled once and cannot be changed."""
+
+from __future__ import annotations
+
+import operator
+import os
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _core
+from ._call import Call
+from ._derivatives import DOUBLE_STEP, STENCIL
+from ._values import Array, Point, as_array, as_rows, comes_from
+from .circuit import Circuit, CircuitLike, as_circuit
+from .objectives import Objective, Readout, WeightedReadouts
+
+_MOST_NUMBERS_AT_ONCE = 2**22
+
+
+class _Vector:
+    """A readout of many numbers. A point is as for `Expectation`, and the result has one more axis for those."""
+
+    _kind: Any = float
+
+    def __init__(self, circuit: CircuitLike, readout: _core.StateReadout) -> None:
+        self._circuit = as_circuit(circuit).copy()
+        self._names = self._circuit.parameters
+        self._call = Call(self._circuit._core, [(len(self._names),)], (), [readout])
+
+    @property
+    def parameters(self) -> list[str]:
+        return list(self._names)
+
+    def value(self, point: Point = ()) -> Any:
+        points = as_array(point, self._names)
+        values = self._call.values([as_rows(points, self._names)])
+        return values.reshape(*points.shape[:-1], self._call.width).view(self._kind)
+
+    __call__ = value
+
+    def vjp(self, point: Point, cotangents: ArrayLike) -> Array:
+        """The gradient of the sum of cotangent * value, for each point. For a state, that is Re <cotangents|state>."""
+        points, given = as_array(point, self._names), np.ascontiguousarray(cotangents, self._kind)
+        shape = (*points.shape[:-1], self._call.width)
+        if given.view(float).shape not in (shape, shape[-1:]):
+            raise _core.InputError(
+                f"the cotangents have shape {given.shape}, which is not that of the values"
+            )
+        parts = np.broadcast_to(given.view(float), shape)
+        return self._call.vjp([as_rows(points, self._names)], parts, [0])[1].reshape(points.shape)
+
+    def jacobian(self, point: Point, columns: Sequence[int] | None = None) -> Any:
+        """The derivatives of the values, on a last axis: by every parameter, or by those at these places."""
+        points = as_array(point, self._names)
+        rows, chosen = as_rows(points, self._names), np.arange(len(self._names))
+        chosen = chosen if columns is None else chosen[np.array(columns, int)]
+        frequencies = np.maximum(self._call.frequencies[0][chosen], 1)
+        # A gradient costs about three values.
+        goes_forward = len(STENCIL) * len(chosen) < 3 * self._call.width and np.isfinite(frequencies).all()
+        slopes = self._forward(rows, chosen, frequencies) if goes_forward else self._backward(rows, chosen)
+        found = np.ascontiguousarray(slopes).view(self._kind).swapaxes(1, 2)
+        return found.reshape(*points.shape[:-1], *found.shape[1:])
+
+    def _in_parts(self, count: int, rows: Array) -> list[slice]:
+        size = max(1, _MOST_NUMBERS_AT_ONCE // max(1, len(rows) * (self._call.width + rows.shape[1])))
+        return [slice(first, min(count, first + size)) for first in range(0, count, size)]
+
+    def _forward(self, rows: Array, chosen: Any, frequencies: Array) -> Array:
+        """Indexed by row, parameter and value, as `_backward` is."""
+        slopes = np.zeros((len(rows), len(chosen), self._call.width))
+        for part in self._in_parts(len(chosen), rows):
+            steps = DOUBLE_STEP / frequencies[part, None]
+            moves = steps * (chosen[part, None] == np.arange(rows.shape[1]))
+            for place, weight in STENCIL:
+                values = self._call.values([(rows[:, None] + place * moves).reshape(-1, rows.shape[1])])
+                slopes[:, part] += weight / steps * values.reshape(slopes[:, part].shape)
+        return slopes
+
+    def _backward(self, rows: Array, chosen: Any) -> Array:
+        slopes = np.zeros((len(rows), len(chosen), self._call.width))
+        for part in self._in_parts(self._call.width, rows):
+            units = np.eye(part.stop - part.start, self._call.width, part.start)
+            found = self._call.vjp([rows.repeat(len(units), axis=0)], np.tile(units, (len(rows), 1)), [0])[1]
+            slopes[..., part] = found.reshape(len(rows), len(units), rows.shape[1])[..., chosen].swapaxes(
+                1, 2
+            )
+        return slopes
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} after {self._circuit!r}>"
+
+
+class State(_Vector):
+    """The amplitudes after a circuit, with the global phase."""
+
+    _kind = complex
+
+    def __init__(self, circuit: CircuitLike) -> None:
+        super().__init__(circuit, _core.StateReadout.amplitudes())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return State, (self._circuit,)
+
+
+class Probabilities(_Vector):
+    """The probability of each outcome of some qubits, by default all. Bit i of an outcome is `qubits[i]`."""
+
+    def __init__(self, circuit: CircuitLike, qubits: Sequence[int] | None = None) -> None:
+        circuit = as_circuit(circuit)
+        self._qubits = [*map(operator.index, range(circuit.qubits) if qubits is None else qubits)]
+        super().__init__(circuit, _core.StateReadout.probabilities(self._qubits))
+
+    def cvar(self, costs: ArrayLike, alpha: float = 1.0) -> Objective:
+        """The mean cost over the share `alpha` of shots that cost least, given a cost for each outcome."""
+        return _ConditionalValue(self, np.array(costs, float), alpha)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Probabilities, (self._circuit, self._qubits)
+
+
+class _ConditionalValue(Objective):
+    """With c the cost at which the share is reached, it is c + the mean of min(cost - c, 0) / alpha."""
+
+    def __init__(self, probabilities: Probabilities, costs: Array, alpha: float) -> None:
+        if costs.shape != (probabilities._call.width,) or not np.isfinite(costs).all():
+            raise _core.InputError(
+                f"there must be a finite cost for each of the {probabilities._call.width} outcomes"
+            )
+        if not 0 < alpha <= 1:
+            raise _core.InputError(f"alpha is {alpha}, but must be above 0 and at most 1")
+        self._probabilities, self._costs, self._alpha = probabilities, costs, alpha
+        self._order = np.argsort(costs)
+
+    @property
+    def parameters(self) -> list[str]:
+        return self._probabilities.parameters
+
+    def _value_and_cotangents(self, point: Point) -> tuple[Any, Array]:
+        probabilities = self._probabilities.value(point)
+        cheaper = (probabilities[..., self._order[:-1]].cumsum(-1) < self._alpha).sum(-1)
+        threshold = self._costs[self._order[cheaper]]
+        cotangents = np.minimum(self._costs - threshold[..., None], 0) / self._alpha
+        return threshold + (probabilities * cotangents).sum(-1), cotangents
+
+    def value(self, point: Point = ()) -> Any:
+        return self._value_and_cotangents(point)[0]
+
+    def value_and_gradient(self, point: Point) -> tuple[Any, Array]:
+        value, cotangents = self._value_and_cotangents(point)
+        return value, self._probabilities.vjp(point, cotangents)
+
+    def __repr__(self) -> str:
+        return f"<CVaR at {self._alpha} of {self._probabilities!r}>"
+
+
+class Fidelity(WeightedReadouts):
+    """|<target|state>|^2. The target is a vector of amplitudes, or a circuit that has no parameters left."""
+
+    def __init__(self, circuit: CircuitLike, target: ArrayLike | CircuitLike) -> None:
+        given: Any = target
+        if isinstance(given, Circuit | str | os.PathLike) or (
+            comes_from("qiskit", given) and hasattr(given, "cregs")
+        ):
+            given = as_circuit(given).state()
+        self._target = np.array(given, complex)
+        self._own = Readout(as_circuit(circuit).copy(), _core.StateReadout.fidelity(self._target))
+        super().__init__([(1.0, self._own)])
+
+    def _readout(self) -> Readout:
+        return self._own
+
+    def __repr__(self) -> str:
+        return f"<Fidelity after {self._own.circuit!r}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Fidelity, (self._own.circuit, self._target)
+
+
+class Kernel:
+    """The fidelities between the states of a feature map, whose parameters are a row's features.
+
+    It is called with two matrices of rows, or with one for both, so scikit-learn's `SVC(kernel=...)` takes it.
+    """
+
+    def __init__(self, feature_map: CircuitLike) -> None:
+        self._state = State(feature_map)
+
+    def _states(self, rows: ArrayLike) -> Any:
+        features = np.atleast_2d(np.asarray(rows, float))
+        if features.ndim > 2:
+            raise _core.InputError(f"a kernel takes a matrix of rows, but was given shape {features.shape}")
+        if not np.isfinite(features).all():
+            row, column = np.argwhere(~np.isfinite(features))[0]
+            raise _core.InputError(
+                f"feature {column} of row {row} is {features[row, column]}, but must be finite"
+            )
+        return self._state.value(features)
+
+    def __call__(self, X: ArrayLike, Y: ArrayLike | None = None) -> Array:
+        left = self._states(X)
+        right = (left if Y is None or Y is X else self._states(Y)).conj().T
+        fidelities = np.empty((len(left), right.shape[1]))
+        for first in range(0, len(left), 256):  # so that the complex overlaps stay in cache
+            overlaps = left[first : first + 256] @ right
+            fidelities[first : first + 256] = overlaps.real**2 + overlaps.imag**2
+        return fidelities
+
+    def __repr__(self) -> str:
+        return f"<Kernel of {self._state._circuit!r}>"
