@@ -54,6 +54,13 @@ def pauli_sentence(observable: Any) -> Any:
     return qml.pauli.PauliSentence({word: weight.real / scale for word, weight in scaled.items()})
 
 
+def _is_sparse(observable: Any) -> bool:
+    parts = getattr(observable, "operands", None) or (
+        [observable.base] if hasattr(observable, "base") else []
+    )
+    return isinstance(observable, qml.SparseHamiltonian) or any(map(_is_sparse, parts))
+
+
 def _weighted_sum(weights: Sequence[Any], readings: Sequence[Reading]) -> Reading:
     def read(values: Any) -> Any:
         return sum(
@@ -156,7 +163,7 @@ class Measured:
         return self._matrix_mean(observable)
 
     def _matrix_mean(self, observable: Any) -> Reading:
-        if not observable.has_matrix:
+        if _is_sparse(observable) or not observable.has_matrix:
             if not observable.has_sparse_matrix:
                 return self._from_state(ExpectationMP(observable))
             matrix = scipy.sparse.csr_array(observable.sparse_matrix())

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -36,6 +37,9 @@ MOST_MATRIX_WIRES = 13
 MOST_DIAGONAL_WIRES = 8  # beyond them, its gates are quicker than its matrix
 
 
+_CONTAINERS = {list, tuple, np.ndarray, qml.numpy.tensor}
+
+
 class Step(NamedTuple):
     kind: str
     wires: tuple[Any, ...]
@@ -62,7 +66,11 @@ class _Template:
 def _frozen(setting: Any) -> Any:
     if isinstance(setting, np.ndarray):
         setting = setting.tolist()
-    return tuple(map(_frozen, setting)) if isinstance(setting, list | tuple | qml.wires.Wires) else setting
+    if not isinstance(setting, list | tuple):
+        return setting
+    if _CONTAINERS.isdisjoint(map(type, setting)):
+        return tuple(setting)
+    return tuple(map(_frozen, setting))
 
 
 def _template(operation: Any) -> Found | None:
@@ -178,6 +186,17 @@ _READERS: dict[Any, Callable[[Any], Found | None]] = {
 }
 
 
+def _wires_of(operation: Any) -> Any:
+    """A controlled gate would make its `wires` anew, which takes longer than simulating it."""
+    controls = operation.hyperparameters.get("control_wires")
+    return operation.wires.labels if controls is None else controls.labels + operation.base.wires.labels
+
+
+@functools.lru_cache(maxsize=4096)
+def _gate(kind: str, wires: tuple[Any, ...], angles: int) -> Step:
+    return Step(kind, wires, ((),) * angles)
+
+
 def _modified(operation: Any) -> Found | None:
     found = step_of(operation.base)
     if found is None or found[0].kind == "load":
@@ -194,7 +213,8 @@ def _modified(operation: Any) -> Found | None:
 def step_of(operation: Any) -> Found | None:
     """None if PennyLane must break it up. A load is right only on wires that nothing has touched."""
     if gate := GATES.get(operation.name):
-        return Step(gate, operation.wires.labels, ((),) * len(operation.data)), operation.data
+        angles = operation.data
+        return _gate(gate, _wires_of(operation), len(angles)), angles
     if reader := _READERS.get(type(operation)):
         found = reader(operation)
     else:
@@ -214,6 +234,8 @@ def step_of(operation: Any) -> Found | None:
 def with_real_operands(found: Found, most_fixed_wires: int, fixes_bits: bool) -> Found:
     """Entries become their real and imaginary parts or, where asked and constant, a part of the step."""
     step, operands = found
+    if step.kind not in ("bits", "load", "matrix"):
+        return found
     if step.kind == "bits" and fixes_bits and is_plain(operands[0]):
         return step._replace(shapes=(), detail=tuple(np.asarray(operands[0]).tolist())), ()
     if not step.takes_array:
@@ -226,7 +248,9 @@ def with_real_operands(found: Found, most_fixed_wires: int, fixes_bits: bool) ->
     return step, [parts_of(entries)]
 
 
-def loads_on_used_wires(operations: Iterable[Any]) -> list[bool]:
+def loads_on_used_wires(operations: Sequence[Any]) -> list[bool]:
+    if _load not in map(_READERS.get, map(type, operations[1:])):
+        return []
     used: set[Any] = set()
     found = []
     for operation in operations:

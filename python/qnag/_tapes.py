@@ -9,12 +9,11 @@ import functools
 from collections.abc import Sequence
 from typing import Any
 
-import pennylane as qml
-
 from . import _core, _tensors
 from ._call import Call
 from ._measurements import Measured, Reading
-from ._operations import Builder, Step, step_of, with_real_operands
+from ._operations import Builder, Step, with_real_operands
+from ._preprocessing import steps_of, wires_of
 from ._values import IDEAL, Hardware
 from .circuit import Circuit
 
@@ -59,23 +58,24 @@ class Job:
     """One tape, which has been preprocessed."""
 
     def __init__(self, tape: Any, hardware: Hardware) -> None:
-        self._wires, self._hardware = tuple(tape.wires) or (0,), hardware
+        written = steps_of(tape)
+        self._wires, self._hardware = wires_of(written, tape) or (0,), hardware
         on_gpu, is_wide = hardware.device != "cpu", len(self._wires) > FEW_WIRES
+        most_fixed_wires = 6 if on_gpu else 2 if is_wide else 0
         steps: list[Step] = []
         angles: list[Any] = []
         arrays: list[Any] = []
-        for operation in tape.operations:
-            found = step_of(operation)
-            if found is None:
-                raise qml.exceptions.DeviceError(
-                    f"qnag.qubit cannot run {operation.name} until the tape is preprocessed"
-                )
-            step, operands = with_real_operands(found, 6 if on_gpu else 2 if is_wide else 0, is_wide)
+        for found in written:
+            step, operands = with_real_operands(found, most_fixed_wires, is_wide)
             steps.append(step)
             (arrays if step.takes_array else angles).extend(operands)
         self._steps = tuple(steps)
         self._operands = angles + arrays
         self.measured = Measured(_qubits_of(self._wires), on_gpu)
+
+    def detach(self) -> None:
+        """For a gradient that PennyLane finds from values."""
+        self._operands = [*map(_tensors.plain, self._operands)]
 
     def run(self, readings: Sequence[Reading], framework: str | None = None) -> list[Any]:
         """The results are that framework's tensors, unless the operands are another's."""

@@ -35,7 +35,8 @@ def framework_of(values: Iterable[Any]) -> str | None:
 
 def plain(value: Any) -> Any:
     """Its numbers, unless JAX has yet to know them."""
-    return np.asarray(qml.math.unwrap([getval(value)])[0])
+    is_torchs = framework_of([value]) == "torch"
+    return value.numpy(force=True) if is_torchs else np.asarray(getval(value))
 
 
 def parts_of(entries: Any) -> Any:

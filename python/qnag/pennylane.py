@@ -9,14 +9,15 @@ from typing import Any
 import autograd
 import numpy as np
 import pennylane as qml
-from pennylane.devices import Device, ExecutionConfig, default_qubit, preprocess
+from pennylane.devices import Device, ExecutionConfig
 from pennylane.devices.modifiers import simulator_tracking, single_tape_support
 from pennylane.devices.qubit import measure_with_samples
 from pennylane.math import Interface
-from pennylane.transforms.core import CompilePipeline
+from pennylane.transforms.core import BoundTransform, CompilePipeline
 
-from ._operations import GATES, loads_on_used_wires, step_of
+from ._preprocessing import NAME, prepare
 from ._tapes import Job
+from ._tensors import is_plain
 from ._values import hardware_of
 
 FRAMEWORKS = {
@@ -25,14 +26,6 @@ FRAMEWORKS = {
     Interface.JAX: "jax",
     Interface.JAX_JIT: "jax",
 }
-
-
-def _is_native(operation: Any) -> bool:
-    return (
-        operation.name in GATES
-        or operation.name in ("Allocate", "Deallocate")
-        or step_of(operation) is not None
-    )
 
 
 def _packed(items: Sequence[Any]) -> Any:
@@ -45,7 +38,7 @@ def _packed(items: Sequence[Any]) -> Any:
 class QnagQubit(Device):
     """A state-vector simulator with adjoint gradients. Tapes with the same gates share one plan."""
 
-    name = "qnag.qubit"
+    name = NAME
 
     def __init__(
         self, wires: Any = None, shots: Any = None, seed: Any = "global", device: str = "cpu"
@@ -74,50 +67,46 @@ class QnagQubit(Device):
     ) -> ExecutionConfig:
         """Under the name of backpropagation, PennyLane hands over its tensors. The gradient is still the adjoint one."""
         config = config or ExecutionConfig()
-        if self.supports_derivatives(config, circuit):
-            is_direct = config.gradient_method == "adjoint" and config.interface not in FRAMEWORKS
-            config = replace(config, gradient_method="adjoint" if is_direct else "backprop")
-        adjoint = config.gradient_method == "adjoint"
-        defaults = {
-            "use_device_gradient": adjoint or config.gradient_method == "backprop",
-            "use_device_jacobian_product": adjoint,
-            "grad_on_execution": adjoint,
-        }
-        config = replace(
-            config, **{name: value for name, value in defaults.items() if getattr(config, name) is None}
-        )
         if config.mcm_config.mcm_method not in (None, "deferred"):
             raise qml.exceptions.DeviceError(
                 "qnag.qubit runs mid-circuit measurements with mcm_method='deferred' only"
             )
-        return replace(config, mcm_config=replace(config.mcm_config, mcm_method="deferred"))
+        method = config.gradient_method
+        if self.supports_derivatives(config, circuit):
+            method = "adjoint" if method == "adjoint" and config.interface not in FRAMEWORKS else "backprop"
+        defaults = {
+            "use_device_gradient": method in ("adjoint", "backprop"),
+            "use_device_jacobian_product": method == "adjoint",
+            "grad_on_execution": method == "adjoint",
+        }
+        changes = {name: value for name, value in defaults.items() if getattr(config, name) is None}
+        if config.mcm_config.mcm_method is None:
+            changes["mcm_config"] = replace(config.mcm_config, mcm_method="deferred")
+        if (
+            callable(method)
+            and config.derivative_order == 1
+            and config.interface in (Interface.TORCH, Interface.AUTOGRAD)
+        ):
+            changes["convert_to_numpy"] = False  # PennyLane would rebuild every gate of every shifted tape
+        if not changes and method is config.gradient_method:
+            return config
+        return replace(config, gradient_method=method, **changes)
 
     def preprocess_transforms(self, execution_config: ExecutionConfig | None = None) -> CompilePipeline:
-        config = execution_config or ExecutionConfig()
-        pipeline = CompilePipeline()
-        pipeline.add_transform(qml.defer_measurements, allow_postselect=False)
-        if not self.wires:
-            pipeline.add_transform(_name_all_wires)
-        pipeline.add_transform(_break_into_steps, self.wires)
-        pipeline.add_transform(preprocess.device_resolve_dynamic_wires, wires=self.wires, allow_resets=False)
-        pipeline.add_transform(preprocess.validate_device_wires, self.wires, name=self.name)
-        pipeline.add_transform(
-            preprocess.validate_measurements,
-            sample_measurements=default_qubit.accepted_sample_measurement,
-            name=self.name,
-        )
-        if config.gradient_method in ("backprop", "adjoint"):
-            pipeline.add_transform(preprocess.no_sampling, name=f"{config.gradient_method} on {self.name}")
-        return pipeline
+        method = execution_config and execution_config.gradient_method
+        return CompilePipeline(BoundTransform(prepare, (self.wires, method in ("adjoint", "backprop"))))
 
     def execute(
         self, circuits: Sequence[Any], execution_config: ExecutionConfig | None = None
     ) -> tuple[Any, ...]:
         config = execution_config or ExecutionConfig()
-        framework = FRAMEWORKS.get(config.interface) if config.gradient_method == "backprop" else None
-        return tuple(
-            self._sample(tape) if tape.shots else _packed(self._exact(tape, framework)) for tape in circuits
-        )
+        if config.gradient_method == "backprop":
+            framework = FRAMEWORKS.get(config.interface)
+            return tuple(
+                self._detached(tape) if tape.shots else _packed(self._exact(tape, framework))
+                for tape in circuits
+            )
+        return tuple(map(self._detached, circuits))
 
     def compute_derivatives(
         self, circuits: Sequence[Any], execution_config: ExecutionConfig | None = None
@@ -139,8 +128,13 @@ class QnagQubit(Device):
         job = Job(tape, self._hardware)
         return job.run([*map(job.measured.add, tape.measurements)], framework)
 
-    def _sample(self, tape: Any) -> Any:
+    def _detached(self, tape: Any) -> Any:
+        if not all(is_plain(value) for m in tape.measurements if m.obs is not None for value in m.obs.data):
+            (tape,), _ = qml.transforms.convert_to_numpy_parameters(tape)
         job = Job(tape, self._hardware)
+        job.detach()
+        if not tape.shots:
+            return _packed(job.run([*map(job.measured.add, tape.measurements)]))
         (states,) = job.run([job.measured.state()])
         results = measure_with_samples(
             [*map(job.measured.in_state_order, tape.measurements)],
@@ -176,45 +170,3 @@ class QnagQubit(Device):
         by_parameter = [np.stack(slopes) for slopes in zip(*map(vjp, np.eye(len(results))), strict=True)]
         by_parameter = [slopes.reshape(shape + slopes.shape[1:]) for slopes in by_parameter]
         return _packed([_packed([np.asarray(slopes[m]) for slopes in by_parameter]) for m in range(shape[0])])
-
-
-def _decomposed(tape: Any, is_kept: Any, wires: Any = None) -> Any:
-    return preprocess.decompose(
-        tape,
-        stopping_condition=is_kept,
-        skip_initial_state_prep=False,
-        device_wires=wires,
-        target_gates=set(GATES),
-        name=QnagQubit.name,
-    )[0][0]
-
-
-@qml.transform
-def _break_into_steps(tape: Any, wires: Any) -> Any:
-    """A state is copied in where its wires are unused. Elsewhere it means its gates, as on `default.qubit`."""
-    tape = _decomposed(tape, _is_native, wires)
-    while any(late := loads_on_used_wires(tape.operations)):
-        parts = [
-            op.decomposition() if is_late else [op] for op, is_late in zip(tape.operations, late, strict=True)
-        ]
-        tape = _decomposed(tape.copy(operations=[op for part in parts for op in part]), _is_native, wires)
-    return (tape,), lambda results: results[0]
-
-
-@qml.transform
-def _name_all_wires(tape: Any) -> Any:
-    """Gives a measurement with no wires all of them, in the order that `default.qubit` would find.
-
-    That order follows the gates as that device breaks them up, so it is settled before they are broken further.
-    """
-    if all(m.obs is not None or m.wires or m.mv is not None for m in tape.measurements):
-        return (tape,), lambda results: results[0]
-    (broken,), _ = preprocess.decompose(
-        tape, stopping_condition=lambda op: default_qubit.stopping_condition(op) or not op.has_decomposition
-    )
-    places = {
-        wire: place
-        for item, standard in zip(broken, broken.map_to_standard_wires(), strict=True)
-        for wire, place in zip(item.wires, standard.wires, strict=True)
-    }
-    return preprocess.validate_device_wires(tape, qml.wires.Wires(sorted(places, key=places.__getitem__)))

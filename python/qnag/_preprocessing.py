@@ -1,0 +1,110 @@
+"""A tape as the device can run it. It is one transform, since each costs a small circuit more than simulating it."""
+
+from __future__ import annotations
+
+import weakref
+from typing import Any
+
+import pennylane as qml
+from pennylane.devices import default_qubit, preprocess
+
+from ._operations import GATES, Found, loads_on_used_wires, step_of
+
+NAME = "qnag.qubit"
+
+# What preparing a tape has found out, until that tape runs.
+_STEPS: weakref.WeakKeyDictionary[Any, list[Found]] = weakref.WeakKeyDictionary()
+
+
+def _apply(transform: Any, tape: Any, *arguments: Any, **keywords: Any) -> Any:
+    """For one that gives a single tape, and leaves its results as they are."""
+    return transform.tape_transform(tape, *arguments, **keywords)[0][0]
+
+
+def _leading_steps(tape: Any) -> list[Found]:
+    steps = []
+    for operation in tape.operations:
+        if (found := step_of(operation)) is None:
+            break
+        steps.append(found)
+    return steps
+
+
+def steps_of(tape: Any) -> list[Found]:
+    steps = _STEPS.pop(tape, None) or _leading_steps(tape)
+    if len(steps) < len(tape.operations):
+        name = tape.operations[len(steps)].name
+        raise qml.exceptions.DeviceError(f"{NAME} cannot run {name} until the tape is preprocessed")
+    return steps
+
+
+def wires_of(steps: list[Found], tape: Any) -> tuple[Any, ...]:
+    wires = [wire for step, _ in steps for wire in step.wires]
+    wires += [wire for step, _ in steps for wire, _ in step.controls]
+    return tuple(dict.fromkeys(wires + [wire for m in tape.measurements for wire in m.wires.labels]))
+
+
+def _is_kept(operation: Any) -> bool:
+    return operation.name in ("Allocate", "Deallocate") or step_of(operation) is not None
+
+
+def _broken_up(tape: Any, wires: Any) -> Any:
+    """A state is copied in where its wires are unused. Elsewhere it means its gates, as on `default.qubit`."""
+    options = {
+        "skip_initial_state_prep": False,
+        "device_wires": wires,
+        "target_gates": set(GATES),
+        "name": NAME,
+    }
+    while True:
+        tape = _apply(preprocess.decompose, tape, _is_kept, **options)
+        if not any(late := loads_on_used_wires(tape.operations)):
+            return _apply(preprocess.device_resolve_dynamic_wires, tape, wires=wires, allow_resets=False)
+        parts = [
+            op.decomposition() if is_late else [op] for op, is_late in zip(tape.operations, late, strict=True)
+        ]
+        tape = tape.copy(operations=[op for part in parts for op in part])
+
+
+def _with_all_wires_named(tape: Any) -> Any:
+    """Gives a measurement with no wires all of them, in the order that `default.qubit` would find.
+
+    That order follows the gates as that device breaks them up.
+    """
+    if all(m.obs is not None or m.wires or m.mv is not None for m in tape.measurements):
+        return tape
+    broken = _apply(
+        preprocess.decompose,
+        tape,
+        lambda op: default_qubit.stopping_condition(op) or not op.has_decomposition,
+    )
+    places = {
+        wire: place
+        for item, standard in zip(broken, broken.map_to_standard_wires(), strict=True)
+        for wire, place in zip(item.wires, standard.wires, strict=True)
+    }
+    return _apply(
+        preprocess.validate_device_wires, tape, qml.wires.Wires(sorted(places, key=places.__getitem__))
+    )
+
+
+@qml.transform
+def prepare(tape: Any, wires: Any, is_differentiated: bool) -> Any:
+    if is_differentiated and tape.shots:
+        _apply(preprocess.no_sampling, tape, name=f"adjoint or backprop on {NAME}")
+    steps = _leading_steps(tape)
+    is_ready = len(steps) == len(tape.operations) and not any(loads_on_used_wires(tape.operations))
+    if not is_ready:
+        tape = _apply(qml.defer_measurements, tape, allow_postselect=False)
+    if not wires:
+        tape = _with_all_wires_named(tape)
+    is_named = all(m.obs is not None or m.wires for m in tape.measurements)
+    if not (is_ready and is_named and (not wires or set(wires.labels).issuperset(wires_of(steps, tape)))):
+        tape = _apply(
+            preprocess.validate_device_wires, tape if is_ready else _broken_up(tape, wires), wires, name=NAME
+        )
+    accepted = default_qubit.accepted_sample_measurement
+    _apply(preprocess.validate_measurements, tape, sample_measurements=accepted, name=NAME)
+    if is_ready:
+        _STEPS[tape] = steps
+    return (tape,), lambda results: results[0]
