@@ -8,7 +8,7 @@ import sys
 import tempfile
 import time
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -25,7 +25,7 @@ from qiskit_machine_learning.algorithms import VQC
 from qiskit_machine_learning.neural_networks import EstimatorQNN
 from qiskit_machine_learning.optimizers import COBYLA
 from qnag.qiskit import AdjointGradient, Estimator
-from timing import duration, heading, least_seconds, one_core, require_close, row
+from timing import duration, heading, least_seconds, one_core, require_close, row, timed
 from workloads import EXAMPLES, Array, Energy, chain
 
 import qnag
@@ -143,28 +143,49 @@ def pennylane_node(workload: Energy, device: str, **options: Any) -> Any:
 
 def race_row(
     task: str,
-    peers: dict[str, partial[Any]],
-    ours: partial[Any],
+    peers: Mapping[str, Callable[[], Any]],
+    ours: Callable[[], Any],
     tolerance: float = 1e-9,
     compared: Callable[[Any], Any] = np.asarray,
+    compiles: bool = False,
 ) -> None:
-    """Beside the fastest of the peers, each of which must first agree with qnag in what is `compared`."""
-    found, times = compared(ours()), {}
+    """Beside the fastest of the peers, each of which must first agree with qnag in what is `compared`.
+
+    A peer that takes over 5 s is run once, unless that call compiled. Where every side `compiles`, the first
+    calls get a row of their own.
+    """
+    result, first_call = timed(ours)
+    found, first_calls, times = compared(result), {}, {}
     if np.abs(found).max() < 5 * tolerance:
         raise SystemExit(f"{task}: a tolerance of {tolerance} would let a wrong answer pass")
     for name, peer in peers.items():
-        began = time.perf_counter()
-        expected = peer()
-        times[name] = time.perf_counter() - began
+        expected, first_calls[name] = timed(peer)
         require_close(f"{name} on {task}", float(np.abs(compared(expected) - found).max()), tolerance)
-        if times[name] < 5 or "jax" in name:  # JAX's first call compiles
-            times[name] = min(times[name], least_seconds(peer))
-    best, seconds = min(times, key=times.__getitem__), least_seconds(ours)
+        repeats = first_calls[name] < 5 or compiles or "jax" in name
+        times[name] = min(first_calls[name], least_seconds(peer)) if repeats else first_calls[name]
+    ratio_row(task, times, least_seconds(ours))
+    if compiles:
+        ratio_row(f"{task}, first call", first_calls, first_call)
+
+
+def ratio_row(task: str, times: dict[str, float], seconds: float) -> None:
+    best = min(times, key=times.__getitem__)
     row(task, best, duration(times[best]), duration(seconds), f"**{times[best] / seconds:.3g}**")
 
 
 def race_heading(title: str) -> None:
     heading(title, "Task", "Peer", "Its time", "qnag", "Times")
+
+
+def race_table(title: str, races: Mapping[str, Callable[[str], None]], wanted: str = "") -> None:
+    """Runs on one core each race whose task holds `wanted`, in either case. A race is called with its task."""
+    chosen = [task for task in races if wanted.lower() in task.lower()]
+    if not chosen:
+        raise SystemExit(f"no task holds {wanted!r}; they are:\n" + "\n".join(races))
+    race_heading(title)
+    with one_core():
+        for task in chosen:
+            races[task](task)
 
 
 def one_changed_line(quick: bool) -> None:

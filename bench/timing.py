@@ -6,8 +6,11 @@ import contextlib
 import os
 import time
 from collections.abc import Callable, Iterator
+from typing import TypeVar
 
 from driver import ALL_CORES
+
+T = TypeVar("T")
 
 
 @contextlib.contextmanager
@@ -18,6 +21,12 @@ def one_core() -> Iterator[None]:
         yield
     finally:
         os.sched_setaffinity(0, ALL_CORES)
+
+
+def timed(work: Callable[[], T]) -> tuple[T, float]:
+    """The result of one call, and its seconds."""
+    began = time.perf_counter()
+    return work(), time.perf_counter() - began
 
 
 def least_seconds(work: Callable[[], object], patience: float = 0.3) -> float:
