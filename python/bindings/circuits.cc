@@ -1,6 +1,7 @@
 #include "bindings.h"
 #include "qnag/base/text.h"
 #include "qnag/circuit/composite.h"
+#include "qnag/circuit/fermions.h"
 #include "qnag/circuit/synthesis.h"
 #include "qnag/expr/parser.h"
 #include "qnag/expr/tape.h"
@@ -54,15 +55,35 @@ Observable observable_of(const std::vector<Term>& terms) {
   return observable;
 }
 
+std::pair<std::string, std::vector<int>> letters_and_qubits(const PauliProduct& product) {
+  std::pair<std::string, std::vector<int>> both;
+  for (const PauliFactor& factor : product.factors) {
+    both.first += factor.letter;
+    both.second.push_back(factor.qubit);
+  }
+  return both;
+}
+
 std::vector<Term> terms_of(const Observable& observable) {
   std::vector<Term> terms;
-  for (const auto& [weight, product] : observable.terms) {
-    auto& [unused, letters, qubits] = terms.emplace_back(weight, "", std::vector<int>());
-    for (const PauliFactor& factor : product.factors) {
-      letters += factor.letter;
-      qubits.push_back(factor.qubit);
-    }
+  for (const auto& [weight, product] : observable.terms)
+    terms.push_back(std::tuple_cat(std::tuple(weight), letters_and_qubits(product)));
+  return terms;
+}
+
+/// A weight, and for each operator its mode and whether it creates.
+using FermionProduct = std::pair<Amplitude, std::vector<std::pair<int, bool>>>;
+
+auto jordan_wigner(const std::vector<FermionProduct>& products, double negligible) {
+  FermionSum sum;
+  for (const auto& [weight, operators] : products) {
+    std::vector<Ladder> ladders;
+    for (const auto& [mode, creates] : operators) ladders.push_back({mode, creates});
+    sum.add(weight, ladders);
   }
+  std::vector<std::tuple<std::string, std::vector<int>, Amplitude>> terms;
+  for (const auto& [weight, product] : sum.terms(negligible))
+    terms.push_back(std::tuple_cat(letters_and_qubits(product), std::tuple(weight)));
   return terms;
 }
 
@@ -173,6 +194,7 @@ void bind_circuit(nb::module_& module) {
 
 void bind_circuits(nb::module_& module) {
   bind_circuit(module);
+  module.def("jordan_wigner", jordan_wigner);
   module.attr("MOST_QUBITS") = kMostQubits;
   nb::class_<Observable>(module, "Observable")
       .def("__init__",

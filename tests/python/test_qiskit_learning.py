@@ -397,3 +397,22 @@ from qnag.qiskit import *
 AdjointGradient(), ExactSampler(), SamplerGradient(), QGT()
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_the_mapper_gives_qiskit_natures_operator():
+    from qiskit_nature.second_q.mappers import JordanWignerMapper
+    from qiskit_nature.second_q.operators import FermionicOp
+
+    random = np.random.default_rng(0)
+    for modes in (4, 70):
+        labels = [
+            " ".join(
+                f"{random.choice(['+', '-'])}_{random.integers(modes - 4, modes)}" for _ in range(count % 5)
+            )
+            for count in range(40)
+        ]
+        operator = FermionicOp({label: complex(*random.normal(size=2)) for label in labels}, modes + 1)
+        found, expected = (
+            kind().map(operator) for kind in (qnag.qiskit.JordanWignerMapper, JordanWignerMapper)
+        )
+        assert len(found) == len(expected) and found.equiv(expected)

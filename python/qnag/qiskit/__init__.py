@@ -1,5 +1,6 @@
 """qnag inside Qiskit: primitives, gradients, a kernel, an optimizer, and training through any estimator."""
 
+import importlib
 from typing import TYPE_CHECKING, Any
 
 from .gradient import AdjointGradient
@@ -11,6 +12,7 @@ from .qgt import QGT
 
 if TYPE_CHECKING:
     from .kernel import FidelityKernel as FidelityKernel
+    from .mapper import JordanWignerMapper as JordanWignerMapper
 
 __all__ = [
     "QGT",
@@ -25,9 +27,8 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
-    """The kernel derives from a class of qiskit-machine-learning, which nothing else here needs."""
-    if name != "FidelityKernel":
+    """These derive from classes of qiskit-machine-learning and qiskit-nature, which nothing else here needs."""
+    module = {"FidelityKernel": ".kernel", "JordanWignerMapper": ".mapper"}.get(name)
+    if module is None:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from .kernel import FidelityKernel
-
-    return FidelityKernel
+    return getattr(importlib.import_module(module, __name__), name)

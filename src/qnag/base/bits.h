@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cstdint>
 
 namespace qnag {
@@ -9,5 +10,13 @@ using Mask = std::uint64_t;
 
 constexpr Mask bit(int position) { return Mask{1} << static_cast<unsigned>(position); }
 constexpr bool parity(Mask mask) { return __builtin_parityll(mask) != 0; }
+constexpr int common_count(Mask a, Mask b) { return std::popcount(a & b); }
+constexpr bool common_parity(Mask a, Mask b) { return parity(a & b); }
+
+/// In ascending order.
+template <class Visit>
+void for_each_bit(Mask mask, const Visit& visit) {
+  for (; mask != 0; mask &= mask - 1) visit(std::countr_zero(mask));
+}
 
 }  // namespace qnag
