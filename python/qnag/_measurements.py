@@ -15,7 +15,7 @@ from pennylane.ops.qubit.observables import BasisStateProjector
 
 from . import _core
 from ._recent import Recent
-from ._tensors import complex_of, is_plain, plain
+from ._tensors import complex_of, is_complex, is_plain, plain
 from .observable import Observable
 
 MOST_PAULI_WIRES = 2  # of a matrix that is written as a Pauli sum, which has a light cone
@@ -46,6 +46,8 @@ def pauli_sentence(observable: Any) -> Any:
         return observable.pauli_rep
     matrix = plain(qml.matrix(observable))
     _require_hermitian(matrix, observable.name)
+    if not matrix.any():
+        return qml.pauli.PauliSentence()
     # PennyLane drops weights below 1e-8, so the matrix is scaled until that is below its rounding.
     scale = 2.0 ** (24 - np.frexp(np.abs(matrix).max())[1])
     scaled = qml.pauli_decompose(
@@ -61,11 +63,17 @@ def _is_sparse(observable: Any) -> bool:
     return isinstance(observable, qml.SparseHamiltonian) or any(map(_is_sparse, parts))
 
 
+def _has_hermitian_parts(observable: Any) -> bool:
+    if isinstance(observable, qml.ops.SProd):
+        return not is_complex(observable.scalar) and _has_hermitian_parts(observable.base)
+    if isinstance(observable, qml.ops.Prod) and observable.has_overlapping_wires:
+        return False
+    return all(map(_has_hermitian_parts, getattr(observable, "operands", ())))
+
+
 def _weighted_sum(weights: Sequence[Any], readings: Sequence[Reading]) -> Reading:
     def read(values: Any) -> Any:
-        return sum(
-            qml.math.real(weight) * each(values) for weight, each in zip(weights, readings, strict=True)
-        )
+        return sum(weight * each(values) for weight, each in zip(weights, readings, strict=True))
 
     return read
 
@@ -150,9 +158,9 @@ class Measured:
             first, weights = len(self.readouts), qml.math.real(qml.math.stack(list(sentence.values())))
             self.readouts += [self._pauli_sum({word: 1}) for word in sentence]
             return lambda values: (values[..., first : first + len(sentence)] * weights).sum(-1)
-        if isinstance(observable, qml.ops.SProd):
+        if isinstance(observable, qml.ops.SProd) and _has_hermitian_parts(observable):
             return _weighted_sum([observable.scalar], [self._expectation(observable.base)])
-        if isinstance(observable, qml.ops.Sum):
+        if isinstance(observable, qml.ops.Sum) and _has_hermitian_parts(observable):
             return _weighted_sum([1] * len(observable), [*map(self._expectation, observable.operands)])
         if not all(map(is_plain, observable.data)):
             return self._from_state(ExpectationMP(observable))

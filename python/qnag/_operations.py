@@ -10,10 +10,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pennylane as qml
+from pennylane.ops.op_math.pow import PowOperation
 
 from . import _core
 from ._call import Shape
-from ._tensors import is_plain, parts_of, plain
+from ._tensors import framework_of, is_complex, is_plain, known, parts_of
 from .circuit import Angle, Circuit
 
 GATES = {
@@ -34,6 +35,7 @@ TEMPLATES = {
     qml.ParticleConservingU1: (3,), qml.ParticleConservingU2: (2,),
 }  # fmt: skip
 MOST_MATRIX_WIRES = 13
+FEW_MATRIX_WIRES = 4
 MOST_DIAGONAL_WIRES = 8  # beyond them, its gates are quicker than its matrix
 
 
@@ -95,32 +97,53 @@ def _rotation(operation: Any, *words: str, weight: float = 0.5) -> Found:
     return _evolution(operation, ((weight, term) for term in terms), operation.data[0])
 
 
+def _in_eigenbasis(operation: Any) -> Found:
+    """PennyLane's own matrix is wrong under Autograd for a real coefficient."""
+    energies, basis = np.linalg.eigh(operation.base.pauli_rep.to_mat(operation.wires))
+    coefficient = operation.coeff + 0j
+    rows = qml.math.exp(qml.math.expand_dims(coefficient, -1) * qml.math.convert_like(energies, coefficient))
+    scaled = qml.math.convert_like(basis + 0j, rows) * qml.math.expand_dims(rows, -2)
+    return _array("matrix", operation, scaled @ qml.math.convert_like(basis.conj().T + 0j, rows))
+
+
 def _exponential(operation: Any) -> Found | None:
     """exp(c H). Unless it is known to be unitary, it is its matrix."""
     sentence = operation.base.pauli_rep
     if not sentence:
-        return None
+        return _matrix(operation) if operation.has_matrix else None
     weights = list(sentence.values())
-    has_fixed_weights = all(map(is_plain, weights)) and not np.imag(weights).any()
-    has_real_time = isinstance(operation, qml.ops.Evolution) and not _is_complex(operation.param)
+    has_fixed_weights = all(is_plain(w) and np.ndim(w) == 0 and np.imag(w) == 0 for w in weights)
+    has_real_time = isinstance(operation, qml.ops.Evolution) and not is_complex(operation.param)
     if has_fixed_weights and has_real_time:
         return _evolution(operation, zip(np.real(weights), sentence, strict=True), operation.param)
-    exponents = qml.math.stack([operation.coeff * weight for weight in weights], axis=-1)
-    if qml.math.is_abstract(exponents):
-        is_unitary = has_real_time and not any(map(_is_complex, operation.base.data))
-    else:
-        is_unitary = not plain(exponents).real.any()
+    if has_fixed_weights and not is_plain(operation.coeff) and len(operation.wires) <= FEW_MATRIX_WIRES:
+        return _in_eigenbasis(operation)  # a real part of 0 may still have a gradient
+    exponents = [operation.coeff * weight for weight in weights]
+    batched = next((0 * exponent for exponent in exponents if qml.math.ndim(exponent)), None)
+    stacked = qml.math.stack(
+        exponents if batched is None else [batched + each for each in exponents], axis=-1
+    )
+    is_unitary = has_real_time and not any(map(is_complex, operation.base.data))
+    if not is_unitary and is_complex(stacked) and (numbers := known(stacked)) is not None:
+        is_unitary = not numbers.real.any()
     if not is_unitary:
-        return _matrix(operation)
+        return (
+            _in_eigenbasis(operation)
+            if has_fixed_weights and len(operation.wires) <= 10
+            else _matrix(operation)
+        )
     if has_fixed_weights:
         return _evolution(
             operation, zip(np.real(weights), sentence, strict=True), -qml.math.imag(operation.coeff)
         )
-    return _evolution(operation, ((1, word) for word in sentence), -qml.math.imag(exponents), (len(weights),))
+    return _evolution(operation, ((1, word) for word in sentence), -qml.math.imag(stacked), (len(weights),))
 
 
-def _is_complex(value: Any) -> bool:
-    return isinstance(value, complex) or "complex" in str(getattr(value, "dtype", ""))
+def _power(operation: Any) -> Found | None:
+    if isinstance(operation.base, qml.ops.Exp):  # whose own decomposition fails
+        return step_of(operation.base.pow(operation.z))
+    is_long = isinstance(operation.z, int) and operation.z > 16 and operation.has_matrix
+    return _matrix(operation) if is_long and len(operation.wires) <= FEW_MATRIX_WIRES else None
 
 
 def _product_formula(operation: Any) -> Found | None:
@@ -181,6 +204,9 @@ _READERS: dict[Any, Callable[[Any], Found | None]] = {
     qml.AmplitudeEmbedding: _load,
     qml.MottonenStatePreparation: _load,
     qml.QubitUnitary: _matrix,
+    qml.SpecialUnitary: lambda op: None if framework_of(op.data) == "autograd" else _matrix(op),
+    qml.ops.Pow: _power,
+    PowOperation: _power,
     qml.DiagonalQubitUnitary: lambda op: _matrix(op) if len(op.wires) <= MOST_DIAGONAL_WIRES else None,
     **dict.fromkeys(TEMPLATES, _template),
 }

@@ -66,13 +66,8 @@ def _broken_up(tape: Any, wires: Any) -> Any:
         tape = tape.copy(operations=[op for part in parts for op in part])
 
 
-def _with_all_wires_named(tape: Any) -> Any:
-    """Gives a measurement with no wires all of them, in the order that `default.qubit` would find.
-
-    That order follows the gates as that device breaks them up.
-    """
-    if all(m.obs is not None or m.wires or m.mv is not None for m in tape.measurements):
-        return tape
+def _all_wires(tape: Any) -> Any:
+    """In the order that `default.qubit` would find, which follows the gates as that device breaks them up."""
     broken = _apply(
         preprocess.decompose,
         tape,
@@ -83,9 +78,7 @@ def _with_all_wires_named(tape: Any) -> Any:
         for item, standard in zip(broken, broken.map_to_standard_wires(), strict=True)
         for wire, place in zip(item.wires, standard.wires, strict=True)
     }
-    return _apply(
-        preprocess.validate_device_wires, tape, qml.wires.Wires(sorted(places, key=places.__getitem__))
-    )
+    return qml.wires.Wires(sorted(places, key=places.__getitem__))
 
 
 @qml.transform
@@ -94,15 +87,13 @@ def prepare(tape: Any, wires: Any, is_differentiated: bool) -> Any:
         _apply(preprocess.no_sampling, tape, name=f"adjoint or backprop on {NAME}")
     steps = _leading_steps(tape)
     is_ready = len(steps) == len(tape.operations) and not any(loads_on_used_wires(tape.operations))
+    is_named = all(m.obs is not None or m.wires or m.mv is not None for m in tape.measurements)
+    if not is_named:
+        tape = _apply(preprocess.validate_device_wires, tape, wires or _all_wires(tape), name=NAME)
     if not is_ready:
-        tape = _apply(qml.defer_measurements, tape, allow_postselect=False)
-    if not wires:
-        tape = _with_all_wires_named(tape)
-    is_named = all(m.obs is not None or m.wires for m in tape.measurements)
-    if not (is_ready and is_named and (not wires or set(wires.labels).issuperset(wires_of(steps, tape)))):
-        tape = _apply(
-            preprocess.validate_device_wires, tape if is_ready else _broken_up(tape, wires), wires, name=NAME
-        )
+        tape = _broken_up(_apply(qml.defer_measurements, tape, allow_postselect=False), wires)
+    if not is_ready or (wires and not set(wires.labels).issuperset(wires_of(steps, tape))):
+        tape = _apply(preprocess.validate_device_wires, tape, wires, name=NAME)
     accepted = default_qubit.accepted_sample_measurement
     _apply(preprocess.validate_measurements, tape, sample_measurements=accepted, name=NAME)
     if is_ready:

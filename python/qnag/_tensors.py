@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import sys
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -39,11 +40,25 @@ def plain(value: Any) -> Any:
     return value.numpy(force=True) if is_torchs else np.asarray(getval(value))
 
 
+def known(value: Any) -> Any:
+    """Its numbers, or None where a transform hides them."""
+    framework = framework_of([value])
+    if framework == "jax" and hasattr(value, "to_concrete_value"):
+        value = value.to_concrete_value()
+    if framework == "torch" and sys.modules["torch"]._C._functorch.is_functorch_wrapped_tensor(value):
+        return None
+    return None if value is None else plain(value)
+
+
+def is_complex(value: Any) -> bool:
+    return isinstance(value, complex) or "complex" in str(getattr(value, "dtype", ""))
+
+
 def parts_of(entries: Any) -> Any:
     """The real and imaginary parts, on a new last axis."""
     if is_plain(entries):
         return np.asarray(entries, complex, "C")[..., None].view(float)
-    if "complex" not in str(entries.dtype):
+    if not is_complex(entries):
         return entries[..., None] * qml.math.convert_like(np.array([1.0, 0.0]), entries)
     return qml.math.stack([qml.math.real(entries), qml.math.imag(entries)], axis=-1)
 

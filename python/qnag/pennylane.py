@@ -47,6 +47,8 @@ class QnagQubit(Device):
         self._hardware = hardware_of(device=device)
         # As on default.qubit, np.random.seed then holds.
         is_global = isinstance(seed, str) and seed == "global"
+        if hasattr(seed, "ndim") and seed.ndim:  # such as a key of JAX's
+            seed = np.asarray(seed)
         self._random = np.random.default_rng(np.random.randint(2**31) if is_global else seed)
 
     def supports_derivatives(

@@ -5,7 +5,8 @@ import pennylane as qml
 import pytest
 import scipy.sparse.linalg
 import scipy.stats
-from differentiation import INTERFACES, on_both_devices, value_and_gradient
+import torch
+from differentiation import INTERFACES, loss_of, on_both_devices, value_and_gradient
 from qnag._operations import TEMPLATES, step_of
 
 import qnag
@@ -38,6 +39,8 @@ OPERATIONS = {
     "evolve by weights": lambda t: qml.evolve(qml.dot(t[1:4], [qml.X(3), qml.Z(3) @ qml.Z(0), qml.Y(0)]), t[0]),
     "exp": lambda t: qml.exp(ISING, 1j * t[0]),
     "exp of a real number": lambda t: qml.exp(qml.X(3) @ qml.Z(0), t[0] / 4),
+    "exp at a real 0": lambda t: qml.exp(qml.X(3) + qml.Z(3), t[0] - POINT[0][0]),
+    "FermionicSWAP": lambda t: qml.FermionicSWAP(t[0], W[:2]),
     "ApproxTimeEvolution": lambda t: qml.ApproxTimeEvolution(ISING, t[0], 2),
     "QubitUnitary": lambda t: qml.QubitUnitary(UNITARY, W[1:4]),
     "trained matrix": lambda t: qml.QubitUnitary(like(UNITARY[:4, :4], t) * shaped(t, 4, 4), W[:2]),
@@ -83,7 +86,11 @@ def test_every_template_is_tried_and_stays_whole():
 def test_the_state_and_its_gradient(name, interface):
     model = model_of(OPERATIONS[name])
     found = on_both_devices(
-        model, interface, POINT, W, reference="jax" if "evolve" in name or "exp" in name else None
+        model,
+        interface,
+        POINT,
+        W,
+        reference="jax" if any(part in name for part in ("evolve", "exp")) else None,
     )
     assert np.allclose(*found, rtol=0, atol=1e-9)
 
@@ -191,3 +198,46 @@ def test_a_function_of_templates_becomes_a_circuit():
     point = POINT[0][:3]
     expected = qml.QNode(function, qml.device("default.qubit", wires=[3, 2, 1, 0]))(point)
     assert np.allclose(qnag.Circuit.from_pennylane(function, point).state(point), expected)
+
+
+@pytest.mark.parametrize("name", ["evolve by weights", "exp", "FermionicSWAP"])
+def test_where_a_transform_hides_the_numbers(name):
+    node = qml.QNode(model_of(OPERATIONS[name]), qml.device("qnag.qubit", wires=W))
+    expected = value_and_gradient("torch", lambda t: loss_of(node(t)), POINT)[1:]
+    assert np.allclose(value_and_gradient("jax", lambda t: loss_of(node(t)), POINT)[1:], expected)
+    assert np.allclose(torch.func.grad(lambda t: loss_of(node(t)))(torch.tensor(*POINT)), expected)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda a: qml.s_prod(1j, qml.s_prod(-1j, a)),
+        lambda a: 1j * (qml.X(0) @ a - a @ qml.X(0)),
+        lambda a: qml.X(0) @ a + a @ qml.X(0),
+        lambda a: qml.Hermitian(np.zeros((2, 2)), 0),
+    ],
+)
+def test_a_hermitian_observable_of_parts_that_are_not(make):
+    observable = make(qml.Hermitian(np.array([[1.0, 2], [2, -3]]), 0))
+    node = qml.QNode(
+        lambda: (qml.StatePrep(np.array([0.6, 0.8j]), 0), qml.expval(observable))[1], qml.device("qnag.qubit")
+    )
+    assert np.isclose(node(), np.array([0.6, -0.8j]) @ qml.matrix(observable) @ [0.6, 0.8j])
+
+
+def test_counts_of_all_wires_after_a_measurement():
+    node = qml.QNode(
+        lambda: (qml.X(0), qml.measure(0), qml.counts())[2], qml.device("qnag.qubit"), shots=5
+    )
+    assert node() == {"1": 5}
+
+
+def test_a_power_of_an_evolution_and_a_batch_of_special_unitaries():
+    @qml.qnode(qml.device("qnag.qubit"))
+    def node(t):
+        qml.evolve(qml.X(0), t) ** 2
+        qml.SpecialUnitary(t[:, None] * torch.tensor([1.0, 0, 0]), 0)
+        return qml.expval(qml.Z(0))
+
+    t = torch.tensor([0.3, 0.8], dtype=torch.float64, requires_grad=True)
+    assert torch.allclose(torch.autograd.grad(node(t).sum(), t)[0], -2 * torch.sin(2 * t))
