@@ -4,7 +4,7 @@ add_executable(qnag_tests ${test_sources})
 target_include_directories(qnag_tests PRIVATE .)
 target_compile_options(qnag_tests PRIVATE -O1)
 target_compile_definitions(qnag_tests PRIVATE QNAG_EXAMPLES="${PROJECT_SOURCE_DIR}/examples")
-target_link_libraries(qnag_tests PRIVATE qnag hwy::hwy GTest::gtest_main)
+target_link_libraries(qnag_tests PRIVATE qnag hwy::hwy GTest::gtest_main Eigen3::Eigen)
 add_test(NAME qnag_tests COMMAND qnag_tests)
 
 add_library(faulty_driver MODULE faulty_driver/layer.cc)

@@ -66,5 +66,6 @@ void bind_engine(nb::module_& module);
 void bind_function(nb::module_& module);
 void bind_jobs(nb::module_& module);
 void bind_models(nb::module_& module);
+void bind_molecules(nb::module_& module);
 
 }  // namespace qnag::python

@@ -105,6 +105,10 @@ void bind_composites(nb::class_<Circuit>& circuit) {
               const ControlPairs& controls) {
              append_excitation(c, {from, to, signs}, angle, controls_of(controls));
            })
+      .def("add_fermionic_excitation",
+           [](Circuit& c, const Qubits& from, const Qubits& to, Expr angle) {
+             append_excitation(c, fermionic_excitation(from, to), angle);
+           })
       .def("add_evolution",
            [](Circuit& c, const std::vector<Term>& terms, const std::vector<Expr>& times,
               const ControlPairs& controls) {

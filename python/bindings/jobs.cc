@@ -116,6 +116,16 @@ void bind_jobs(nb::module_& module) {
       },
       nb::arg(), nb::arg(), none);
   module.def(
+      "minimize_in_memory",
+      [](const std::string& settings, const Note& note, const Callback& callback) {
+        return run(note, callback, [&](const JobContext& context) {
+          const auto request = std::get<MinimizeRequest>(request_of(settings));
+          return in_memory(settings, context,
+                           [&](Session& session) { return run_command(request, session); });
+        });
+      },
+      nb::arg(), nb::arg(), none);
+  module.def(
       "resume",
       [](const std::string& folder, const std::string& device, const Note& note, const Callback& callback) {
         return run(note, callback,

@@ -45,4 +45,5 @@ NB_MODULE(_core, module) {
   bind_function(module);
   bind_jobs(module);
   bind_models(module);
+  bind_molecules(module);
 }

@@ -12,6 +12,7 @@ from .circuit import Angle, Circuit
 from .expectation import Estimate, Expectation
 from .jobs import descend, devices, maxcut, minimize, resume, train
 from .measurements import Fidelity, Kernel, Probabilities, State
+from .molecule import Molecule
 from .objectives import Objective
 from .observable import Observable
 from .result import History, Result, Step
@@ -32,6 +33,7 @@ __all__ = [
     "History",
     "InputError",
     "Kernel",
+    "Molecule",
     "Objective",
     "Observable",
     "Probabilities",

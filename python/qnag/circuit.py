@@ -188,18 +188,11 @@ class Circuit(GateMethods):
         If `fermionic`, it is exp(angle (T - T*) / 2) under Jordan and Wigner's mapping, where T is the product of a
         creation operator for each of `empty` and then an annihilation operator for each of `occupied`, in that order.
         """
-        own = [*map(operator.index, empty), *map(operator.index, occupied)]
-        signs, node = [], self._node_of(angle)
+        ones, zeros = ([*map(operator.index, qubits)] for qubits in (occupied, empty))
         if fermionic:
-            signs = [
-                q for q in range(max(own, default=0)) if q not in own and sum(q < mode for mode in own) % 2
-            ]
-            ones, swaps = set(occupied), 0
-            for mode in reversed(own):
-                swaps += sum(q < mode for q in ones)
-                ones ^= {mode}
-            node = self._core.expression("-$0", [node]) if swaps % 2 else node
-        self._core.add_excitation(own[len(empty) :], own[: len(empty)], signs, node, [])
+            self._core.add_fermionic_excitation(ones, zeros, self._node_of(angle))
+        else:
+            self._core.add_excitation(ones, zeros, [], self._node_of(angle), [])
         return self
 
     def unitary(

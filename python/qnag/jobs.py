@@ -18,6 +18,7 @@ from ._sources import circuit_source, frame_source, graph_source
 from ._values import Array, Point, as_array, as_bounds, comes_from, noise_text
 from .circuit import as_circuit
 from .expectation import Expectation
+from .molecule import Molecule
 from .objectives import Objective
 from .result import Result, Step
 
@@ -88,8 +89,9 @@ def _observer(callback: Callback | None) -> Callable[[int, Sequence[float], floa
     return goes_on if callback else None
 
 
-def _run(command: str, callback: Callback | None, **options: Any) -> Result:
-    return Result(*_core.run_job(settings_json(command, **options), pass_on, _observer(callback)))
+def _run(command: str, callback: Callback | None, keeps_folder: bool = True, /, **options: Any) -> Result:
+    job = _core.run_job if keeps_folder else _core.minimize_in_memory
+    return Result(*job(settings_json(command, **options), pass_on, _observer(callback)))
 
 
 def train(table: Any = None, *, callback: Callback | None = None, **keywords: Unpack[TrainOptions]) -> Result:
@@ -155,7 +157,7 @@ def _minimize_expectation(
 
 
 def minimize(
-    objective: Objective | ShotObjective | Callable[[Array], Any],
+    objective: Objective | Molecule | ShotObjective | Callable[[Array], Any],
     x0: Point | str | None = None,
     *,
     jac: Callable[[Array], Any] | bool | None = None,
@@ -164,7 +166,7 @@ def minimize(
     callback: Callback | None = None,
     **keywords: Unpack[CircuitOptions],
 ) -> Result:
-    """Minimizes an `Expectation`, a sum of `Objective`s, an objective on hardware, or any function of an array.
+    """Minimizes an `Expectation`, a sum of `Objective`s, a `Molecule`'s UCCSD energy, an objective on hardware, or any function of an array.
 
     For a function, `jac` is its gradient, or True if it returns the value and the gradient together; with
     neither, the gradient comes from finite differences. `noisy` chooses steps that never compare two values.
@@ -173,6 +175,17 @@ def minimize(
     An `Expectation` with `out=` writes a run folder with checkpoints, for `resume`.
     """
     options: dict[str, Any] = {"init": x0} | checked("minimize", keywords, CircuitOptions)
+    if isinstance(objective, Molecule):
+        if jac is not None or noisy or bounds is not None:
+            raise _core.InputError("jac, noisy and bounds do not apply to a Molecule")
+        if isinstance(x0, Mapping):  # another geometry's symmetry may allow other excitations
+            allowed = objective.uccsd().parameters
+            forbidden = set(objective.uccsd(symmetry=False).parameters).difference(allowed)
+            options["init"] = dict.fromkeys(allowed, 0.0) | {
+                name: x0[name] for name in x0 if name not in forbidden
+            }
+        source = {"name": "molecule", "text": objective.to_fcidump()}
+        return _run("minimize", callback, options.get("out") is not None, observable=source, **options)
     if bounds is not None:
         given = len(x0) if isinstance(x0, Mapping) else np.size(np.asarray(x0))
         size = len(objective.parameters) if isinstance(objective, Objective | ShotObjective) else given

@@ -88,7 +88,7 @@ std::vector<Command> all_commands() {
                "qnag descend bowl --optimizer gd,momentum,nag"},
               optimize<DescendRequest>, true),
       command("minimize", "Find an observable's lowest energy (VQE)",
-              {"qnag minimize examples/h2.qasm examples/h2.txt",
+              {"qnag minimize examples/n2.fcidump", "qnag minimize examples/h2.qasm examples/h2.txt",
                "qnag minimize examples/ising.txt --layers 4 --starts 4",
                "qnag minimize examples/h2.qasm examples/h2.txt --shots auto"},
               minimize, true),

@@ -29,7 +29,7 @@ std::ptrdiff_t expect_pass_keeps_results(Framing framing, const std::vector<std:
     Frame frame(circuit.qubits);
     auto rotations = lower_gates(circuit.angles, circuit.operations, framing, frame);
     if (!rotations) continue;
-    const PauliSum framed = frame.image(observable);
+    const PauliSum framed = image_of(observable, frame);
     removed += std::ssize(*rotations);
     pass(*rotations, framed, circuit.qubits);
     removed -= std::ssize(*rotations);

@@ -226,9 +226,7 @@ def test_a_hermitian_observable_of_parts_that_are_not(make):
 
 
 def test_counts_of_all_wires_after_a_measurement():
-    node = qml.QNode(
-        lambda: (qml.X(0), qml.measure(0), qml.counts())[2], qml.device("qnag.qubit"), shots=5
-    )
+    node = qml.QNode(lambda: (qml.X(0), qml.measure(0), qml.counts())[2], qml.device("qnag.qubit"), shots=5)
     assert node() == {"1": 5}
 
 

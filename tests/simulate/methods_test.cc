@@ -48,6 +48,7 @@ struct Scattered {
 
 TEST(Methods, EachGivesTheDenseValueAndGradient) {
   for (const Method& method : method_table()) {
+    if (method.name == "subspace") continue;  // it takes only some circuits, and has tests of its own
     for (int seed = 0; seed < 60; ++seed) {
       SCOPED_TRACE(fmt::format("{} {}", method.name, seed));
       const Scattered task(seed);
@@ -73,6 +74,7 @@ TEST(Methods, EachGivesTheDenseValueAndGradient) {
 
 TEST(Methods, EachGivesTheDenseCounts) {
   for (const Method& method : method_table()) {
+    if (method.name == "subspace") continue;  // it takes only some circuits, and has tests of its own
     for (int seed = 0; seed < 30; ++seed) {
       SCOPED_TRACE(fmt::format("{} {}", method.name, seed));
       const Scattered task(seed);

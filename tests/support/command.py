@@ -42,7 +42,7 @@ def write_table(name, header, rows):
 def outside_case(name):
     """A file that is not ours to ship."""
     if "QNAG_CASES" not in os.environ:
-        pytest.skip("QNAG_CASES does not name a folder with qasmbench/ and tables/penguins.csv")
+        pytest.skip("QNAG_CASES does not name a folder with qasmbench/, molecules/ and tables/penguins.csv")
     return Path(os.environ["QNAG_CASES"]) / name
 
 

@@ -30,9 +30,6 @@ class WideMask {
     return (word(position / kWordBits) & bit(position % kWordBits)) != 0;
   }
 
-  /// The part below 64.
-  [[nodiscard]] Mask low() const { return low_; }
-
   void flip(int position) {
     if (position < kWordBits) {
       low_ ^= bit(position);
@@ -70,14 +67,6 @@ class WideMask {
     for (std::size_t i = 0; i < std::min(a.high_.size(), b.high_.size()); ++i)
       folded ^= a.high_[i] & b.high_[i];
     return parity(folded);
-  }
-
-  /// Whether the two agree wherever `care` has a number.
-  friend bool agree(const WideMask& a, const WideMask& b, const WideMask& care) {
-    Mask differences = (a.low_ ^ b.low_) & care.low_;
-    for (std::size_t i = 1; i <= care.high_.size(); ++i)
-      differences |= (a.word(i) ^ b.word(i)) & care.word(i);
-    return differences == 0;
   }
 
   /// In ascending order.

@@ -110,6 +110,25 @@ void append_pauli_rotation(Circuit& circuit, const PauliProduct& pauli, Expr ang
   sandwich.append(circuit, gate, on, (y_count & 2) != 0 ? circuit.angles.scale(-1, angle) : angle, controls);
 }
 
+// Each operator has the sign (-1)^(the ones below its mode), and the rightmost acts first.
+Excitation fermionic_excitation(const std::vector<int>& from, const std::vector<int>& to) {
+  Excitation excitation{from, to};
+  std::vector<int> modes = to;
+  modes.insert(modes.end(), from.begin(), from.end());
+  std::vector<int> ones = from;
+  for (std::size_t i = modes.size(); i-- > 0;) {
+    excitation.is_negated ^= std::ranges::count_if(ones, [&](int one) { return one < modes[i]; }) % 2 == 1;
+    if (std::erase(ones, modes[i]) == 0) ones.push_back(modes[i]);
+  }
+  std::ranges::sort(modes);
+  for (std::size_t end = modes.size(); end > 0; end -= std::min<std::size_t>(end, 2)) {
+    for (int mode = end > 1 ? std::max(0, modes[end - 2] + 1) : 0;
+         mode < std::min(modes[end - 1], kMostQubits); ++mode)
+      excitation.signs.push_back(mode);
+  }
+  return excitation;
+}
+
 // After CX from the first target, the two states differ in that qubit alone.
 void append_excitation(Circuit& circuit, const Excitation& excitation, Expr angle, const Controls& controls) {
   if (excitation.from.empty() || excitation.to.empty())
@@ -130,7 +149,8 @@ void append_excitation(Circuit& circuit, const Excitation& excitation, Expr angl
     }
   }
   for (const int qubit : excitation.signs) sandwich.folds.push_back({qubit, pivot});
-  sandwich.append(circuit, "ry", {pivot}, angle, conditions);
+  sandwich.append(circuit, "ry", {pivot}, excitation.is_negated ? circuit.angles.scale(-1, angle) : angle,
+                  conditions);
 }
 
 void append_evolution(Circuit& circuit, const Observable& hamiltonian, std::span<const Expr> times,

@@ -18,7 +18,12 @@ struct Excitation {
   std::vector<int> from;
   std::vector<int> to;
   std::vector<int> signs;  ///< the angle is negated where an odd number of these are 1
+  bool is_negated = false;
 };
+
+/// The one that is exp(angle (T - T*) / 2) under Jordan and Wigner's mapping. T is the product of a creation
+/// operator for each of `to`, and then an annihilation operator for each of `from`.
+Excitation fermionic_excitation(const std::vector<int>& from, const std::vector<int>& to);
 
 /// Turns the state in which `from` are 1 and `to` are 0 toward its opposite, as RY turns |0> toward |1>.
 void append_excitation(Circuit& circuit, const Excitation& excitation, Expr angle,

@@ -1,7 +1,6 @@
 #include "qnag/circuit/fermions.h"
 
 #include <algorithm>
-#include <array>
 
 #include "qnag/base/error.h"
 
@@ -38,14 +37,13 @@ void FermionSum::add(Amplitude weight, std::span<const Ladder> product) {
 }
 
 std::vector<FermionSum::Term> FermionSum::terms(double negligible) const {
-  constexpr std::array<Amplitude, 4> kPowersOfMinusI = {{{1, 0}, {0, -1}, {-1, 0}, {0, 1}}};  // X Z = -i Y
   std::vector<Term> terms;
   for (const auto& of_x : by_x_) {
     const WideMask& x = of_x.first;
     for (const auto& of_z : of_x.second) {
       if (std::abs(of_z.second) <= negligible) continue;
       const WideMask& z = of_z.first;
-      Term& term = terms.emplace_back(Term{of_z.second * kPowersOfMinusI[common_count(x, z) % 4]});
+      Term& term = terms.emplace_back(Term{of_z.second * power_of_i(-common_count(x, z))});  // X Z = -i Y
       for_each_bit(x | z, [&](int q) {
         term.pauli.factors.push_back({q, !x.has(q) ? 'Z' : z.has(q) ? 'Y' : 'X'});
       });

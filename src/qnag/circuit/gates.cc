@@ -7,8 +7,12 @@ namespace qnag {
 
 int Gate::controls() const {
   int count = 0;
-  const auto controls_step = [&](const GateStep& step) { return step.pattern[count] == 'c'; };
-  while (count + 1 < qubits() && std::ranges::all_of(steps, controls_step)) ++count;
+  const auto has = [&](std::string_view letters) {
+    return std::ranges::any_of(steps, [&](const GateStep& step) {
+      return letters.find(step.pattern[count]) != std::string_view::npos;
+    });
+  };
+  while (count + 1 < qubits() && has("c") && !has("XYZN")) ++count;
   return count;
 }
 
@@ -52,7 +56,7 @@ std::span<const Gate> gate_table() {
       {"rzz", 1, {{"ZZ", 0, {1}}}},
       {"rzx", 1, {{"ZX", 0, {1}}}},
       {"ccx", 0, {{"ccN"}}},
-      {"cswap", 0, {{"cNc"}, {"ccN"}, {"cNc"}}},
+      {"cswap", 0, {{"INc"}, {"ccN"}, {"INc"}}},
       // Toffoli gates up to relative phases: Z on the target, then iX where the last control is set too.
       {"rccx", 0, {{"cIc", -2}, {"ccX", -1}}},
       {"rc3x", 0, {{"ccIZ", -1}, {"cccX", -1}}},

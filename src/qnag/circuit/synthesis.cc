@@ -50,7 +50,7 @@ Matrix matrix_of(const Observable& observable, int qubits) {
   const auto size = static_cast<Eigen::Index>(bit(qubits));
   Matrix matrix = Matrix::Zero(size, size);
   for (const auto& [weight, pauli] : pack(observable).terms) {
-    const Amplitude factor = (pauli.y_count() % 2 == 1 ? kI : 1.0) * (pauli.is_negated() ? -weight : weight);
+    const Amplitude factor = weight * power_of_i(pauli.y_count());
     for (Eigen::Index j = 0; j < size; ++j)
       matrix(j ^ static_cast<Eigen::Index>(pauli.x), j) += parity(j & pauli.z) ? -factor : factor;
   }

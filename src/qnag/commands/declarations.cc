@@ -139,8 +139,10 @@ Options options_of(DescendRequest& request) {
 Options options_of(MinimizeRequest& request) {
   const Options own = {
       {"circuit", &request.circuit, "", "OpenQASM with inputs to train (default: a built-in ansatz)"},
-      {"observable", &request.observable, "", "One term a line, such as 0.5 X0 Z3"},
-      {"--ansatz", &request.ansatz, "NAME", "Without a circuit: efficient-su2 (default) or real-amplitudes"},
+      {"observable", &request.observable, "", "One term a line, such as 0.5 X0 Z3, or a molecule's FCIDUMP"},
+      {"--ansatz", &request.ansatz, "NAME",
+       "Without a circuit: efficient-su2 (default), real-amplitudes, or for a molecule uccsd (its default)"},
+      {"--frozen", &request.frozen, "N", "Of a molecule: the lowest N orbitals stay full"},
       {"--layers", &request.layers, "N", "Of the ansatz (default: one for each qubit, from 3 to 8)"},
       explain_option(request.run.explain),
   };

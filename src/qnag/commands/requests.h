@@ -69,10 +69,11 @@ struct DescendRequest {
 };
 
 struct MinimizeRequest {
-  Source circuit;  ///< empty for a built-in ansatz
-  Source observable;
+  Source circuit;     ///< empty for a built-in ansatz
+  Source observable;  ///< or a molecule's FCIDUMP
   std::string ansatz;
   std::optional<int> layers;
+  std::optional<int> frozen;
   RunOptions run;
 };
 

@@ -72,6 +72,23 @@ void AngleMap::differentiate_tape(std::size_t rows, const double* sources, doubl
   }
 }
 
+void AngleMap::add_row(const double* sources, std::size_t row, std::span<double> angles) const {
+  const RowAngles::Term* term = row_angles_.terms.data();
+  for (const RowAngles::Angle& angle : row_angles_.angles) {
+    for (; term < row_angles_.terms.data() + angle.end; ++term)
+      angles[angle.index] += term->weight * sources[term->source + row];
+  }
+}
+
+void AngleMap::add_row_gradients(std::span<const double> by_angle, double factor, std::size_t row,
+                                 double* source_gradients) const {
+  const RowAngles::Term* term = row_angles_.terms.data();
+  for (const RowAngles::Angle& angle : row_angles_.angles) {
+    for (; term < row_angles_.terms.data() + angle.end; ++term)
+      source_gradients[term->source + row] += factor * term->weight * by_angle[angle.index];
+  }
+}
+
 void AngleMap::add_base_gradients(std::span<const double> by_angle, std::span<double> gradient) const {
   if (gradient.size() != parameters())
     reject("the circuit has {} parameters, but the gradient has room for {}", parameters(), gradient.size());

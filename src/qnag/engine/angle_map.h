@@ -40,6 +40,13 @@ class AngleMap {
   void differentiate_tape(std::size_t rows, const double* sources, double* source_gradients,
                           std::span<double> gradient) const;
 
+  /// Adds to the bases what one row of a block brings.
+  void add_row(const double* sources, std::size_t row, std::span<double> angles) const;
+
+  /// Its transpose, times a factor.
+  void add_row_gradients(std::span<const double> by_angle, double factor, std::size_t row,
+                         double* source_gradients) const;
+
   /// The transpose of `find_bases`.
   void add_base_gradients(std::span<const double> by_angle, std::span<double> gradient) const;
 

@@ -113,13 +113,8 @@ void Evaluator::differentiate(std::size_t rows, const SetCotangents& set_cotange
 }
 
 void Evaluator::find_angles(std::size_t row) {
-  const RowAngles& row_angles = compiled_->angles.row_angles();
   angles_ = base_angles_;
-  std::uint32_t t = 0;
-  for (const RowAngles::Angle& angle : row_angles.angles) {
-    for (; t < angle.end; ++t)
-      angles_[angle.index] += row_angles.terms[t].weight * sources_[row_angles.terms[t].source + row];
-  }
+  compiled_->angles.add_row(sources_.data(), row, angles_);
 }
 
 void Evaluator::forward(const StoredRows& rows) {
@@ -223,15 +218,7 @@ void Evaluator::differentiate_state(const StoredRows& rows, const SetCotangents&
   by_angle_.assign(base_angles_.size(), 0);
   backward(rows);
   add_scaled(angle_gradients_, factor, by_angle_);
-
-  const RowAngles& row_angles = compiled_->angles.row_angles();
-  std::uint32_t t = 0;
-  for (const RowAngles::Angle& angle : row_angles.angles) {
-    for (; t < angle.end; ++t) {
-      source_gradients_[row_angles.terms[t].source + row] +=
-          factor * row_angles.terms[t].weight * by_angle_[angle.index];
-    }
-  }
+  compiled_->angles.add_row_gradients(by_angle_, factor, row, source_gradients_.data());
 }
 
 void Evaluator::take_parameter_gradient(std::span<double> gradient) {

@@ -1,18 +1,21 @@
 #pragma once
 
 #include <complex>
+#include <optional>
 #include <vector>
 
+#include "qnag/base/wide_mask.h"
 #include "qnag/circuit/packed_pauli.h"
 
 namespace qnag {
 
 /// i^phase * pauli
-struct PhasedPauli {
-  Pauli pauli;
+template <class Bits>
+struct BasicPhasedPauli {
+  BasicPauli<Bits> pauli;
   int phase = 0;
 
-  PhasedPauli operator*(const PhasedPauli& other) const {
+  BasicPhasedPauli operator*(const BasicPhasedPauli& other) const {
     return {pauli ^ other.pauli, (phase + other.phase + product_phase(pauli, other.pauli)) & 3};
   }
 
@@ -22,12 +25,15 @@ struct PhasedPauli {
 
 /// Clifford gates C that are remembered instead of simulated. The true state is C psi, so a later
 /// operator P acts on the stored psi as its image C^-1 P C, which is again a Pauli product.
-class Frame {
+template <class Bits>
+class BasicFrame {
  public:
-  explicit Frame(int qubits);
+  using Product = BasicPauli<Bits>;
+  using Phased = BasicPhasedPauli<Bits>;
 
-  [[nodiscard]] PhasedPauli image(const Pauli& pauli) const;
-  [[nodiscard]] PauliSum image(const PauliSum& observable) const;
+  explicit BasicFrame(int qubits);
+
+  [[nodiscard]] Phased image(const Product& pauli) const;
 
   /// Whether it takes each basis state to another, with a sign and a global phase.
   [[nodiscard]] bool only_permutes() const;
@@ -39,13 +45,23 @@ class Frame {
   void absorb_cx(int control, int target);
 
   /// exp(-i quarter_turns (pi / 2) P / 2)
-  void absorb_rotation(const Pauli& pauli, int quarter_turns);
+  void absorb_rotation(const Product& pauli, int quarter_turns);
 
  private:
-  std::vector<PhasedPauli> x_images_;
-  std::vector<PhasedPauli> z_images_;
-  Mask zero_ = 0;  // for such a C, C|0...0> = i^zero_phase_ |zero_>
+  std::vector<Phased> x_images_;
+  std::vector<Phased> z_images_;
+  Bits zero_{};  // for such a C, C|0...0> = i^zero_phase_ |zero_>
   int zero_phase_ = 0;
 };
+
+using PhasedPauli = BasicPhasedPauli<Mask>;
+using Frame = BasicFrame<Mask>;
+using WidePauli = BasicPauli<WideMask>;
+using WideFrame = BasicFrame<WideMask>;
+
+PauliSum image_of(const PauliSum& observable, const Frame& frame);
+
+/// Whether a rotation by this angle is a Clifford gate: then its number of quarter turns.
+std::optional<int> quarter_turns(double angle);
 
 }  // namespace qnag

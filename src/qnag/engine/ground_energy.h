@@ -6,7 +6,7 @@
 
 namespace qnag {
 
-/// The lowest eigenvalue over all states, by the Lanczos method. Nothing if that would take more than a few
+/// The lowest eigenvalue over all states. Nothing if that would take more than a few
 /// seconds, or does not converge.
 std::optional<double> ground_energy(const Observable& observable);
 

@@ -25,7 +25,7 @@ std::vector<PauliSum> generator_of(const Operation& operation, const Frame& fram
         [&](const PauliRotation& term) { part.terms.push_back({term.angle.constant, term.pauli}); },
         /*with_identity=*/true);
   }
-  for (PauliSum& part : parts) part = frame.image(part);
+  for (PauliSum& part : parts) part = image_of(part, frame);
   return parts;
 }
 
@@ -102,7 +102,7 @@ std::vector<Lowered> lower_each_way(const Circuit& circuit, std::span<const Paul
                                     std::span<const StateReadout> state_readouts) {
   std::vector<Lowered> ways = lower_and_add_up(circuit, framings, state_readouts);
   for (Lowered& way : ways) {
-    for (const PauliSum& readout : readouts) way.readouts.push_back(way.frame.image(readout));
+    for (const PauliSum& readout : readouts) way.readouts.push_back(image_of(readout, way.frame));
     keep_what_is_read(way, state_readouts);
     merge_equal_flips(way.rotations);
   }

@@ -25,14 +25,7 @@ class StateReader {
  private:
   struct Row;
 
-  /// Calls `visit(place, true index, factor)`, where the true amplitude is the stored one times the factor.
-  template <class Visit>
-  void for_each_amplitude(const Row& row, const Visit& visit) const;
-
   void read_probabilities(const StateReadout& readout, const Row& row) const;
-  void read_amplitudes(const Row& row) const;
-  void read_fidelity(const Amplitudes& target, const Row& row) const;
-  void read_matrix(const StateReadout& readout, const Row& row) const;
 
   std::vector<StateReadout> readouts_;
   int qubits_ = 0;

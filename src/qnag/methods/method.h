@@ -3,13 +3,16 @@
 // A method is one way to simulate. Each is exact or samples without bias, so the choice changes the speed and
 // never the answer.
 
+#include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <variant>
 #include <vector>
 
+#include "qnag/base/error.h"
 #include "qnag/circuit/state_readout.h"
 #include "qnag/engine/evaluator.h"
 #include "qnag/methods/device.h"
@@ -48,6 +51,8 @@ struct CircuitTask {
     return expectations() != nullptr &&
            (!expectations()->state_readouts.empty() || !array_sizes(circuit).empty());
   }
+  /// Of all its Pauli sums.
+  [[nodiscard]] double terms() const;
   [[nodiscard]] std::uint64_t shots() const { return std::get<Counts>(measurement).shots; }
 };
 
@@ -67,6 +72,9 @@ struct Refusal {
   std::string reason;
 };
 
+/// Unless the circuit ends in one pure state.
+std::optional<Refusal> why_not_pure(const Circuit& circuit);
+
 using Assessment = std::variant<Cost, Refusal>;
 
 /// A task, compiled by one method. It is immutable, so threads may share it. The task must outlive it.
@@ -83,6 +91,12 @@ class Program {
 
   /// For counts: runs all the shots, and ends each by measuring `basis`.
   virtual void count(const Pauli& basis, Random& random, const TallyAfter& tally_after) const = 0;
+
+  /// In its place, from a method that holds more qubits than a mask: each shot ends by measuring them all.
+  using TallyOnes = std::function<void(const std::function<bool(int qubit)>& is_one, double count)>;
+  virtual void count_wide(Random& /*random*/, const TallyOnes& /*tally*/) const {
+    throw Error("this method has no counts for so many qubits");
+  }
 
   /// For expectations: the assessed cost, with what compiling has shown, and the memory of a gradient.
   [[nodiscard]] virtual Cost refine(const Cost& assessed) const { return assessed; }

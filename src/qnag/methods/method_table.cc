@@ -3,6 +3,7 @@
 #include "qnag/methods/density_matrix/method.h"
 #include "qnag/methods/gpu/method.h"
 #include "qnag/methods/state_vector/method.h"
+#include "qnag/methods/subspace/method.h"
 #include "qnag/methods/trajectories/method.h"
 
 namespace qnag {
@@ -10,6 +11,7 @@ namespace qnag {
 std::span<const Method> method_table() {
   static constexpr std::array kTable = {
       Method{"state-vector", assess_state_vector, compile_state_vector, false, true},
+      Method{"subspace", assess_subspace, compile_subspace, false, true},
       Method{"density-matrix", assess_density_matrix, compile_density_matrix},
       Method{"trajectories", assess_trajectories, compile_trajectories},
       Method{"gpu", assess_gpu, compile_gpu, true},

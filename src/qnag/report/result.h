@@ -123,6 +123,8 @@ struct RunResult {
   std::optional<int> qubits;
   std::optional<std::string> method;
   std::optional<double> ground_energy;
+  std::optional<double> reachable_energy;
+  std::optional<double> hf_energy;
   std::optional<CutResult> cut;
   std::optional<TrainResult> training;
   std::string finding;

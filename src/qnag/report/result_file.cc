@@ -195,6 +195,8 @@ void name_keys(Keys& key, RunResult& run) {
   key("qubits", run.qubits);
   key("method", run.method);
   key("ground_energy", run.ground_energy);
+  key("reachable_energy", run.reachable_energy);
+  key("hf_energy", run.hf_energy);
   if (key.has("expected_cut", run.cut)) {
     key("expected_cut", run.cut->expected_cut);
     key("optimal_cut", run.cut->optimal_cut);

@@ -46,7 +46,7 @@ void require_method_on_device(std::string_view name, std::string_view device) {
            device);
 }
 
-Choice choose_method(const CircuitTask& task, std::string_view name) {
+Choice find_method(const CircuitTask& task, std::string_view name) {
   require_method_on_device(name, task.device);
   const bool on_gpu = task.device != "cpu";
   Choice best;
@@ -62,8 +62,14 @@ Choice choose_method(const CircuitTask& task, std::string_view name) {
   }
   if (best.method != nullptr && (on_gpu || fits_in_memory(best.cost.bytes))) return best;
   if (on_gpu) reasons.emplace_back("the cpu has other methods");
+  return {.reasons = fmt::format("{}", fmt::join(reasons, "; "))};
+}
+
+Choice choose_method(const CircuitTask& task, std::string_view name) {
+  Choice choice = find_method(task, name);
+  if (choice.method != nullptr) return choice;
   reject("{} cannot be simulated on the {} that the result depends on: {}", task.circuit.source,
-         counted(task.circuit.qubits, "qubit"), fmt::join(reasons, "; "));
+         counted(task.circuit.qubits, "qubit"), choice.reasons);
 }
 
 }  // namespace qnag

@@ -9,6 +9,7 @@ namespace qnag {
 struct Choice {
   const Method* method = nullptr;
   Cost cost;
+  std::string reasons;  ///< if there is no method, each one's
 };
 
 /// With commas between them.
@@ -22,5 +23,8 @@ void require_method_on_device(std::string_view name, std::string_view device);
 /// cheapest. The choice depends on the task alone: too little memory refuses it, with each method's reason,
 /// but never changes it.
 Choice choose_method(const CircuitTask& task, std::string_view name);
+
+/// Likewise, but a task that is refused has no method.
+Choice find_method(const CircuitTask& task, std::string_view name);
 
 }  // namespace qnag

@@ -32,11 +32,23 @@ std::string counts_key(const std::string& bits, const std::vector<BitRegister>& 
   return key;
 }
 
+using CountBits = std::function<void(const std::string& bits, std::uint64_t shots)>;
+using QubitOfBit = std::map<int, int>;
+
+QubitOfBit final_bits(const Circuit& circuit) {
+  const std::vector<bool> final = final_measurements(circuit);
+  QubitOfBit qubit_of_bit;
+  for (std::size_t i = 0; i < final.size(); ++i) {
+    if (final[i] && circuit.events[i].bit >= 0)
+      qubit_of_bit[circuit.events[i].bit] = circuit.events[i].qubits.front();
+  }
+  return qubit_of_bit;
+}
+
 // Flips each of these bits in its share of the shots. It keeps a list, since there may be too many for
 // recursion.
-template <class Count>
-void misread_bits(const std::string& bits, std::uint64_t shots, std::span<const std::pair<int, Mask>> places,
-                  double probability, Random& random, const Count& count) {
+void misread_bits(const std::string& bits, std::uint64_t shots, const QubitOfBit& places, double probability,
+                  Random& random, const CountBits& count) {
   if (places.empty() || probability == 0) return count(bits, shots);
   std::vector<std::pair<std::string, std::uint64_t>> readings = {{bits, shots}};
   for (const auto& [index, qubit] : places) {
@@ -53,6 +65,34 @@ void misread_bits(const std::string& bits, std::uint64_t shots, std::span<const 
     }
   }
   for (const auto& [found, times] : readings) count(found, times);
+}
+
+void count_packed(const CircuitTask& task, const Program& program, Random& random, const CountBits& count) {
+  const QubitOfBit qubit_of_bit = final_bits(task.circuit);
+  QubitOfBit
+      repeats;  // a qubit that is measured again gives the same outcome, with a readout error of its own
+  Pauli basis;
+  for (const auto& [index, qubit] : qubit_of_bit) {
+    if ((std::exchange(basis.z, basis.z | bit(qubit)) & bit(qubit)) != 0) repeats[index] = qubit;
+  }
+  program.count(basis, random, [&](const std::string& earlier_bits) -> Tally {
+    return [&, bits = earlier_bits](Mask outcome, double shots) mutable {
+      misread(outcome, shots, basis.z, task.readout_error, random, [&](Mask read, double times) {
+        for (const auto& [index, qubit] : qubit_of_bit) bits[index] = (read & bit(qubit)) != 0 ? '1' : '0';
+        for (const auto& [index, qubit] : repeats) bits[index] = (outcome & bit(qubit)) != 0 ? '1' : '0';
+        misread_bits(bits, static_cast<std::uint64_t>(times), repeats, task.readout_error, random, count);
+      });
+    };
+  });
+}
+
+void count_wide(const CircuitTask& task, const Program& program, Random& random, const CountBits& count) {
+  const QubitOfBit qubit_of_bit = final_bits(task.circuit);
+  std::string bits(task.circuit.bits(), '0');
+  program.count_wide(random, [&](const std::function<bool(int)>& is_one, double shots) {
+    for (const auto& [index, qubit] : qubit_of_bit) bits[index] = is_one(qubit) ? '1' : '0';
+    misread_bits(bits, static_cast<std::uint64_t>(shots), qubit_of_bit, task.readout_error, random, count);
+  });
 }
 
 }  // namespace
@@ -74,38 +114,12 @@ Samples sample_counts(const Circuit& circuit, std::span<const double> inputs, co
   if (hardware.device != "cpu") bound = as_gates(std::move(bound));
   const Method& method = *choose_method(task, hardware.method).method;
 
-  const std::vector<bool> final = final_measurements(bound);
-  std::map<int, Mask> qubit_of_bit;
-  Pauli basis;
-  for (std::size_t i = 0; i < final.size(); ++i) {
-    const Event& event = bound.events[i];
-    if (!final[i] || event.bit < 0) continue;
-    qubit_of_bit[event.bit] = event.qubits.mask();
-    basis.z |= event.qubits.mask();
-  }
-
-  // A qubit that is measured again gives the same outcome, with a readout error of its own.
-  std::vector<std::pair<int, Mask>> repeats;
-  Mask seen = 0;
-  for (const auto& [index, qubit] : qubit_of_bit) {
-    if ((std::exchange(seen, seen | qubit) & qubit) != 0) repeats.emplace_back(index, qubit);
-  }
-
   Random random(options.seed, Purpose::shots);
   std::map<std::string, std::uint64_t> counts;
-  const auto tally_into = [&](const std::string& earlier_bits) -> Tally {
-    return [&, bits = earlier_bits](Mask outcome, double count) mutable {
-      misread(outcome, count, basis.z, task.readout_error, random, [&](Mask read, double times) {
-        for (const auto& [index, qubit] : qubit_of_bit) bits[index] = (read & qubit) != 0 ? '1' : '0';
-        for (const auto& [index, qubit] : repeats) bits[index] = (outcome & qubit) != 0 ? '1' : '0';
-        misread_bits(bits, static_cast<std::uint64_t>(times), repeats, task.readout_error, random,
-                     [&](const std::string& found, std::uint64_t shots) {
-                       counts[counts_key(found, bound.registers)] += shots;
-                     });
-      });
-    };
+  const CountBits count = [&](const std::string& bits, std::uint64_t shots) {
+    counts[counts_key(bits, bound.registers)] += shots;
   };
-  method.compile(task)->count(basis, random, tally_into);
+  (bound.qubits > kMostPackedQubits ? count_wide : count_packed)(task, *method.compile(task), random, count);
   return {method.name, std::move(counts)};
 }
 

@@ -14,13 +14,6 @@ constexpr double kPi = std::numbers::pi;
 // A projector on c controls is a sum of 2^c Z products. Beyond this many, a gate stays controlled.
 constexpr int kMostExpandedControls = 3;
 
-std::optional<int> quarter_turns(const AffineExpr& angle) {
-  const double turns = angle.constant / (kPi / 2);
-  const double whole = std::nearbyint(turns);
-  if (!angle.is_constant() || !(std::abs(whole) < 64 && std::abs(turns - whole) < 4e-15)) return std::nullopt;
-  return static_cast<int>(whole);
-}
-
 class Lowering {
  public:
   Lowering(const ExprGraph& angles, Framing framing, Frame& frame, bool keeps_phase)
@@ -76,7 +69,7 @@ class Lowering {
   }
 
   void add_plain(const Pauli& pauli, AffineExpr angle) {
-    const auto turns = quarter_turns(angle);
+    const auto turns = angle.is_constant() ? quarter_turns(angle.constant) : std::nullopt;
     if (turns && (framing_ == Framing::cliffords || *turns % 2 == 0)) {
       frame_.absorb_rotation(pauli, *turns);
       return;

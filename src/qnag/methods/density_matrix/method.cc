@@ -75,7 +75,7 @@ Assessment assess_density_matrix(const CircuitTask& task) {
   const Expectations* const wanted = task.expectations();
   // One evolution costs about as much as 2^qubits / 8 trajectories.
   if (wanted == nullptr) return Cost{gates * amplitudes * std::max(2.0, amplitudes / 8), bytes};
-  return Cost{.cycles = gates * (2e4 + 4 * amplitudes * amplitudes),
+  return Cost{.cycles = gates * (2e4 + 4 * amplitudes * amplitudes) + task.terms() * (200 + amplitudes),
               .bytes = (wanted->usage.with_gradient ? kStatesForGradient : 1) * bytes,
               .fills_threads = circuit.qubits > 9};
 }

@@ -64,6 +64,19 @@ void count_from_probabilities(const CircuitTask& task, const Pauli& basis, Rando
               [&](Mask outcome, double count) { tally(combine(bits, outcome), count); });
 }
 
+// Most gates with no angle go into the frame. One small state leaves all lanes but one idle.
+double rough_cycles(const CircuitTask& task) {
+  const auto is_simulated = [](const Operation& each) {
+    return each.width() > 2 || !each.all_angles().empty();
+  };
+  const double work =
+      1 + task.terms() + static_cast<double>(std::ranges::count_if(task.circuit.operations, is_simulated));
+  const double amplitudes = std::ldexp(1, task.circuit.qubits);
+  const Expectations* const wanted = task.expectations();
+  const double least = wanted == nullptr ? 0 : wanted->usage.rows > 1 ? 5 : 30 + std::min(amplitudes, 128.0);
+  return work * (least + amplitudes / 10);
+}
+
 class StateVectorProgram : public Program {
  public:
   explicit StateVectorProgram(const CircuitTask& task) : task_(task) {
@@ -82,8 +95,7 @@ class StateVectorProgram : public Program {
 
   [[nodiscard]] std::unique_ptr<Device> device(const Circuit& separated,
                                                const std::vector<Pauli>& bases) const override {
-    require_states_fit(separated.qubits, 2, task_.precision);
-    return std::make_unique<PureDevice>(separated, bases, best_kernels(task_.precision));
+    return pure_device(separated, bases, task_.precision);
   }
 
   void count(const Pauli& basis, Random& random, const TallyAfter& tally_after) const override {
@@ -111,14 +123,19 @@ class StateVectorProgram : public Program {
 
 }  // namespace
 
+std::unique_ptr<Device> pure_device(const Circuit& separated, const std::vector<Pauli>& bases,
+                                    Precision precision) {
+  require_states_fit(separated.qubits, 2, precision);
+  return std::make_unique<PureDevice>(separated, bases, best_kernels(precision));
+}
+
 Assessment assess_state_vector(const CircuitTask& task) {
   const Circuit& circuit = task.circuit;
-  if (circuit.has_noise()) return Refusal{"cannot hold noise on gates"};
-  if (!is_static(circuit)) return Refusal{"cannot follow a reset or a mid-circuit measurement"};
+  if (const std::optional<Refusal> refusal = why_not_pure(circuit)) return *refusal;
   if (circuit.qubits > kMostPackedQubits) return Refusal{"needs more memory than any machine has"};
   const Expectations* const wanted = task.expectations();
   const int states = wanted != nullptr && wanted->usage.with_gradient ? 2 : 1;
-  return Cost{.cycles = std::ldexp(static_cast<double>(circuit.operations.size() + 1), circuit.qubits),
+  return Cost{.cycles = rough_cycles(task),
               .bytes = states * state_bytes(circuit.qubits, task.precision),
               .fills_threads = circuit.qubits > 18};
 }

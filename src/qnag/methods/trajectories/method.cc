@@ -1,5 +1,6 @@
 #include "qnag/methods/trajectories/method.h"
 
+#include <algorithm>
 #include <cmath>
 #include <utility>
 
@@ -59,7 +60,7 @@ Assessment assess_trajectories(const CircuitTask& task) {
   if (circuit.qubits > kMostPackedQubits) return Refusal{"needs more memory than any machine has"};
   const bool counts = task.expectations() == nullptr;
   const double one_shot = std::ldexp(static_cast<double>(circuit.operations.size() + 1), circuit.qubits);
-  return Cost{.cycles = one_shot * (counts ? static_cast<double>(task.shots()) : kUsualShots),
+  return Cost{.cycles = one_shot * (counts ? std::max(1.0, static_cast<double>(task.shots())) : kUsualShots),
               .bytes = (counts ? 1 : 2) * state_bytes(circuit.qubits, task.precision),
               .is_exact = counts,
               .fills_threads = circuit.qubits > 9};

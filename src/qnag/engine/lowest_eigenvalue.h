@@ -1,0 +1,22 @@
+#pragma once
+
+// The lowest eigenvalue of a real symmetric matrix, or nothing if so many products do not find it.
+
+#include <functional>
+#include <optional>
+#include <span>
+
+namespace qnag {
+
+/// It leaves `in` as it was.
+using Multiply = std::function<void(std::span<double> in, std::span<double> out)>;
+
+/// It holds 20 vectors, and needs few products where the diagonal dominates, as a molecule's does.
+std::optional<double> davidson_eigenvalue(const Multiply& multiply, std::span<const double> diagonal,
+                                          int most_products);
+
+/// It holds three vectors, and does little beside its products. No eigenvalue is larger in size than `bound`.
+std::optional<double> lanczos_eigenvalue(const Multiply& multiply, std::size_t size, double bound,
+                                         int most_products);
+
+}  // namespace qnag

@@ -1,0 +1,179 @@
+#include "qnag/methods/subspace/evaluator.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "qnag/base/interrupt.h"
+#include "qnag/base/threads.h"
+#include "qnag/engine/read_amplitudes.h"
+
+namespace qnag::subspace {
+namespace {
+
+// As `engine/read_amplitudes.h` asks for it. A real psi only changes in real directions, so it needs no more
+// of lambda.
+struct PlacedState {
+  const Compiled& compiled;
+  const Placement& placement;
+  std::span<const double> parts;
+  std::span<double> lambda;
+
+  [[nodiscard]] Amplitude psi(std::size_t at) const {
+    return {parts[at], compiled.plan.is_complex ? parts[compiled.plan.size() + at] : 0};
+  }
+  void add_to_lambda(std::size_t at, Amplitude part) const {
+    lambda[at] += part.real();
+    if (compiled.plan.is_complex) lambda[compiled.plan.size() + at] += part.imag();
+  }
+  template <class Visit>
+  void for_each(const Visit& visit) const {
+    std::size_t at = 0;
+    for (const Mask row : placement.of_rows) {
+      for (const Mask column : placement.of_columns) {
+        visit(at, row ^ column, compiled.factors.empty() ? 1 : compiled.factors[at]);
+        ++at;
+      }
+    }
+  }
+};
+
+}  // namespace
+
+Evaluator::Evaluator(const Compiled& compiled)
+    : BlockEvaluator(compiled.angles.sources(), compiled.readouts.size()),
+      compiled_(&compiled),
+      plan_(&compiled.plan),
+      half_angles_(plan_->angles.size()),
+      elements_(plan_->size() * plan_->element(true) * sizeof(double)),
+      psi_(plan_->size() * plan_->element(false)),
+      slopes_(plan_->slope_angles.size()),
+      angle_gradients_(plan_->angles.size()),
+      tape_parameter_gradient_(compiled.angles.parameters()) {
+  set_parameters(Vector(compiled.angles.parameters()));
+}
+
+void Evaluator::set_parameters(std::span<const double> parameters) {
+  compiled_->angles.find_bases(parameters, base_angles_);
+  compiled_->angles.fill_parameters(parameters, sources_.data());
+}
+
+void Evaluator::forward(std::size_t row) {
+  angles_ = base_angles_;
+  compiled_->angles.add_row(sources_.data(), row, angles_);
+  for (std::size_t i = 0; i < angles_.size(); ++i)
+    half_angles_[i] = {std::cos(angles_[i] / 2), std::sin(angles_[i] / 2)};
+  double* const state = plan_->is_complex ? elements_.as<double>() : psi_.data();
+  std::fill_n(state, psi_.size(), 0.0);
+  state[plan_->start * plan_->element(false)] = 1;
+  for (const std::vector<Part>& pass : plan_->passes) {
+    abandon_if_overdue();
+    parallel_for(pass.size(), [&](std::size_t part, int) {
+      kernels().forward(*plan_, pass[part], half_angles_.data(), state);
+    });
+  }
+  for (std::size_t i = 0, size = plan_->size(); plan_->is_complex && i < size; ++i) {
+    psi_[i] = state[2 * i];
+    psi_[size + i] = state[2 * i + 1];
+  }
+}
+
+// It leaves the last readout's product with psi in `applied_`.
+void Evaluator::measure(std::size_t row) {
+  for (std::size_t i = 0; i < compiled_->readouts.size(); ++i) {
+    applied_.resize(psi_.size());
+    compiled_->readouts[i].apply(psi_, applied_);
+    readouts_[i * kBlockRows + row] = dot(psi_, applied_);
+  }
+}
+
+void Evaluator::set_lambda(std::size_t row) {
+  const std::size_t count = compiled_->readouts.size();
+  lambda_.assign(psi_.size(), 0);
+  for (std::size_t i = count; i-- > 0;) {
+    const double cotangent = cotangents_[i * kBlockRows + row];
+    if (cotangent == 0) continue;
+    if (i + 1 < count) compiled_->readouts[i].apply(psi_, applied_);
+    add_scaled(lambda_, cotangent, applied_);
+  }
+}
+
+void Evaluator::read_state(std::size_t row, bool with_lambda) {
+  std::size_t first = (call_.first_row + row) * call_.row_stride;
+  for (std::size_t i = 0; i < compiled_->state_readouts.size(); ++i) {
+    const StateReadout& readout = compiled_->state_readouts[i];
+    const PlacedState state{*compiled_, compiled_->placements[i], psi_, lambda_};
+    double* const values = call_.values + first;
+    const double* const cotangents = with_lambda ? call_.cotangents + first : nullptr;
+    if (readout.kind == StateReadout::Kind::fidelity) {
+      *values = read_fidelity(state, *readout.target, cotangents);
+    } else if (readout.kind == StateReadout::Kind::matrix) {
+      *values = read_matrix(state, readout, compiled_->qubits, cotangents);
+    } else {
+      state.for_each([&](std::size_t at, Mask outcome, Amplitude) {
+        values[outcome] += std::norm(state.psi(at));
+        if (with_lambda) state.add_to_lambda(at, cotangents[outcome] * state.psi(at));
+      });
+    }
+    first += readout.width(compiled_->qubits);
+  }
+}
+
+void Evaluator::backward(std::size_t row) {
+  auto* const state = elements_.as<double>();
+  const std::size_t size = plan_->size();
+  for (std::size_t i = 0; i < size && plan_->is_complex; ++i)
+    std::ranges::copy(std::array{psi_[i], psi_[size + i], lambda_[i], lambda_[size + i]}, state + 4 * i);
+  for (std::size_t i = 0; i < size && !plan_->is_complex; ++i)
+    std::ranges::copy(std::array{psi_[i], lambda_[i]}, state + 2 * i);
+  for (std::size_t i = plan_->passes.size(); i-- > 0;) {
+    abandon_if_overdue();
+    const std::vector<Part>& pass = plan_->passes[i];
+    parallel_for(pass.size(), [&](std::size_t part, int) {
+      kernels().backward(*plan_, pass[part], half_angles_.data(), state, slopes_.data());
+    });
+  }
+  Vector& by_angle = angles_;
+  std::ranges::fill(by_angle, 0);
+  for (std::size_t i = 0; i < slopes_.size(); ++i) by_angle[plan_->slope_angles[i]] += slopes_[i];
+  add_scaled(angle_gradients_, 1, by_angle);
+  compiled_->angles.add_row_gradients(by_angle, 1, row, source_gradients_.data());
+}
+
+void Evaluator::evaluate(std::size_t rows) {
+  compiled_->angles.complete_sources(rows, sources_.data());
+  for (std::size_t row = 0; row < rows; ++row) {
+    forward(row);
+    measure(row);
+    read_state(row, false);
+  }
+}
+
+void Evaluator::differentiate(std::size_t rows, const SetCotangents& set_cotangents) {
+  compiled_->angles.complete_sources(rows, sources_.data());
+  std::ranges::fill(source_gradients_, 0);
+  for (std::size_t row = 0; row < rows; ++row) {
+    forward(row);
+    measure(row);
+    set_cotangents(row, 1);
+    set_lambda(row);
+    read_state(row, true);
+    backward(row);
+  }
+  compiled_->angles.differentiate_tape(rows, sources_.data(), source_gradients_.data(),
+                                       tape_parameter_gradient_);
+}
+
+void Evaluator::take_parameter_gradient(std::span<double> gradient) {
+  compiled_->angles.add_base_gradients(angle_gradients_, gradient);
+  add_scaled(gradient, 1, tape_parameter_gradient_);
+  std::ranges::fill(angle_gradients_, 0);
+  std::ranges::fill(tape_parameter_gradient_, 0);
+}
+
+Vector Evaluator::probabilities() const {
+  Vector squares(plan_->size());
+  for (std::size_t i = 0; i < psi_.size(); ++i) squares[i % squares.size()] += psi_[i] * psi_[i];
+  return squares;
+}
+
+}  // namespace qnag::subspace

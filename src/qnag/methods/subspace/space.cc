@@ -1,0 +1,68 @@
+#include "qnag/methods/subspace/space.h"
+
+#include <numeric>
+#include <utility>
+
+namespace qnag::subspace {
+namespace {
+
+// If the image of X^t is i^k X^s Z^z, it takes the start to the true state t away from it, and to i^(k + y)
+// |s>.
+Amplitudes true_factors(const Space& space, int qubits) {
+  const auto images_of = [&](const Side& side) {
+    std::vector<BasicPhasedPauli<WideMask>> images;
+    for (std::size_t i = 0; i < side.size(); ++i) {
+      WidePauli flips;
+      for (int qubit = 0; qubit < qubits; ++qubit) {
+        if (side[i].has(space.circuit.stored_as[qubit])) flips.x.flip(qubit);
+      }
+      images.push_back(space.circuit.frame.image(flips));
+    }
+    return images;
+  };
+  const auto of_columns = images_of(space.columns);
+  Amplitudes factors;
+  for (const auto& of_row : images_of(space.rows)) {
+    for (const auto& of_column : of_columns) {
+      const auto image = of_row * of_column;
+      factors.push_back(power_of_i(-image.phase - image.pauli.y_count()));
+    }
+  }
+  return factors;
+}
+
+}  // namespace
+
+Placement::Placement(const Space& space, std::span<const int> qubits)
+    : of_rows(space.rows.size()), of_columns(space.columns.size()) {
+  for (int i = 0; i < std::ssize(qubits); ++i) {
+    if (qubits[i] == StateReadout::kIdle) continue;
+    const int stored = space.circuit.stored_as[qubits[i]];
+    const bool is_occupied = space.circuit.occupied.has(stored);
+    for (std::size_t row = 0; row < of_rows.size(); ++row)
+      of_rows[row] |= space.rows[row].has(stored) != is_occupied ? bit(i) : 0;
+    for (std::size_t column = 0; column < of_columns.size(); ++column)
+      of_columns[column] |= space.columns[column].has(stored) ? bit(i) : 0;
+  }
+}
+
+Compiled::Compiled(const Circuit& circuit, ConservingCircuit found, std::span<const Observable> observables,
+                   std::vector<StateReadout> read, std::size_t row_inputs, double readout_error)
+    : space(std::move(found)),
+      plan(space.circuit.moves, space.rows, space.columns),
+      angles(circuit, plan.angles, row_inputs),
+      qubits(circuit.qubits),
+      state_readouts(std::move(read)) {
+  for (const Observable& observable : observables)
+    readouts.emplace_back(framed_terms(observable, space.circuit.frame, readout_error), space.rows,
+                          space.columns, plan.is_complex);
+  std::vector<int> all(qubits);
+  std::iota(all.begin(), all.end(), 0);
+  for (const StateReadout& readout : state_readouts) {
+    const bool needs_amplitudes = readout.kind != StateReadout::Kind::probabilities;
+    placements.emplace_back(space, needs_amplitudes ? all : readout.qubits);
+    if (needs_amplitudes && factors.empty()) factors = true_factors(space, qubits);
+  }
+}
+
+}  // namespace qnag::subspace
