@@ -8,7 +8,12 @@ import os
 from pathlib import Path
 
 # Before any peer is imported: each gets one core, as qnag does.
-os.environ |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "QULACS_NUM_THREADS": "1"}
+os.environ |= {
+    "OMP_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    "QULACS_NUM_THREADS": "1",
+    "RAYON_NUM_THREADS": "1",
+}
 PARTS = [
     "gradients",
     "molecules",
@@ -34,6 +39,7 @@ PEERS = [
     "qiskit-nature",
     "qsimcirq",
     "tencirchem-ng",
+    "ffsim",
 ]
 
 
