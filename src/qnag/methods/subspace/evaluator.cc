@@ -19,11 +19,11 @@ struct PlacedState {
   std::span<double> lambda;
 
   [[nodiscard]] Amplitude psi(std::size_t at) const {
-    return {parts[at], compiled.plan.is_complex ? parts[compiled.plan.size() + at] : 0};
+    return compiled.plan.is_complex ? Amplitude(parts[2 * at], parts[2 * at + 1]) : parts[at];
   }
   void add_to_lambda(std::size_t at, Amplitude part) const {
-    lambda[at] += part.real();
-    if (compiled.plan.is_complex) lambda[compiled.plan.size() + at] += part.imag();
+    lambda[compiled.plan.is_complex ? 2 * at : at] += part.real();
+    if (compiled.plan.is_complex) lambda[2 * at + 1] += part.imag();
   }
   template <class Visit>
   void for_each(const Visit& visit) const {
@@ -45,7 +45,8 @@ Evaluator::Evaluator(const Compiled& compiled)
       plan_(&compiled.plan),
       half_angles_(plan_->angles.size()),
       elements_(plan_->size() * plan_->element(true) * sizeof(double)),
-      psi_(plan_->size() * plan_->element(false)),
+      psi_bytes_(elements_.bytes() / 2),
+      psi_(psi_bytes_.as<double>(), plan_->size() * plan_->element(false)),
       slopes_(plan_->slope_angles.size()),
       angle_gradients_(plan_->angles.size()),
       tape_parameter_gradient_(compiled.angles.parameters()) {
@@ -62,7 +63,7 @@ void Evaluator::forward(std::size_t row) {
   compiled_->angles.add_row(sources_.data(), row, angles_);
   for (std::size_t i = 0; i < angles_.size(); ++i)
     half_angles_[i] = {std::cos(angles_[i] / 2), std::sin(angles_[i] / 2)};
-  double* const state = plan_->is_complex ? elements_.as<double>() : psi_.data();
+  double* const state = psi_.data();
   std::fill_n(state, psi_.size(), 0.0);
   state[plan_->start * plan_->element(false)] = 1;
   for (const std::vector<Part>& pass : plan_->passes) {
@@ -70,10 +71,6 @@ void Evaluator::forward(std::size_t row) {
     parallel_for(pass.size(), [&](std::size_t part, int) {
       kernels().forward(*plan_, pass[part], half_angles_.data(), state);
     });
-  }
-  for (std::size_t i = 0, size = plan_->size(); plan_->is_complex && i < size; ++i) {
-    psi_[i] = state[2 * i];
-    psi_[size + i] = state[2 * i + 1];
   }
 }
 
@@ -122,7 +119,7 @@ void Evaluator::backward(std::size_t row) {
   auto* const state = elements_.as<double>();
   const std::size_t size = plan_->size();
   for (std::size_t i = 0; i < size && plan_->is_complex; ++i)
-    std::ranges::copy(std::array{psi_[i], psi_[size + i], lambda_[i], lambda_[size + i]}, state + 4 * i);
+    std::ranges::copy(std::array{psi_[2 * i], psi_[2 * i + 1], lambda_[2 * i], lambda_[2 * i + 1]}, state + 4 * i);
   for (std::size_t i = 0; i < size && !plan_->is_complex; ++i)
     std::ranges::copy(std::array{psi_[i], lambda_[i]}, state + 2 * i);
   for (std::size_t i = plan_->passes.size(); i-- > 0;) {
@@ -172,7 +169,7 @@ void Evaluator::take_parameter_gradient(std::span<double> gradient) {
 
 Vector Evaluator::probabilities() const {
   Vector squares(plan_->size());
-  for (std::size_t i = 0; i < psi_.size(); ++i) squares[i % squares.size()] += psi_[i] * psi_[i];
+  for (std::size_t i = 0; i < psi_.size(); ++i) squares[plan_->is_complex ? i / 2 : i] += psi_[i] * psi_[i];
   return squares;
 }
 

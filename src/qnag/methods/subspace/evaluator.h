@@ -30,8 +30,9 @@ class Evaluator final : public BlockEvaluator {
   Vector base_angles_;
   Vector angles_;
   std::vector<HalfAngle> half_angles_;
-  Buffer elements_;  // as the kernels keep them
-  Vector psi_;       // these three hold all the real parts, and then any imaginary ones
+  Buffer elements_;  // psi and lambda side by side, for the way back
+  Buffer psi_bytes_;
+  std::span<double> psi_;     
   Vector lambda_;
   Vector applied_;
   Vector slopes_;

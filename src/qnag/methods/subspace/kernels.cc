@@ -47,7 +47,7 @@ void backward(const Plan& plan, const Part& part, const HalfAngle* angles, doubl
 }
 
 const Kernels* find_kernels() {
-  static const Kernels table{forward, backward, add_products};
+  static const Kernels table{forward, backward, add_products<1>, add_products<2>};
   return &table;
 }
 

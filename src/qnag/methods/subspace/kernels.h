@@ -13,7 +13,7 @@ struct HalfAngle {
   double sin = 0;
 };
 
-/// Where a product finds a number: at line * along + column * across, for so many columns.
+/// Where a product finds an amplitude: at line * along + column * across, for so many columns.
 struct Strides {
   std::size_t along = 0;
   std::size_t across = 0;
@@ -33,9 +33,10 @@ struct Kernels {
   void (*backward)(const Plan& plan, const Part& part, const HalfAngle* angles, double* state,
                    double* slopes) = nullptr;
 
-  /// Adds factor * product * in to a share of `out`, for each product.
-  void (*add_products)(std::span<const Product> products, const Strides& strides, Share share, double factor,
-                       const double* in, double* out) = nullptr;
+  /// Adds product * in to a share of `out`, for each product.
+  using AddProducts = void (*)(std::span<const Product> products, const Strides& strides, Share share, const double* in, double* out);
+  AddProducts add_real_products = nullptr;
+  AddProducts add_complex_products = nullptr;
 };
 
 const Kernels& kernels();

@@ -235,7 +235,7 @@ Reach reach_of(const Circuit& circuit, const Observable& observable, double cycl
   const subspace::Operator matrix(terms, space.rows, space.columns, is_complex);
   Vector diagonal(space.size() * (is_complex ? 2 : 1));
   for (std::size_t i = 0; i < diagonal.size() && !matrix.diagonal().empty(); ++i)
-    diagonal[i] = matrix.diagonal()[i % space.size()];
+    diagonal[i] = matrix.diagonal()[is_complex ? i / 2 : i];
   const double step_cycles = matrix.cycles() + 30 * static_cast<double>(diagonal.size());
   return {true,
           davidson_eigenvalue(

@@ -226,14 +226,14 @@ std::size_t Operator::products() const {
 }
 
 // A thread owns a range of the result. Each of its numbers has the same terms in the same order in any range.
-void Operator::add(const RealMatrix& matrix, double factor, const double* in, double* out) const {
+void Operator::add(const RealMatrix& matrix, std::span<const double> in, double* out) const {
   constexpr double kLeastThreadedCycles = 2e5;
   const std::size_t parts = cycles_ < kLeastThreadedCycles ? 1 : thread_count();
-  for (std::size_t i = 0; i < matrix.diagonal.size(); ++i) out[i] += factor * matrix.diagonal[i] * in[i];
+  const auto add_products = in.size() > rows_ * columns_ ? kernels().add_complex_products : kernels().add_real_products;
   const auto add_all = [&](const std::vector<Product>& products, const Strides& strides) {
     if (products.empty()) return;
     parallel_for_if(parts > 1, parts, [&](std::size_t part, int) {
-      kernels().add_products(products, strides, {part, parts}, factor, in, out);
+      add_products(products, strides, {part, parts}, in.data(), out);
     });
   };
   add_all(matrix.on_rows, {columns_, 1, columns_});
@@ -241,13 +241,19 @@ void Operator::add(const RealMatrix& matrix, double factor, const double* in, do
 }
 
 void Operator::apply(std::span<const double> state, std::span<double> applied) const {
-  const std::size_t size = rows_ * columns_;
-  std::ranges::fill(applied, 0);
-  add(real_, 1, state.data(), applied.data());
-  if (state.size() == size) return;
-  add(real_, 1, &state[size], &applied[size]);
-  add(imaginary_, -1, &state[size], applied.data());
-  add(imaginary_, 1, state.data(), &applied[size]);
+  const Vector& diagonal = real_.diagonal;  // the imaginary part has none
+  const bool is_complex = state.size() > rows_ * columns_;
+  if (diagonal.empty()) std::ranges::fill(applied, 0);
+  for (std::size_t i = 0; !is_complex && i < diagonal.size(); ++i) applied[i] = diagonal[i] * state[i];
+  for (std::size_t i = 0; is_complex && i < 2 * diagonal.size(); ++i) applied[i] = diagonal[i / 2] * state[i];
+  add(real_, state, applied.data());
+  if (imaginary_.on_rows.empty() && imaginary_.on_columns.empty()) return;
+  Vector times_i(state.size());
+  for (std::size_t i = 0; i < state.size(); i += 2) {
+    times_i[i] = -state[i + 1];
+    times_i[i + 1] = state[i];
+  }
+  add(imaginary_, times_i, applied.data());
 }
 
 }  // namespace qnag::subspace

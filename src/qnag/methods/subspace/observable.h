@@ -46,7 +46,7 @@ class Operator {
   /// Between real states the imaginary part has no expectation, so it is left out.
   Operator(std::span<const FramedTerm> terms, const Side& rows, const Side& columns, bool is_complex);
 
-  /// A complex state is all its real parts, and then all its imaginary ones.
+  /// A complex state has each real part beside its imaginary one.
   void apply(std::span<const double> state, std::span<double> applied) const;
 
   [[nodiscard]] const Vector& diagonal() const { return real_.diagonal; }
@@ -54,7 +54,7 @@ class Operator {
   [[nodiscard]] double cycles() const { return cycles_; }
 
  private:
-  void add(const RealMatrix& matrix, double factor, const double* in, double* out) const;
+  void add(const RealMatrix& matrix, std::span<const double> in, double* out) const;
 
   std::size_t rows_;
   std::size_t columns_;

@@ -8,6 +8,7 @@
 #define QNAG_SUBSPACE_PHASES_INL_H
 #endif
 
+#include "qnag/base/memory.h"
 #include "qnag/methods/subspace/doubles-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -22,9 +23,10 @@ class Phasing {
         angles_(angles),
         columns_(columns),
         stride_(columns * kElement) {
-    thread_local Vector scratch;
-    scratch.resize(std::max(scratch.size(), 3 * (std::max(kRowsAtOnce, columns) + groups_.size() * stride_)));
-    memory_ = scratch.data();
+    thread_local Buffer scratch;
+    const std::size_t bytes = 3 * (std::max(kRowsAtOnce, columns) + groups_.size() * stride_) * sizeof(double);
+    if (scratch.bytes() < bytes) scratch = Buffer(bytes);
+    memory_ = scratch.as<double>();
     const Line plain = spare_line();
     for (std::size_t g = 0; g < groups_.size(); ++g) {
       multiply_out(groups_[g].terms, 0, columns, plain);
@@ -41,6 +43,7 @@ class Phasing {
   HWY_NOINLINE double* run(double* state, double* slopes) const {
     const std::vector<PhaseTerms::Term>& by_row = phases_.terms->by_row;
     const Line line = spare_line();
+    const std::size_t blocks = stride_ / (kTogether * kWide) * (kTogether * kWide);
     const std::size_t whole = stride_ / kWide * kWide;
     if constexpr (kBackward) std::fill_n(slopes, by_row.size(), 0.0);
     for (std::size_t first = phases_.first_row; first < phases_.end_row; first += kRowsAtOnce) {
@@ -48,7 +51,7 @@ class Phasing {
       multiply_out(by_row, first, count, line);
       for (std::size_t i = 0; i < count; ++i) {
         double* const elements = state + (first + i) * stride_;
-        line.weights[i] = run_range<kWide>(first + i, line.re[i], line.im[i], 0, whole, elements) +
+        line.weights[i] = run_range<kWide, kTogether>(first + i, line.re[i], line.im[i], 0, blocks, elements) + run_range<kWide>(first + i, line.re[i], line.im[i], blocks, whole, elements) +
                           run_range<kElement>(first + i, line.re[i], line.im[i], whole, stride_, elements);
       }
       for (std::size_t t = 0; kBackward && t < by_row.size(); ++t)
@@ -70,6 +73,7 @@ class Phasing {
  private:
   static constexpr std::size_t kElement = kBackward ? 4 : 2;
   static constexpr std::size_t kRowsAtOnce = 256;
+  static constexpr std::size_t kTogether = 4;  // vectors, whose chains of products overlap
 
   // Factors, and the sums of Im(conj(lambda) psi) over the elements that take each. A group's line is spread
   // over the doubles of a row, with the imaginary part negated beside each real part of an amplitude.
@@ -107,7 +111,7 @@ class Phasing {
   }
 
   // The doubles of a row from `at` to `end`. Returns the sum of their weights.
-  template <std::size_t kCount>
+  template <std::size_t kCount, std::size_t kVectors = 1>
   HWY_INLINE double run_range(std::size_t row, double row_re, double row_im, std::size_t at, std::size_t end,
                               double* elements) const {
     using Lanes = Doubles<kCount>;
@@ -117,25 +121,35 @@ class Phasing {
     const std::size_t stride = stride_;
     const Of<kCount> spread_im = -row_im * Lanes::signs(1);
     Of<kCount> total{};
-    for (; at < end; at += kCount) {
-      const Of<kCount> amplitudes = Lanes::load(elements + at);
-      Of<kCount> weights{};
-      if constexpr (kBackward) weights = amplitudes * Lanes::template flipped<3>(amplitudes);
-      total += weights;
-      Of<kCount> re = row_re - Of<kCount>{};
-      Of<kCount> im = spread_im;
-      for (std::size_t g = 0; g < groups.size(); ++g) {
-        double* const line = lines + 3 * g * stride + at;
-        const double sign = groups[g].row_signs == nullptr ? 1 : groups[g].row_signs[row];
-        const Of<kCount> own_re = Lanes::load(line);
-        const Of<kCount> own_im = sign * Lanes::load(line + stride);
-        const Of<kCount> old_re = re;
-        re = re * own_re - im * own_im;
-        im = old_re * own_im + im * own_re;
-        if constexpr (kBackward)
-          Lanes::store(Lanes::load(line + 2 * stride) + sign * weights, line + 2 * stride);
+    for (; at < end; at += kVectors * kCount) {
+      Of<kCount> amplitudes[kVectors];
+      Of<kCount> weights[kVectors] = {};
+      Of<kCount> re[kVectors];
+      Of<kCount> im[kVectors];
+#pragma GCC unroll 4
+      for (std::size_t v = 0; v < kVectors; ++v) {
+        amplitudes[v] = Lanes::load(elements + at + v * kCount);
+        if constexpr (kBackward) weights[v] = amplitudes[v] * Lanes::template flipped<3>(amplitudes[v]);
+        total += weights[v];
+        re[v] = row_re - Of<kCount>{};
+        im[v] = spread_im;
       }
-      Lanes::store(re * amplitudes + im * Lanes::template flipped<1>(amplitudes), elements + at);
+      for (std::size_t g = 0; g < groups.size(); ++g) {
+        const double sign = groups[g].row_signs == nullptr ? 1 : groups[g].row_signs[row];
+#pragma GCC unroll 4
+        for (std::size_t v = 0; v < kVectors; ++v) {
+          double* const line = lines + 3 * g * stride + at + v * kCount;
+          const Of<kCount> own_re = Lanes::load(line);
+          const Of<kCount> own_im = sign * Lanes::load(line + stride);
+          const Of<kCount> old_re = re[v];
+          re[v] = re[v] * own_re - im[v] * own_im;
+          im[v] = old_re * own_im + im[v] * own_re;
+          if constexpr (kBackward) Lanes::store(Lanes::load(line + 2 * stride) + sign * weights[v], line + 2 * stride);
+        }
+      }
+#pragma GCC unroll 4
+      for (std::size_t v = 0; v < kVectors; ++v)
+        Lanes::store(re[v] * amplitudes[v] + im[v] * Lanes::template flipped<1>(amplitudes[v]), elements + at + v * kCount);
     }
     return kBackward ? -signed_sum<kCount>(total, 3) / 2 : 0;  // each product is there twice
   }
