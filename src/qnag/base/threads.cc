@@ -59,9 +59,11 @@ void parallel_for_if(bool worth_it, std::size_t count, const std::function<void(
   release_pool_before_forks();
   std::exception_ptr failure;
   std::atomic<std::size_t> failed_index = count;
-#pragma omp parallel for schedule(dynamic) num_threads(threads)
-  for (std::size_t index = 0; index < count; ++index) {
-    if (index > failed_index) continue;
+  std::atomic<std::size_t> taken = 0;
+  // A thread always begins with the part of its own number, whose data may still be in its cache.
+#pragma omp parallel num_threads(threads)
+  for (std::size_t index = omp_get_thread_num(); index < failed_index;
+       index = omp_get_num_threads() + taken++) {
     try {
       abandon_if_overdue();
       body(index, omp_get_thread_num());

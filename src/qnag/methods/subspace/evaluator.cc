@@ -37,6 +37,17 @@ struct PlacedState {
   }
 };
 
+template <std::size_t kParts>
+void interleave(const Plan& plan, const double* psi, const double* lambda, double* elements) {
+  for (std::size_t row = 0; row < plan.rows; ++row) {
+    for (std::size_t column = 0; column < plan.columns; ++column, psi += kParts, lambda += kParts) {
+      for (std::size_t part = 0; part < kParts; ++part) *elements++ = psi[part];
+      for (std::size_t part = 0; part < kParts; ++part) *elements++ = lambda[part];
+    }
+    elements = std::fill_n(elements, 2 * kParts * (plan.stride - plan.columns), 0.0);
+  }
+}
+
 }  // namespace
 
 Evaluator::Evaluator(const Compiled& compiled)
@@ -44,9 +55,8 @@ Evaluator::Evaluator(const Compiled& compiled)
       compiled_(&compiled),
       plan_(&compiled.plan),
       half_angles_(plan_->angles.size()),
-      elements_(plan_->size() * plan_->element(true) * sizeof(double)),
-      psi_bytes_(elements_.bytes() / 2),
-      psi_(psi_bytes_.as<double>(), plan_->size() * plan_->element(false)),
+      elements_(plan_->rows * plan_->stride * plan_->element(true) * sizeof(double)),
+      psi_(plan_->size() * plan_->element(false)),
       slopes_(plan_->slope_angles.size()),
       angle_gradients_(plan_->angles.size()),
       tape_parameter_gradient_(compiled.angles.parameters()) {
@@ -63,8 +73,10 @@ void Evaluator::forward(std::size_t row) {
   compiled_->angles.add_row(sources_.data(), row, angles_);
   for (std::size_t i = 0; i < angles_.size(); ++i)
     half_angles_[i] = {std::cos(angles_[i] / 2), std::sin(angles_[i] / 2)};
-  double* const state = psi_.data();
-  std::fill_n(state, psi_.size(), 0.0);
+  auto* const state = elements_.as<double>();
+  const std::size_t length = plan_->columns * plan_->element(false);
+  const std::size_t stride = plan_->stride * plan_->element(false);
+  std::fill_n(state, plan_->rows * stride, 0.0);
   state[plan_->start * plan_->element(false)] = 1;
   for (const std::vector<Part>& pass : plan_->passes) {
     abandon_if_overdue();
@@ -72,6 +84,9 @@ void Evaluator::forward(std::size_t row) {
       kernels().forward(*plan_, pass[part], half_angles_.data(), state);
     });
   }
+  if (stride == length) std::copy_n(state, psi_.size(), psi_.data());
+  for (std::size_t i = 0; stride > length && i < plan_->rows; ++i)
+    std::copy_n(state + i * stride, length, &psi_[i * length]);
 }
 
 // It leaves the last readout's product with psi in `applied_`.
@@ -117,11 +132,7 @@ void Evaluator::read_state(std::size_t row, bool with_lambda) {
 
 void Evaluator::backward(std::size_t row) {
   auto* const state = elements_.as<double>();
-  const std::size_t size = plan_->size();
-  for (std::size_t i = 0; i < size && plan_->is_complex; ++i)
-    std::ranges::copy(std::array{psi_[2 * i], psi_[2 * i + 1], lambda_[2 * i], lambda_[2 * i + 1]}, state + 4 * i);
-  for (std::size_t i = 0; i < size && !plan_->is_complex; ++i)
-    std::ranges::copy(std::array{psi_[i], lambda_[i]}, state + 2 * i);
+  (plan_->is_complex ? interleave<2> : interleave<1>)(*plan_, psi_.data(), lambda_.data(), state);
   for (std::size_t i = plan_->passes.size(); i-- > 0;) {
     abandon_if_overdue();
     const std::vector<Part>& pass = plan_->passes[i];

@@ -30,9 +30,8 @@ class Evaluator final : public BlockEvaluator {
   Vector base_angles_;
   Vector angles_;
   std::vector<HalfAngle> half_angles_;
-  Buffer elements_;  // psi and lambda side by side, for the way back
-  Buffer psi_bytes_;
-  std::span<double> psi_;     
+  Buffer elements_;  // as the steps keep them
+  Vector psi_;
   Vector lambda_;
   Vector applied_;
   Vector slopes_;

@@ -17,12 +17,12 @@ namespace {
 template <bool kBackward>
 double run_turn(const Plan& plan, const Turn& turn, HalfAngle angle, double* state) {
   if (!plan.is_complex)
-    return Turning<false, Direction::one, kBackward>::run(turn, angle, plan.columns, state);
+    return Turning<false, Direction::one, kBackward>::run(turn, angle, plan.stride, state);
   if (turn.direction == 1.0)
-    return Turning<true, Direction::one, kBackward>::run(turn, angle, plan.columns, state);
+    return Turning<true, Direction::one, kBackward>::run(turn, angle, plan.stride, state);
   if (turn.direction == power_of_i(-1))
-    return Turning<true, Direction::minus_i, kBackward>::run(turn, angle, plan.columns, state);
-  return Turning<true, Direction::any, kBackward>::run(turn, angle, plan.columns, state);
+    return Turning<true, Direction::minus_i, kBackward>::run(turn, angle, plan.stride, state);
+  return Turning<true, Direction::any, kBackward>::run(turn, angle, plan.stride, state);
 }
 
 void forward(const Plan& plan, const Part& part, const HalfAngle* angles, double* state) {
@@ -30,7 +30,7 @@ void forward(const Plan& plan, const Part& part, const HalfAngle* angles, double
     if (const auto* const turn = std::get_if<Turn>(&step)) {
       run_turn<false>(plan, *turn, angles[turn->angle], state);
     } else {
-      Phasing<false>(std::get<Phases>(step), angles, plan.columns).run(state, nullptr);
+      Phasing<false>(std::get<Phases>(step), angles, plan.stride).run(state, nullptr);
     }
   }
 }
@@ -41,7 +41,7 @@ void backward(const Plan& plan, const Part& part, const HalfAngle* angles, doubl
     if (const auto* const turn = std::get_if<Turn>(&part.steps[i])) {
       *slopes++ = run_turn<true>(plan, *turn, {angles[turn->angle].cos, -angles[turn->angle].sin}, state);
     } else {
-      slopes = Phasing<true>(std::get<Phases>(part.steps[i]), angles, plan.columns).run(state, slopes);
+      slopes = Phasing<true>(std::get<Phases>(part.steps[i]), angles, plan.stride).run(state, slopes);
     }
   }
 }

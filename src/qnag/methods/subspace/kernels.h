@@ -34,7 +34,8 @@ struct Kernels {
                    double* slopes) = nullptr;
 
   /// Adds product * in to a share of `out`, for each product.
-  using AddProducts = void (*)(std::span<const Product> products, const Strides& strides, Share share, const double* in, double* out);
+  using AddProducts = void (*)(std::span<const Product> products, const Strides& strides, Share share,
+                               const double* in, double* out);
   AddProducts add_real_products = nullptr;
   AddProducts add_complex_products = nullptr;
 };

@@ -229,7 +229,8 @@ std::size_t Operator::products() const {
 void Operator::add(const RealMatrix& matrix, std::span<const double> in, double* out) const {
   constexpr double kLeastThreadedCycles = 2e5;
   const std::size_t parts = cycles_ < kLeastThreadedCycles ? 1 : thread_count();
-  const auto add_products = in.size() > rows_ * columns_ ? kernels().add_complex_products : kernels().add_real_products;
+  const auto add_products =
+      in.size() > rows_ * columns_ ? kernels().add_complex_products : kernels().add_real_products;
   const auto add_all = [&](const std::vector<Product>& products, const Strides& strides) {
     if (products.empty()) return;
     parallel_for_if(parts > 1, parts, [&](std::size_t part, int) {

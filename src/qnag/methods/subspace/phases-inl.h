@@ -24,7 +24,8 @@ class Phasing {
         columns_(columns),
         stride_(columns * kElement) {
     thread_local Buffer scratch;
-    const std::size_t bytes = 3 * (std::max(kRowsAtOnce, columns) + groups_.size() * stride_) * sizeof(double);
+    const std::size_t bytes =
+        3 * (std::max(kRowsAtOnce, columns) + groups_.size() * stride_) * sizeof(double);
     if (scratch.bytes() < bytes) scratch = Buffer(bytes);
     memory_ = scratch.as<double>();
     const Line plain = spare_line();
@@ -51,8 +52,10 @@ class Phasing {
       multiply_out(by_row, first, count, line);
       for (std::size_t i = 0; i < count; ++i) {
         double* const elements = state + (first + i) * stride_;
-        line.weights[i] = run_range<kWide, kTogether>(first + i, line.re[i], line.im[i], 0, blocks, elements) + run_range<kWide>(first + i, line.re[i], line.im[i], blocks, whole, elements) +
-                          run_range<kElement>(first + i, line.re[i], line.im[i], whole, stride_, elements);
+        line.weights[i] =
+            run_range<kWide, kTogether>(first + i, line.re[i], line.im[i], 0, blocks, elements) +
+            run_range<kWide>(first + i, line.re[i], line.im[i], blocks, whole, elements) +
+            run_range<kElement>(first + i, line.re[i], line.im[i], whole, stride_, elements);
       }
       for (std::size_t t = 0; kBackward && t < by_row.size(); ++t)
         slopes[t] += slope_of(by_row[t].signs + first, line.weights, count);
@@ -144,12 +147,14 @@ class Phasing {
           const Of<kCount> old_re = re[v];
           re[v] = re[v] * own_re - im[v] * own_im;
           im[v] = old_re * own_im + im[v] * own_re;
-          if constexpr (kBackward) Lanes::store(Lanes::load(line + 2 * stride) + sign * weights[v], line + 2 * stride);
+          if constexpr (kBackward)
+            Lanes::store(Lanes::load(line + 2 * stride) + sign * weights[v], line + 2 * stride);
         }
       }
 #pragma GCC unroll 4
       for (std::size_t v = 0; v < kVectors; ++v)
-        Lanes::store(re[v] * amplitudes[v] + im[v] * Lanes::template flipped<1>(amplitudes[v]), elements + at + v * kCount);
+        Lanes::store(re[v] * amplitudes[v] + im[v] * Lanes::template flipped<1>(amplitudes[v]),
+                     elements + at + v * kCount);
     }
     return kBackward ? -signed_sum<kCount>(total, 3) / 2 : 0;  // each product is there twice
   }

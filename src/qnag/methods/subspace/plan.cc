@@ -14,6 +14,14 @@ namespace {
 constexpr std::size_t kPartElements = 24'000;
 constexpr std::size_t kMostParts = 64;
 
+// Rows of different threads must share no cache line. An odd number of lines keeps them in different cache
+// sets.
+std::size_t padded(std::size_t rows, std::size_t columns) {
+  constexpr std::size_t kLine = 8;
+  const bool is_worth_it = rows * columns >= 2 * kPartElements && columns >= 4 * kLine;
+  return is_worth_it ? (((columns + kLine - 1) / kLine) | 1U) * kLine : columns;
+}
+
 class Planner {
  public:
   Planner(Plan& plan, const Side& rows, const Side& columns)
@@ -21,7 +29,8 @@ class Planner {
         rows_(rows),
         columns_(columns),
         parts_(std::bit_floor(std::clamp<std::size_t>(plan.size() / kPartElements, 1, kMostParts))),
-        linked_(rows.size()) {}
+        linked_(rows.size()),
+        part_of_(parts_ > 1 ? rows.size() : 0) {}
 
   void add_turn(const Move& move) {
     const WideMask& value = move.pattern.value;
@@ -60,23 +69,10 @@ class Planner {
       pass[p].steps.emplace_back(Phases{&terms, rows_.size() * p / parts_, rows_.size() * (p + 1) / parts_});
   }
 
-  // The turns so far link the rows into groups, which are dealt out to the parts, the largest first.
   void close_window() {
     if (window_.empty()) return;
-    std::vector<int> groups;
-    for (int row = 0; std::cmp_less(row, rows_.size()); ++row) {
-      if (linked_.find(row) == row) groups.push_back(row);
-    }
-    std::ranges::stable_sort(groups, std::greater(), [&](int group) { return linked_.size_of(group); });
-    std::vector<std::size_t> loads(parts_);
-    std::vector<std::size_t> part_of(rows_.size());
-    for (const int group : groups) {
-      part_of[group] = std::ranges::min_element(loads) - loads.begin();
-      loads[part_of[group]] += linked_.size_of(group);
-    }
-    const auto part_with = [&](const Pair& pair) {
-      return part_of[linked_.find(static_cast<int>(pair.first))];
-    };
+    deal_rows();
+    const auto part_with = [&](const Pair& pair) { return part_of_[pair.first]; };
     std::vector<Part>& pass = plan_.passes.emplace_back(parts_);
     for (Turn turn : window_) {
       std::vector<Pair>& sorted = plan_.row_pairs.emplace_back(turn.rows.begin(), turn.rows.end());
@@ -93,6 +89,26 @@ class Planner {
   }
 
  private:
+  // The window's turns link the rows into groups, which go to the parts, the largest first. Rows are slow to
+  // move between cores, so a group goes where most of it was, if there is room.
+  void deal_rows() {
+    std::vector<std::vector<Index>> groups(rows_.size());
+    for (Index row = 0; row < rows_.size(); ++row) groups[linked_.find(static_cast<int>(row))].push_back(row);
+    std::erase_if(groups, [](const auto& group) { return group.empty(); });
+    std::ranges::stable_sort(groups, std::greater(), [](const auto& group) { return group.size(); });
+    std::vector<std::size_t> loads(parts_);
+    for (const std::vector<Index>& group : groups) {
+      std::vector<std::size_t> staying(parts_);
+      for (const Index row : group) ++staying[part_of_[row]];
+      std::size_t best = std::ranges::min_element(loads) - loads.begin();
+      for (std::size_t p = 0; p < parts_; ++p) {
+        if (staying[p] > staying[best] && (loads[p] + group.size()) * parts_ <= rows_.size()) best = p;
+      }
+      loads[best] += group.size();
+      for (const Index row : group) part_of_[row] = best;
+    }
+  }
+
   void add_to_only_part(const Step& step) {
     if (plan_.passes.empty()) plan_.passes.emplace_back(1);
     plan_.passes[0][0].steps.push_back(step);
@@ -147,14 +163,17 @@ class Planner {
       Vector& signs = made.signs[with_lambda ? 1 : 0];
       for (std::size_t i = 0; pattern.care.empty() && i < pairs.size(); ++i)
         signs.insert(signs.end(), plan_.element(with_lambda), pairs[i].is_negated ? -1 : 1);
+      if (!signs.empty()) signs.resize(plan_.stride * plan_.element(with_lambda));
     }
     return *(entry->second = &made);
   }
 
   const std::int8_t* signs(const Side& side, const WideMask& check) {
     const auto [entry, is_new] = signs_.try_emplace({&side == &rows_, check});
-    if (is_new) entry->second = plan_.signs.emplace_back(side.signs(check)).data();
-    return entry->second;
+    if (!is_new) return entry->second;
+    std::vector<std::int8_t>& made = plan_.signs.emplace_back(side.signs(check));
+    if (&side != &rows_) made.resize(plan_.stride, 1);
+    return entry->second = made.data();
   }
 
   Plan& plan_;
@@ -163,6 +182,7 @@ class Planner {
   std::size_t parts_;
   std::vector<Turn> window_;
   Partition linked_;
+  std::vector<std::size_t> part_of_;  // each row's, in the last window
   std::map<AffineExpr, Index> angles_;
   std::map<Pattern, std::span<const Pair>> row_pairs_;
   std::map<Pattern, const ColumnPairs*> column_pairs_;
@@ -195,7 +215,8 @@ bool needs_complex(const std::vector<Move>& moves) {
 Plan::Plan(const std::vector<Move>& moves, const Side& row_side, const Side& column_side)
     : rows(row_side.size()),
       columns(column_side.size()),
-      start(row_side.start() * columns + column_side.start()),
+      stride(padded(rows, columns)),
+      start(row_side.start() * stride + column_side.start()),
       is_complex(needs_complex(moves)) {
   Planner planner(*this, row_side, column_side);
   for (auto first = moves.begin(); first != moves.end();) {

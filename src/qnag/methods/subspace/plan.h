@@ -68,6 +68,8 @@ struct Part {
 struct Plan {
   std::size_t rows = 0;
   std::size_t columns = 0;
+  std::size_t stride =
+      0;  ///< the elements of a row as the steps see it, of which those past the columns are 0
   std::size_t start = 0;  ///< the element that is 1 at first
   bool is_complex = false;
   std::vector<std::vector<Part>> passes;

@@ -50,7 +50,8 @@ HWY_NOINLINE void add_block(const ProductRun& run, std::size_t first, std::size_
   double* next = gathered;
   for (const Index line : product.used) {
     const double* const in = run.in + line * along;
-    for (std::size_t k = 0; k < kColumns; ++k) Element::store(Element::load(in + from[k]), next + k * kElement);
+    for (std::size_t k = 0; k < kColumns; ++k)
+      Element::store(Element::load(in + from[k]), next + k * kElement);
     next += kBlock;
   }
 
@@ -76,7 +77,9 @@ HWY_NOINLINE void add_block(const ProductRun& run, std::size_t first, std::size_
     for (std::size_t v = 0; v < kVectors; ++v)
       hn::Store((sums[0][v] + sums[1][v]) * hn::Load(d, weights + v * kLanes), d, results + v * kLanes);
     double* const out = run.out + product.lines[i] * along;
-    const auto add = [&](std::size_t k) HWY_ATTR { Element::store(Element::load(out + to[k]) + Element::load(results + k * kElement), out + to[k]); };
+    const auto add = [&](std::size_t k) HWY_ATTR {
+      Element::store(Element::load(out + to[k]) + Element::load(results + k * kElement), out + to[k]);
+    };
     if (count == kColumns) {
       for (std::size_t k = 0; k < kColumns; ++k) add(k);
     } else {
@@ -103,8 +106,8 @@ void add_single_column(const ProductRun& run, Share share) {
 }
 
 template <std::size_t kElement>
-void add_products(std::span<const Product> products, const Strides& strides, Share share,
-                         const double* in, double* out) {
+void add_products(std::span<const Product> products, const Strides& strides, Share share, const double* in,
+                  double* out) {
   constexpr std::size_t kBlock = 16 * kElement;
   constexpr std::size_t kColumns = kBlock / kElement;
   thread_local Buffer gathered;
@@ -122,8 +125,8 @@ void add_products(std::span<const Product> products, const Strides& strides, Sha
     for (std::size_t first = place_of(share.part), end = place_of(share.part + 1); first < end;
          first += kColumns) {
       const std::size_t count = std::min(kColumns, end - first);
-      (count > kColumns / 2 ? add_block<kElement, kBlock> : add_block<kElement, kBlock / 2>)(run, first, count,
-                                                                       gathered.as<double>());
+      (count > kColumns / 2 ? add_block<kElement, kBlock>
+                            : add_block<kElement, kBlock / 2>)(run, first, count, gathered.as<double>());
     }
   }
 }
