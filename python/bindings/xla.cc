@@ -66,7 +66,7 @@ struct Buffer {
   const std::int64_t* dimensions;
 
   [[nodiscard]] std::size_t count() const {
-    return std::accumulate(dimensions, dimensions + rank, std::size_t{1}, std::multiplies());
+    return std::accumulate(dimensions, dimensions + rank, std::int64_t{1}, std::multiplies());
   }
 };
 constexpr int kFloat64 = 12;  // the only other that qnag passes is float32

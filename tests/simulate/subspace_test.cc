@@ -20,7 +20,7 @@
 namespace qnag::test {
 namespace {
 
-const Hardware kSubspace{.method = "subspace"};
+Hardware subspace_method() { return {.method = "subspace"}; }
 constexpr std::size_t kInputs = 3;
 
 // Qubits are dealt out to sets at random, and each way to write a conserving gate acts within them.
@@ -141,7 +141,7 @@ void expect_dense_results(int seed, int qubits, int gates, std::size_t rows) {
     return values;
   };
 
-  Batch batch(circuit, std::vector{listed(sums[0]), listed(sums[1])}, kSubspace, {1, rows}, read);
+  Batch batch(circuit, std::vector{listed(sums[0]), listed(sums[1])}, subspace_method(), {1, rows}, read);
   Batch::Results found = batch.run(rows, std::span(point).first(rows), std::span(point).last(2), cotangents);
   EXPECT_LT(distance(found.readouts, dense_values(point)), 1e-11);
   std::ranges::copy(found.parameter_gradient, std::back_inserter(found.input_gradients));
@@ -179,8 +179,8 @@ TEST(Subspace, ThreadsChangeNoBitAndAgreeWithTheStateVector) {
       set_thread_count(0);
       return results;
     };
-    EXPECT_EQ(run(kSubspace, 1), run(kSubspace, 3));
-    EXPECT_LT(distance(run(kSubspace, 2), run({.method = "state-vector"}, 2)), 1e-11);
+    EXPECT_EQ(run(subspace_method(), 1), run(subspace_method(), 3));
+    EXPECT_LT(distance(run(subspace_method(), 2), run({.method = "state-vector"}, 2)), 1e-11);
   }
 }
 
@@ -199,7 +199,7 @@ TEST(Subspace, OneGateThatBreaksTheCountIsLeftToTheStateVector) {
     std::rotate(circuit.operations.begin() + static_cast<std::ptrdiff_t>(place), circuit.operations.end() - 1,
                 circuit.operations.end());
     const std::vector readouts = {listed({{{1, {0, low_bits(6)}}, {1, {low_bits(6), 0}}}})};
-    EXPECT_EQ(Simulation(whole, readouts, kSubspace).method(), "subspace") << seed;
+    EXPECT_EQ(Simulation(whole, readouts, subspace_method()).method(), "subspace") << seed;
     const Amplitudes state = dense_state(circuit, Vector{0.7, -1.9, 0.4});
     std::set<int> counts;
     for (Mask i = 0; i < state.size(); ++i) {
@@ -207,7 +207,7 @@ TEST(Subspace, OneGateThatBreaksTheCountIsLeftToTheStateVector) {
     }
     if (counts.size() == 1) continue;  // as for an RY between a basis change and its inverse
     ++broken;
-    EXPECT_THROW(Simulation(circuit, readouts, kSubspace), InputError) << seed;
+    EXPECT_THROW(Simulation(circuit, readouts, subspace_method()), InputError) << seed;
     EXPECT_EQ(Simulation(circuit, readouts, {}).method(), "state-vector") << seed;
   }
   EXPECT_GT(broken, 80);
@@ -220,7 +220,7 @@ TEST(Subspace, ShotsFollowTheDenseState) {
     const Vector point = {0.7, -1.9, 0.4};
     Vector unexplained;
     for (const Amplitude amplitude : dense_state(circuit, point)) unexplained.push_back(std::norm(amplitude));
-    for (const auto& [key, count] : sample_counts(circuit, point, {kShots, 1, kSubspace}).counts)
+    for (const auto& [key, count] : sample_counts(circuit, point, {kShots, 1, subspace_method()}).counts)
       unexplained[std::stoull(key, nullptr, 2)] -= static_cast<double>(count) / kShots;
     EXPECT_LT(distance(unexplained, Vector(unexplained.size())), 2.5 / std::sqrt(kShots)) << seed;
   }

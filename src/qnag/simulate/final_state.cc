@@ -29,7 +29,7 @@ LikeliestStates likeliest_states(const Circuit& circuit, std::span<const double>
   const Choice choice = find_method(task, "auto");
   if (choice.method == nullptr) return found;
   std::priority_queue<State, std::vector<State>, std::greater<>> top;
-  const Tally keep_if_likely = [&](Mask bits, double probability) {
+  Tally keep_if_likely = [&](Mask bits, double probability) {
     if (probability < 1e-9 || (top.size() == count && probability <= top.top().probability)) return;
     top.push({probability, bits});
     if (top.size() > count) top.pop();
