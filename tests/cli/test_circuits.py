@@ -130,11 +130,13 @@ def test_parameters_keep_their_names_and_order():
     assert evaluate(run("export", "run").stdout, "Z10\n2 X2")["value"] == pytest.approx(-3)
 
 
-def test_a_wide_noisy_circuit_follows_trajectories():
+def test_a_wide_noisy_circuit_with_and_without_shots():
     qasm = "qubit[14] q; x q;"
     total = "\n".join(f"Z{q}" for q in range(14))
     found = evaluate(qasm, total, "--noise", "depolarizing=0.01,damping=0.02", "--shots", 4000)
-    assert found["method"] == "trajectories"
+    assert evaluate(qasm, total, "--noise", "depolarizing=0.01,damping=0.02")["value"] == pytest.approx(
+        14 * (0.02 - 0.98 * 0.99)
+    )
     assert abs(found["value"] - 14 * (0.02 - 0.98 * 0.99)) < 4 * found["std_error"]
 
 
@@ -162,7 +164,10 @@ def test_includes_and_mid_circuit_measurements():
             "the limit is",
         ),
         ("qubit q; rx(" + "(" * 100000 + "1" + ")" * 100000 + ") q;", "nests more than"),
-        ("qubit[60] q; h q; for i in [59:-1:1] { cx q[i], q[i - 1]; ry(1) q[i - 1]; }", "memory"),
+        (
+            "qubit[60] q; h q; for k in [0:11] { for i in [59:-1:1] { cx q[i], q[i - 1]; ry(1) q[i - 1]; } }",
+            "memory",
+        ),
         ('include "c.qasm";', "includes itself"),
     ],
     ids=range(5),

@@ -26,7 +26,16 @@ def sample_under(files, status=0):
         Path(path).parent.mkdir(parents=True, exist_ok=True)
         write(path, text + "\n")
     environment = {"LD_PRELOAD": "./shim.so", "OMP_DISPLAY_AFFINITY": "true"}
-    done = run("sample", write("c.qasm", "qubit[23] q; h q;"), "--shots", 1, status=status, env=environment)
+    done = run(
+        "sample",
+        write("c.qasm", "qubit[23] q; h q;"),
+        "--shots",
+        1,
+        "--method",
+        "state-vector",
+        status=status,
+        env=environment,
+    )
     return done.stdout + done.stderr
 
 

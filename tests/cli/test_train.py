@@ -163,7 +163,7 @@ def test_an_earlier_run_is_never_overwritten():
 @pytest.mark.parametrize(
     ("flags", "cause"),
     [
-        ("--qubits 50", "memory"),
+        ("--qubits 50 --layers 40", "memory"),
         ("--qubits 0", "from 1"),
         ("--lr 0.1", "not used by 'auto-nag'"),
         ("--cv 1", "--cv is 1"),

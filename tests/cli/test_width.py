@@ -62,8 +62,13 @@ def test_the_limit_on_width():
     assert "the limit is 100000" in refusal("sample", write("c.qasm", "qubit[100001] q;"))
     assert "99999" in refusal("minimize", write("h.txt", "Z100000"))
     assert "at most a million" in refusal("minimize", write("h.txt", "Z99999"), "--layers", 1000)
-    message = refusal("sample", write("c.qasm", "qubit[100] q; h q;"))
-    assert "100 qubits" in message and "density-matrix takes at most 12" in message
+    message = refusal(
+        "sample",
+        write("c.qasm", "qubit[100] q; h q; for i in [1:99] { for j in [0:i - 1] { cz q[i], q[j]; } }"),
+    )
+    assert (
+        "100 qubits" in message and "across a cut" in message and "density-matrix takes at most 12" in message
+    )
 
 
 def test_a_named_method_runs_or_says_why_not():

@@ -48,7 +48,8 @@ struct Scattered {
 
 TEST(Methods, EachGivesTheDenseValueAndGradient) {
   for (const Method& method : method_table()) {
-    if (method.name == "subspace") continue;  // it takes only some circuits, and has tests of its own
+    if (method.name == "subspace" || method.name == "chain")
+      continue;  // these take only some circuits, and have tests of their own
     for (int seed = 0; seed < 60; ++seed) {
       SCOPED_TRACE(fmt::format("{} {}", method.name, seed));
       const Scattered task(seed);
@@ -74,7 +75,9 @@ TEST(Methods, EachGivesTheDenseValueAndGradient) {
 
 TEST(Methods, EachGivesTheDenseCounts) {
   for (const Method& method : method_table()) {
-    if (method.name == "subspace") continue;  // it takes only some circuits, and has tests of its own
+    if (method.name == "light-cone") continue;  // it has no samples
+    if (method.name == "subspace" || method.name == "chain")
+      continue;  // these take only some circuits, and have tests of their own
     for (int seed = 0; seed < 30; ++seed) {
       SCOPED_TRACE(fmt::format("{} {}", method.name, seed));
       const Scattered task(seed);
@@ -129,7 +132,10 @@ TEST(LightCone, PassesThroughGatesThatCommute) {
 
 TEST(Methods, ARefusalGivesEachReason) {
   const Circuit chain =
-      parse_qasm("qubit[60] q; h q; for i in [0:58] { cx q[i], q[i + 1]; ry(1) q[i + 1]; }", "chain").circuit;
+      parse_qasm(
+          "qubit[60] q; h q; for k in [0:11] { for i in [0:58] { cx q[i], q[i + 1]; ry(1) q[i + 1]; } }",
+          "chain")
+          .circuit;
   try {
     Simulation::assess(chain, std::vector{Observable::z(59)}, {});
     ADD_FAILURE();

@@ -59,8 +59,11 @@ std::vector<Entrant> run_energy_contest(Session& session, const std::string& nam
 void add_likeliest_states(const EnergyProblem& problem, const Vector& point, Json& report) {
   constexpr std::size_t kShown = 12;
   constexpr int kCheapQubits = 20;
+  const int held = problem.simulation->cost().bytes < std::exp2(problem.simulation->qubits())
+                       ? 0
+                       : problem.simulation->qubits();
   const auto [qubits, states] =
-      likeliest_states(problem.circuit, point, kShown, std::max(kCheapQubits, problem.simulation->qubits()));
+      likeliest_states(problem.circuit, point, kShown, std::max(kCheapQubits, held));
   for (const auto& [probability, bits] : states)
     report["states"].push_back(
         {{"bits", fmt::format("{:0{}b}", bits, qubits.size())}, {"probability", probability}});
@@ -194,6 +197,23 @@ Outcome minimize_energy(Session& session, const EnergyProblem& problem, const st
   return conclude(session, entrants, std::move(report));
 }
 
+void add_best_sample(const Graph& graph, const Samples& samples, CutResult& cut) {
+  const auto side_of = [](const std::string& key, int node) {
+    return key[key.size() - 1 - node] == key.back() ? 0 : 1;
+  };
+  std::pair<double, std::string> best(-HUGE_VAL, "");
+  for (const auto& [key, count] : samples.counts) {
+    double weight = 0;
+    for (const Graph::Edge& edge : graph.edges)
+      weight += side_of(key, edge.from) == side_of(key, edge.to) ? 0 : edge.weight;
+    best = std::max(best, {weight, key});
+  }
+  cut.best_cut = best.first;
+  auto& sides = cut.partition.emplace(2);
+  for (int node = 0; node < std::ssize(graph.nodes); ++node)
+    sides[side_of(best.second, node)].push_back(graph.nodes[node]);
+}
+
 }  // namespace
 
 Outcome run_command(const MinimizeRequest& request, Session& session) {
@@ -228,8 +248,6 @@ Outcome run_command(const MaxcutRequest& request, Session& session) {
                   {request.format, request.header, request.case_rule, request.weight, !request.is_literal});
   const int layers = request.layers.value_or(3);
   Circuit circuit = qaoa_circuit(graph, layers);
-  // The cuts are sampled from the whole state, so the run must hold it even if its light cone does not.
-  require_sampling_fits(circuit, options.hardware.over());
   const EnergyProblem problem(std::move(circuit), cut_observable(graph), options.hardware.over());
   const Vector ramp = [&] {
     Energy energy(problem);
@@ -240,32 +258,37 @@ Outcome run_command(const MaxcutRequest& request, Session& session) {
   });
   std::vector<Entrant> entrants = run_energy_contest(session, stem_of(request.graph), problem, starts);
 
-  const double optimum = session.interrupted() ? NAN : optimal_cut(graph);
-  const SampleOptions sampling{std::max(options.hardware.shots.value_or(0), kDefaultShots), options.seed,
-                               problem.hardware};
+  SampleOptions sampling{std::max(options.hardware.shots.value_or(0), kDefaultShots), options.seed,
+                         problem.hardware};
+  if (sampling.hardware.method == "light-cone") sampling.hardware.method = "auto";
+  const bool has_samples = can_sample(problem.circuit, sampling);
+  const bool has_optimum = graph.nodes.size() <= kMostNodesForEveryCut && !session.interrupted();
+  const double optimum = has_optimum ? optimal_cut(graph) : NAN;
   for (Entrant& entrant : entrants) {
     const RunState& run = entrant.best();
     const double expected = -run.best_known_value();
-    entrant.result.cut = {expected, optimum};
+    CutResult& cut = entrant.result.cut.emplace(CutResult{expected, optimum});
     entrant.result.finding = how_it_ended(entrant) + ".";
     if (run.stop_reason == stop::kDiverged || session.interrupted()) continue;
-    std::pair<double, Mask> best(-HUGE_VAL, 0);
-    for (const auto& [bits, count] : sample_counts(problem.circuit, run.point, sampling).counts) {
-      const Mask side = std::stoull(bits, nullptr, 2);
-      best = std::max(best, {cut_weight(graph, side), side});
+    std::string opening = "The";
+    if (has_samples) {
+      add_best_sample(graph, sample_counts(problem.circuit, run.point, sampling), cut);
+      opening = fmt::format("The best of {} samples cuts {:g}, where the", sampling.shots,
+                            cut.best_cut.value_or(NAN));
     }
-    std::vector<std::vector<std::string>> sides(2);
-    for (int node = 0; node < problem.circuit.qubits; ++node)
-      sides[((best.second >> node) ^ best.second) & 1U].push_back(graph.nodes[node]);
-    entrant.result.cut = {expected, optimum, best.first, sides};
-    entrant.result.finding = fmt::format(
-        "The best of {} samples cuts {:g}, where the optimum is {:g} and the expected cut is {:.6g}; {}{}.",
-        sampling.shots, best.first, optimum, expected, how_it_ended(entrant), shots_remark(entrant));
+    entrant.result.finding =
+        fmt::format("{} {}expected cut is {:.6g}; {}{}.{}{}", opening,
+                    has_optimum ? fmt::format("optimum is {:g} and the ", optimum) : "", expected,
+                    how_it_ended(entrant), shots_remark(entrant),
+                    has_optimum ? "" : " The optimum is left out, since there are too many cuts to try.",
+                    has_samples ? "" : " Samples are left out, since no method can hold the whole state.");
   }
   Json report = energy_panels(session, problem, entrants);
   report.update({{"title", "MaxCut of " + stem_of(request.graph)}, {"value_name", "minus the expected cut"}});
-  if (const auto& partition = winner_of(entrants).result.cut->partition) {
-    report["floor"] = {{"value", -optimum}, {"name", "the optimal cut"}};
+  if (has_optimum) report["floor"] = {{"value", -optimum}, {"name", "the optimal cut"}};
+  constexpr std::size_t kMostDrawnNodes = 64;
+  if (const auto& partition = winner_of(entrants).result.cut->partition;
+      partition && graph.nodes.size() <= kMostDrawnNodes) {
     report["graph"] = {{"nodes", graph.nodes}, {"side", partition->front()}};
     for (const Graph::Edge& edge : graph.edges)
       report["graph"]["edges"].push_back({edge.from, edge.to, edge.weight});

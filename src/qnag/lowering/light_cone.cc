@@ -4,43 +4,12 @@
 #include "qnag/lowering/light_cone.h"
 
 #include <algorithm>
-#include <bit>
-#include <cstdint>
 
 #include "qnag/circuit/transform.h"
+#include "qnag/lowering/letters.h"
 
 namespace qnag {
 namespace {
-
-using Letters = std::uint8_t;
-constexpr Letters kX = 1;
-constexpr Letters kY = 2;
-constexpr Letters kZ = 4;
-constexpr Letters kAll = kX | kY | kZ;
-
-// Of a Pauli letter, or of a letter of a gate step's pattern.
-Letters letters_of(char letter) {
-  if (letter == 'I') return 0;
-  return letter == 'X' || letter == 'N' ? kX : letter == 'Y' ? kY : kZ;
-}
-
-bool commute(Letters a, Letters b) { return a == 0 || b == 0 || (a == b && std::has_single_bit(a)); }
-
-struct Use {
-  int qubit = 0;
-  Letters letters = 0;
-};
-
-void list_uses(const Operation& operation, std::vector<Use>& uses) {
-  uses.clear();
-  for (const int qubit : operation.targets())
-    uses.push_back({qubit, operation.transform ? kAll : Letters{0}});
-  for (std::size_t i = 0; i < uses.size() && !operation.transform; ++i) {
-    Use& use = uses[i];
-    for (const GateStep& step : operation.gate->steps) use.letters |= letters_of(step.pattern[i]);
-  }
-  for (const ControlQubit& control : operation.controls) uses.push_back({control.qubit, kZ});
-}
 
 class Walk {
  public:
@@ -69,40 +38,33 @@ class Walk {
   bool pass_event(const Event& event) {
     const bool is_seen = std::ranges::any_of(event.qubits, [&](int qubit) { return later_[qubit] != 0; });
     if (!is_seen && event.bit < 0 && !event.qubits.empty()) return false;
-    for (const int qubit : event.qubits) later_[qubit] |= event.kind == Event::Kind::measure ? kZ : kAll;
+    for (const int qubit : event.qubits)
+      later_[qubit] |= event.kind == Event::Kind::measure ? kLetterZ : kAllLetters;
     return true;
   }
 
   void pass_gates(std::size_t first, std::size_t end) {
     while (end > first) {
-      const std::size_t count = end - first >= 3 && is_spelled_rzz(end - 3) ? 3 : 1;
+      const std::size_t count =
+          ends_in_spelled_rzz(std::span(circuit_.operations).first(end).subspan(first)) ? 3 : 1;
       end -= count;
       const Operation& operation = circuit_.operations[end];
       list_uses(operation, uses_);
-      if (count == 3) uses_[1].letters = kZ;
+      if (count == 3) uses_[1].letters = kLetterZ;
       const bool may_change_length = operation.transform && operation.transform->array >= 0;
-      if (!may_change_length &&
-          std::ranges::all_of(uses_, [&](const Use& use) { return commute(use.letters, later_[use.qubit]); }))
+      if (!may_change_length && std::ranges::all_of(uses_, [&](const QubitUse& use) {
+            return commute(use.letters, later_[use.qubit]);
+          }))
         continue;
-      for (const Use& use : uses_) later_[use.qubit] |= use.letters;
+      for (const QubitUse& use : uses_) later_[use.qubit] |= use.letters;
       for (std::size_t i = end; i < end + count; ++i) needed_.operations[i] = true;
     }
-  }
-
-  // A phase between two equal CX gates is diagonal as a whole, and it is how most tools export RZZ.
-  [[nodiscard]] bool is_spelled_rzz(std::size_t first) const {
-    const auto gates = std::span(circuit_.operations).subspan(first, 3);
-    const auto is_plain = [](const Operation& operation, std::string_view name) {
-      return operation.gate != nullptr && operation.gate->name == name && operation.controls.empty();
-    };
-    return is_plain(gates[0], "cx") && is_plain(gates[2], "cx") && gates[0].qubits == gates[2].qubits &&
-           (is_plain(gates[1], "rz") || is_plain(gates[1], "p")) && gates[1].qubits[0] == gates[0].qubits[1];
   }
 
   const Circuit& circuit_;
   std::vector<Letters> later_;
   Selection needed_;
-  std::vector<Use> uses_;
+  std::vector<QubitUse> uses_;
 };
 
 }  // namespace

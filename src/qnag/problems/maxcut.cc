@@ -56,9 +56,9 @@ Circuit qaoa_circuit(const Graph& graph, int layers) {
   constexpr int kMostLayers = 1000;
   if (layers < 1 || layers > kMostLayers)
     reject("layers is {}, but must be from 1 to {}", layers, kMostLayers);
-  if (graph.nodes.size() > kMostPackedQubits)
-    reject("the graph has {} nodes and each needs a qubit, far more than any memory holds",
-           graph.nodes.size());
+  if (graph.nodes.size() > kMostQubits)
+    reject("the graph has {} nodes and each needs a qubit, but a circuit has at most {}", graph.nodes.size(),
+           kMostQubits);
   Vector weights;
   for (const Graph::Edge& edge : graph.edges) weights.push_back(edge.weight);
   const double typical =

@@ -6,6 +6,8 @@
 
 namespace qnag {
 
+constexpr std::size_t kMostNodesForEveryCut = 31;
+
 /// The weight of the edges that run between the nodes in `side` and the others. Node i is qubit i.
 double cut_weight(const Graph& graph, Mask side);
 

@@ -20,6 +20,11 @@ Estimator::Estimator(const SeparateAngles& separate, const CircuitTask& task, co
       shifted_(separate.angles.size()),
       readout_error_(task.readout_error),
       constants_(task.expectations()->readouts.size()) {
+  if (task.circuit.qubits > kMostPackedQubits)
+    reject(
+        "shots of an expectation need the whole state, and {} depends on {} qubits; leave the shots out for "
+        "its exact value",
+        task.circuit.source, task.circuit.qubits);
   form_groups(task.expectations()->readouts);
   std::vector<Pauli> bases(groups_.size());
   std::ranges::transform(groups_, bases.begin(), &Group::basis);

@@ -97,9 +97,12 @@ void count_wide(const CircuitTask& task, const Program& program, Random& random,
 
 }  // namespace
 
-void require_sampling_fits(const Circuit& circuit, const Hardware& hardware) {
-  choose_method({add_gate_noise(circuit, hardware.noise), Counts{1}, 0, hardware.precision, hardware.device},
-                hardware.method);
+bool can_sample(const Circuit& circuit, const SampleOptions& options) {
+  const Hardware& hardware = options.hardware;
+  return find_method({add_gate_noise(circuit, hardware.noise), Counts{options.shots}, 0, hardware.precision,
+                      hardware.device},
+                     hardware.method)
+             .method != nullptr;
 }
 
 Samples sample_counts(const Circuit& circuit, std::span<const double> inputs, const SampleOptions& options) {

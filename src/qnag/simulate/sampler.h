@@ -27,7 +27,7 @@ struct Samples {
 /// measured.
 Samples sample_counts(const Circuit& circuit, std::span<const double> inputs, const SampleOptions& options);
 
-/// Throws now what sampling every qubit of this circuit would throw for want of memory or of a method.
-void require_sampling_fits(const Circuit& circuit, const Hardware& hardware);
+/// Whether a method can sample all its qubits, within the memory that there is.
+bool can_sample(const Circuit& circuit, const SampleOptions& options);
 
 }  // namespace qnag

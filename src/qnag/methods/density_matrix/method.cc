@@ -8,12 +8,17 @@
 #include "qnag/base/memory.h"
 #include "qnag/circuit/decompose.h"
 #include "qnag/methods/density_matrix/density_matrix.h"
+#include "qnag/methods/row_evaluator.h"
 
 namespace qnag {
 namespace {
 
-constexpr int kMostDensityQubits = 12;
 constexpr double kStatesForGradient = 16;
+
+void require_gradient_fits(int qubits) {
+  require_memory(kStatesForGradient * std::ldexp(8, 2 * qubits),
+                 fmt::format("a noisy gradient on {} qubits", qubits));
+}
 
 class DensityDevice : public CopyableDevice<DensityDevice> {
  public:
@@ -27,7 +32,7 @@ class DensityDevice : public CopyableDevice<DensityDevice> {
   [[nodiscard]] double bytes() const override { return std::ldexp(8, 2 * qubits_); }
   [[nodiscard]] std::optional<Vector> slopes(std::span<const double> angles,
                                              const PauliSum& observable) const override {
-    require_memory(kStatesForGradient * bytes(), fmt::format("a noisy gradient on {} qubits", qubits_));
+    require_gradient_fits(qubits_);
     return density_.gradient(angles, observable);
   }
 
@@ -37,9 +42,66 @@ class DensityDevice : public CopyableDevice<DensityDevice> {
   std::vector<Pauli> bases_;
 };
 
+struct Compiled {
+  explicit Compiled(const CircuitTask& task) : readouts(misread_readouts(task)) {
+    SeparateAngles separate = separate_angles(task.circuit);
+    circuit = as_narrow_gates(separate.circuit);
+    Circuit holder;
+    holder.inputs = task.circuit.inputs;
+    holder.angles = std::move(separate.graph);
+    std::vector<AffineExpr> affine(separate.angles.size());
+    std::ranges::transform(separate.angles, affine.begin(),
+                           [&](Expr angle) { return holder.angles.affine(angle); });
+    angles = AngleMap(holder, affine, task.expectations()->usage.row_inputs);
+  }
+
+  std::vector<PauliSum> readouts;
+  Circuit circuit;
+  AngleMap angles;
+};
+
+class DensityEvaluator final : public RowEvaluator {
+ public:
+  explicit DensityEvaluator(const Compiled& compiled)
+      : RowEvaluator(compiled.angles, compiled.readouts.size()),
+        compiled_(compiled),
+        density_(compiled.circuit) {}
+
+ private:
+  void run_forward(std::span<const double> angles, std::size_t row, bool /*goes_back*/) override {
+    row_angles_ = angles;
+    density_.evolve(angles);
+    for (std::size_t i = 0; i < compiled_.readouts.size(); ++i) {
+      double& value = readouts_[i * kBlockRows + row] = 0;
+      for (const auto& [weight, pauli] : compiled_.readouts[i].terms)
+        value += weight * density_.expectation(pauli);
+    }
+  }
+
+  void run_backward(std::size_t row, std::span<double> by_angle) override {
+    require_gradient_fits(compiled_.circuit.qubits);
+    PauliSum sum;
+    for (std::size_t i = 0; i < compiled_.readouts.size(); ++i) {
+      for (const auto& [weight, pauli] : compiled_.readouts[i].terms)
+        sum.terms.push_back({weight * cotangents_[i * kBlockRows + row], pauli});
+    }
+    add_scaled(by_angle, 1, density_.gradient(row_angles_, sum));
+  }
+
+  const Compiled& compiled_;
+  DensityMatrix density_;
+  std::span<const double> row_angles_;
+};
+
 class DensityProgram : public Program {
  public:
-  explicit DensityProgram(const CircuitTask& task) : task_(task) {}
+  explicit DensityProgram(const CircuitTask& task) : task_(task) {
+    if (task.expectations() != nullptr) compiled_ = std::make_unique<const Compiled>(task);
+  }
+
+  [[nodiscard]] std::unique_ptr<BlockEvaluator> evaluator() const override {
+    return std::make_unique<DensityEvaluator>(*compiled_);
+  }
 
   [[nodiscard]] std::unique_ptr<Device> device(const Circuit& separated,
                                                const std::vector<Pauli>& bases) const override {
@@ -60,6 +122,7 @@ class DensityProgram : public Program {
 
  private:
   const CircuitTask& task_;
+  std::unique_ptr<const Compiled> compiled_;  // for expectations only
 };
 
 }  // namespace

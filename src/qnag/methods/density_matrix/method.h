@@ -6,6 +6,8 @@
 
 namespace qnag {
 
+constexpr int kMostDensityQubits = 12;
+
 Assessment assess_density_matrix(const CircuitTask& task);
 std::unique_ptr<Program> compile_density_matrix(const CircuitTask& task);
 

@@ -51,28 +51,17 @@ void interleave(const Plan& plan, const double* psi, const double* lambda, doubl
 }  // namespace
 
 Evaluator::Evaluator(const Compiled& compiled)
-    : BlockEvaluator(compiled.angles.sources(), compiled.readouts.size()),
+    : RowEvaluator(compiled.angles, compiled.readouts.size()),
       compiled_(&compiled),
       plan_(&compiled.plan),
       half_angles_(plan_->angles.size()),
       elements_(plan_->rows * plan_->stride * plan_->element(true) * sizeof(double)),
       psi_(plan_->size() * plan_->element(false)),
-      slopes_(plan_->slope_angles.size()),
-      angle_gradients_(plan_->angles.size()),
-      tape_parameter_gradient_(compiled.angles.parameters()) {
-  set_parameters(Vector(compiled.angles.parameters()));
-}
+      slopes_(plan_->slope_angles.size()) {}
 
-void Evaluator::set_parameters(std::span<const double> parameters) {
-  compiled_->angles.find_bases(parameters, base_angles_);
-  compiled_->angles.fill_parameters(parameters, sources_.data());
-}
-
-void Evaluator::forward(std::size_t row) {
-  angles_ = base_angles_;
-  compiled_->angles.add_row(sources_.data(), row, angles_);
-  for (std::size_t i = 0; i < angles_.size(); ++i)
-    half_angles_[i] = {std::cos(angles_[i] / 2), std::sin(angles_[i] / 2)};
+void Evaluator::prepare(std::span<const double> angles) {
+  for (std::size_t i = 0; i < angles.size(); ++i)
+    half_angles_[i] = {std::cos(angles[i] / 2), std::sin(angles[i] / 2)};
   auto* const state = elements_.as<double>();
   const std::size_t length = plan_->columns * plan_->element(false);
   const std::size_t stride = plan_->stride * plan_->element(false);
@@ -130,7 +119,15 @@ void Evaluator::read_state(std::size_t row, bool with_lambda) {
   }
 }
 
-void Evaluator::backward(std::size_t row) {
+void Evaluator::run_forward(std::span<const double> angles, std::size_t row, bool goes_back) {
+  prepare(angles);
+  measure(row);
+  if (!goes_back) read_state(row, false);
+}
+
+void Evaluator::run_backward(std::size_t row, std::span<double> by_angle) {
+  set_lambda(row);
+  read_state(row, true);
   auto* const state = elements_.as<double>();
   (plan_->is_complex ? interleave<2> : interleave<1>)(*plan_, psi_.data(), lambda_.data(), state);
   for (std::size_t i = plan_->passes.size(); i-- > 0;) {
@@ -140,42 +137,7 @@ void Evaluator::backward(std::size_t row) {
       kernels().backward(*plan_, pass[part], half_angles_.data(), state, slopes_.data());
     });
   }
-  Vector& by_angle = angles_;
-  std::ranges::fill(by_angle, 0);
   for (std::size_t i = 0; i < slopes_.size(); ++i) by_angle[plan_->slope_angles[i]] += slopes_[i];
-  add_scaled(angle_gradients_, 1, by_angle);
-  compiled_->angles.add_row_gradients(by_angle, 1, row, source_gradients_.data());
-}
-
-void Evaluator::evaluate(std::size_t rows) {
-  compiled_->angles.complete_sources(rows, sources_.data());
-  for (std::size_t row = 0; row < rows; ++row) {
-    forward(row);
-    measure(row);
-    read_state(row, false);
-  }
-}
-
-void Evaluator::differentiate(std::size_t rows, const SetCotangents& set_cotangents) {
-  compiled_->angles.complete_sources(rows, sources_.data());
-  std::ranges::fill(source_gradients_, 0);
-  for (std::size_t row = 0; row < rows; ++row) {
-    forward(row);
-    measure(row);
-    set_cotangents(row, 1);
-    set_lambda(row);
-    read_state(row, true);
-    backward(row);
-  }
-  compiled_->angles.differentiate_tape(rows, sources_.data(), source_gradients_.data(),
-                                       tape_parameter_gradient_);
-}
-
-void Evaluator::take_parameter_gradient(std::span<double> gradient) {
-  compiled_->angles.add_base_gradients(angle_gradients_, gradient);
-  add_scaled(gradient, 1, tape_parameter_gradient_);
-  std::ranges::fill(angle_gradients_, 0);
-  std::ranges::fill(tape_parameter_gradient_, 0);
 }
 
 Vector Evaluator::probabilities() const {

@@ -53,7 +53,8 @@ class Gatherer {
   WideFrame frame;
   std::vector<Group> groups;
 
-  explicit Gatherer(const Circuit& circuit) : frame(circuit.qubits), circuit_(circuit) {}
+  Gatherer(const Circuit& circuit, bool makes_groups)
+      : frame(circuit.qubits), circuit_(circuit), makes_groups_(makes_groups) {}
 
   // False once no count can be conserved.
   bool add(const Operation& operation) {
@@ -72,6 +73,7 @@ class Gatherer {
         angle.constant = 0;
         if (angle.is_constant()) continue;
       }
+      if (!makes_groups_) continue;
       auto image = frame.image(pauli);
       const int flipped = common_count(image.pauli.x, image.pauli.x);
       if (flipped % 2 == 1 || flipped > kMostCaredQubits) return false;
@@ -95,6 +97,7 @@ class Gatherer {
 
  private:
   const Circuit& circuit_;
+  bool makes_groups_;
 };
 
 // P|s> is (-1)^(z.s) i^y |s ^ x>, so for each value of the qubits that the group cares for, its members add
@@ -160,10 +163,8 @@ void delay_constant_phases(std::vector<Move>& moves, int qubits) {
   }
 }
 
-}  // namespace
-
-std::optional<ConservingCircuit> find_moves(const Circuit& circuit) {
-  Gatherer gatherer(circuit);
+std::optional<ConservingCircuit> gather_moves(const Circuit& circuit, bool makes_groups) {
+  Gatherer gatherer(circuit, makes_groups);
   for (const Operation& operation : circuit.operations) {
     if (!gatherer.add(operation)) return std::nullopt;
   }
@@ -184,6 +185,14 @@ std::optional<ConservingCircuit> find_moves(const Circuit& circuit) {
   if (!sets) return std::nullopt;
   found.sets = std::move(*sets);
   return found;
+}
+
+}  // namespace
+
+std::optional<ConservingCircuit> find_moves(const Circuit& circuit) {
+  // On a wide circuit the groups cost far more than the frame, which alone rules out most.
+  if (circuit.qubits > kMostPackedQubits && !gather_moves(circuit, false)) return std::nullopt;
+  return gather_moves(circuit, true);
 }
 
 }  // namespace qnag::subspace

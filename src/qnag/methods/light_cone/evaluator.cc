@@ -1,0 +1,119 @@
+#include "qnag/methods/light_cone/evaluator.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "qnag/base/threads.h"
+
+namespace qnag::cones {
+namespace {
+
+std::size_t terms_of(const Shape& shape) { return shape.task.expectations()->readouts.size(); }
+
+}  // namespace
+
+Compiled::Compiled(const CircuitTask& task, Shapes from_shapes)
+    : found(std::move(from_shapes)),
+      angles(task.circuit, found.angles, task.expectations()->usage.row_inputs),
+      programs(found.shapes.size()) {
+  constexpr double kMostKeptBytes = 128e6;  // the other shapes get their states afresh for each block
+  parallel_for_if(programs.size() > 16, programs.size(),
+                  [&](std::size_t i, int) { programs[i] = found.shapes[i].compile(); });
+  double most_passing_bytes = 0;
+  for (std::size_t i = 0; i < programs.size(); ++i) {
+    const Shape& shape = found.shapes[i];
+    const Cost cost = programs[i]->refine(shape.row_cost());
+    cycles += cost.cycles * static_cast<double>(shape.rows.size());
+    keeps_memory.push_back(bytes + cost.bytes <= kMostKeptBytes);
+    if (keeps_memory.back()) bytes += cost.bytes;
+    if (!keeps_memory.back()) most_passing_bytes = std::max(most_passing_bytes, cost.bytes);
+    const std::size_t at_once =
+        std::min(cost.rows_at_once, shape.task.circuit.qubits > 10 ? kBlockRows / 4 : kBlockRows);
+    for (std::span rest(shape.rows); !rest.empty(); rest = rest.subspan(blocks.back().rows.size())) {
+      const Block& block =
+          blocks.emplace_back(Block{i, rest.first(std::min(at_once, rest.size())), values, slopes});
+      values += block.rows.size() * terms_of(shape);
+      slopes += block.rows.size() * shape.task.circuit.inputs.size();
+    }
+  }
+  bytes += most_passing_bytes + static_cast<double>(sizeof(double) * (values + slopes));
+}
+
+Evaluator::Evaluator(const Compiled& compiled)
+    : RowEvaluator(compiled.angles, compiled.found.constants.size()),
+      compiled_(&compiled),
+      values_(compiled.values),
+      slopes_(compiled.slopes) {}
+
+void Evaluator::run_block(const Block& block, BlockEvaluator& evaluator, std::span<const double> cotangents) {
+  const std::size_t terms = terms_of(compiled_->found.shapes[block.shape]);
+  const std::size_t inputs = block.rows[0].angles.size();
+  const std::size_t rows = block.rows.size();
+  for (std::size_t row = 0; row < rows; ++row) {
+    for (std::size_t i = 0; i < inputs; ++i)
+      evaluator.inputs()[i * kBlockRows + row] = row_angles_[block.rows[row].angles[i]];
+  }
+  if (cotangents.empty()) {
+    evaluator.evaluate(rows);
+  } else {
+    evaluator.differentiate(rows, [&](std::size_t first, std::size_t count) {
+      for (std::size_t row = first; row < first + count; ++row) {
+        for (std::size_t term = 0; term < terms; ++term) evaluator.cotangents()[term * kBlockRows + row] = 0;
+        for (const Share& share : block.rows[row].shares)
+          evaluator.cotangents()[share.term * kBlockRows + row] += share.weight * cotangents[share.readout];
+      }
+    });
+  }
+  for (std::size_t row = 0; row < rows; ++row) {
+    for (std::size_t i = 0; i < terms; ++i)
+      values_[block.first_value + row * terms + i] = evaluator.readouts()[i * kBlockRows + row];
+    for (std::size_t i = 0; i < inputs && !cotangents.empty(); ++i)
+      slopes_[block.first_slope + row * inputs + i] = evaluator.input_gradients()[i * kBlockRows + row];
+  }
+}
+
+void Evaluator::run_blocks(std::span<const double> cotangents) {
+  constexpr double kLeastThreadedCycles = 1e5;
+  const bool is_threaded = compiled_->cycles > kLeastThreadedCycles &&
+                           compiled_->bytes * thread_count() < memory_limit_bytes() / 4;
+  evaluators_.resize(std::max<std::size_t>(evaluators_.size(), thread_count()));
+  parallel_for_if(is_threaded, compiled_->blocks.size(), [&](std::size_t number, int worker) {
+    const Block& block = compiled_->blocks[number];
+    evaluators_[worker].resize(compiled_->programs.size());
+    std::unique_ptr<BlockEvaluator>& evaluator = evaluators_[worker][block.shape];
+    if (!evaluator) evaluator = compiled_->programs[block.shape]->evaluator();
+    run_block(block, *evaluator, cotangents);
+    if (!compiled_->keeps_memory[block.shape]) evaluator.reset();
+  });
+}
+
+// The gradient of a single readout needs no cotangent but for its scale, so it is found in the same run.
+void Evaluator::run_forward(std::span<const double> angles, std::size_t row, bool goes_back) {
+  const Vector& constants = compiled_->found.constants;
+  row_angles_ = angles;
+  run_blocks(Vector(goes_back && constants.size() == 1 ? 1 : 0, 1.0));
+  for (std::size_t i = 0; i < constants.size(); ++i) readouts_[i * kBlockRows + row] = constants[i];
+  const double* values = values_.data();
+  for (const Shape& shape : compiled_->found.shapes) {
+    for (const Row& cone : shape.rows) {
+      for (const Share& share : cone.shares)
+        readouts_[share.readout * kBlockRows + row] += share.weight * values[share.term];
+      values += terms_of(shape);
+    }
+  }
+}
+
+void Evaluator::run_backward(std::size_t row, std::span<double> by_angle) {
+  Vector cotangents(compiled_->found.constants.size());
+  for (std::size_t i = 0; i < cotangents.size(); ++i) cotangents[i] = cotangents_[i * kBlockRows + row];
+  if (cotangents.size() > 1) run_blocks(cotangents);
+  const double scale = cotangents.size() == 1 ? cotangents[0] : 1;
+  const double* slope = slopes_.data();
+  for (const Shape& shape : compiled_->found.shapes) {
+    for (const Row& cone : shape.rows) {
+      for (const std::uint32_t angle : cone.angles) by_angle[angle] += scale * *slope++;
+    }
+  }
+}
+
+}  // namespace qnag::cones

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "qnag/methods/light_cone/shapes.h"
+#include "qnag/methods/row_evaluator.h"
+
+namespace qnag::cones {
+
+/// Rows of one shape that a thread runs together.
+struct Block {
+  std::size_t shape = 0;
+  std::span<const Row> rows;
+  std::size_t first_value = 0;  ///< these two are by row, and then by term or by input
+  std::size_t first_slope = 0;
+};
+
+struct Compiled {
+  Compiled(const CircuitTask& task, Shapes from_shapes);
+
+  Shapes found;
+  AngleMap angles;
+  std::vector<std::unique_ptr<Program>> programs;  ///< these two are by shape
+  std::vector<bool> keeps_memory;
+  std::vector<Block> blocks;
+  std::size_t values = 0;
+  std::size_t slopes = 0;
+  double cycles = 0;
+  double bytes = 0;  ///< of one thread
+};
+
+/// What was compiled must outlive it.
+class Evaluator final : public RowEvaluator {
+ public:
+  explicit Evaluator(const Compiled& compiled);
+
+ private:
+  void run_forward(std::span<const double> angles, std::size_t row, bool goes_back) override;
+  void run_backward(std::size_t row, std::span<double> by_angle) override;
+
+  /// Sets the values, and with a cotangent for each readout, the slopes.
+  void run_blocks(std::span<const double> cotangents);
+  void run_block(const Block& block, BlockEvaluator& evaluator, std::span<const double> cotangents);
+
+  const Compiled* compiled_;
+  std::span<const double> row_angles_;
+  Vector values_;
+  Vector slopes_;
+  std::vector<std::vector<std::unique_ptr<BlockEvaluator>>> evaluators_;  // by thread, and by shape
+};
+
+}  // namespace qnag::cones

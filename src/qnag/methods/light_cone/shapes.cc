@@ -1,0 +1,264 @@
+#include "qnag/methods/light_cone/shapes.h"
+
+#include <algorithm>
+#include <bit>
+#include <climits>
+#include <map>
+#include <tuple>
+#include <utility>
+
+#include "qnag/base/interrupt.h"
+#include "qnag/engine/frame.h"
+#include "qnag/lowering/cone_finder.h"
+#include "qnag/methods/density_matrix/method.h"
+#include "qnag/methods/state_vector/method.h"
+
+namespace qnag::cones {
+namespace {
+
+struct Term {
+  const PauliTerm* written = nullptr;
+  std::size_t readout = 0;
+};
+
+// Terms that are read from one cone. The first names every qubit that the others do.
+struct Group {
+  std::vector<Term> terms;
+  std::vector<PauliFactor> factors;  // of them all
+  Cone cone;
+};
+
+bool names_all_qubits(const PauliProduct& wider, const PauliProduct& other) {
+  return std::ranges::includes(wider.factors, other.factors, {}, &PauliFactor::qubit, &PauliFactor::qubit);
+}
+
+// A term joins a group if that widens neither's cone, as X joins ZZ on a chain.
+std::optional<std::vector<Group>> group_terms(std::vector<Term> terms, ConeFinder& finder, int qubits,
+                                              int most_qubits, double most_gates) {
+  constexpr std::size_t kMostTerms = 16;
+  constexpr std::size_t kGroupsTried = 8;
+  std::ranges::stable_sort(terms, std::greater(),
+                           [](const Term& term) { return term.written->pauli.factors.size(); });
+  std::vector<Group> groups;
+  std::vector<std::vector<std::size_t>> groups_on(qubits);
+  for (const Term& term : terms) {
+    abandon_if_overdue();
+    const PauliProduct& pauli = term.written->pauli;
+    std::optional<Cone> alone = finder.find(pauli.factors, most_qubits);
+    if (!alone) return std::nullopt;
+    most_gates -= static_cast<double>(alone->members.size());
+    if (most_gates < 0) return std::nullopt;
+    const auto try_to_join = [&](std::size_t number) {
+      Group& group = groups[number];
+      if (group.terms.size() == kMostTerms || !names_all_qubits(group.terms[0].written->pauli, pauli))
+        return false;
+      std::vector<PauliFactor> factors = group.factors;
+      factors.insert(factors.end(), pauli.factors.begin(), pauli.factors.end());
+      std::optional<Cone> joint = finder.find(factors, std::max(group.cone.qubits, alone->qubits));
+      if (!joint) return false;
+      group.terms.push_back(term);
+      group.factors = std::move(factors);
+      group.cone = std::move(*joint);
+      return true;
+    };
+    const std::span near(groups_on[pauli.factors[0].qubit]);
+    const std::span latest = near.last(std::min(near.size(), kGroupsTried));
+    if (std::any_of(latest.rbegin(), latest.rend(), try_to_join)) continue;
+    for (const PauliFactor& factor : pauli.factors) groups_on[factor.qubit].push_back(groups.size());
+    groups.push_back({{term}, pauli.factors, std::move(*alone)});
+  }
+  return groups;
+}
+
+// Writes each cone with its qubits numbered as they are met from the end, so that equal shapes are written
+// alike.
+class Sorter {
+ public:
+  Sorter(const CircuitTask& task, Shapes& found)
+      : task_(task),
+
+        found_(found),
+        local_(task.circuit.qubits, kUnmet),
+        angle_of_(task.circuit.angles.size(), kUnknown) {
+    for (const char* const name : {"rxx", "ryy", "rzz", "cz", "cp", "swap"})
+      symmetric_.push_back(find_gate(name));
+  }
+
+  void add(Group& group) {
+    for (const PauliFactor& factor : group.factors) meet(factor.qubit);
+    put_in_order(group.cone.members);
+    std::ranges::reverse(group.cone.members);
+    std::vector<std::int64_t> key;
+    std::vector<std::uint32_t> angles;
+    for (const Cone::Member& member : group.cone.members)
+      member.gate == nullptr ? describe_noise(member, key) : describe(*member.gate, key, angles);
+    for (const Term& term : group.terms) {
+      key.push_back(-1);
+      for (const auto& [qubit, letter] : term.written->pauli.factors)
+        key.insert(key.end(), {local_[qubit], letter});
+    }
+    const auto [known, is_new] = known_.try_emplace(std::move(key), Known{found_.shapes.size()});
+    if (is_new) found_.shapes.push_back({task_of(group)});
+    Shape& shape = found_.shapes[known->second.shape];
+    const auto [row, is_new_row] = known->second.rows.try_emplace(angles, shape.rows.size());
+    if (is_new_row) shape.rows.push_back({std::move(angles)});
+    std::get<Expectations>(shape.task.measurement).usage.rows = shape.rows.size();
+    for (std::size_t i = 0; i < group.terms.size(); ++i)
+      add_share(shape.rows[row->second].shares, {i, group.terms[i].readout, group.terms[i].written->weight},
+                group.terms.size());
+    for (const int qubit : std::exchange(met_, {})) local_[qubit] = kUnmet;
+  }
+
+ private:
+  static constexpr int kUnmet = INT_MAX;
+  static constexpr std::int64_t kUnknown = INT64_MAX;
+
+  struct Known {
+    std::size_t shape = 0;
+    std::map<std::vector<std::uint32_t>, std::size_t> rows;
+  };
+
+  static void add_share(std::vector<Share>& shares, const Share& share, std::size_t look_back) {
+    for (Share& earlier : std::span(shares).last(std::min(look_back, shares.size()))) {
+      if (earlier.term != share.term || earlier.readout != share.readout) continue;
+      earlier.weight += share.weight;
+      return;
+    }
+    shares.push_back(share);
+  }
+
+  void meet(int qubit) {
+    if (local_[qubit] != kUnmet) return;
+    local_[qubit] = static_cast<int>(met_.size());
+    met_.push_back(qubit);
+  }
+
+  [[nodiscard]] std::array<int, kMostGateQubits> local_targets(const Operation& gate) const {
+    std::array<int, kMostGateQubits> targets{};
+    std::ranges::transform(gate.targets(), targets.begin(), [&](int qubit) { return local_[qubit]; });
+    if (targets[0] > targets[1] && std::ranges::find(symmetric_, gate.gate) != symmetric_.end())
+      std::swap(targets[0], targets[1]);
+    return targets;
+  }
+
+  void put_in_order(std::vector<Cone::Member>& members) {
+    using Rank = std::pair<const Gate*, std::array<int, kMostGateQubits>>;
+    std::ranges::stable_sort(members, {}, &Cone::Member::depth);
+    for (auto first = members.begin(); first != members.end();) {
+      const auto end = std::ranges::upper_bound(first, members.end(), first->depth, {}, &Cone::Member::depth);
+      std::ranges::stable_sort(first, end, {}, [&](const Cone::Member& member) {
+        if (member.gate == nullptr) return Rank(nullptr, {local_[member.noisy_qubits.front()]});
+        return Rank(member.gate->gate, local_targets(*member.gate));
+      });
+      for (; first != end; ++first) {
+        if (first->gate != nullptr) first->gate->for_each_qubit([&](int qubit) { meet(qubit); });
+      }
+    }
+  }
+
+  // Its place in the list of angles. A multiple of pi / 2 belongs to the shape, whose frame takes it, and
+  // gives a negative number.
+  std::int64_t angle_of(Expr angle) {
+    if (angle_of_[angle] != kUnknown) return angle_of_[angle];
+    const AffineExpr affine = task_.circuit.angles.affine(angle);
+    if (affine.is_constant() && quarter_turns(affine.constant))
+      return angle_of_[angle] =
+                 fixed_angles_.try_emplace(affine.constant, -1 - std::ssize(fixed_angles_)).first->second;
+    const auto [entry, is_new] = angles_.try_emplace(affine, found_.angles.size());
+    if (is_new) found_.angles.push_back(affine);
+    return angle_of_[angle] = entry->second;
+  }
+
+  [[nodiscard]] FewQubits local_qubits(const Cone::Member& noise) const {
+    FewQubits qubits;
+    for (const int qubit : noise.noisy_qubits) qubits.insert(local_[qubit]);
+    return qubits;
+  }
+
+  void describe_noise(const Cone::Member& member, std::vector<std::int64_t>& key) const {
+    const FewQubits qubits = local_qubits(member);
+    key.insert(key.end(), {-2, static_cast<std::int64_t>(member.noise->kind),
+                           std::bit_cast<std::int64_t>(member.noise->strength), std::ssize(qubits)});
+    key.insert(key.end(), qubits.begin(), qubits.end());
+  }
+
+  void describe(const Operation& gate, std::vector<std::int64_t>& key, std::vector<std::uint32_t>& angles) {
+    key.insert(key.end(), {gate.gate - gate_table().data(), gate.inverse ? 1 : 0, std::ssize(gate.controls)});
+    std::ranges::copy_n(local_targets(gate).begin(), gate.gate->qubits(), std::back_inserter(key));
+    for (const auto& [qubit, value] : gate.controls) key.insert(key.end(), {local_[qubit], value ? 1 : 0});
+    for (const Expr angle : gate.all_angles()) {
+      const std::int64_t place = angle_of(angle);
+      key.push_back(std::min<std::int64_t>(place, 0));
+      if (place >= 0) angles.push_back(static_cast<std::uint32_t>(place));
+    }
+  }
+
+  CircuitTask task_of(const Group& group) {
+    Circuit circuit(group.cone.qubits);
+    circuit.source = task_.circuit.source;
+    for (const Cone::Member& member : group.cone.members) {
+      if (member.gate == nullptr) {
+        circuit.add_event(member.noise->kind, local_qubits(member)).strength = member.noise->strength;
+        continue;
+      }
+      const Operation& written = *member.gate;
+      Operation& gate = circuit.operations.emplace_back(written);
+      gate.renumber(local_);
+      for (Expr& angle : std::span(gate.angles).first(written.all_angles().size())) {
+        angle = angle_of(angle) < 0 ? circuit.angles.constant(task_.circuit.angles.affine(angle).constant)
+                                    : circuit.add_input(fmt::format("a{}", circuit.inputs.size()));
+      }
+    }
+
+    Expectations wanted{.usage = {circuit.inputs.size(), 1, task_.expectations()->usage.with_gradient}};
+    for (const Term& term : group.terms) {
+      PauliProduct pauli = term.written->pauli;
+      for (PauliFactor& factor : pauli.factors) factor.qubit = local_[factor.qubit];
+      wanted.readouts.push_back({{{1, std::move(pauli)}}});
+    }
+    return {std::move(circuit), std::move(wanted), task_.readout_error, task_.precision};
+  }
+
+  const CircuitTask& task_;
+
+  Shapes& found_;
+  std::vector<const Gate*> symmetric_;
+  std::vector<int> local_;  // each qubit's number in the present cone
+  std::vector<int> met_;
+  std::vector<std::int64_t> angle_of_;  // by node
+  std::map<AffineExpr, std::int64_t> angles_;
+  std::map<double, std::int64_t> fixed_angles_;
+  std::map<std::vector<std::int64_t>, Known> known_;
+};
+
+}  // namespace
+
+Cost Shape::row_cost() const {
+  return std::get<Cost>((task.circuit.has_noise() ? assess_density_matrix : assess_state_vector)(task));
+}
+
+std::unique_ptr<Program> Shape::compile() const {
+  return (task.circuit.has_noise() ? compile_density_matrix : compile_state_vector)(task);
+}
+
+std::optional<Shapes> find_shapes(const CircuitTask& task, int most_qubits, double most_gates) {
+  const std::vector<Observable>& readouts = task.expectations()->readouts;
+  Shapes found{.constants = Vector(readouts.size())};
+  std::vector<Term> terms;
+  for (std::size_t readout = 0; readout < readouts.size(); ++readout) {
+    for (const PauliTerm& term : readouts[readout].terms) {
+      if (term.pauli.factors.empty()) found.constants[readout] += term.weight;
+      if (!term.pauli.factors.empty() && term.weight != 0) terms.push_back({&term, readout});
+    }
+  }
+  ConeFinder finder(task.circuit);
+  std::optional<std::vector<Group>> groups =
+      group_terms(std::move(terms), finder, task.circuit.qubits, most_qubits, most_gates);
+  if (!groups) return std::nullopt;
+  Sorter sorter(task, found);
+  for (Group& group : *groups) sorter.add(group);
+  found.cones = groups->size();
+  return found;
+}
+
+}  // namespace qnag::cones

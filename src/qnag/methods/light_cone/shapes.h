@@ -1,0 +1,45 @@
+#pragma once
+
+// Cones that differ only in their angles and in the numbers of their qubits have one shape, and are its rows.
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "qnag/methods/method.h"
+
+namespace qnag::cones {
+
+/// What a term of a shape, on one of its rows, adds to a readout of the whole task.
+struct Share {
+  std::size_t term = 0;
+  std::size_t readout = 0;
+  double weight = 0;
+};
+
+struct Row {
+  std::vector<std::uint32_t> angles;  ///< for each input of the shape, a place in `Shapes::angles`
+  std::vector<Share> shares;
+};
+
+struct Shape {
+  CircuitTask task;  ///< every input differs by row, and each readout is one term
+  std::vector<Row> rows;
+
+  /// On a state vector, or with noise on a density matrix.
+  [[nodiscard]] Cost row_cost() const;
+  [[nodiscard]] std::unique_ptr<Program> compile() const;
+};
+
+struct Shapes {
+  std::vector<Shape> shapes;
+  std::vector<AffineExpr> angles;
+  Vector constants;  ///< the identity's weight in each readout
+  std::size_t cones = 0;
+};
+
+/// For expectations after a static circuit with no transforms. Nothing if a cone has more than `most_qubits`,
+/// or all have more than `most_gates`.
+std::optional<Shapes> find_shapes(const CircuitTask& task, int most_qubits, double most_gates);
+
+}  // namespace qnag::cones

@@ -1,0 +1,76 @@
+"""Hundreds of qubits, through each door."""
+
+import math
+
+import networkx as nx
+import numpy as np
+import pennylane as qml
+import pytest
+import qnag.qiskit
+from command import refusal, result, run, write
+from qiskit import qasm3
+from qiskit.circuit.library import efficient_su2
+from qiskit.quantum_info import SparsePauliOp
+from qiskit_aer.primitives import EstimatorV2
+
+import qnag
+
+
+def edges(graph):
+    return write("graph.txt", "".join(f"{a} {b}\n" for a, b in graph.edges))
+
+
+def test_maxcut_reaches_the_known_best_of_one_layer_and_says_what_is_left_out():
+    graph = nx.convert_node_labels_to_integers(nx.cartesian_product(nx.cycle_graph(20), nx.cycle_graph(20)))
+    found = result("maxcut", edges(graph), "--layers", 1, "--out", "run")
+    assert found["expected_cut"] == pytest.approx(
+        800 * (0.5 + 0.25 * 0.75**1.5)
+    )  # for degree 4 and no triangle
+    assert found["optimal_cut"] is None and "best_cut" not in found
+    assert "optimum is left out" in found["finding"] and "Samples are left out" in found["finding"]
+    assert qasm3.loads(run("export", "run").stdout).num_qubits == 400
+
+
+def test_maxcut_samples_a_long_ring():
+    ring = nx.cycle_graph(100)
+    found = result("maxcut", edges(ring), "--layers", 2)
+    assert found["expected_cut"] == pytest.approx(100 * 5 / 6)
+    assert found["best_cut"] == nx.cut_size(ring, map(int, found["partition"][0])) > found["expected_cut"]
+
+
+def test_the_estimator_agrees_with_aers_matrix_product_state():
+    circuit = efficient_su2(60, reps=3).decompose()
+    terms = [("XY", [q, q + 1], 1) for q in range(59)] + [("ZXZ", [3, 5, 9], 2)]
+    point = np.random.default_rng(0).normal(size=circuit.num_parameters) / 2
+    job = [(circuit, [SparsePauliOp.from_sparse_list(part, 60) for part in (terms, terms[-1:])], point)]
+    aer = EstimatorV2(options={"backend_options": {"method": "matrix_product_state"}})
+    expected = aer.run(job).result()[0].data.evs
+    assert qnag.qiskit.Estimator().run(job).result()[0].data.evs == pytest.approx(expected, abs=1e-7)
+
+
+def test_pennylane_differentiates_a_ladder_of_a_hundred_wires():
+    @qml.qnode(qml.device("qnag.qubit", wires=100))
+    def last(angles):
+        for wire in range(100):
+            qml.RY(angles[wire], wire)
+        for wire in range(99):
+            qml.CNOT([wire, wire + 1])
+        return qml.expval(qml.Z(99))
+
+    angles = qml.numpy.linspace(0.01, 0.2, 100)
+    assert last(angles) == pytest.approx(np.prod(np.cos(angles)))
+    assert qml.grad(last)(angles) == pytest.approx(-np.tan(angles) * last(angles))
+
+
+def test_noise_on_a_wide_circuit_is_exact_and_shots_are_refused():
+    job = [
+        "eval",
+        write("c.qasm", "qubit[200] q; ry(0.4) q;"),
+        write("h.txt", "\n".join(f"Z{q}" for q in range(200))),
+    ]
+    assert result(*job, "--noise", "depolarizing=0.1")["value"] == pytest.approx(180 * math.cos(0.4))
+    assert "leave the shots out" in refusal(*job, "--shots", 100)
+
+
+def test_a_classifier_of_fifty_qubits_learns():
+    assert result("train", "--qubits", 50, "--penalty", 1, "--steps", 30)["test_accuracy"] > 0.85
