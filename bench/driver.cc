@@ -109,6 +109,7 @@ void run(const Json& workload) {
   set_thread_count(workload.at("threads"));
   const Hardware hardware{
       .precision = workload.value("single", false) ? Precision::single : Precision::double_,
+      .method = workload.at("device") == "cpu" ? "state-vector" : "auto",
       .device = workload.at("device")};
   const Vector point = workload.at("point");
   if (workload.contains("observable")) {

@@ -156,7 +156,7 @@ def whole_job(name: str) -> None:
     calculation = M(atom=case.geometry, basis=case.basis, verbose=0).RHF().run()
     with tempfile.TemporaryDirectory() as folder:
         fcidump.from_scf(calculation, f"{folder}/FCIDUMP")
-        command = ["/usr/bin/time", "-f", "%e %M", BUILD / "qnag", "minimize", "FCIDUMP", "--json"]
+        command = ["/usr/bin/time", "-f", "%e %M", str(BUILD / "qnag"), "minimize", "FCIDUMP", "--json"]
         done = subprocess.run(
             command, cwd=folder, env=ALL_THREADS, capture_output=True, text=True, check=True
         )

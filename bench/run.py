@@ -17,6 +17,7 @@ os.environ |= {
 PARTS = [
     "gradients",
     "molecules",
+    "wide",
     "scaling",
     "accuracy",
     "jobs",
@@ -40,6 +41,8 @@ PEERS = [
     "qsimcirq",
     "tencirchem-ng",
     "ffsim",
+    "monoprop",
+    "quimb",
 ]
 
 
@@ -84,6 +87,7 @@ def main() -> None:
             module, function = {
                 "scaling": ("gradients", "scaling"),
                 "molecules": ("molecules", "run"),
+                "wide": ("wide", "run"),
                 "accuracy": ("accuracy", "run"),
                 "jobs": ("frameworks", "whole_jobs"),
                 "python": ("frameworks", "one_changed_line"),

@@ -8,7 +8,6 @@ import pennylane as qml
 import pytest
 import qnag.qiskit
 from command import refusal, result, run, write
-from qiskit import qasm3
 from qiskit.circuit.library import efficient_su2
 from qiskit.quantum_info import SparsePauliOp
 from qiskit_aer.primitives import EstimatorV2
@@ -22,13 +21,14 @@ def edges(graph):
 
 def test_maxcut_reaches_the_known_best_of_one_layer_and_says_what_is_left_out():
     graph = nx.convert_node_labels_to_integers(nx.cartesian_product(nx.cycle_graph(20), nx.cycle_graph(20)))
+    assert "QAOA has 2 layers" in run("maxcut", edges(nx.random_regular_graph(3, 300, seed=0))).stderr
     found = result("maxcut", edges(graph), "--layers", 1, "--out", "run")
     assert found["expected_cut"] == pytest.approx(
         800 * (0.5 + 0.25 * 0.75**1.5)
     )  # for degree 4 and no triangle
     assert found["optimal_cut"] is None and "best_cut" not in found
     assert "optimum is left out" in found["finding"] and "Samples are left out" in found["finding"]
-    assert qasm3.loads(run("export", "run").stdout).num_qubits == 400
+    assert run("export", "run").stdout.count("\nrx(") == 400
 
 
 def test_maxcut_samples_a_long_ring():

@@ -197,6 +197,21 @@ Outcome minimize_energy(Session& session, const EnergyProblem& problem, const st
   return conclude(session, entrants, std::move(report));
 }
 
+// Three, unless the graph is large and its light cones are then too wide.
+int usual_layers(const Graph& graph, const Hardware& hardware, const JobContext& context) {
+  constexpr int kUsual = 3;
+  const Observable cut = cut_observable(graph);
+  for (int layers = kUsual; layers > 0 && graph.nodes.size() > kMostNodesForEveryCut; --layers) {
+    if (!Simulation::is_possible(qaoa_circuit(graph, layers), {&cut, 1}, hardware)) continue;
+    if (layers < kUsual)
+      context.note(NoteKind::remark,
+                   fmt::format("QAOA has {}, since more could not be simulated on this graph",
+                               counted(layers, "layer")));
+    return layers;
+  }
+  return kUsual;
+}
+
 void add_best_sample(const Graph& graph, const Samples& samples, CutResult& cut) {
   const auto side_of = [](const std::string& key, int node) {
     return key[key.size() - 1 - node] == key.back() ? 0 : 1;
@@ -246,7 +261,8 @@ Outcome run_command(const MaxcutRequest& request, Session& session) {
   const Graph graph =
       parse_graph(text_of(request.graph), request.graph.path,
                   {request.format, request.header, request.case_rule, request.weight, !request.is_literal});
-  const int layers = request.layers.value_or(3);
+  const int layers =
+      request.layers ? *request.layers : usual_layers(graph, options.hardware.over(), session.context());
   Circuit circuit = qaoa_circuit(graph, layers);
   const EnergyProblem problem(std::move(circuit), cut_observable(graph), options.hardware.over());
   const Vector ramp = [&] {

@@ -43,6 +43,11 @@ Choice Simulation::assess(const Circuit& circuit, std::span<const Observable> re
   return choose_method(task_for(circuit, readouts, hardware, usage), hardware.method);
 }
 
+bool Simulation::is_possible(const Circuit& circuit, std::span<const Observable> readouts,
+                             const Hardware& hardware) {
+  return find_method(task_for(circuit, readouts, hardware, {}), hardware.method).method != nullptr;
+}
+
 std::string Simulation::explain() const {
   const std::string cone =
       qubits() < written_qubits_ ? fmt::format(", the light cone within {}", written_qubits_) : "";

@@ -23,6 +23,9 @@ class Simulation {
   static Choice assess(const Circuit& circuit, std::span<const Observable> readouts, const Hardware& hardware,
                        const Usage& usage = {});
 
+  static bool is_possible(const Circuit& circuit, std::span<const Observable> readouts,
+                          const Hardware& hardware);
+
   [[nodiscard]] std::string_view method() const { return choice_.method->name; }
   [[nodiscard]] const Cost& cost() const { return choice_.cost; }
 

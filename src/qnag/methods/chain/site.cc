@@ -11,11 +11,15 @@ using Form = Factor::Form;
 using Matrix = std::array<Pair, 2>;
 
 // Without the standard's care for infinities, which costs more than the product.
-Complex times(Complex a, Complex b) {
+[[gnu::always_inline]] inline Complex times(const Complex& a, const Complex& b) {
   return {a.real() * b.real() - a.imag() * b.imag(), a.real() * b.imag() + a.imag() * b.real()};
 }
-Complex dot(const Pair& a, const Pair& b) { return times(a[0], b[0]) + times(a[1], b[1]); }
-Pair times(const Matrix& matrix, const Pair& pair) { return {dot(matrix[0], pair), dot(matrix[1], pair)}; }
+[[gnu::always_inline]] inline Complex dot(const Pair& a, const Pair& b) {
+  return times(a[0], b[0]) + times(a[1], b[1]);
+}
+[[gnu::always_inline]] inline Pair times(const Matrix& matrix, const Pair& pair) {
+  return {dot(matrix[0], pair), dot(matrix[1], pair)};
+}
 
 // a + b P
 Matrix with_letter(Complex a, Complex b, char letter) {
@@ -45,6 +49,25 @@ double half_angle(const Factor& factor, std::span<const double> angles) {
 
 std::size_t bit_at(const Factor& factor, std::size_t setting) {
   return factor.bond == Factor::kNone ? 1 : (setting >> factor.bond) & 1U;
+}
+
+// For the settings below `count`, of which `in` tells only `distinct` apart. The two halves of a CX need no
+// product.
+void apply(const Factor& factor, const std::array<Matrix, 2>& matrices, const Pair* in, std::size_t distinct,
+           std::size_t count, Pair* out) {
+  const bool is_projector = factor.form == Form::projector;
+  const bool is_not = factor.form == Form::letter && factor.letter == 'X';
+  for (std::size_t i = 0; i < count; ++i) {
+    const Pair pair = in[i & (distinct - 1)];
+    const std::size_t bit = bit_at(factor, i);
+    if (is_not) {
+      out[i] = {pair[bit], pair[1 - bit]};
+    } else if (is_projector) {
+      out[i] = (bit == 1) == factor.value ? Pair{0, pair[1]} : Pair{pair[0], 0};
+    } else {
+      out[i] = times(matrices[bit], pair);
+    }
+  }
 }
 
 // All sums of a subset of the bits.
@@ -103,10 +126,8 @@ std::span<const Pair> SiteState::compute(const Site& site, std::span<const doubl
     const Factor& factor = site.factors[f];
     const double half = half_angle(factor, angles);
     const std::array matrices = matrices_of(factor, 1, std::cos(half), std::sin(half));
-    const std::size_t last_before = starts_[f + 1] - starts_[f] - 1;
-    for (std::size_t i = 0; i < starts_[f + 2] - starts_[f + 1]; ++i)
-      history_[starts_[f + 1] + i] =
-          times(matrices[bit_at(factor, i)], history_[starts_[f] + (i & last_before)]);
+    apply(factor, matrices, &history_[starts_[f]], starts_[f + 1] - starts_[f],
+          starts_[f + 2] - starts_[f + 1], &history_[starts_[f + 1]]);
   }
   return std::span(history_).subspan(starts_[site.factors.size()], site.settings());
 }
@@ -127,7 +148,7 @@ void SiteState::add_gradient(const Site& site, std::span<const double> angles, s
       slope +=
           dot(weights[i], times(slopes[bit_at(factor, i)], history_[starts_[f] + (i & (before - 1))])).real();
     if (factor.angle != Factor::kNone) by_angle[factor.angle] += slope;
-    for (std::size_t i = 0; i < after; ++i) weights[i] = times(transposed[bit_at(factor, i)], weights[i]);
+    apply(factor, transposed, weights.data(), after, after, weights.data());
     for (std::size_t i = before; i < after; ++i)
       weights[i - before] = {weights[i - before][0] + weights[i][0], weights[i - before][1] + weights[i][1]};
   }
