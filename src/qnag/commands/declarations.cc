@@ -143,7 +143,8 @@ Options options_of(MinimizeRequest& request) {
       {"--ansatz", &request.ansatz, "NAME",
        "Without a circuit: efficient-su2 (default), real-amplitudes, or for a molecule uccsd (its default)"},
       {"--frozen", &request.frozen, "N", "Of a molecule: the lowest N orbitals stay full"},
-      {"--layers", &request.layers, "N", "Of the ansatz (default: one for each qubit, from 3 to 8)"},
+      {"--layers", &request.layers, "N",
+       "Of the ansatz (default: one for each qubit, from 3 to 8, but 4 above 32 qubits)"},
       explain_option(request.run.explain),
   };
   return joined({own, run_options(request.run, kCircuitSteps, "random in +-0.3")});

@@ -110,8 +110,10 @@ Circuit ansatz_for(const Observable& observable, const Molecule* molecule, const
            request.observable.path, molecule->hartree_fock_energy());
   }
   Circuit circuit(molecule != nullptr ? 2 * molecule->orbitals() : std::max(1, observable.qubits()));
+  // Only a chain holds a wider circuit, and each layer costs it about seven times the time.
+  const int most_layers = circuit.qubits > 32 ? 4 : 8;
   append_ansatz(circuit, request.ansatz.empty() ? "efficient-su2" : request.ansatz,
-                request.layers.value_or(std::clamp(circuit.qubits, 3, 8)));
+                request.layers.value_or(std::clamp(circuit.qubits, 3, most_layers)));
   return circuit;
 }
 

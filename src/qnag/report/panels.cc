@@ -13,13 +13,8 @@ namespace qnag {
 namespace {
 
 // All of them, unless there are too many to draw; then those of the gates that are drawn.
-std::vector<int> wires_to_draw(int qubits, const Json& gates) {
+std::vector<int> wires_to_draw(int qubits, std::set<int> wires) {
   constexpr int kMostIdleWires = 16;
-  std::set<int> wires;
-  for (const Json& gate : gates) {
-    for (const char* role : {"targets", "controls", "zero_controls"})
-      wires.merge(gate[role].get<std::set<int>>());
-  }
   for (int qubit = 0; qubit < qubits && qubits - std::ssize(wires) <= kMostIdleWires; ++qubit)
     wires.insert(qubit);
   return {wires.begin(), wires.end()};
@@ -169,12 +164,15 @@ std::string angle_label(const Circuit& circuit, Expr angle) {
 
 Json circuit_panel(const Circuit& circuit, bool with_events) {
   constexpr std::size_t kMostGates = 400;
+  constexpr std::size_t kMostWires = 64;
+  std::set<int> wires;
   Json gates = Json::array();
   std::size_t position = 0;
   std::size_t index = 0;
   std::size_t conditional_until = 0;  // counting operations and events together
   const std::size_t events = with_events ? circuit.events.size() : 0;
-  while ((position < circuit.operations.size() || index < events) && gates.size() < kMostGates) {
+  while ((position < circuit.operations.size() || index < events) && gates.size() < kMostGates &&
+         wires.size() <= kMostWires) {
     const bool is_conditional = position + index < conditional_until;
     Json symbol;
     if (index < events && circuit.events[index].position == position) {
@@ -186,10 +184,12 @@ Json circuit_panel(const Circuit& circuit, bool with_events) {
     }
     if (symbol["targets"].empty()) continue;
     if (is_conditional) symbol["conditional"] = true;
+    for (const char* role : {"targets", "controls", "zero_controls"})
+      wires.merge(symbol[role].get<std::set<int>>());
     gates.push_back(std::move(symbol));
   }
   return {{"qubits", circuit.qubits},
-          {"wires", wires_to_draw(circuit.qubits, gates)},
+          {"wires", wires_to_draw(circuit.qubits, std::move(wires))},
           {"gate_count", circuit.operations.size()},
           {"input_count", circuit.inputs.size()},
           {"is_whole", position == circuit.operations.size() && index == events},
