@@ -30,8 +30,6 @@ class Partition {
     return sizes_[a] += sizes_[b];
   }
 
-  std::size_t size_of(int member) { return sizes_[find(member)]; }
-
  private:
   std::vector<int> parents_;
   std::vector<std::size_t> sizes_;

@@ -15,10 +15,16 @@ void RowEvaluator::set_parameters(std::span<const double> parameters) {
   map_->fill_parameters(parameters, sources_.data());
 }
 
+Vector RowEvaluator::row_cotangents(std::size_t row) const {
+  Vector cotangents(readout_block_ / kBlockRows);
+  for (std::size_t i = 0; i < cotangents.size(); ++i) cotangents[i] = cotangents_[i * kBlockRows + row];
+  return cotangents;
+}
+
 void RowEvaluator::begin_row(std::size_t row, bool goes_back) {
   angles_ = base_angles_;
   map_->add_row(sources_.data(), row, angles_);
-  run_forward(angles_, row, goes_back);
+  run_forward(row, goes_back);
 }
 
 void RowEvaluator::evaluate(std::size_t rows) {

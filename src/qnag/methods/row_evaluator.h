@@ -18,10 +18,14 @@ class RowEvaluator : public BlockEvaluator {
 
  protected:
   /// Sets the row's readouts. With `goes_back`, a call of `run_backward` follows.
-  virtual void run_forward(std::span<const double> angles, std::size_t row, bool goes_back) = 0;
+  virtual void run_forward(std::size_t row, bool goes_back) = 0;
 
   /// Adds the gradient of the sum of the row's cotangents times its readouts.
   virtual void run_backward(std::size_t row, std::span<double> by_angle) = 0;
+
+  /// Those of the row that `run_forward` last began.
+  [[nodiscard]] std::span<const double> row_angles() const { return angles_; }
+  [[nodiscard]] Vector row_cotangents(std::size_t row) const;
 
  private:
   void begin_row(std::size_t row, bool goes_back);

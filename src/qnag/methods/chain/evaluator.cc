@@ -36,23 +36,21 @@ void Evaluator::sweep_right(std::span<const double> cotangents) {
     after.resize((channels.counts[i + 1] + sums) * environment_doubles(site.right));
     list_parts(i, cotangents);
     std::ranges::stable_sort(parts_, {}, &Transfer::Part::to);
-    transfer_.run({site.left, site.right, state_.compute(site, row_angles_), before, after}, parts_);
+    transfer_.run({site.left, site.right, state_.compute(site, row_angles()), before, after}, parts_);
     std::swap(before, after);
   }
 }
 
 // The gradient of a single readout needs no cotangent but for its scale, so one sweep serves its value too.
-void Evaluator::run_forward(std::span<const double> angles, std::size_t row, bool goes_back) {
+void Evaluator::run_forward(std::size_t row, bool goes_back) {
   const Vector& constants = compiled_->channels.constants;
-  row_angles_ = angles;
   sweep_right(Vector(goes_back && constants.size() == 1 ? 1 : 0, 1.0));
   for (std::size_t i = 0; i < constants.size(); ++i)
     readouts_[i * kBlockRows + row] = constants[i] + moving_[0][2 * (1 + i)];
 }
 
 void Evaluator::run_backward(std::size_t row, std::span<double> by_angle) {
-  Vector cotangents(compiled_->channels.constants.size());
-  for (std::size_t i = 0; i < cotangents.size(); ++i) cotangents[i] = cotangents_[i * kBlockRows + row];
+  Vector cotangents = row_cotangents(row);
   if (cotangents.size() != 1) sweep_right(cotangents);
   const double scale = cotangents.size() == 1 ? std::exchange(cotangents[0], 1) : 1;
   auto& [after, before] = moving_;
@@ -65,10 +63,10 @@ void Evaluator::run_backward(std::size_t row, std::span<double> by_angle) {
     std::ranges::stable_sort(parts_, {}, &Transfer::Part::to);
     before.resize(kept_[i].size());
     weights.assign(site.settings(), {});
-    transfer_.run({site.right, site.left, state_.compute(site, row_angles_), after, before, kept_[i].data(),
+    transfer_.run({site.right, site.left, state_.compute(site, row_angles()), after, before, kept_[i].data(),
                    weights.data()},
                   parts_);
-    state_.add_gradient(site, row_angles_, weights, by_angle);
+    state_.add_gradient(site, row_angles(), weights, by_angle);
     std::swap(before, after);
   }
 }

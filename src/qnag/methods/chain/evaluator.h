@@ -21,7 +21,7 @@ class Evaluator final : public RowEvaluator {
   explicit Evaluator(const Compiled& compiled);
 
  private:
-  void run_forward(std::span<const double> angles, std::size_t row, bool goes_back) override;
+  void run_forward(std::size_t row, bool goes_back) override;
   void run_backward(std::size_t row, std::span<double> by_angle) override;
 
   /// After a cut's channels come the sums of the terms that have ended: one for each readout, or with
@@ -32,7 +32,6 @@ class Evaluator final : public RowEvaluator {
   void sweep_right(std::span<const double> cotangents);
 
   const Compiled* compiled_;
-  std::span<const double> row_angles_;
   SiteState state_;
   Transfer transfer_;
   std::vector<Transfer::Part> parts_;

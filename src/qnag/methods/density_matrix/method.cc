@@ -68,9 +68,8 @@ class DensityEvaluator final : public RowEvaluator {
         density_(compiled.circuit) {}
 
  private:
-  void run_forward(std::span<const double> angles, std::size_t row, bool /*goes_back*/) override {
-    row_angles_ = angles;
-    density_.evolve(angles);
+  void run_forward(std::size_t row, bool /*goes_back*/) override {
+    density_.evolve(row_angles());
     for (std::size_t i = 0; i < compiled_.readouts.size(); ++i) {
       double& value = readouts_[i * kBlockRows + row] = 0;
       for (const auto& [weight, pauli] : compiled_.readouts[i].terms)
@@ -85,12 +84,11 @@ class DensityEvaluator final : public RowEvaluator {
       for (const auto& [weight, pauli] : compiled_.readouts[i].terms)
         sum.terms.push_back({weight * cotangents_[i * kBlockRows + row], pauli});
     }
-    add_scaled(by_angle, 1, density_.gradient(row_angles_, sum));
+    add_scaled(by_angle, 1, density_.gradient(row_angles(), sum));
   }
 
   const Compiled& compiled_;
   DensityMatrix density_;
-  std::span<const double> row_angles_;
 };
 
 class DensityProgram : public Program {

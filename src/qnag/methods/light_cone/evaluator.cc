@@ -51,7 +51,7 @@ void Evaluator::run_block(const Block& block, BlockEvaluator& evaluator, std::sp
   const std::size_t rows = block.rows.size();
   for (std::size_t row = 0; row < rows; ++row) {
     for (std::size_t i = 0; i < inputs; ++i)
-      evaluator.inputs()[i * kBlockRows + row] = row_angles_[block.rows[row].angles[i]];
+      evaluator.inputs()[i * kBlockRows + row] = row_angles()[block.rows[row].angles[i]];
   }
   if (cotangents.empty()) {
     evaluator.evaluate(rows);
@@ -88,9 +88,8 @@ void Evaluator::run_blocks(std::span<const double> cotangents) {
 }
 
 // The gradient of a single readout needs no cotangent but for its scale, so it is found in the same run.
-void Evaluator::run_forward(std::span<const double> angles, std::size_t row, bool goes_back) {
+void Evaluator::run_forward(std::size_t row, bool goes_back) {
   const Vector& constants = compiled_->found.constants;
-  row_angles_ = angles;
   run_blocks(Vector(goes_back && constants.size() == 1 ? 1 : 0, 1.0));
   for (std::size_t i = 0; i < constants.size(); ++i) readouts_[i * kBlockRows + row] = constants[i];
   const double* values = values_.data();
@@ -104,8 +103,7 @@ void Evaluator::run_forward(std::span<const double> angles, std::size_t row, boo
 }
 
 void Evaluator::run_backward(std::size_t row, std::span<double> by_angle) {
-  Vector cotangents(compiled_->found.constants.size());
-  for (std::size_t i = 0; i < cotangents.size(); ++i) cotangents[i] = cotangents_[i * kBlockRows + row];
+  const Vector cotangents = row_cotangents(row);
   if (cotangents.size() > 1) run_blocks(cotangents);
   const double scale = cotangents.size() == 1 ? cotangents[0] : 1;
   const double* slope = slopes_.data();

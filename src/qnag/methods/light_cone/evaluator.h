@@ -36,7 +36,7 @@ class Evaluator final : public RowEvaluator {
   explicit Evaluator(const Compiled& compiled);
 
  private:
-  void run_forward(std::span<const double> angles, std::size_t row, bool goes_back) override;
+  void run_forward(std::size_t row, bool goes_back) override;
   void run_backward(std::size_t row, std::span<double> by_angle) override;
 
   /// Sets the values, and with a cotangent for each readout, the slopes.
@@ -44,7 +44,6 @@ class Evaluator final : public RowEvaluator {
   void run_block(const Block& block, BlockEvaluator& evaluator, std::span<const double> cotangents);
 
   const Compiled* compiled_;
-  std::span<const double> row_angles_;
   Vector values_;
   Vector slopes_;
   std::vector<std::vector<std::unique_ptr<BlockEvaluator>>> evaluators_;  // by thread, and by shape

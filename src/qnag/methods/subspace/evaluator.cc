@@ -119,8 +119,8 @@ void Evaluator::read_state(std::size_t row, bool with_lambda) {
   }
 }
 
-void Evaluator::run_forward(std::span<const double> angles, std::size_t row, bool goes_back) {
-  prepare(angles);
+void Evaluator::run_forward(std::size_t row, bool goes_back) {
+  prepare(row_angles());
   measure(row);
   if (!goes_back) read_state(row, false);
 }

@@ -15,7 +15,7 @@ class Evaluator final : public RowEvaluator {
   [[nodiscard]] Vector probabilities() const;
 
  private:
-  void run_forward(std::span<const double> angles, std::size_t row, bool goes_back) override;
+  void run_forward(std::size_t row, bool goes_back) override;
   void run_backward(std::size_t row, std::span<double> by_angle) override;
   void prepare(std::span<const double> angles);
   void measure(std::size_t row);
