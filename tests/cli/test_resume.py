@@ -180,6 +180,14 @@ def test_ranks_change_no_bit(job):
     assert outcome("1") == outcome("2") == outcome("3")
 
 
+def test_ranks_that_share_light_cones_change_no_bit():
+    edges = [(a, (a + step) % 60, 1 + a / 60) for a in range(60) for step in (1, 7)[: 1 + a % 2]]
+    graph = write("graph.txt", "".join(f"{a} {b} {weight}\n" for a, b, weight in edges))
+    for ranks in (1, 3):
+        finish(start("maxcut", graph, "--layers", 2, "--steps", 5, "--out", ranks, ranks=ranks))
+    assert outcome("1") == outcome("3") and '"light-cone"' in Path("3/result.json").read_text()
+
+
 @pytest.mark.parametrize("job", [["train", "--qubits", 7], ["train", "--cv", 3]])
 def test_a_killed_rank_leaves_a_run_that_other_ranks_finish(job):
     run(*job, "--out", "alone")

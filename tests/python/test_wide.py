@@ -62,14 +62,30 @@ def test_pennylane_differentiates_a_ladder_of_a_hundred_wires():
     assert qml.grad(last)(angles) == pytest.approx(-np.tan(angles) * last(angles))
 
 
-def test_noise_on_a_wide_circuit_is_exact_and_shots_are_refused():
+def test_noise_on_a_wide_circuit_is_exact_and_its_shots_scatter_rightly():
     job = [
         "eval",
         write("c.qasm", "qubit[200] q; ry(0.4) q;"),
         write("h.txt", "\n".join(f"Z{q}" for q in range(200))),
     ]
     assert result(*job, "--noise", "depolarizing=0.1")["value"] == pytest.approx(180 * math.cos(0.4))
-    assert "leave the shots out" in refusal(*job, "--shots", 100)
+    found = result(*job, "--noise", "depolarizing=0.1", "--shots", 10000)
+    assert found["std_error"] == pytest.approx(
+        math.sqrt(200 * (1 - 0.81 * math.cos(0.4) ** 2)) / 100, rel=0.05
+    )
+    assert found["value"] == pytest.approx(180 * math.cos(0.4), abs=4 * found["std_error"])
+
+
+def test_a_refusal_gives_the_widest_cone_and_cut_and_what_would_fit():
+    message = refusal("maxcut", edges(nx.random_regular_graph(3, 1000, seed=0)), "--layers", 4)
+    assert "the widest has 62, where 2 of its 4 layers of two-qubit gates would fit" in message
+    assert "its best line has" in message and "% of those would fit" in message
+
+
+def test_shots_are_refused_only_if_their_outcomes_cannot_be_listed():
+    shots = ["--shots", 10**12]
+    assert "a list of the outcomes" in refusal("sample", write("c.qasm", "qubit[100] q; h q;"), *shots)
+    assert len(result("sample", write("c.qasm", "qubit[100] q; x q; h q[3];"), *shots)["counts"]) == 2
 
 
 def test_a_classifier_of_fifty_qubits_learns():

@@ -76,6 +76,24 @@ TEST(Chain, ShotsFollowTheDenseState) {
   EXPECT_GT(tried, 20);
 }
 
+TEST(Chain, FinalCliffordGatesMoveIntoTheReadouts) {
+  for (int seed = 0; seed < 40; ++seed) {
+    SCOPED_TRACE(seed);
+    Random random(seed, Purpose::probe);
+    const int qubits = 4 + seed % 3;
+    Circuit circuit = narrow_circuit(random, qubits);
+    if (!fits(circuit)) continue;
+    for (int i = 0; i < 60; ++i) {  // more than any cut could hold
+      const int qubit = static_cast<int>(random.below(qubits - 1));
+      circuit.add(std::array{"h", "s", "sx", "y"}[random.below(4)], {qubit});
+      circuit.add(std::array{"cx", "cz", "swap", "cy"}[random.below(4)], {qubit + 1, qubit});
+    }
+    expect_dense_batch(random, circuit,
+                       {random_observable(random, qubits, 6), random_observable(random, qubits, 2)},
+                       {.method = "chain"});
+  }
+}
+
 // cos(t / 2) |0...0> + sin(t / 2) |1...1>, on a path that visits the qubits out of order.
 TEST(Chain, ACatOfThousandsOfQubitsHasItsClosedForm) {
   constexpr int kQubits = 3001;

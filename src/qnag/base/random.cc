@@ -8,6 +8,12 @@ namespace qnag {
 std::uint64_t Random::binomial(std::uint64_t trials, double probability) {
   if (!(probability > 0) || trials == 0) return 0;
   if (probability >= 1) return trials;
+  constexpr std::uint64_t kFewTrials = 8;
+  if (trials <= kFewTrials) {
+    std::uint64_t successes = 0;
+    for (std::uint64_t i = 0; i < trials; ++i) successes += uniform() < probability ? 1 : 0;
+    return successes;
+  }
   struct Generator {
     using result_type = std::uint64_t;
     Random* stream;

@@ -40,6 +40,16 @@ void append_rotation(const Pauli& pauli, Expr angle, Circuit& circuit) {
   fold();
 }
 
+// For an operation on any qubits, whose angles are of `graph`.
+void append_as_rotations(const ExprGraph& graph, const Operation& operation, Circuit& circuit,
+                         const std::function<Expr(const AffineExpr&)>& new_angle) {
+  const std::size_t first = circuit.operations.size();
+  for (const auto& [pauli, angle] : pauli_rotations(graph, on_lowest_qubits(operation)))
+    append_rotation(pauli, new_angle(angle), circuit);
+  const std::vector<int> qubits = operation.touched();
+  for (Operation& added : std::span(circuit.operations).subspan(first)) added.renumber(qubits);
+}
+
 // Gates and their qubits, as Qiskit defines them. An angle is pi / 2, or +-pi / 8 where marked so; "!"
 // inverts.
 const std::map<std::string_view, std::string_view>& standard_definitions() {
@@ -179,11 +189,8 @@ void append_narrow_gates(const Operation& operation, Circuit& circuit) {
     append_definition(standard->second, operation, circuit);
     return;
   }
-  const std::size_t first = circuit.operations.size();
-  for (const auto& [pauli, angle] : pauli_rotations(circuit.angles, on_lowest_qubits(operation)))
-    append_rotation(pauli, to_expr(angle, circuit.angles), circuit);
-  const std::vector<int> qubits = operation.touched();
-  for (Operation& added : std::span(circuit.operations).subspan(first)) added.renumber(qubits);
+  append_as_rotations(circuit.angles, operation, circuit,
+                      [&](const AffineExpr& angle) { return to_expr(angle, circuit.angles); });
 }
 
 Circuit as_narrow_gates(const Circuit& circuit) {
@@ -204,11 +211,11 @@ SeparateAngles separate_angles(const Circuit& written) {
       out.operations.push_back(operation);
       return;
     }
-    for (const auto& [pauli, angle] : pauli_rotations(circuit.angles, operation)) {
-      if (!angle.is_constant()) result.angles.push_back(to_expr(angle, result.graph));
-      append_rotation(pauli, angle.is_constant() ? out.angles.constant(angle.constant) : out.add_input(""),
-                      out);
-    }
+    append_as_rotations(circuit.angles, operation, out, [&](const AffineExpr& angle) {
+      if (angle.is_constant()) return out.angles.constant(angle.constant);
+      result.angles.push_back(to_expr(angle, result.graph));
+      return out.add_input("");
+    });
   });
   return result;
 }

@@ -1,6 +1,5 @@
 #include "qnag/circuit/noise.h"
 
-#include <bit>
 #include <cmath>
 #include <map>
 
@@ -39,12 +38,13 @@ std::string print_noise(const Noise& noise) {
                      noise.depolarizing2, noise.damping, noise.readout);
 }
 
-double readout_factor(const Pauli& pauli, double readout_error) {
-  return std::pow(1 - 2 * readout_error, std::popcount(pauli.x | pauli.z));
+double readout_factor(std::size_t qubits, double readout_error) {
+  return std::pow(1 - 2 * readout_error, qubits);
 }
 
-PauliSum as_misread(PauliSum observable, double readout_error) {
-  for (PackedTerm& term : observable.terms) term.weight *= readout_factor(term.pauli, readout_error);
+Observable as_misread(Observable observable, double readout_error) {
+  for (PauliTerm& term : observable.terms)
+    term.weight *= readout_factor(term.pauli.factors.size(), readout_error);
   return observable;
 }
 

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "qnag/circuit/packed_pauli.h"
+#include "qnag/circuit/observable.h"
 
 namespace qnag {
 
@@ -22,10 +22,10 @@ Noise parse_noise(std::string_view text);
 std::string print_noise(const Noise& noise);
 
 /// What a term's expectation is multiplied by when each of its qubits may be misread.
-double readout_factor(const Pauli& pauli, double readout_error);
+double readout_factor(std::size_t qubits, double readout_error);
 
 /// The observable whose exact expectation is what misread shots average to.
-PauliSum as_misread(PauliSum observable, double readout_error);
+Observable as_misread(Observable observable, double readout_error);
 
 /// The circuit with noise events after each gate as it was written. Wider gates are broken up first.
 Circuit add_gate_noise(Circuit circuit, const Noise& noise);

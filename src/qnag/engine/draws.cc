@@ -57,4 +57,25 @@ void misread(Mask outcome, double count, Mask measured, double probability, Rand
   if (count > 0) tally(outcome, count);
 }
 
+// It keeps a list, since there may be too many places for recursion.
+void misread_bits(const std::string& bits, std::uint64_t shots, std::span<const int> places,
+                  double probability, Random& random, const CountBits& count) {
+  if (places.empty() || probability == 0) return count(bits, shots);
+  std::vector<std::pair<std::string, std::uint64_t>> readings = {{bits, shots}};
+  for (const int index : places) {
+    for (std::size_t i = readings.size(); i-- > 0;) {
+      const std::uint64_t flipped = random.binomial(readings[i].second, probability);
+      if (flipped == 0) continue;
+      const bool is_all = flipped == readings[i].second;
+      if (!is_all) {
+        readings[i].second -= flipped;
+        readings.emplace_back(std::string(readings[i].first), flipped);
+      }
+      char& digit = (is_all ? readings[i] : readings.back()).first[index];
+      digit = digit == '0' ? '1' : '0';
+    }
+  }
+  for (const auto& [found, times] : readings) count(found, times);
+}
+
 }  // namespace qnag

@@ -26,4 +26,9 @@ void draw_counts(std::span<const double> weights, std::uint64_t shots, Random& r
 void misread(Mask outcome, double count, Mask measured, double probability, Random& random,
              const Tally& tally);
 
+/// Likewise for these places of a string of '0' and '1'.
+using CountBits = std::function<void(const std::string& bits, std::uint64_t shots)>;
+void misread_bits(const std::string& bits, std::uint64_t shots, std::span<const int> places,
+                  double probability, Random& random, const CountBits& count);
+
 }  // namespace qnag

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "qnag/base/memory.h"
+#include "qnag/base/team.h"
 #include "qnag/base/vectors.h"
 #include "qnag/engine/block_matrix.h"
 #include "qnag/engine/blocks.h"
@@ -44,6 +45,9 @@ class BlockEvaluator {
   }
 
   virtual void set_parameters(std::span<const double> parameters) = 0;
+
+  /// Lets the members of a team share each row's work, if the method can. They must all make the same calls.
+  virtual void share_with(Team& /*team*/) {}
 
   /// For a circuit with arrays or state readouts, before each block.
   void set_call_data(const CallData& data) { call_ = data; }

@@ -4,6 +4,7 @@
 #include <numeric>
 #include <tuple>
 
+#include "qnag/base/partition.h"
 #include "qnag/learn/copies.h"
 
 namespace qnag {
@@ -19,11 +20,6 @@ Groups groups_of(const TrainingTable& table) {
     groups[row] = first = std::min(first, row);
   }
   return groups;
-}
-
-std::size_t root_of(Groups& parents, std::size_t row) {
-  while (parents[row] != row) row = parents[row] = parents[parents[row]];
-  return row;
 }
 
 std::size_t largest_size(const Groups& groups) {
@@ -64,15 +60,20 @@ void Examples::join_copies() {
   is_survey_ = patterns.size() < rows && repeats_by_nature(table_.features, patterns);
   if (is_survey_) return;
 
-  Groups joined = groups_;
+  Partition parts(rows);
+  const auto join = [&](std::size_t a, std::size_t b) {
+    parts.join(static_cast<int>(a), static_cast<int>(b));
+  };
+  for (std::size_t row = 0; row < rows; ++row) join(groups_[row], row);
   std::size_t copied = 0;
   for_each_run(ordered, hash_of, [&](std::span<const std::size_t> copies) {
     // A row that is over a tenth of the table, such as one of zeros, is simply a common case.
     if (copies.size() >= 20 && 10 * copies.size() > rows) return;
-    for (const std::size_t row : copies) joined[root_of(joined, row)] = root_of(joined, copies.front());
+    for (const std::size_t row : copies) join(copies.front(), row);
     copied += copies.size() - 1;
   });
-  for (std::size_t row = 0; row < rows; ++row) joined[row] = root_of(joined, row);
+  Groups joined(rows);
+  for (std::size_t row = 0; row < rows; ++row) joined[row] = parts.find(static_cast<int>(row));
   // Repeats that chain most of the user's groups into one are chance, and would leave nothing to hold out.
   if (!table_.groups.empty() && largest_size(joined) > std::max(rows / 2, largest_size(groups_))) return;
   groups_ = std::move(joined);

@@ -1,16 +1,17 @@
 #pragma once
 
 #include <memory>
-#include <optional>
+
 #include <span>
 
 #include "qnag/base/vectors.h"
 #include "qnag/circuit/packed_pauli.h"
 #include "qnag/engine/draws.h"
+#include "qnag/methods/meter.h"
 
 namespace qnag {
 
-/// Runs one circuit as hardware would: prepares its state, and measures it in one of a few bases.
+/// Prepares a whole state, of few enough qubits for a mask, and measures it in one of a few bases.
 /// The circuit's angles are constants or inputs (`separate_angles`).
 class Device {
  public:
@@ -26,12 +27,6 @@ class Device {
 
   /// The memory that a copy takes.
   [[nodiscard]] virtual double bytes() const = 0;
-
-  /// The exact derivative of an expectation by each angle, if the device has a quicker way than shifts.
-  [[nodiscard]] virtual std::optional<Vector> slopes(std::span<const double> /*angles*/,
-                                                     const PauliSum& /*observable*/) const {
-    return std::nullopt;
-  }
 };
 
 template <class Derived>
@@ -46,5 +41,10 @@ class CopyableDevice : public Device {
   CopyableDevice(const CopyableDevice&) = default;
   friend Derived;
 };
+
+using MakeDevice = std::function<std::unique_ptr<Device>(const std::vector<Pauli>& bases)>;
+
+/// Reads the terms from the outcomes of a device for the experiment's circuit.
+std::unique_ptr<Meter> device_meter(const Experiment& experiment, const MakeDevice& make_device);
 
 }  // namespace qnag

@@ -21,7 +21,7 @@ std::optional<Refusal> why_not_pure(const Circuit& circuit) {
 std::vector<PauliSum> misread_readouts(const CircuitTask& task) {
   std::vector<PauliSum> readouts;
   for (const Observable& readout : task.expectations()->readouts)
-    readouts.push_back(as_misread(pack(readout), task.readout_error));
+    readouts.push_back(pack(as_misread(readout, task.readout_error)));
   return readouts;
 }
 

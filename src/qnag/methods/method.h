@@ -82,12 +82,11 @@ class Program {
  public:
   virtual ~Program() = default;
 
-  /// For expectations: one thread's exact values and gradients, or null to get them from the device.
+  /// For expectations: one thread's exact values and gradients, or null to get them from the meter.
   [[nodiscard]] virtual std::unique_ptr<BlockEvaluator> evaluator() const { return nullptr; }
 
-  /// For expectations: `separated` is the task's circuit after `separate_angles`.
-  [[nodiscard]] virtual std::unique_ptr<Device> device(const Circuit& separated,
-                                                       const std::vector<Pauli>& bases) const = 0;
+  /// For expectations from shots.
+  [[nodiscard]] virtual std::unique_ptr<Meter> meter(const SharedExperiment& experiment) const = 0;
 
   /// For counts: runs all the shots, and ends each by measuring `basis`.
   virtual void count(const Pauli& basis, Random& random, const TallyAfter& tally_after) const = 0;

@@ -18,7 +18,7 @@ EnergyProblem::EnergyProblem(Circuit from_circuit, Observable from_observable, H
 
 bool EnergyProblem::has_exact_value() const { return simulation->cost().is_exact; }
 
-Energy::Energy(const EnergyProblem& problem) : problem_(problem) {}
+Energy::Energy(const EnergyProblem& problem, Team& team) : problem_(problem), team_(team) {}
 Energy::~Energy() = default;
 
 Estimator& Energy::estimator() {
@@ -27,7 +27,10 @@ Estimator& Energy::estimator() {
 }
 
 double Energy::evaluate(std::span<const double> point, std::span<double> gradient) {
-  if (!exact_) exact_ = problem_.simulation->evaluator();
+  if (!exact_) {
+    exact_ = problem_.simulation->evaluator();
+    exact_->share_with(team_);
+  }
   return evaluate_point(*exact_, point, gradient);
 }
 

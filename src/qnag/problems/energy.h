@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "qnag/base/team.h"
 #include "qnag/circuit/observable.h"
 #include "qnag/optimize/objective.h"
 #include "qnag/simulate/hardware.h"
@@ -30,7 +31,7 @@ struct EnergyProblem {
 /// The observable's expectation as a function of the circuit's inputs. The problem must outlive it.
 class Energy : public Objective {
  public:
-  explicit Energy(const EnergyProblem& problem);
+  explicit Energy(const EnergyProblem& problem, Team& team = solo_team());
   ~Energy() override;
 
   double evaluate(std::span<const double> point, std::span<double> gradient) override;
@@ -45,6 +46,7 @@ class Energy : public Objective {
 
  private:
   const EnergyProblem& problem_;
+  Team& team_;
   std::unique_ptr<BlockEvaluator> exact_;  // each is made when it is first needed
   std::unique_ptr<Estimator> estimator_;
   std::unique_ptr<Metric> metric_;

@@ -9,13 +9,6 @@
 
 namespace qnag {
 
-double cut_weight(const Graph& graph, Mask side) {
-  double cut = 0;
-  for (const Graph::Edge& edge : graph.edges)
-    cut += parity(side & (bit(edge.from) | bit(edge.to))) ? edge.weight : 0;
-  return cut;
-}
-
 double optimal_cut(const Graph& graph) {
   std::vector<std::vector<std::pair<int, double>>> neighbours(graph.nodes.size());
   for (const Graph::Edge& edge : graph.edges) {
@@ -38,7 +31,7 @@ double optimal_cut(const Graph& graph) {
         gain += weight * (2 * static_cast<int>(((side >> node) ^ (side >> other)) & 1U) - 1);
       if (gain > best_gain) std::tie(best_gain, best_side) = std::pair(gain, side);
     }
-    best[high] = cut_weight(graph, best_side);
+    best[high] = cut_weight(graph, [&](int node) { return (best_side & bit(node)) != 0; });
   });
   return std::ranges::max(best);
 }

@@ -8,8 +8,14 @@ namespace qnag {
 
 constexpr std::size_t kMostNodesForEveryCut = 31;
 
-/// The weight of the edges that run between the nodes in `side` and the others. Node i is qubit i.
-double cut_weight(const Graph& graph, Mask side);
+/// The weight of the edges that run between the nodes that are inside and the others. Node i is qubit i.
+template <class IsInside>
+double cut_weight(const Graph& graph, const IsInside& is_inside) {
+  double cut = 0;
+  for (const Graph::Edge& edge : graph.edges)
+    cut += is_inside(edge.from) == is_inside(edge.to) ? 0 : edge.weight;
+  return cut;
+}
 
 /// The largest cut, by trying them all.
 double optimal_cut(const Graph& graph);

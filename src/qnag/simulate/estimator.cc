@@ -9,51 +9,52 @@
 #include "qnag/base/threads.h"
 
 namespace qnag {
-namespace {
 
-Mask named_qubits(const Pauli& pauli) { return pauli.x | pauli.z; }
-
-}  // namespace
-
-Estimator::Estimator(const SeparateAngles& separate, const CircuitTask& task, const Program& program)
+Estimator::Estimator(SeparateAngles separate, const CircuitTask& task, const Program& program)
     : angles_(separate.graph, separate.angles),
       shifted_(separate.angles.size()),
-      readout_error_(task.readout_error),
       constants_(task.expectations()->readouts.size()) {
-  if (task.circuit.qubits > kMostPackedQubits)
-    reject(
-        "shots of an expectation need the whole state, and {} depends on {} qubits; leave the shots out for "
-        "its exact value",
-        task.circuit.source, task.circuit.qubits);
-  form_groups(task.expectations()->readouts);
-  std::vector<Pauli> bases(groups_.size());
-  std::ranges::transform(groups_, bases.begin(), &Group::basis);
-  devices_.push_back(program.device(separate.circuit, bases));
+  meters_.push_back(program.meter(std::make_shared<const Experiment>(
+      Experiment{std::move(separate.circuit), form_groups(task.expectations()->readouts, task.circuit.qubits),
+                 task.readout_error, task.precision})));
 }
 
 // Heavy terms choose first, which keeps them together and the variance low.
-void Estimator::form_groups(std::span<const Observable> readouts) {
+std::vector<TermGroup> Estimator::form_groups(std::span<const Observable> readouts, int qubits) {
+  struct Term {
+    const PauliProduct* pauli;
+    TermShare share;
+  };
   std::vector<Term> terms;
   for (std::size_t readout = 0; readout < readouts.size(); ++readout) {
-    for (const auto& [weight, pauli] : pack(readouts[readout]).terms) {
-      if (pauli == Pauli{}) constants_[readout] += weight;
-      if (pauli != Pauli{} && weight != 0) terms.push_back({pauli, weight, readout});
+    for (const auto& [weight, pauli] : readouts[readout].terms) {
+      if (pauli.factors.empty()) constants_[readout] += weight;
+      if (!pauli.factors.empty() && weight != 0) terms.push_back({&pauli, {readout, weight}});
     }
   }
-  std::ranges::stable_sort(terms, std::greater<>(), [](const Term& term) { return std::abs(term.weight); });
+  std::ranges::stable_sort(terms, std::greater<>(),
+                           [](const Term& term) { return std::abs(term.share.weight); });
+  std::vector<TermGroup> measured;
   for (const Term& term : terms) {
-    auto group = std::ranges::find_if(groups_, [&](const Group& other) {
-      return (named_qubits(term.pauli ^ other.basis) & named_qubits(term.pauli) &
-              named_qubits(other.basis)) == 0;
-    });
-    if (group == groups_.end()) group = groups_.emplace(group);
-    group->basis = {group->basis.x | term.pauli.x, group->basis.z | term.pauli.z};
-    group->terms.push_back(term);
-    group->share = std::hypot(group->share, term.weight);
+    const auto agrees = [&](const TermGroup& group) {
+      return std::ranges::all_of(term.pauli->factors, [&](const PauliFactor& factor) {
+        return group.basis[factor.qubit] == 'I' || group.basis[factor.qubit] == factor.letter;
+      });
+    };
+    const auto g = std::ranges::find_if(measured, agrees) - measured.begin();
+    if (g == std::ssize(measured)) {
+      measured.push_back({std::string(qubits, 'I')});
+      groups_.emplace_back();
+    }
+    for (const auto& [qubit, letter] : term.pauli->factors) measured[g].basis[qubit] = letter;
+    measured[g].terms.push_back(*term.pauli);
+    groups_[g].terms.push_back(term.share);
+    groups_[g].share = std::hypot(groups_[g].share, term.share.weight);
   }
   double total = 0;
   for (const Group& group : groups_) total += group.share;
   for (Group& group : groups_) group.share /= total;
+  return measured;
 }
 
 // With enough shots each group gets two and its share of the rest. With fewer, shares are rounded up or down
@@ -75,44 +76,24 @@ std::vector<Estimator::Allotment> Estimator::share_shots(std::uint64_t shots, Ra
   return allotments;
 }
 
-double Estimator::misread_weight(const Term& term) const {
-  return term.weight * readout_factor(term.pauli, readout_error_);
-}
-
-Estimate Estimator::measure(Device& device, std::span<const double> cotangents,
+Estimate Estimator::measure(Meter& meter, std::span<const double> cotangents,
                             std::span<const Allotment> allotments, Random& random) const {
   const std::size_t outputs = cotangents.empty() ? constants_.size() : 1;
   Estimate estimate{cotangents.empty() ? constants_ : Vector{dot(cotangents, constants_)}, Vector(outputs)};
   for (std::size_t g = 0; g < groups_.size(); ++g) {
-    const Group& group = groups_[g];
     const auto [shots, expected] = allotments[g];
     const bool infinite = expected == 0;
     if (shots < 2 && !infinite) std::ranges::fill(estimate.errors, NAN);
     if (shots == 0 && !infinite) continue;
 
-    std::vector<Term> terms = group.terms;
-    for (Term& term : terms) {
-      term.weight = (infinite ? misread_weight(term) : term.weight) *
-                    (cotangents.empty() ? 1 : cotangents[term.readout]);
-      if (!cotangents.empty()) term.readout = 0;
+    std::vector<TermShare> terms = groups_[g].terms;
+    if (!cotangents.empty()) {
+      for (TermShare& term : terms) term = {0, term.weight * cotangents[term.output]};
     }
-    Vector sums(outputs);
-    Vector squares(outputs);
-    Vector shot(outputs);
-    const Tally add = [&](Mask outcome, double count) {
-      for (const Term& term : terms)
-        shot[term.readout] +=
-            term.weight * (1 - 2 * static_cast<int>(parity(outcome & named_qubits(term.pauli))));
-      for (std::size_t i = 0; i < outputs; ++i) {
-        sums[i] += count * shot[i];
-        squares[i] += count * shot[i] * shot[i];
-        shot[i] = 0;
-      }
-    };
-    const Tally add_misread = [&](Mask outcome, double count) {
-      misread(outcome, count, named_qubits(group.basis), readout_error_, random, add);
-    };
-    device.measure(g, shots, random, infinite || readout_error_ == 0 ? add : add_misread);
+    ShotSums found(outputs);
+    meter.measure(g, terms, shots, random, found);
+    const Vector& sums = found.sums;
+    const Vector& squares = found.squares;
 
     const auto n = static_cast<double>(shots);
     for (std::size_t i = 0; i < outputs; ++i) {
@@ -124,15 +105,6 @@ Estimate Estimator::measure(Device& device, std::span<const double> cotangents,
   return estimate;
 }
 
-PauliSum Estimator::weighted_sum(std::span<const double> cotangents) const {
-  PauliSum sum;
-  for (const Group& group : groups_) {
-    for (const Term& term : group.terms)
-      sum.terms.push_back({misread_weight(term) * cotangents[term.readout], term.pauli});
-  }
-  return sum;
-}
-
 Vector Estimator::angles_at(std::span<const double> inputs) {
   Vector angles = angles_.evaluate(inputs);
   if (!all_finite(angles)) reject("an angle of the circuit is not a finite number at these values");
@@ -140,8 +112,8 @@ Vector Estimator::angles_at(std::span<const double> inputs) {
 }
 
 Estimate Estimator::readouts(std::span<const double> inputs, std::uint64_t shots, Random& random) {
-  devices_.front()->prepare(angles_at(inputs));
-  Estimate estimate = measure(*devices_.front(), {}, share_shots(shots, random), random);
+  meters_.front()->prepare(angles_at(inputs));
+  Estimate estimate = measure(*meters_.front(), {}, share_shots(shots, random), random);
   for (double& error : estimate.errors) error = std::sqrt(error);
   return estimate;
 }
@@ -150,9 +122,9 @@ Estimate Estimator::readouts(std::span<const double> inputs, std::uint64_t shots
 // variances.
 Estimate Estimator::shift_each_angle(const Vector& angles, std::span<const double> cotangents,
                                      std::uint64_t shots, Random& random) {
-  const bool threaded = devices_.front()->bytes() * thread_count() < std::min(1e9, memory_limit_bytes() / 4);
-  while (threaded && devices_.size() < std::min<std::size_t>(thread_count(), shifted_))
-    devices_.push_back(devices_.front()->copy());
+  const bool threaded = meters_.front()->bytes() * thread_count() < std::min(1e9, memory_limit_bytes() / 4);
+  while (threaded && meters_.size() < std::min<std::size_t>(thread_count(), shifted_))
+    meters_.push_back(meters_.front()->copy());
   Estimate slopes{Vector(shifted_), Vector(shifted_)};
   const std::uint64_t key = random.bits();
   parallel_for_if(threaded, shifted_, [&](std::size_t i, int worker) {
@@ -162,8 +134,8 @@ Estimate Estimator::shift_each_angle(const Vector& angles, std::span<const doubl
     Vector moved = angles;
     for (const double side : {0.5, -0.5}) {
       moved[i] = angles[i] + side * std::numbers::pi;
-      devices_[worker]->prepare(moved);
-      const Estimate estimate = measure(*devices_[worker], cotangents, allotments, own);
+      meters_[worker]->prepare(moved);
+      const Estimate estimate = measure(*meters_[worker], cotangents, allotments, own);
       slopes.values[i] += side * estimate.values[0];
       slopes.errors[i] += estimate.errors[0] / 4;
     }
@@ -174,10 +146,7 @@ Estimate Estimator::shift_each_angle(const Vector& angles, std::span<const doubl
 Estimate Estimator::gradient(std::span<const double> inputs, std::span<const double> cotangents,
                              std::uint64_t shots, Random& random, bool with_errors) {
   const Vector angles = angles_at(inputs);
-  std::optional<Vector> exact;
-  if (shots == 0) exact = devices_.front()->slopes(angles, weighted_sum(cotangents));
-  const Estimate slopes = exact ? Estimate{std::move(*exact), Vector(shifted_)}
-                                : shift_each_angle(angles, cotangents, shots, random);
+  const Estimate slopes = shift_each_angle(angles, cotangents, shots, random);
   Estimate gradient{Vector(inputs.size()), Vector(with_errors ? inputs.size() : 0)};
   angles_.differentiate(slopes.values, gradient.values);
   Vector one_angle(shifted_);

@@ -29,7 +29,7 @@ class Estimator {
 
   /// The gradient of the sum of cotangent * readout, by the shift rule. Each rotation that depends on an
   /// input is shifted by itself, so shared parameters, controlled gates and nonlinear angles are all exact.
-  /// With no shots, a device may give the same numbers by one backward sweep.
+
   Estimate gradient(std::span<const double> inputs, std::span<const double> cotangents, std::uint64_t shots,
                     Random& random, bool with_errors = false);
 
@@ -37,40 +37,33 @@ class Estimator {
   [[nodiscard]] std::size_t groups() const { return groups_.size(); }
 
  private:
-  struct Term {
-    Pauli pauli;
-    double weight = 0;
-    std::size_t readout = 0;
-  };
   struct Group {
-    Pauli basis;
-    std::vector<Term> terms;
-    double share = 0;
+    std::vector<TermShare> terms;  // an output is a readout
+    double share = 0;              // of the shots
   };
   struct Allotment {
     std::uint64_t shots = 0;
     double expected = 0;  // 0 stands for infinitely many
   };
 
-  Estimator(const SeparateAngles& separate, const CircuitTask& task, const Program& program);
-  void form_groups(std::span<const Observable> readouts);
+  Estimator(SeparateAngles separate, const CircuitTask& task, const Program& program);
+  std::vector<TermGroup> form_groups(std::span<const Observable> readouts, int qubits);
   std::vector<Allotment> share_shots(std::uint64_t shots, Random& random) const;
-  [[nodiscard]] double misread_weight(const Term& term) const;
-  [[nodiscard]] PauliSum weighted_sum(std::span<const double> cotangents) const;
+
   Vector angles_at(std::span<const double> inputs);
 
   /// Values and variances: of each readout, or with cotangents, of their one weighted sum.
-  Estimate measure(Device& device, std::span<const double> cotangents, std::span<const Allotment> allotments,
+  Estimate measure(Meter& meter, std::span<const double> cotangents, std::span<const Allotment> allotments,
                    Random& random) const;
   Estimate shift_each_angle(const Vector& angles, std::span<const double> cotangents, std::uint64_t shots,
                             Random& random);
 
   ExprFunction angles_;
   std::size_t shifted_;
-  double readout_error_;
+
   Vector constants_;  // the identity's weight in each readout
   std::vector<Group> groups_;
-  std::vector<std::unique_ptr<Device>> devices_;  // one for each thread
+  std::vector<std::unique_ptr<Meter>> meters_;  // one for each thread
 };
 
 }  // namespace qnag

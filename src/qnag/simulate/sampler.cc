@@ -1,9 +1,11 @@
 #include "qnag/simulate/sampler.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "qnag/base/error.h"
+#include "qnag/base/memory.h"
 #include "qnag/circuit/synthesis.h"
 #include "qnag/lowering/narrow.h"
 #include "qnag/simulate/choose_method.h"
@@ -32,7 +34,6 @@ std::string counts_key(const std::string& bits, const std::vector<BitRegister>& 
   return key;
 }
 
-using CountBits = std::function<void(const std::string& bits, std::uint64_t shots)>;
 using QubitOfBit = std::map<int, int>;
 
 QubitOfBit final_bits(const Circuit& circuit) {
@@ -45,41 +46,20 @@ QubitOfBit final_bits(const Circuit& circuit) {
   return qubit_of_bit;
 }
 
-// Flips each of these bits in its share of the shots. It keeps a list, since there may be too many for
-// recursion.
-void misread_bits(const std::string& bits, std::uint64_t shots, const QubitOfBit& places, double probability,
-                  Random& random, const CountBits& count) {
-  if (places.empty() || probability == 0) return count(bits, shots);
-  std::vector<std::pair<std::string, std::uint64_t>> readings = {{bits, shots}};
-  for (const auto& [index, qubit] : places) {
-    for (std::size_t i = readings.size(); i-- > 0;) {
-      const std::uint64_t flipped = random.binomial(readings[i].second, probability);
-      if (flipped == 0) continue;
-      const bool is_all = flipped == readings[i].second;
-      if (!is_all) {
-        readings[i].second -= flipped;
-        readings.emplace_back(std::string(readings[i].first), flipped);
-      }
-      char& digit = (is_all ? readings[i] : readings.back()).first[index];
-      digit = digit == '0' ? '1' : '0';
-    }
-  }
-  for (const auto& [found, times] : readings) count(found, times);
-}
-
 void count_packed(const CircuitTask& task, const Program& program, Random& random, const CountBits& count) {
   const QubitOfBit qubit_of_bit = final_bits(task.circuit);
-  QubitOfBit
-      repeats;  // a qubit that is measured again gives the same outcome, with a readout error of its own
+  // A qubit that is measured again gives the same outcome, with a readout error of its own.
+  std::vector<int> repeats;
   Pauli basis;
   for (const auto& [index, qubit] : qubit_of_bit) {
-    if ((std::exchange(basis.z, basis.z | bit(qubit)) & bit(qubit)) != 0) repeats[index] = qubit;
+    if ((std::exchange(basis.z, basis.z | bit(qubit)) & bit(qubit)) != 0) repeats.push_back(index);
   }
   program.count(basis, random, [&](const std::string& earlier_bits) -> Tally {
     return [&, bits = earlier_bits](Mask outcome, double shots) mutable {
       misread(outcome, shots, basis.z, task.readout_error, random, [&](Mask read, double times) {
         for (const auto& [index, qubit] : qubit_of_bit) bits[index] = (read & bit(qubit)) != 0 ? '1' : '0';
-        for (const auto& [index, qubit] : repeats) bits[index] = (outcome & bit(qubit)) != 0 ? '1' : '0';
+        for (const int index : repeats)
+          bits[index] = (outcome & bit(qubit_of_bit.at(index))) != 0 ? '1' : '0';
         misread_bits(bits, static_cast<std::uint64_t>(times), repeats, task.readout_error, random, count);
       });
     };
@@ -89,10 +69,44 @@ void count_packed(const CircuitTask& task, const Program& program, Random& rando
 void count_wide(const CircuitTask& task, const Program& program, Random& random, const CountBits& count) {
   const QubitOfBit qubit_of_bit = final_bits(task.circuit);
   std::string bits(task.circuit.bits(), '0');
+  std::vector<int> places;
+  places.reserve(qubit_of_bit.size());
+  for (const auto& [index, qubit] : qubit_of_bit) places.push_back(index);
   program.count_wide(random, [&](const std::function<bool(int)>& is_one, double shots) {
     for (const auto& [index, qubit] : qubit_of_bit) bits[index] = is_one(qubit) ? '1' : '0';
-    misread_bits(bits, static_cast<std::uint64_t>(shots), qubit_of_bit, task.readout_error, random, count);
+    misread_bits(bits, static_cast<std::uint64_t>(shots), places, task.readout_error, random, count);
   });
+}
+
+std::map<std::string, std::uint64_t> draw(const CircuitTask& task, const Method& method, std::uint64_t seed) {
+  Random random(seed, Purpose::shots);
+  std::map<std::string, std::uint64_t> counts;
+  const CountBits count = [&](const std::string& bits, std::uint64_t shots) {
+    counts[counts_key(bits, task.circuit.registers)] += shots;
+  };
+  (task.circuit.qubits > kMostPackedQubits ? count_wide : count_packed)(task, *method.compile(task), random,
+                                                                        count);
+  return counts;
+}
+
+// Where the counts might not fit, a few shots tell. If f1 outcomes came once and f2 twice, there are at least
+// about f1^2 / 2 f2 more (Chao 1984).
+void require_counts_fit(const CircuitTask& task, const Method& method) {
+  constexpr std::uint64_t kPilotShots = 20'000;
+  const double bytes_each = 3.0 * (100 + task.circuit.bits());  // they are copied on the way out
+  const double most =
+      std::min(static_cast<double>(task.shots()), std::ldexp(1, std::min(task.circuit.bits(), 62)));
+  if (task.shots() <= kPilotShots || fits_in_memory(most * bytes_each)) return;
+  CircuitTask pilot = task;
+  pilot.measurement = Counts{kPilotShots};
+  double once = 0;
+  double twice = 0;
+  for (const auto& [key, count] : draw(pilot, method, 0)) {
+    once += count == 1 ? 1 : 0;
+    twice += count == 2 ? 1 : 0;
+  }
+  require_memory(bytes_each * std::min(most, once * once / (2 * twice + 1)),
+                 fmt::format("a list of the outcomes of {} shots", task.shots()));
 }
 
 }  // namespace
@@ -116,14 +130,8 @@ Samples sample_counts(const Circuit& circuit, std::span<const double> inputs, co
   narrow_to_bits(bound);
   if (hardware.device != "cpu") bound = as_gates(std::move(bound));
   const Method& method = *choose_method(task, hardware.method).method;
-
-  Random random(options.seed, Purpose::shots);
-  std::map<std::string, std::uint64_t> counts;
-  const CountBits count = [&](const std::string& bits, std::uint64_t shots) {
-    counts[counts_key(bits, bound.registers)] += shots;
-  };
-  (bound.qubits > kMostPackedQubits ? count_wide : count_packed)(task, *method.compile(task), random, count);
-  return {method.name, std::move(counts)};
+  require_counts_fit(task, method);
+  return {method.name, draw(task, method, options.seed)};
 }
 
 }  // namespace qnag

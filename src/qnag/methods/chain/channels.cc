@@ -1,7 +1,7 @@
 #include "qnag/methods/chain/channels.h"
 
 #include <algorithm>
-#include <cmath>
+
 #include <map>
 #include <numeric>
 #include <tuple>
@@ -9,7 +9,7 @@
 
 namespace qnag::chain {
 
-Channels::Channels(std::span<const Observable> readouts, std::span<const int> place_of, double readout_error)
+Channels::Channels(std::span<const Observable> readouts, std::span<const int> place_of)
     : counts(place_of.size() + 1),
       constants(readouts.size()),
       prefixes_{{.last_site = static_cast<int>(place_of.size())}},
@@ -32,9 +32,8 @@ Channels::Channels(std::span<const Observable> readouts, std::span<const int> pl
         if (is_new) prefixes_.push_back({prefix, letter});
         prefix = entry->second;
       }
-      const double kept = std::pow(1 - 2 * readout_error, factors.size());
-      ending_prefixes_[factors.back().qubit].push_back(
-          {prefix, readout, factors.back().letter, weight * kept});
+
+      ending_prefixes_[factors.back().qubit].push_back({prefix, readout, factors.back().letter, weight});
     }
   }
   std::vector<std::size_t> dying(place_of.size() + 1);

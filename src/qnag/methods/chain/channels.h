@@ -28,7 +28,7 @@ struct Ending {
 
 class Channels {
  public:
-  Channels(std::span<const Observable> readouts, std::span<const int> place_of, double readout_error);
+  Channels(std::span<const Observable> readouts, std::span<const int> place_of);
 
   /// Before each site, and after the last. The first channel of a cut is the identity.
   std::vector<std::size_t> counts;

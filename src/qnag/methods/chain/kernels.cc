@@ -15,6 +15,8 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 constexpr std::size_t kMostLanes = hn::MaxLanes(hn::ScalableTag<double>());
 
+constexpr std::size_t kRegisters = HWY_ARCH_X86 && HWY_TARGET > HWY_AVX3 ? 16 : 32;
+
 // Each takes kChunk numbers of a row at once.
 template <std::size_t kChunk>
 struct Rows {
@@ -23,42 +25,59 @@ struct Rows {
   static constexpr std::size_t kLanes = std::min(kChunk, kMostLanes);
   static constexpr std::size_t kVectors = kChunk / kLanes;
 
-  static void add_crossed(const Crossing& crossing, const Pair* state, std::size_t length, const double* in,
-                          double* out) {
+  // Each source row is loaded once for kTargets rows of the result.
+  template <std::size_t kTargets>
+  static void add_to_targets(const Crossing& crossing, const Pair* state, std::size_t length,
+                             const double* in, double* out) {
     const Tag d;
     const auto& [from, to, value] = crossing;
     const std::size_t sources = from.ending.size();
-    for (std::size_t at = 0; at < length; at += kChunk) {
-      for (std::size_t p = 0; p < to.passing.size(); ++p) {
-        for (std::size_t b = 0; b < to.ending.size(); ++b) {
-          double* const target = out + (to.passing[p] + to.ending[b]) * 2 * length + at;
-          const double* const first = in + std::size_t{from.passing[p]} * 2 * length + at;
-          const Pair* const entries = state + to.settings[b];
-          Vec re[2][kVectors];  // by the part of the entry, so that no sum waits for another
-          Vec im[2][kVectors];
-          for (std::size_t v = 0; v < kVectors; ++v) {
-            re[0][v] = hn::LoadU(d, target + v * kLanes);
-            im[0][v] = hn::LoadU(d, target + length + v * kLanes);
-            re[1][v] = im[1][v] = hn::Zero(d);
-          }
-          for (std::size_t a = 0; a < sources; ++a) {
-            const Complex& entry = entries[from.settings[a]][value];
-            const double* const source = first + std::size_t{from.ending[a]} * 2 * length;
-            for (std::size_t v = 0; v < kVectors; ++v) {
-              const Vec x = hn::LoadU(d, source + v * kLanes);
-              const Vec y = hn::LoadU(d, source + length + v * kLanes);
-              re[0][v] = hn::MulAdd(hn::Set(d, entry.real()), x, re[0][v]);
-              im[0][v] = hn::MulAdd(hn::Set(d, entry.real()), y, im[0][v]);
-              re[1][v] = hn::MulAdd(hn::Set(d, entry.imag()), y, re[1][v]);
-              im[1][v] = hn::MulAdd(hn::Set(d, entry.imag()), x, im[1][v]);
-            }
-          }
-          for (std::size_t v = 0; v < kVectors; ++v) {
-            hn::StoreU(re[0][v] - re[1][v], d, target + v * kLanes);
-            hn::StoreU(im[0][v] + im[1][v], d, target + length + v * kLanes);
+    for (std::size_t b = 0; b < to.ending.size(); b += kTargets) {
+      const Complex* entries[kTargets];
+      Vec re[kTargets][kVectors];
+      Vec im[kTargets][kVectors];
+      for (std::size_t t = 0; t < kTargets; ++t) {
+        entries[t] = &state[to.settings[b + t]][value];
+        for (std::size_t v = 0; v < kVectors; ++v) re[t][v] = im[t][v] = hn::Zero(d);
+      }
+      for (std::size_t a = 0; a < sources; ++a) {
+        const double* const source = in + std::size_t{from.ending[a]} * 2 * length;
+        const std::size_t setting = 2 * std::size_t{from.settings[a]};
+        HWY_UNROLL(2)
+        for (std::size_t v = 0; v < kVectors; ++v) {
+          const Vec x = hn::LoadU(d, source + v * kLanes);
+          const Vec y = hn::LoadU(d, source + length + v * kLanes);
+          HWY_UNROLL(8)
+          for (std::size_t t = 0; t < kTargets; ++t) {
+            const Vec entry_re = hn::Set(d, entries[t][setting].real());
+            const Vec entry_im = hn::Set(d, entries[t][setting].imag());
+            re[t][v] = hn::NegMulAdd(entry_im, y, hn::MulAdd(entry_re, x, re[t][v]));
+            im[t][v] = hn::MulAdd(entry_im, x, hn::MulAdd(entry_re, y, im[t][v]));
           }
         }
       }
+      HWY_UNROLL(8)
+      for (std::size_t t = 0; t < kTargets; ++t) {
+        double* target = out + std::size_t{to.ending[b + t]} * 2 * length;
+        for (std::size_t v = 0; v < kVectors; ++v, target += kLanes) {
+          hn::StoreU(re[t][v] + hn::LoadU(d, target), d, target);
+          hn::StoreU(im[t][v] + hn::LoadU(d, target + length), d, target + length);
+        }
+      }
+    }
+  }
+
+  static void add_crossed(const Crossing& crossing, const Pair* state, std::size_t length, const double* in,
+                          double* out) {
+    constexpr std::size_t kMostTargets = kRegisters / 4 / std::max<std::size_t>(kVectors, 2);
+    const std::size_t targets = crossing.to.ending.size();
+    const auto add = targets >= kMostTargets ? add_to_targets<kMostTargets>
+                     : targets >= 2          ? add_to_targets<2>
+                                             : add_to_targets<1>;
+    for (std::size_t at = 0; at < length; at += kChunk) {
+      for (std::size_t p = 0; p < crossing.to.passing.size(); ++p)
+        add(crossing, state, length, in + 2 * length * crossing.from.passing[p] + at,
+            out + 2 * length * crossing.to.passing[p] + at);
     }
   }
 
@@ -102,10 +121,21 @@ struct Rows {
       }
     }
   }
+
+  static void add_column_products(std::size_t rows, std::size_t length, const double* a, const double* b,
+                                  double* sums) {
+    const Tag d;
+    for (std::size_t row = 0; row < rows; ++row, a += length, b += length) {
+      for (std::size_t at = 0; at < length; at += kLanes)
+        hn::StoreU(hn::MulAdd(hn::LoadU(d, a + at), hn::LoadU(d, b + at), hn::LoadU(d, sums + at)), d,
+                   sums + at);
+    }
+  }
 };
 
 template <std::size_t kChunk>
-constexpr Kernels kKernelsOf{Rows<kChunk>::add_crossed, Rows<kChunk>::add_weights, Rows<kChunk>::add_rows};
+constexpr Kernels kKernelsOf{Rows<kChunk>::add_crossed, Rows<kChunk>::add_weights, Rows<kChunk>::add_rows,
+                             Rows<kChunk>::add_column_products};
 
 const Kernels* find_kernels(std::size_t length) {
   if (length >= 2 * kMostLanes) return &kKernelsOf<2 * kMostLanes>;

@@ -27,6 +27,10 @@ struct Kernels {
   /// out += factor * in
   void (*add_rows)(Complex factor, std::size_t rows, std::size_t length, const double* in,
                    double* out) = nullptr;
+
+  /// Adds to each of `length` sums the products of a column of two real matrices.
+  void (*add_column_products)(std::size_t rows, std::size_t length, const double* a, const double* b,
+                              double* sums) = nullptr;
 };
 
 /// For rows of this length.

@@ -6,15 +6,18 @@
 
 #include "qnag/base/text.h"
 #include "qnag/circuit/decompose.h"
+#include "qnag/circuit/noise.h"
 #include "qnag/circuit/transform.h"
 #include "qnag/methods/chain/evaluator.h"
+#include "qnag/methods/chain/final_cliffords.h"
+#include "qnag/methods/chain/meter.h"
 #include "qnag/methods/chain/sampling.h"
 #include "qnag/methods/state_vector/method.h"
 
 namespace qnag {
 namespace {
 
-constexpr int kMostBonds = 10;  // at a cut
+using chain::kMostBonds;
 
 // Nothing if its gates are narrow already.
 std::optional<Circuit> narrowed(const Circuit& circuit) {
@@ -23,14 +26,23 @@ std::optional<Circuit> narrowed(const Circuit& circuit) {
   return as_narrow_gates(circuit);
 }
 
-chain::Channels channels_of(const CircuitTask& task, const chain::Line& line) {
-  const Expectations* const wanted = task.expectations();
-  return {wanted == nullptr ? std::span<const Observable>() : wanted->readouts, line.place_of,
-          task.readout_error};
-}
+// One way to lay a task out along a line.
+struct Arrangement {
+  Arrangement(const Circuit& circuit, std::span<const Operation> operations,
+              std::span<const Observable> readouts)
+      : network(chain::network_of(circuit, operations)),
+        line(chain::find_line(network)),
+        channels(readouts, line.place_of) {}
 
-Cost cost_of(const CircuitTask& task, const chain::Network& network, const chain::Line& line) {
-  const chain::Channels channels = channels_of(task, line);
+  [[nodiscard]] int widest_cut() const { return std::ranges::max(line.cuts); }
+
+  chain::Network network;
+  chain::Line line;
+  chain::Channels channels;
+};
+
+Cost cost_of(const CircuitTask& task, const Arrangement& arrangement) {
+  const auto& [network, line, channels] = arrangement;
   const auto readouts = static_cast<double>(channels.constants.size());
   std::vector<int> ending(line.qubits.size());
   for (const auto& [one, other] : network.bonds) ++ending[std::max(line.place_of[one], line.place_of[other])];
@@ -51,20 +63,36 @@ Cost cost_of(const CircuitTask& task, const chain::Network& network, const chain
                                                 32 * factors * settings);
     if (task.expectations() != nullptr) continue;
     cost.cycles +=
-        std::min(static_cast<double>(task.shots()), std::exp2(i)) * (600 + 8 * entries + 2 * right * right);
+        std::min(static_cast<double>(task.shots()), std::exp2(i)) * (100 + entries + right * right);
     cost.bytes += 32 * settings;
   }
   cost.bytes += passing_bytes;
   return cost;
 }
 
+// `circuit` is the task's, in gates on one and two qubits.
+Arrangement best_arrangement(const CircuitTask& task, const Circuit& circuit) {
+  if (task.expectations() == nullptr) return {circuit, circuit.operations, {}};
+  std::vector<Observable> readouts;
+  for (const Observable& readout : task.expectations()->readouts)
+    readouts.push_back(as_misread(readout, task.readout_error));
+  Arrangement whole(circuit, circuit.operations, readouts);
+  const std::optional<chain::Shortened> shortened = chain::absorb_final_cliffords(circuit, readouts);
+  if (!shortened) return whole;
+  Arrangement other(circuit, shortened->operations, shortened->readouts);
+  const auto rank = [&](const Arrangement& each) {
+    return std::pair(std::max(each.widest_cut(), kMostBonds), cost_of(task, each).cycles);
+  };
+  return rank(other) < rank(whole) ? std::move(other) : std::move(whole);
+}
+
 class ChainProgram : public Program {
  public:
-  ChainProgram(const CircuitTask& task, const Circuit& circuit, chain::Network network)
+  ChainProgram(const CircuitTask& task, const Circuit& circuit, Arrangement arrangement)
       : task_(task),
-        line_(chain::find_line(network)),
-        compiled_{chain::sites_of(network, line_), channels_of(task, line_),
-                  AngleMap(circuit, network.angles,
+        line_(std::move(arrangement.line)),
+        compiled_{chain::sites_of(arrangement.network, line_), std::move(arrangement.channels),
+                  AngleMap(circuit, arrangement.network.angles,
                            task.expectations() == nullptr ? 0 : task.expectations()->usage.row_inputs)} {
     compiled_.channels.connect();
   }
@@ -73,9 +101,9 @@ class ChainProgram : public Program {
     return std::make_unique<chain::Evaluator>(compiled_);
   }
 
-  [[nodiscard]] std::unique_ptr<Device> device(const Circuit& separated,
-                                               const std::vector<Pauli>& bases) const override {
-    return pure_device(separated, bases, task_.precision);
+  [[nodiscard]] std::unique_ptr<Meter> meter(const SharedExperiment& experiment) const override {
+    return experiment->circuit.qubits <= kQubitsOfCheapShots ? pure_meter(*experiment)
+                                                             : chain::make_meter(experiment);
   }
 
   void count(const Pauli& basis, Random& random, const TallyAfter& tally_after) const override {
@@ -90,10 +118,13 @@ class ChainProgram : public Program {
   void count_wide(Random& random, const TallyOnes& tally) const override {
     Vector angles;
     compiled_.angles.find_bases({}, angles);
-    chain::sample(compiled_.sites, angles, task_.shots(), random,
-                  [&](const std::vector<std::uint8_t>& values, double count) {
-                    tally([&](int qubit) { return values[line_.place_of[qubit]] != 0; }, count);
-                  });
+    chain::Sampler sampler(compiled_.sites);
+    sampler.prepare(angles);
+    sampler.sample(std::string(line_.qubits.size(), 'Z'), task_.shots(), random,
+                   [&](const std::string& bits, std::uint64_t shots) {
+                     tally([&](int qubit) { return bits[line_.place_of[qubit]] == '1'; },
+                           static_cast<double>(shots));
+                   });
   }
 
   [[nodiscard]] std::string explain() const override {
@@ -116,29 +147,31 @@ Assessment assess_chain(const CircuitTask& task) {
   if (const std::optional<Refusal> refusal = why_not_pure(circuit)) return *refusal;
   if (has_transforms(circuit)) return Refusal{"takes only gates"};
   if (task.expectations() == nullptr && task.shots() == 0) return Refusal{"lists no probabilities"};
-  const auto too_wide = [](std::string_view bonds) {
-    return Refusal{fmt::format("takes at most {} two-qubit gates across a cut, but its best line has {}",
-                               kMostBonds, bonds)};
+  const auto too_wide = [](std::ptrdiff_t bonds, bool is_bound) {
+    return Refusal{
+        fmt::format("takes at most {} two-qubit gates across a cut, but its best line has {}{}, so {} "
+                    "{:.2g}% of those would fit",
+                    kMostBonds, is_bound ? "at least " : "", bonds, is_bound ? "at most" : "about",
+                    100.0 * kMostBonds / static_cast<double>(bonds))};
   };
   // These two spare most circuits the search. A spelled RZZ is two gates and one bond.
   const auto joining =
       std::ranges::count_if(circuit.operations, [](const Operation& gate) { return gate.width() > 1; });
   if (const auto least = joining / (std::ptrdiff_t{2} * circuit.qubits); least > kMostBonds)
-    return too_wide(fmt::format("at least {}", least));
-  if (std::ranges::any_of(circuit.operations, [](const Operation& gate) { return gate.width() > 3; }))
-    return Refusal{"takes gates of at most 3 qubits"};
+    return too_wide(least, true);
+  if (std::ranges::any_of(circuit.operations,
+                          [](const Operation& gate) { return gate.width() > kMostGateQubits; }))
+    return Refusal{fmt::format("takes gates of at most {} qubits", kMostGateQubits)};
   const std::optional<Circuit> narrow = narrowed(circuit);
-  const chain::Network network = chain::network_of(narrow ? *narrow : circuit);
-  const chain::Line line = chain::find_line(network);
-  if (const int widest = std::ranges::max(line.cuts); widest > kMostBonds)
-    return too_wide(std::to_string(widest));
-  return cost_of(task, network, line);
+  const Arrangement best = best_arrangement(task, narrow ? *narrow : circuit);
+  if (best.widest_cut() > kMostBonds) return too_wide(best.widest_cut(), false);
+  return cost_of(task, best);
 }
 
 std::unique_ptr<Program> compile_chain(const CircuitTask& task) {
   const std::optional<Circuit> narrow = narrowed(task.circuit);
   const Circuit& circuit = narrow ? *narrow : task.circuit;
-  return std::make_unique<ChainProgram>(task, circuit, chain::network_of(circuit));
+  return std::make_unique<ChainProgram>(task, circuit, best_arrangement(task, circuit));
 }
 
 }  // namespace qnag

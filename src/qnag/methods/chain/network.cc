@@ -127,9 +127,9 @@ std::vector<int> breadth_first_order(const Network& network) {
 
 }  // namespace
 
-Network network_of(const Circuit& circuit) {
+Network network_of(const Circuit& circuit, std::span<const Operation> operations) {
   Builder builder(circuit);
-  for (std::span rest(circuit.operations); !rest.empty();) {
+  for (std::span rest = operations; !rest.empty();) {
     const bool is_spelled = rest.size() >= 3 && ends_in_spelled_rzz(rest.first(3));
     builder.add(is_spelled ? as_one_rzz(rest.first(3)) : rest[0]);
     rest = rest.subspan(is_spelled ? 3 : 1);

@@ -5,12 +5,14 @@
 
 #include <array>
 #include <cstdint>
-#include <optional>
+#include <span>
 #include <vector>
 
 #include "qnag/circuit/circuit.h"
 
 namespace qnag::chain {
+
+constexpr int kMostBonds = 10;  ///< at a cut
 
 /// A 2 x 2 matrix on one qubit, where c and s are the cosine and sine of half the angle, and P is the letter.
 struct Factor {
@@ -36,8 +38,8 @@ struct Network {
   std::vector<AffineExpr> angles;
 };
 
-/// For a circuit of gates on one and two qubits. It drops the global phase.
-Network network_of(const Circuit& circuit);
+/// For gates on one and two qubits of the circuit. It drops the global phase.
+Network network_of(const Circuit& circuit, std::span<const Operation> operations);
 
 /// The qubits in a line, and how many bonds cross the cut before each, and the one after the last.
 struct Line {

@@ -1,19 +1,38 @@
 #pragma once
 
-#include <functional>
 #include <span>
+#include <string_view>
 #include <vector>
 
-#include "qnag/base/random.h"
+#include "qnag/base/vectors.h"
+#include "qnag/engine/draws.h"
 #include "qnag/methods/chain/site.h"
 
 namespace qnag::chain {
 
-/// Receives a 0 or a 1 for each site, and how often that came.
-using TallySites = std::function<void(const std::vector<std::uint8_t>& values, double count)>;
+/// Measures the sites in turn. Shots that have agreed so far are one branch, and branches go side by side in
+/// the lanes. The sites must outlive it.
+class Sampler {
+ public:
+  explicit Sampler(std::span<const Site> sites);
 
-/// Measures the sites in turn. Shots that have agreed so far share their work.
-void sample(std::span<const Site> sites, std::span<const double> angles, std::uint64_t shots, Random& random,
-            const TallySites& tally);
+  void prepare(std::span<const double> angles);
+
+  /// The basis and the bits are by site. The letter I measures as Z does.
+  void sample(std::string_view basis, std::uint64_t shots, Random& random, const CountBits& count) const;
+
+ private:
+  struct Branches;
+
+  /// Measures the site that they have reached.
+  void split(const Branches& branches, std::span<const Pair> state, Random& random,
+             std::vector<Branches>& open) const;
+
+  std::span<const Site> sites_;
+  std::vector<std::vector<Pair>> states_;
+  std::vector<std::vector<Pair>>
+      norms_;  // after each site, the environment of those that follow, as the state of a dense site
+  std::vector<std::array<Face, 2>> dense_faces_;  // of such a site, by its bonds
+};
 
 }  // namespace qnag::chain

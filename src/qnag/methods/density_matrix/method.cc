@@ -15,11 +15,6 @@ namespace {
 
 constexpr double kStatesForGradient = 16;
 
-void require_gradient_fits(int qubits) {
-  require_memory(kStatesForGradient * std::ldexp(8, 2 * qubits),
-                 fmt::format("a noisy gradient on {} qubits", qubits));
-}
-
 class DensityDevice : public CopyableDevice<DensityDevice> {
  public:
   DensityDevice(const Circuit& circuit, std::vector<Pauli> bases)
@@ -30,11 +25,6 @@ class DensityDevice : public CopyableDevice<DensityDevice> {
     density_.sample(bases_[basis], shots, random, tally);
   }
   [[nodiscard]] double bytes() const override { return std::ldexp(8, 2 * qubits_); }
-  [[nodiscard]] std::optional<Vector> slopes(std::span<const double> angles,
-                                             const PauliSum& observable) const override {
-    require_gradient_fits(qubits_);
-    return density_.gradient(angles, observable);
-  }
 
  private:
   int qubits_;
@@ -78,7 +68,9 @@ class DensityEvaluator final : public RowEvaluator {
   }
 
   void run_backward(std::size_t row, std::span<double> by_angle) override {
-    require_gradient_fits(compiled_.circuit.qubits);
+    const int qubits = compiled_.circuit.qubits;
+    require_memory(kStatesForGradient * std::ldexp(8, 2 * qubits),
+                   fmt::format("a noisy gradient on {} qubits", qubits));
     PauliSum sum;
     for (std::size_t i = 0; i < compiled_.readouts.size(); ++i) {
       for (const auto& [weight, pauli] : compiled_.readouts[i].terms)
@@ -101,9 +93,8 @@ class DensityProgram : public Program {
     return std::make_unique<DensityEvaluator>(*compiled_);
   }
 
-  [[nodiscard]] std::unique_ptr<Device> device(const Circuit& separated,
-                                               const std::vector<Pauli>& bases) const override {
-    return std::make_unique<DensityDevice>(as_narrow_gates(separated), bases);
+  [[nodiscard]] std::unique_ptr<Meter> meter(const SharedExperiment& experiment) const override {
+    return density_meter(*experiment);
   }
 
   void count(const Pauli& basis, Random& random, const TallyAfter& tally_after) const override {
@@ -124,6 +115,12 @@ class DensityProgram : public Program {
 };
 
 }  // namespace
+
+std::unique_ptr<Meter> density_meter(const Experiment& experiment) {
+  return device_meter(experiment, [&](const std::vector<Pauli>& bases) {
+    return std::make_unique<DensityDevice>(as_narrow_gates(experiment.circuit), bases);
+  });
+}
 
 Assessment assess_density_matrix(const CircuitTask& task) {
   const Circuit& circuit = task.circuit;

@@ -115,9 +115,9 @@ class CardProgram final : public Program {
     return std::make_unique<gpu::CardEvaluator>(*loaded_);
   }
 
-  [[nodiscard]] std::unique_ptr<Device> device(const Circuit& separated,
-                                               const std::vector<Pauli>& bases) const override {
-    return std::make_unique<CardDevice>(card_, std::make_shared<const Measurements>(card_, separated, bases));
+  [[nodiscard]] std::unique_ptr<Meter> meter(const SharedExperiment& experiment) const override {
+    return device_meter(*experiment,
+                        [&](const std::vector<Pauli>& bases) { return device(experiment->circuit, bases); });
   }
 
   void count(const Pauli& basis, Random& random, const TallyAfter& tally_after) const override {
@@ -147,6 +147,11 @@ class CardProgram final : public Program {
   }
 
  private:
+  [[nodiscard]] std::unique_ptr<Device> device(const Circuit& separated,
+                                               const std::vector<Pauli>& bases) const {
+    return std::make_unique<CardDevice>(card_, std::make_shared<const Measurements>(card_, separated, bases));
+  }
+
   const CircuitTask& task_;
   Card& card_;
   std::optional<LoadedPlan> loaded_;  // for expectations only

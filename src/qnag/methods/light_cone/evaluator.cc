@@ -39,9 +39,10 @@ Compiled::Compiled(const CircuitTask& task, Shapes from_shapes)
   bytes += most_passing_bytes + static_cast<double>(sizeof(double) * (values + slopes));
 }
 
-Evaluator::Evaluator(const Compiled& compiled)
+Evaluator::Evaluator(const Compiled& compiled, bool keeps_values)
     : RowEvaluator(compiled.angles, compiled.found.constants.size()),
       compiled_(&compiled),
+      keeps_values_(keeps_values),
       values_(compiled.values),
       slopes_(compiled.slopes) {}
 
@@ -72,19 +73,61 @@ void Evaluator::run_block(const Block& block, BlockEvaluator& evaluator, std::sp
   }
 }
 
+bool Evaluator::has_values(const Block& block, const Vector& earlier_angles) const {
+  const auto is_unchanged = [&](std::uint32_t i) { return row_angles()[i] == earlier_angles[i]; };
+  return !earlier_angles.empty() && std::ranges::all_of(block.rows, [&](const Row& row) {
+    return std::ranges::all_of(row.angles, is_unchanged);
+  });
+}
+
+// The members take the blocks in turn, since neighbours cost alike. Each passes on its own, one after
+// another.
+void Evaluator::exchange(Vector& numbers, std::size_t Block::* first) {
+  const std::vector<Block>& blocks = compiled_->blocks;
+  const std::size_t members = team_->size();
+  const auto numbers_of = [&](std::size_t b) {
+    return std::span(numbers)
+        .first(b + 1 < blocks.size() ? blocks[b + 1].*first : numbers.size())
+        .subspan(blocks[b].*first);
+  };
+  std::vector<std::size_t> places(blocks.size());
+  std::vector<std::size_t> lengths(members);
+  for (std::size_t b = 0; b < blocks.size(); ++b) {
+    places[b] = lengths[b % members];
+    lengths[b % members] += numbers_of(b).size();
+  }
+  const std::size_t length = std::ranges::max(lengths);
+  Vector all(members * length);
+  const auto passed = [&](std::size_t b) { return all.data() + b % members * length + places[b]; };
+  for (std::size_t b = team_->rank(); b < blocks.size(); b += members)
+    std::ranges::copy(numbers_of(b), passed(b));
+  team_->complete(all, members);
+  for (std::size_t b = 0; b < blocks.size(); ++b)
+    std::copy_n(passed(b), numbers_of(b).size(), numbers_of(b).begin());
+}
+
 void Evaluator::run_blocks(std::span<const double> cotangents) {
   constexpr double kLeastThreadedCycles = 1e5;
   const bool is_threaded = compiled_->cycles > kLeastThreadedCycles &&
                            compiled_->bytes * thread_count() < memory_limit_bytes() / 4;
   evaluators_.resize(std::max<std::size_t>(evaluators_.size(), thread_count()));
-  parallel_for_if(is_threaded, compiled_->blocks.size(), [&](std::size_t number, int worker) {
-    const Block& block = compiled_->blocks[number];
+  const Vector earlier_angles =
+      std::exchange(angles_of_values_, {});  // it stays empty if this call is interrupted
+  const bool is_shared = team_->size() > 1 && compiled_->cycles > 10 * kLeastThreadedCycles;
+  const Team& team = is_shared ? *team_ : solo_team();
+  const std::size_t own_blocks = (compiled_->blocks.size() + team.size() - 1 - team.rank()) / team.size();
+  parallel_for_if(is_threaded, own_blocks, [&](std::size_t number, int worker) {
+    const Block& block = compiled_->blocks[number * team.size() + team.rank()];
+    if (cotangents.empty() && has_values(block, earlier_angles)) return;
     evaluators_[worker].resize(compiled_->programs.size());
     std::unique_ptr<BlockEvaluator>& evaluator = evaluators_[worker][block.shape];
     if (!evaluator) evaluator = compiled_->programs[block.shape]->evaluator();
     run_block(block, *evaluator, cotangents);
     if (!compiled_->keeps_memory[block.shape]) evaluator.reset();
   });
+  if (is_shared) exchange(values_, &Block::first_value);
+  if (is_shared && !cotangents.empty()) exchange(slopes_, &Block::first_slope);
+  if (keeps_values_ && cotangents.empty()) angles_of_values_.assign(row_angles().begin(), row_angles().end());
 }
 
 // The gradient of a single readout needs no cotangent but for its scale, so it is found in the same run.

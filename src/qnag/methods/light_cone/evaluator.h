@@ -33,7 +33,10 @@ struct Compiled {
 /// What was compiled must outlive it.
 class Evaluator final : public RowEvaluator {
  public:
-  explicit Evaluator(const Compiled& compiled);
+  /// One that `keeps_values` runs, for a value, only the cones whose angles have changed.
+  explicit Evaluator(const Compiled& compiled, bool keeps_values = false);
+
+  void share_with(Team& team) override { team_ = &team; }
 
  private:
   void run_forward(std::size_t row, bool goes_back) override;
@@ -43,7 +46,13 @@ class Evaluator final : public RowEvaluator {
   void run_blocks(std::span<const double> cotangents);
   void run_block(const Block& block, BlockEvaluator& evaluator, std::span<const double> cotangents);
 
+  [[nodiscard]] bool has_values(const Block& block, const Vector& earlier_angles) const;
+  void exchange(Vector& numbers, std::size_t Block::* first);
+
   const Compiled* compiled_;
+  bool keeps_values_;
+  Team* team_ = &solo_team();
+  Vector angles_of_values_;
   Vector values_;
   Vector slopes_;
   std::vector<std::vector<std::unique_ptr<BlockEvaluator>>> evaluators_;  // by thread, and by shape

@@ -2,35 +2,82 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
+#include <set>
 
 #include "qnag/base/text.h"
 #include "qnag/circuit/transform.h"
+#include "qnag/lowering/cone_finder.h"
 #include "qnag/methods/density_matrix/method.h"
 #include "qnag/methods/light_cone/evaluator.h"
+#include "qnag/methods/light_cone/moments.h"
 #include "qnag/methods/state_vector/method.h"
 #include "qnag/methods/trajectories/method.h"
 
 namespace qnag {
 namespace {
 
-int most_cone_qubits(const CircuitTask& task) { return task.circuit.has_noise() ? kMostDensityQubits : 26; }
+using cones::kMostPureConeQubits;
+
+int most_cone_qubits(const CircuitTask& task) {
+  return task.circuit.has_noise() ? kMostDensityQubits : kMostPureConeQubits;
+}
+
+// Each cone is followed to its end, for as long as that is quick.
+Refusal too_wide(const CircuitTask& task) {
+  constexpr std::size_t kMostGatesFollowed = 1'000'000;
+  ConeFinder finder(task.circuit);
+  std::size_t followed = 0;
+  Cone widest;
+  for (const Observable& readout : task.expectations()->readouts) {
+    for (const PauliTerm& term : readout.terms) {
+      if (followed > kMostGatesFollowed && widest.qubits > most_cone_qubits(task)) break;
+      Cone cone = finder.find(term.pauli.factors, task.circuit.qubits).value_or(Cone());
+      followed += cone.members.size();
+      if (cone.qubits > widest.qubits) widest = std::move(cone);
+    }
+  }
+  // Gates on several qubits that have one depth are a layer.
+  std::ranges::stable_sort(widest.members, {}, &Cone::Member::depth);
+  std::set<int> reached;
+  std::map<int, bool> layer_fits;
+  for (const Cone::Member& member : widest.members) {
+    if (member.gate == nullptr || member.gate->width() < 2) continue;
+    member.gate->for_each_qubit([&](int qubit) { reached.insert(qubit); });
+    layer_fits[member.depth] = std::ssize(reached) <= most_cone_qubits(task);
+  }
+  const auto fitting = std::ranges::count(layer_fits, true, [](const auto& layer) { return layer.second; });
+  return {fmt::format("takes cones of at most {} qubits, but the widest has {}{}{}", most_cone_qubits(task),
+                      followed > kMostGatesFollowed && widest.qubits < task.circuit.qubits ? "at least " : "",
+                      widest.qubits,
+                      fitting == 0 || fitting == std::ssize(layer_fits)
+                          ? ""
+                          : fmt::format(", where {} of its {} layers of two-qubit gates would fit", fitting,
+                                        layer_fits.size()))};
+}
 
 class LightConeProgram : public Program {
  public:
-  LightConeProgram(const CircuitTask& task, cones::Shapes shapes)
-      : task_(task), compiled_(task, std::move(shapes)) {}
+  LightConeProgram(const CircuitTask& task, cones::Shapes shapes) : compiled_(task, std::move(shapes)) {}
 
   [[nodiscard]] std::unique_ptr<BlockEvaluator> evaluator() const override {
     return std::make_unique<cones::Evaluator>(compiled_);
   }
 
-  // One shot measures all the terms of a basis, so their errors are not independent.
-  [[nodiscard]] std::unique_ptr<Device> device(const Circuit& separated,
-                                               const std::vector<Pauli>& bases) const override {
-    if (!separated.has_noise()) return pure_device(separated, bases, task_.precision);
-    const auto compile =
-        separated.qubits <= kMostDensityQubits ? compile_density_matrix : compile_trajectories;
-    return compile(task_)->device(separated, bases);
+  [[nodiscard]] std::unique_ptr<Meter> meter(const SharedExperiment& experiment) const override {
+    const Circuit& circuit = experiment->circuit;
+    if (!circuit.has_noise())
+      return circuit.qubits <= kQubitsOfCheapShots
+                 ? pure_meter(*experiment)
+                 : cones::moment_meter(experiment, cones::pure_moments(*experiment));
+    if (circuit.qubits <= kMostDensityQubits) return density_meter(*experiment);
+    if (auto moments = cones::noisy_moments(*experiment))
+      return cones::moment_meter(experiment, std::move(moments));
+    if (circuit.qubits <= kMostPureConeQubits) return trajectory_meter(*experiment);
+    reject(
+        "with noise, the variance of shots needs the joint cone of each two terms whose cones meet, and in "
+        "{} one has more than {} qubits; leave the shots out for the exact value",
+        circuit.source, kMostDensityQubits);
   }
 
   void count(const Pauli& /*basis*/, Random& /*random*/, const TallyAfter& /*tally_after*/) const override {
@@ -52,12 +99,11 @@ class LightConeProgram : public Program {
       rows += shape.rows.size();
     }
     return fmt::format("Plan for {}, of which {} differ, in {}; the widest has {}\n",
-                       counted(compiled_.found.cones, "cone"), rows,
+                       counted(compiled_.found.cones.size(), "cone"), rows,
                        counted(compiled_.found.shapes.size(), "shape"), counted(widest, "qubit"));
   }
 
  private:
-  const CircuitTask& task_;
   cones::Compiled compiled_;
 };
 
@@ -88,9 +134,7 @@ Assessment assess_light_cone(const CircuitTask& task) {
   if (has_transforms(task.circuit)) return Refusal{"takes only gates"};
   if (qubits > most_cone_qubits(task)) {
     if (const auto found = cones::find_shapes(task, most_cone_qubits(task), HUGE_VAL)) return cost_of(*found);
-    return Refusal{fmt::format(
-        "takes cones of at most {} qubits, but a term has a wider one, which fewer layers would narrow",
-        most_cone_qubits(task))};
+    return too_wide(task);
   }
   // The search ends as soon as the whole state is sure to be quicker.
   Cost whole = std::get<Cost>((task.circuit.has_noise() ? assess_density_matrix : assess_state_vector)(task));

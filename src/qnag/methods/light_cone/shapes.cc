@@ -76,7 +76,6 @@ class Sorter {
  public:
   Sorter(const CircuitTask& task, Shapes& found)
       : task_(task),
-
         found_(found),
         local_(task.circuit.qubits, kUnmet),
         angle_of_(task.circuit.angles.size(), kUnknown) {
@@ -104,9 +103,10 @@ class Sorter {
     if (is_new_row) shape.rows.push_back({std::move(angles)});
     std::get<Expectations>(shape.task.measurement).usage.rows = shape.rows.size();
     for (std::size_t i = 0; i < group.terms.size(); ++i)
-      add_share(shape.rows[row->second].shares, {i, group.terms[i].readout, group.terms[i].written->weight},
+      add_share(shape.rows[row->second].shares,
+                {i, group.terms[i].readout, group.terms[i].written->weight, found_.cones.size()},
                 group.terms.size());
-    for (const int qubit : std::exchange(met_, {})) local_[qubit] = kUnmet;
+    for (const int qubit : found_.cones.emplace_back(std::exchange(met_, {}))) local_[qubit] = kUnmet;
   }
 
  private:
@@ -220,7 +220,6 @@ class Sorter {
   }
 
   const CircuitTask& task_;
-
   Shapes& found_;
   std::vector<const Gate*> symmetric_;
   std::vector<int> local_;  // each qubit's number in the present cone
@@ -257,7 +256,7 @@ std::optional<Shapes> find_shapes(const CircuitTask& task, int most_qubits, doub
   if (!groups) return std::nullopt;
   Sorter sorter(task, found);
   for (Group& group : *groups) sorter.add(group);
-  found.cones = groups->size();
+
   return found;
 }
 

@@ -10,11 +10,14 @@
 
 namespace qnag::cones {
 
+constexpr int kMostPureConeQubits = 26;
+
 /// What a term of a shape, on one of its rows, adds to a readout of the whole task.
 struct Share {
   std::size_t term = 0;
   std::size_t readout = 0;
   double weight = 0;
+  std::size_t cone = 0;  ///< the first that it stands for
 };
 
 struct Row {
@@ -34,8 +37,8 @@ struct Shape {
 struct Shapes {
   std::vector<Shape> shapes;
   std::vector<AffineExpr> angles;
-  Vector constants;  ///< the identity's weight in each readout
-  std::size_t cones = 0;
+  Vector constants;                     ///< the identity's weight in each readout
+  std::vector<std::vector<int>> cones;  ///< of each, the qubits that its shape's stand for
 };
 
 /// For expectations after a static circuit with no transforms. Nothing if a cone has more than `most_qubits`,

@@ -93,9 +93,8 @@ class StateVectorProgram : public Program {
     return std::make_unique<Evaluator>(compiled_);
   }
 
-  [[nodiscard]] std::unique_ptr<Device> device(const Circuit& separated,
-                                               const std::vector<Pauli>& bases) const override {
-    return pure_device(separated, bases, task_.precision);
+  [[nodiscard]] std::unique_ptr<Meter> meter(const SharedExperiment& experiment) const override {
+    return pure_meter(*experiment);
   }
 
   void count(const Pauli& basis, Random& random, const TallyAfter& tally_after) const override {
@@ -123,10 +122,11 @@ class StateVectorProgram : public Program {
 
 }  // namespace
 
-std::unique_ptr<Device> pure_device(const Circuit& separated, const std::vector<Pauli>& bases,
-                                    Precision precision) {
-  require_states_fit(separated.qubits, 2, precision);
-  return std::make_unique<PureDevice>(separated, bases, best_kernels(precision));
+std::unique_ptr<Meter> pure_meter(const Experiment& experiment) {
+  return device_meter(experiment, [&](const std::vector<Pauli>& bases) {
+    require_states_fit(experiment.circuit.qubits, 2, experiment.precision);
+    return std::make_unique<PureDevice>(experiment.circuit, bases, best_kernels(experiment.precision));
+  });
 }
 
 Assessment assess_state_vector(const CircuitTask& task) {

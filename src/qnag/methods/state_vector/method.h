@@ -9,8 +9,8 @@ namespace qnag {
 Assessment assess_state_vector(const CircuitTask& task);
 std::unique_ptr<Program> compile_state_vector(const CircuitTask& task);
 
-/// For shots of expectations, from any method that keeps a pure state.
-std::unique_ptr<Device> pure_device(const Circuit& separated, const std::vector<Pauli>& bases,
-                                    Precision precision);
+/// Shots of expectations from the whole state. Up to this many qubits, no other way is quicker.
+constexpr int kQubitsOfCheapShots = 18;
+std::unique_ptr<Meter> pure_meter(const Experiment& experiment);
 
 }  // namespace qnag

@@ -134,9 +134,8 @@ class SubspaceProgram : public Program {
   }
 
   // A shifted Pauli rotation leaves the subspace, and so does a turn into a measurement basis.
-  [[nodiscard]] std::unique_ptr<Device> device(const Circuit& separated,
-                                               const std::vector<Pauli>& bases) const override {
-    return pure_device(separated, bases, task_.precision);
+  [[nodiscard]] std::unique_ptr<Meter> meter(const SharedExperiment& experiment) const override {
+    return pure_meter(*experiment);
   }
 
   void count(const Pauli& basis, Random& random, const TallyAfter& tally_after) const override {

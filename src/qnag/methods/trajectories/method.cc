@@ -38,9 +38,8 @@ class TrajectoryProgram : public Program {
  public:
   explicit TrajectoryProgram(const CircuitTask& task) : task_(task) {}
 
-  [[nodiscard]] std::unique_ptr<Device> device(const Circuit& separated,
-                                               const std::vector<Pauli>& bases) const override {
-    return std::make_unique<TrajectoryDevice>(separated, bases, best_kernels(task_.precision));
+  [[nodiscard]] std::unique_ptr<Meter> meter(const SharedExperiment& experiment) const override {
+    return trajectory_meter(*experiment);
   }
 
   void count(const Pauli& basis, Random& random, const TallyAfter& tally_after) const override {
@@ -53,6 +52,12 @@ class TrajectoryProgram : public Program {
 };
 
 }  // namespace
+
+std::unique_ptr<Meter> trajectory_meter(const Experiment& experiment) {
+  return device_meter(experiment, [&](const std::vector<Pauli>& bases) {
+    return std::make_unique<TrajectoryDevice>(experiment.circuit, bases, best_kernels(experiment.precision));
+  });
+}
 
 Assessment assess_trajectories(const CircuitTask& task) {
   constexpr double kUsualShots = 1000;

@@ -9,4 +9,6 @@ namespace qnag {
 Assessment assess_trajectories(const CircuitTask& task);
 std::unique_ptr<Program> compile_trajectories(const CircuitTask& task);
 
+std::unique_ptr<Meter> trajectory_meter(const Experiment& experiment);
+
 }  // namespace qnag

@@ -1,0 +1,104 @@
+#include <algorithm>
+#include <cmath>
+
+#include "qnag/base/text.h"
+#include "qnag/commands/commands.h"
+#include "qnag/commands/energy_contest.h"
+#include "qnag/commands/inputs.h"
+#include "qnag/problems/maxcut.h"
+#include "qnag/runs/points.h"
+#include "qnag/simulate/sampler.h"
+#include "qnag/simulate/simulation.h"
+
+namespace qnag {
+namespace {
+
+// Three, unless the graph is large and its light cones are then too wide.
+int usual_layers(const Graph& graph, const Hardware& hardware, const JobContext& context) {
+  constexpr int kUsual = 3;
+  const Observable cut = cut_observable(graph);
+  for (int layers = kUsual; layers > 0 && graph.nodes.size() > kMostNodesForEveryCut; --layers) {
+    if (!Simulation::is_possible(qaoa_circuit(graph, layers), {&cut, 1}, hardware)) continue;
+    if (layers < kUsual)
+      context.note(NoteKind::remark,
+                   fmt::format("QAOA has {}, since more could not be simulated on this graph",
+                               counted(layers, "layer")));
+    return layers;
+  }
+  return kUsual;
+}
+
+void add_best_sample(const Graph& graph, const Samples& samples, CutResult& cut) {
+  const auto side_of = [](const std::string& key, int node) {
+    return key[key.size() - 1 - node] == key.back() ? 0 : 1;
+  };
+  std::pair<double, std::string> best(-HUGE_VAL, "");
+  for (const auto& sample : samples.counts) {
+    const std::string& key = sample.first;
+    best = std::max(best, {cut_weight(graph, [&](int node) { return side_of(key, node) == 1; }), key});
+  }
+  cut.best_cut = best.first;
+  auto& sides = cut.partition.emplace(2);
+  for (int node = 0; node < std::ssize(graph.nodes); ++node)
+    sides[side_of(best.second, node)].push_back(graph.nodes[node]);
+}
+
+}  // namespace
+
+Outcome run_command(const MaxcutRequest& request, Session& session) {
+  const RunOptions& options = request.run;
+  const Graph graph =
+      parse_graph(text_of(request.graph), request.graph.path,
+                  {request.format, request.header, request.case_rule, request.weight, !request.is_literal});
+  const int layers =
+      request.layers ? *request.layers : usual_layers(graph, options.hardware.over(), session.context());
+  Circuit circuit = qaoa_circuit(graph, layers);
+  const EnergyProblem problem(std::move(circuit), cut_observable(graph), options.hardware.over());
+  const Vector ramp = [&] {
+    Energy energy(problem);
+    return qaoa_start(graph, layers, energy);
+  }();
+  const auto starts = starts_of(options, problem.circuit.inputs, ramp, [&](Random& random) {
+    return plus_scaled(ramp, 1, random_point(random, ramp.size(), 2 * kStartReach));
+  });
+  std::vector<Entrant> entrants = run_energy_contest(session, stem_of(request.graph), problem, starts);
+
+  SampleOptions sampling{std::max(options.hardware.shots.value_or(0), kDefaultShots), options.seed,
+                         problem.hardware};
+  if (!can_sample(problem.circuit, sampling)) sampling.hardware.method = "auto";
+  const bool has_samples = can_sample(problem.circuit, sampling);
+  const bool has_optimum = graph.nodes.size() <= kMostNodesForEveryCut && !session.interrupted();
+  const double optimum = has_optimum ? optimal_cut(graph) : NAN;
+  for (Entrant& entrant : entrants) {
+    const RunState& run = entrant.best();
+    const double expected = -run.best_known_value();
+    CutResult& cut = entrant.result.cut.emplace(CutResult{expected, optimum});
+    entrant.result.finding = how_it_ended(entrant) + ".";
+    if (run.stop_reason == stop::kDiverged || session.interrupted()) continue;
+    std::string opening = "The";
+    if (has_samples) {
+      add_best_sample(graph, sample_counts(problem.circuit, run.point, sampling), cut);
+      opening = fmt::format("The best of {} samples cuts {:g}, where the", sampling.shots,
+                            cut.best_cut.value_or(NAN));
+    }
+    entrant.result.finding =
+        fmt::format("{} {}expected cut is {:.6g}; {}{}.{}{}", opening,
+                    has_optimum ? fmt::format("optimum is {:g} and the ", optimum) : "", expected,
+                    how_it_ended(entrant), shots_remark(entrant),
+                    has_optimum ? "" : " The optimum is left out, since there are too many cuts to try.",
+                    has_samples ? "" : " Samples are left out, since no method can hold the whole state.");
+  }
+  Json report = energy_panels(session, problem, entrants);
+  report.update({{"title", "MaxCut of " + stem_of(request.graph)}, {"value_name", "minus the expected cut"}});
+  if (has_optimum) report["floor"] = {{"value", -optimum}, {"name", "the optimal cut"}};
+  constexpr std::size_t kMostDrawnNodes = 64;
+  if (const auto& partition = winner_of(entrants).result.cut->partition;
+      partition && graph.nodes.size() <= kMostDrawnNodes) {
+    report["graph"] = {{"nodes", graph.nodes}, {"side", partition->front()}};
+    for (const Graph::Edge& edge : graph.edges)
+      report["graph"]["edges"].push_back({edge.from, edge.to, edge.weight});
+  }
+  return conclude(session, entrants, std::move(report));
+}
+
+}  // namespace qnag
