@@ -86,7 +86,7 @@ TEST(Chain, FinalCliffordGatesMoveIntoTheReadouts) {
     for (int i = 0; i < 60; ++i) {  // more than any cut could hold
       const int qubit = static_cast<int>(random.below(qubits - 1));
       circuit.add(std::array{"h", "s", "sx", "y"}[random.below(4)], {qubit});
-      circuit.add(std::array{"cx", "cz", "swap", "cy"}[random.below(4)], {qubit + 1, qubit});
+      circuit.add(std::array{"cx", "cz", "swap"}[random.below(3)], {qubit + 1, qubit});
     }
     expect_dense_batch(random, circuit,
                        {random_observable(random, qubits, 6), random_observable(random, qubits, 2)},

@@ -47,7 +47,8 @@ Refusal too_wide(const CircuitTask& task) {
     layer_fits[member.depth] = std::ssize(reached) <= most_cone_qubits(task);
   }
   const auto fitting = std::ranges::count(layer_fits, true, [](const auto& layer) { return layer.second; });
-  return {fmt::format("takes cones of at most {} qubits, but the widest has {}{}{}", most_cone_qubits(task),
+  return {fmt::format("takes cones of at most {} qubits{}, but the widest has {}{}{}", most_cone_qubits(task),
+                      task.circuit.has_noise() ? " at once" : "",
                       followed > kMostGatesFollowed && widest.qubits < task.circuit.qubits ? "at least " : "",
                       widest.qubits,
                       fitting == 0 || fitting == std::ssize(layer_fits)
@@ -76,7 +77,7 @@ class LightConeProgram : public Program {
     if (circuit.qubits <= kMostPureConeQubits) return trajectory_meter(*experiment);
     reject(
         "with noise, the variance of shots needs the joint cone of each two terms whose cones meet, and in "
-        "{} one has more than {} qubits; leave the shots out for the exact value",
+        "{} one needs more than {} qubits at once; leave the shots out for the exact value",
         circuit.source, kMostDensityQubits);
   }
 

@@ -4,12 +4,14 @@
 #include <bit>
 #include <climits>
 #include <map>
+#include <numeric>
 #include <tuple>
 #include <utility>
 
 #include "qnag/base/interrupt.h"
 #include "qnag/engine/frame.h"
 #include "qnag/lowering/cone_finder.h"
+#include "qnag/lowering/reuse_qubits.h"
 #include "qnag/methods/density_matrix/method.h"
 #include "qnag/methods/state_vector/method.h"
 
@@ -210,10 +212,17 @@ class Sorter {
       }
     }
 
+    std::vector<int> numbers(circuit.qubits);
+    std::iota(numbers.begin(), numbers.end(), 0);
+    Mask read = 0;
+    for (const PauliFactor& factor : group.factors) read |= bit(local_[factor.qubit]);
+    if (circuit.has_noise()) numbers = reuse_qubits(circuit, read);
+
     Expectations wanted{.usage = {circuit.inputs.size(), 1, task_.expectations()->usage.with_gradient}};
     for (const Term& term : group.terms) {
       PauliProduct pauli = term.written->pauli;
-      for (PauliFactor& factor : pauli.factors) factor.qubit = local_[factor.qubit];
+      for (PauliFactor& factor : pauli.factors) factor.qubit = numbers[local_[factor.qubit]];
+      std::ranges::sort(pauli.factors);
       wanted.readouts.push_back({{{1, std::move(pauli)}}});
     }
     return {std::move(circuit), std::move(wanted), task_.readout_error, task_.precision};
@@ -252,10 +261,14 @@ std::optional<Shapes> find_shapes(const CircuitTask& task, int most_qubits, doub
   }
   ConeFinder finder(task.circuit);
   std::optional<std::vector<Group>> groups =
-      group_terms(std::move(terms), finder, task.circuit.qubits, most_qubits, most_gates);
+      group_terms(std::move(terms), finder, task.circuit.qubits,
+                  task.circuit.has_noise() ? kMostPackedQubits : most_qubits, most_gates);
   if (!groups) return std::nullopt;
   Sorter sorter(task, found);
-  for (Group& group : *groups) sorter.add(group);
+  for (Group& group : *groups) {
+    sorter.add(group);
+    if (found.shapes.back().task.circuit.qubits > most_qubits) return std::nullopt;
+  }
 
   return found;
 }

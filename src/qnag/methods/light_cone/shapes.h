@@ -41,8 +41,8 @@ struct Shapes {
   std::vector<std::vector<int>> cones;  ///< of each, the qubits that its shape's stand for
 };
 
-/// For expectations after a static circuit with no transforms. Nothing if a cone has more than `most_qubits`,
-/// or all have more than `most_gates`.
+/// For expectations after a static circuit with no transforms. Nothing if a cone needs more than
+/// `most_qubits` at once, or all have more than `most_gates`.
 std::optional<Shapes> find_shapes(const CircuitTask& task, int most_qubits, double most_gates);
 
 }  // namespace qnag::cones
