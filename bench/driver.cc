@@ -23,13 +23,18 @@ namespace {
 
 // Vector multiplies and multiply-adds for one tile, forward and backward.
 struct StageOperations {
-  double operator()(const LayerStage& stage) const {
+  double operator()(const TurnStage& stage) const {
     double count = 0;
     for (const Sweep& sweep : stage.backward) count += std::ldexp(8 * sweep.size, sweep.bits);
     return count;
   }
   double operator()(const PhaseStage& stage) const { return 14.0 * stage.amplitudes.count; }
-  double operator()(const GeneralStage& stage) const { return 28.0 * stage.pairs.count; }
+  double operator()(const SplitPhaseStage& stage) const {
+    return 22.0 * stage.blocks.count * stage.entries.count;
+  }
+  double operator()(const ControlledStage& stage) const {
+    return 14.0 * stage.blocks.count * stage.pairs.count;
+  }
 };
 
 // What one row takes in the circuit's kernels: phase tables, sines and the classical layers are left out.
@@ -56,7 +61,7 @@ Json work_of(const Circuit& circuit, std::span<const Observable> readouts, const
   }
   return {{"operations", plan.rows_in_lanes ? std::ldexp(operations, -plan.lane_bits) : operations},
           {"bytes_moved",
-           plan.rows_in_lanes ? 0 : entries_moved * 2 * static_cast<double>(compiled.kernels->vector_bytes)},
+           plan.is_one_tile ? 0 : entries_moved * 2 * static_cast<double>(compiled.kernels->vector_bytes)},
           {"plan", explain(compiled)}};
 }
 

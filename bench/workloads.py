@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import collections
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -280,6 +281,30 @@ def qaoa(qubits: int, layers: int = 4) -> Energy:
     return Energy(circuit, [(1.0, {a: "Z", b: "Z"}) for a, b in edges])
 
 
+def dense_qaoa(qubits: int, layers: int, costs: Mapping[tuple[int, ...], float]) -> Energy:
+    circuit = Circuit(qubits, [Gate("h", (q,)) for q in range(qubits)], 2 * layers)
+    for layer in range(layers):
+        circuit.gates += [Gate("r" + "z" * len(on), on, 2 * layer, weight) for on, weight in costs.items()]
+        circuit.gates += [Gate("rx", (q,), 2 * layer + 1, 2.0) for q in range(qubits)]
+    return Energy(circuit, [(weight, dict.fromkeys(on, "Z")) for on, weight in costs.items()])
+
+
+def spin_glass(qubits: int, layers: int = 4) -> Energy:
+    """Sherrington and Kirkpatrick's: every pair has a normal weight."""
+    random = np.random.default_rng(0)
+    pairs = itertools.combinations(range(qubits), 2)
+    return dense_qaoa(qubits, layers, {pair: random.normal() / qubits**0.5 for pair in pairs})
+
+
+def low_autocorrelation(qubits: int, layers: int = 4) -> Energy:
+    """LABS: the sum over k of the square of the sum of Z_i Z_(i+k), less its constant."""
+    costs: dict[tuple[int, ...], float] = collections.defaultdict(float)
+    for k in range(1, qubits):
+        for i, j in itertools.combinations(range(qubits - k), 2):
+            costs[tuple(sorted({i, i + k} ^ {j, j + k}))] += 2 / qubits
+    return dense_qaoa(qubits, layers, costs)
+
+
 def lithium_hydride() -> Energy:
     """All single and double excitations from the Hartree-Fock state that keep each spin's electrons."""
     occupied, empty = [0, 1, 6, 7], [2, 3, 4, 5, 8, 9, 10, 11]
@@ -306,8 +331,13 @@ WORKLOADS: dict[str, Callable[[], Energy | Classifier]] = {
     "B24": lambda: chain(24),
     "C20": lambda: qaoa(20),
     "E12": lithium_hydride,
+    "B6x10": lambda: chain(6, 10),
     "B12x40": lambda: chain(12, 40),
     "B16x40": lambda: chain(16, 40),
+    "B20x20": lambda: chain(20, 20),
+    "real16x40": lambda: layered(16, ["ry"], [[(q, q + 1) for q in range(15)]] * 40),
+    "SK20": lambda: spin_glass(20),
+    "LABS20": lambda: low_autocorrelation(20),
     "random16": lambda: random_pairs(16),
     "entangling16": lambda: strongly_entangling(16),
     "su2-full16": lambda: efficient_su2_full(16),

@@ -123,7 +123,8 @@ def draw(panel_json: str) -> Drawing:
     names = [f"q{qubit}" for qubit in wires]
     notes = {
         f"Only the start of {panel['gate_count']} gates is drawn.": not panel["is_whole"],
-        "Qubits with no gate here are left out.": len(wires) < panel["qubits"],
+        "Only the gates among these qubits are drawn.": panel["has_gaps"],
+        "Qubits with no gate here are left out.": len(wires) < panel["qubits"] and not panel["has_gaps"],
         "A gate with ? runs under a condition.": any("conditional" in gate for gate in panel["gates"]),
     }
     note = " ".join(text for text, applies in notes.items() if applies)

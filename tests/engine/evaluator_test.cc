@@ -65,6 +65,58 @@ TEST(Evaluator, MatchesDenseOnMostlyCliffords) {
   expect_random_circuits_match({.names = {"h", "s", "sx", "cx", "cx", "y", "swap", "rz", "crx", "ryy"}}, 60);
 }
 
+TEST(Evaluator, MatchesDenseOnRealAmplitudes) {
+  const CircuitShape real{.names = {"ry", "ry", "cry", "cx", "cz", "h", "x", "z", "swap"}};
+  expect_random_circuits_match(real, 50);
+  Circuit circuit(2);
+  circuit.add("ry", {0}, {circuit.add_input("t")});
+  circuit.add("cz", {0, 1});
+  circuit.add("ry", {1}, {circuit.add_input("u")});
+  EXPECT_TRUE(
+      compile(circuit, std::array{PauliSum{{{1, {3, 0}}}}}, {.framings = {Framing::cliffords}}).plan.is_real);
+}
+
+TEST(Evaluator, MatchesDenseUnderASpinFlipSymmetry) {
+  for (int seed = 0; seed < 40; ++seed) {
+    SCOPED_TRACE(seed);
+    Random random(seed, Purpose::probe);
+    const int qubits = 2 + seed % 8;
+    Circuit circuit = random_circuit(
+        random,
+        {.qubits = qubits, .gates = 2 + seed, .names = {"rzz", "rzz", "ryy", "rx", "rxx", "x", "z", "swap"}});
+    Circuit start(qubits);
+    for (int q = 0; q < qubits; ++q) {
+      if (random.below(2) == 0) start.add("x", {q});
+      if (random.below(2) == 0) {
+        start.add("h", {q});
+      } else {
+        for (const char* const gate : {"sx", "s"}) start.add(gate, {q});
+      }
+    }
+    circuit.operations.insert(circuit.operations.begin(), start.operations.begin(), start.operations.end());
+    const PauliSum observable = random_observable(random, qubits, 30);
+    expect_matches_dense(circuit, observable, random_point(random, circuit.inputs.size()));
+    EXPECT_LT(
+        compile(circuit, {&observable, 1}, {.framings = {Framing::permutations}}).plan.support.dimension(),
+        qubits);
+  }
+}
+
+TEST(Evaluator, MatchesDenseOnADenseDiagonal) {
+  for (int seed = 0; seed < 4; ++seed) {
+    Random random(seed, Purpose::probe);
+    const Circuit circuit =
+        random_circuit(random, {.qubits = 8 + seed,
+                                .gates = 150,
+                                .names = {seed % 2 == 0 ? "rzz" : "cx", seed % 2 == 0 ? "rz" : "ry", "ry"}});
+    PauliSum observable;
+    for (int i = 0; i < 120; ++i)
+      observable.terms.push_back(
+          {random.uniform(-0.3, 0.3), {i % 2 == 0 ? 0U : 37U, random.below(bit(circuit.qubits))}});
+    expect_matches_dense(circuit, observable, random_point(random, circuit.inputs.size()));
+  }
+}
+
 TEST(Evaluator, EachGateActsOnAGenericStateAsItsMatrixDoes) {
   for (const Gate& gate : gate_table()) {
     SCOPED_TRACE(gate.name);

@@ -76,7 +76,9 @@ TEST(Passes, TilesAndLayersKeepResults) {
     std::ranges::transform(rotations, order.begin(), [](const Rotation& rotation) { return &rotation; });
     std::vector<Rotation> scheduled;
     for (RotationQueue queue(order, qubits); !queue.empty();) {
-      for (const Step& step : form_layers(fill_tile(queue, {}, {.known = 2, .directions = 2}), qubits)) {
+      std::vector<Step> steps;
+      form_steps(fill_tile(queue, {}, {.known = 2, .directions = 2}), qubits, steps);
+      for (const Step& step : steps) {
         for (const Rotation* rotation : step.rotations) scheduled.push_back(*rotation);
       }
     }

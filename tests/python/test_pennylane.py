@@ -168,3 +168,23 @@ def test_any_wires_and_every_measurement_as_on_default_qubit(seed):
     found, expected = both(flips, [qml.classical_shadow(labels[:2], seed=1)], shots=5)
     assert np.array_equal(found[1], expected[1])
     assert np.array_equal(found[0][found[1] == 2], expected[0][expected[1] == 2])
+
+
+@pytest.mark.parametrize(("qubits", "is_real"), [(1, False), (3, True), (5, False), (15, False), (15, True)])
+def test_the_metric_follows_from_the_states_own_differences(qubits, is_real):
+    random = np.random.default_rng(qubits)
+    circuit = qnag.Circuit(qubits)
+    names = [circuit.parameter(f"t{i}") for i in range(5 if qubits > 5 else 37)]
+    for i in range(50):
+        angle = names[i % len(names)] * (names[0] if i % 7 == 0 else 1.5)
+        gate = random.choice(["ry", "cry"] if is_real else ["rx", "ry", "rz", "crx", "rzz"][: 2 + qubits])
+        getattr(circuit, gate)(angle, *[i % qubits, (i - 1) % qubits][: len(gate) - 1])
+    point = random.normal(size=len(names))
+    psi = circuit.state(point)
+    tangents = (
+        np.array([circuit.state(point + h) - circuit.state(point - h) for h in 1e-6 * np.eye(len(names))])
+        / 2e-6
+    )
+    tangents -= np.outer(tangents @ psi.conj(), psi)
+    expected = (tangents.conj() @ tangents.T).real
+    assert qnag.Expectation(circuit, "Z0").metric(point) == pytest.approx(expected, abs=1e-6)

@@ -23,6 +23,15 @@ double memory_limit_bytes() {
   return limit;
 }
 
+std::size_t core_cache_bytes() {
+  constexpr long kUsual = 512L << 10U;
+#ifdef _SC_LEVEL2_CACHE_SIZE
+  static const long reported = sysconf(_SC_LEVEL2_CACHE_SIZE);
+  if (reported > 0) return reported;
+#endif
+  return kUsual;
+}
+
 bool fits_in_memory(double bytes) { return bytes <= 0.9 * memory_limit_bytes(); }
 
 void require_memory(double bytes, std::string_view what) {

@@ -59,6 +59,12 @@ void require_states_fit(int qubits, int states, Precision precision) {
 
 CompiledCircuit compile(const Circuit& circuit, std::span<const PauliSum> readouts,
                         const CompileOptions& options) {
+  return compile_lowered(circuit, lower_each_way(circuit, readouts, options.framings, options.state_readouts),
+                         options);
+}
+
+CompiledCircuit compile_lowered(const Circuit& circuit, std::span<const Lowered> ways,
+                                const CompileOptions& options) {
   const bool is_plain = options.state_readouts.empty() && !has_transforms(circuit);
   const Precision precision = is_plain ? options.precision : Precision::double_;
   CompiledCircuit compiled{.kernels = &best_kernels(precision),
@@ -67,15 +73,16 @@ CompiledCircuit compile(const Circuit& circuit, std::span<const PauliSum> readou
                            .gates = circuit.operations.size(),
                            .row_inputs = options.row_inputs,
                            .parameters = circuit.inputs.size() - options.row_inputs,
-                           .readouts = readouts.size()};
+                           .readouts = ways.front().readouts.size()};
   PlanRequest request{.qubits = circuit.qubits,
-                      .lane_bits = compiled.kernels->lane_bits,
+                      .kernels = compiled.kernels,
                       .rows = options.rows,
                       .layout = options.layout,
                       .tile_bits = options.tile_bits,
-                      .keeps_phase = needs_phase(options.state_readouts)};
+                      .keeps_phase = needs_phase(options.state_readouts),
+                      .may_be_real = is_plain};
   double least_cycles = std::numeric_limits<double>::infinity();
-  for (const Lowered& choice : lower_each_way(circuit, readouts, options.framings, options.state_readouts)) {
+  for (const Lowered& choice : ways) {
     request.earlier = choice.earlier;
     Plan plan = choose_plan(choice.rotations, choice.readouts, request);
     if (const double cycles = estimated_cycles(plan, options.rows); cycles < least_cycles) {

@@ -54,6 +54,10 @@ void require_states_fit(int qubits, int states, Precision precision);
 CompiledCircuit compile(const Circuit& circuit, std::span<const PauliSum> readouts,
                         const CompileOptions& options = {});
 
+/// The cheapest of some ways to lower it, whose angles are of the circuit's graph.
+CompiledCircuit compile_lowered(const Circuit& circuit, std::span<const Lowered> ways,
+                                const CompileOptions& options);
+
 /// The plan's layout, passes and memory, for people.
 std::string explain(const CompiledCircuit& compiled);
 

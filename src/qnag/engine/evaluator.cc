@@ -35,7 +35,7 @@ Evaluator::Evaluator(const CompiledCircuit& compiled)
       lanes_(bit(kernels_->lane_bits)),
       workspace_(*kernels_, compiled.plan),
       transforms_(*kernels_, workspace_),
-      psi_(compiled.plan.rows_in_lanes ? 0 : compiled.state_bytes()),
+      psi_(compiled.plan.is_one_tile ? 0 : compiled.state_bytes()),
       angle_gradients_(compiled.plan.angles.size()),
       row_angle_gradients_(compiled.angles.row_angles().angles.size() * lanes_),
       tape_parameter_gradient_(compiled.parameters) {
@@ -72,19 +72,19 @@ LaneRows Evaluator::lane_rows(std::size_t first) {
 }
 
 StoredRows Evaluator::stored_rows(std::size_t first, std::size_t count, bool with_lambda) {
-  const bool in_lanes = compiled_->plan.rows_in_lanes;
-  if (with_lambda && !in_lanes && lambda_.bytes() == 0) {
+  const bool in_scratch = compiled_->plan.is_one_tile;
+  if (with_lambda && !in_scratch && lambda_.bytes() == 0) {
     require_states_fit(compiled_->qubits, 2, compiled_->precision);
     lambda_ = Buffer(compiled_->state_bytes());
   }
   const Scratch& scratch = workspace_.scratch();
-  void* const lambda = in_lanes ? scratch.lambda : lambda_.as<void>();
-  return {.psi = static_cast<double*>(in_lanes ? scratch.psi : psi_.as<void>()),
+  void* const lambda = in_scratch ? scratch.lambda : lambda_.as<void>();
+  return {.psi = static_cast<double*>(in_scratch ? scratch.psi : psi_.as<void>()),
           .lambda = with_lambda ? static_cast<double*>(lambda) : nullptr,
           .first = call_.first_row + first,
           .count = count,
           .lane_bits = kernels_->lane_bits,
-          .rows_in_lanes = in_lanes};
+          .rows_in_lanes = compiled_->plan.rows_in_lanes};
 }
 
 void Evaluator::evaluate(std::size_t rows) {
@@ -95,6 +95,18 @@ void Evaluator::evaluate(std::size_t rows) {
     forward(stored);
     measure(stored);
     compiled_->state_reader.read(stored, call_);
+  }
+}
+
+void Evaluator::for_each_state(std::size_t rows, const std::function<void(const StoredRows&)>& visit) {
+  begin_block(rows);
+  const std::size_t together = compiled_->plan.rows_in_lanes ? lanes_ : 1;
+  for (std::size_t row = 0; row < rows; row += together) {
+    const StoredRows stored = stored_rows(row, std::min(together, rows - row), false);
+    forward(stored);
+    if (stored.rows_in_lanes)
+      kernels_->settle_rows(workspace_.scratch(), compiled_->plan.entry_bits(), false);
+    visit(stored);
   }
 }
 

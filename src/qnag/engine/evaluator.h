@@ -86,6 +86,9 @@ class Evaluator final : public BlockEvaluator {
   void differentiate(std::size_t rows, const SetCotangents& set_cotangents) override;
   void take_parameter_gradient(std::span<double> gradient) override;
 
+  /// Runs rows that have no readout, and shows their stored states: one at a time, or a row in each lane.
+  void for_each_state(std::size_t rows, const std::function<void(const StoredRows&)>& visit);
+
  private:
   void begin_block(std::size_t rows);
   LaneRows lane_rows(std::size_t first);

@@ -14,18 +14,18 @@ std::size_t count_terms(const PhaseTree& tree) {
 }
 
 struct StageName {
-  std::string operator()(const LayerStage& stage) const {
+  std::string operator()(const TurnStage& stage) const {
     int rotations = 0;
     for (const Sweep& sweep : stage.forward) rotations += sweep.size;
-    return fmt::format("{} layer x{}", stage.imaginary ? "RX" : "RY", rotations);
+    return fmt::format("rotations x{}", rotations);
   }
   std::string operator()(const PhaseStage& stage) const {
     return fmt::format("phases x{}", count_terms(stage.tree));
   }
-  std::string operator()(const GeneralStage& stage) const {
-    return stage.local_controls.empty() && stage.spectator_controls.empty() ? "rotation"
-                                                                            : "controlled rotation";
+  std::string operator()(const SplitPhaseStage& stage) const {
+    return fmt::format("phases x{}", count_terms(stage.inner) + count_terms(stage.outer));
   }
+  std::string operator()(const ControlledStage& /*stage*/) const { return "controlled rotation"; }
 };
 
 }  // namespace
@@ -38,16 +38,17 @@ std::string explain(const CompiledCircuit& compiled) {
       "Plan for {} on {}\n"
       "  layout   {}; {} vectors of {} {}\n"
       "  frame    {} cost nothing\n"
-      "  state    2^{} amplitudes can be nonzero; memory {}, or {} for a gradient\n",
+      "  state    2^{} {}amplitudes can be nonzero; memory {}, or {} for a gradient\n",
       counted(compiled.gates, "gate"), counted(compiled.qubits, "qubit"),
       plan.rows_in_lanes ? "a row in each lane" : "one state in tiles", compiled.kernels->target,
       bit(plan.lane_bits), compiled.precision == Precision::single ? "floats" : "doubles",
       compiled.framing == Framing::cliffords ? "all Clifford gates" : "CX, SWAP and Pauli gates",
-      plan.support.dimension(), format_bytes(state_bytes), format_bytes(2 * state_bytes));
+      plan.support.dimension(), plan.is_real ? "real " : "", format_bytes(state_bytes),
+      format_bytes(2 * state_bytes));
   for (std::size_t p = 0; p < std::min(plan.passes.size(), kMostShown); ++p) {
     const Pass& pass = plan.passes[p];
     text += fmt::format("  pass {:<3} {} of 2^{} to 2^{}:", p + 1, counted(pass.tiles(), "tile"),
-                        pass.bits_before, pass.bits_after);
+                        pass.bits_before + plan.bits_in_entry(), pass.bits_after + plan.bits_in_entry());
     for (std::size_t s = 0; s < std::min(pass.stages.size(), kMostShown); ++s) {
       text += (s > 0 ? ", " : " ") + std::visit(StageName{}, pass.stages[s]);
     }

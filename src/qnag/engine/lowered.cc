@@ -104,6 +104,8 @@ std::vector<Lowered> lower_each_way(const Circuit& circuit, std::span<const Paul
   for (Lowered& way : ways) {
     for (const PauliSum& readout : readouts) way.readouts.push_back(image_of(readout, way.frame));
     keep_what_is_read(way, state_readouts);
+    if (state_readouts.empty() && way.earlier.empty())
+      use_flip_symmetries(way.rotations, way.readouts, circuit.qubits);
     merge_equal_flips(way.rotations);
   }
   std::ranges::stable_sort(ways, {}, length_of);

@@ -17,13 +17,14 @@ namespace qnag {
 
 constexpr int kMostTileBits = 13;
 
-/// An index within a tile. Each entry of a tile is a vector of real parts, then one of imaginary parts.
+/// An index within a tile, of an entry or of a vector. An entry is two vectors: the real and the imaginary
+/// parts of some amplitudes or, if the plan is real, two lots of amplitudes.
 using TileIndex = std::uint32_t;
 
 /// Visits every XOR of some directions, the first changing fastest: at ^= step(i) after visit i.
 struct Walk {
   std::uint32_t count = 1;
-  std::array<std::uint16_t, kMostTileBits + 1> steps{};
+  std::array<std::uint16_t, kMostTileBits + 2> steps{};
 
   Walk() = default;
   explicit Walk(const std::vector<Mask>& directions) : count(1U << directions.size()) {
@@ -34,8 +35,8 @@ struct Walk {
   [[nodiscard]] TileIndex step(std::uint32_t visit) const { return steps[std::countr_zero(visit + 1)]; }
 };
 
-/// The part of a parity check that the spectators decide: parity(origin & tile) ^ parity(lane & lanes) ^
-/// flip.
+/// The part of a parity check that the spectators and the lane decide: parity(origin & tile) ^ parity(lane &
+/// lanes) ^ flip.
 struct SpectatorParity {
   Mask tile = 0;
   std::uint8_t lanes = 0;
@@ -48,20 +49,47 @@ struct SignedAngle {
   SpectatorParity sign;
 };
 
-/// Up to three rotations of a layer, applied while their amplitudes are in registers.
-struct Sweep {
-  int bits = 0;  ///< amplitudes from 2^bits on are zero, before and after
-  int size = 0;
-  std::array<TileIndex, 3> flips{};
-  std::array<SignedAngle, 3> angles{};
-  Walk groups;
+/// With the part of an amplitude as one more bit of its index, -i P is real for any Pauli product P:
+/// (-i P psi)[j] = +-(-1)^parity(j & check) psi[j ^ flip]. So one kind of kernel turns about them all.
+struct Turn {
+  TileIndex flip = 0;  ///< these two are of a vector's index
+  TileIndex check = 0;
+  std::uint8_t lane_flip = 0;
+  SignedAngle angle;  ///< with the rest of the sign
 };
 
-struct LayerStage {
-  bool imaginary = false;
-  std::vector<Sweep> forward;   ///< three rotations a sweep
-  std::vector<Sweep> backward;  ///< two, since two states share the registers; in forward order
+constexpr int kMostSweepTurns = 4;
+
+enum class SweepKind : std::uint8_t {
+  any,
+  uniform,       ///< no pair is negated, so the turns commute
+  alternating,   ///< each turn negates the others' pairs, as in a layer of RX, so they too commute
+  growing,       ///< each turn doubles the state, and the walks cover only what there was before
+  within_lanes,  ///< the turns flip only lanes, and a group is one vector
 };
+
+/// A few turns, in order, on groups of vectors that stay in registers. Member m of a group is reached by the
+/// flips of the turns in m, which are independent.
+struct Sweep {
+  int bits = 0;  ///< entries from 2^bits on are zero, after it
+  int size = 0;
+  SweepKind kind = SweepKind::any;
+  bool crosses_lanes = false;
+  std::array<Turn, kMostSweepTurns> turns{};
+  std::array<std::uint8_t, kMostSweepTurns> negated_pairs{};   ///< of each turn, a bit for each pair
+  std::array<std::uint32_t, 1U << kMostSweepTurns> members{};  ///< each one's flip, in bytes
+  Walk blocks;  ///< of groups in which each turn has the same signs
+  Walk groups;  ///< within a block
+};
+
+/// A backward sweep may have fewer turns, since two states share the registers.
+struct TurnStage {
+  std::vector<Sweep> forward;
+  std::vector<Sweep> backward;  ///< in forward order
+};
+
+/// The member of a group that is first in a turn's pair.
+constexpr unsigned first_of_pair(int turn, unsigned pair) { return pair + (pair >> turn << turn); }
 
 /// A product of phases exp(-i angle (-1)^parity(index & mask) / 2), sorted by the highest bit of the mask.
 struct PhaseTree {
@@ -87,34 +115,40 @@ struct PhaseStage {
   std::size_t stored_at = 0;  ///< in the scratch's stored phases, in numbers
 };
 
-/// A rotation with any controls and any Pauli product.
-struct GeneralStage {
+/// Phases as the product of two small tables. A block of entries shares one phase of the outer table.
+struct SplitPhaseStage {
+  PhaseTree inner;  ///< it may be empty
+  PhaseTree outer;
+  Walk blocks;  ///< visit i takes entry i of the outer table
+  Walk entries;
+  Walk inner_by_block;  ///< these two go through the inner table, in step with those
+  Walk inner_by_entry;
+};
+
+/// A turn with controls.
+struct ControlledStage {
   struct LocalControl {
-    TileIndex offset = 0;  ///< moves the walk to the amplitudes that meet it, where `unmet` is odd
+    TileIndex offset = 0;  ///< moves the walk to the vectors that meet it, where `unmet` is odd
     SpectatorParity unmet;
   };
   int bits = 0;
-  bool real = false;
-  TileIndex flip = 0;
-  TileIndex signs = 0;
-  SignedAngle angle;
+  Turn turn;
   std::vector<LocalControl> local_controls;
   std::vector<SpectatorParity> spectator_controls;  ///< the rotation acts where all are even
+  Walk blocks;                                      ///< of pairs that have the same signs
   Walk pairs;
 };
 
-using Stage = std::variant<LayerStage, PhaseStage, GeneralStage>;
+using Stage = std::variant<TurnStage, PhaseStage, SplitPhaseStage, ControlledStage>;
 
 /// One trip through the state: each tile is gathered, taken through every stage, and put back.
 struct Pass {
-  int bits_before = 0;  ///< of the tile; it grows as rotations reach new directions
+  int bits_before = 0;  ///< of the index of a tile's entries; it grows as rotations reach new directions
   int bits_after = 0;
-  /// A narrow pass has one tile, the whole state, and no spectator. Its lanes are free to hold rows.
-  bool narrow = false;
+  bool rows_in_lanes = false;
   bool is_first = false;
-  std::vector<Mask> directions;       ///< of the tile, as indices of the state; the lane bits come first
-  std::vector<Mask> lane_directions;  ///< the spectators that the lanes of a tile run across
-  std::vector<Mask> tile_directions;  ///< the other spectators
+  std::vector<Mask> directions;       ///< of the tile, as indices of the state's entries
+  std::vector<Mask> tile_directions;  ///< likewise, the spectators
   std::vector<Stage> stages;
   std::uint32_t first_angle = 0;
   std::uint32_t angle_count = 0;
@@ -125,7 +159,7 @@ struct Pass {
 /// The terms of all readouts, grouped so that each group reads the state once.
 struct ReadoutTerms {
   struct Term {
-    Mask signs = 0;  ///< a parity check on the index of a vector
+    Mask signs = 0;  ///< a parity check on the index of an entry
     std::uint8_t lane_signs = 0;
     std::uint32_t readout = 0;
     double weight = 0;
@@ -133,10 +167,12 @@ struct ReadoutTerms {
   struct Group {
     Mask flip = 0;
     std::uint8_t lane_flip = 0;
-    bool imaginary = false;
+    bool swaps_parts =
+        false;  ///< of the partner's entry. For complex amplitudes these two together are a factor -i
+    bool negates_second = false;
     std::uint32_t first = 0;
     std::uint32_t end = 0;
-    bool plain = false;  ///< one term that only moves whole vectors
+    bool plain = false;  ///< one term that has no sign but the lanes'
   };
   std::vector<Group> groups;  ///< the plain ones last
   std::vector<Term> terms;
@@ -166,25 +202,30 @@ struct TransformStage {
 constexpr int kReadoutChunkBits = 2;
 
 struct Plan {
-  /// True: narrow passes, with a row in each lane. False: one state at a time, with its lowest bits in the
-  /// lanes.
+  /// True: a row in each lane. False: one state at a time, with its lowest bits in the lanes.
   bool rows_in_lanes = false;
   int lane_bits = 0;
   bool keeps_phase = false;
-  Span support;  ///< bit i of a stored index stands for basis vector i
+  bool is_real = false;
+  bool is_one_tile = false;  ///< then the state stays in the scratch
+  Span support;              ///< bit i of a stored index stands for basis vector i
   std::vector<Pass> passes;
   std::vector<TransformStage> transforms;
   std::vector<AffineExpr> angles;
   ReadoutTerms readout;
   std::size_t stored_phases = 0;  ///< numbers
 
+  /// The lowest bits of an index lie in the lanes, and then perhaps one chooses a vector of the entry.
+  [[nodiscard]] int bits_in_lanes() const { return rows_in_lanes ? 0 : lane_bits; }
+  [[nodiscard]] int bits_in_entry() const { return bits_in_lanes() + (is_real ? 1 : 0); }
+
   /// A state has 2^this entries.
   [[nodiscard]] int entry_bits() const {
-    return std::max(kReadoutChunkBits, support.dimension() - (rows_in_lanes ? 0 : lane_bits));
+    return std::max(kReadoutChunkBits, support.dimension() - bits_in_entry());
   }
 
   [[nodiscard]] int tile_bits() const {
-    int bits = rows_in_lanes ? entry_bits() : kReadoutChunkBits;
+    int bits = is_one_tile ? entry_bits() : kReadoutChunkBits;
     for (const Pass& pass : passes) bits = std::max(bits, pass.bits_after);
     return bits;
   }

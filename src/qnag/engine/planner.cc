@@ -1,54 +1,82 @@
 #include "qnag/engine/planner.h"
 
 #include <algorithm>
-#include <cmath>
+#include <bit>
 #include <optional>
 #include <utility>
 
+#include "qnag/base/memory.h"
 #include "qnag/engine/stages.h"
 #include "qnag/engine/transforms/transforms.h"
 
 namespace qnag {
 namespace {
 
-// A tiled pass holds the lane bits and one more direction, and needs as many spectators as lane bits.
-int least_tiled_bits(int lane_bits) { return 2 * lane_bits + 1; }
-
-struct TileSizes {
-  int narrow = 0;
-  int tiled = 0;
+struct Strategy {
+  int tile_bits = 0;  // these two are of an entry's index
+  int run_bits = 0;   // the lowest, which every tile has
+  int growth =
+      0;  // the most directions that the support gains before all that can be done without more is done
 };
+
+void append_pass(Plan& plan, std::vector<Step> steps, const Kernels& kernels, int tile_bits) {
+  Pass pass{.rows_in_lanes = plan.rows_in_lanes,
+            .is_first = plan.passes.empty(),
+            .first_angle = static_cast<std::uint32_t>(plan.angles.size())};
+  TileSpace space(plan, pass, steps, tile_bits);
+  int bits = pass.bits_before;
+  for (const Step& step : steps) {
+    if (step.kind == StepKind::turns) {
+      pass.stages.emplace_back(turn_stage(space, step, kernels, bits));
+    } else if (step.kind == StepKind::alone) {
+      pass.stages.emplace_back(controlled_stage(space, *step.rotations.front(), bits));
+    } else if (std::optional<Stage> phases = phase_stage(space, step, bits)) {
+      pass.stages.push_back(std::move(*phases));
+    }
+  }
+  pass.angle_count = static_cast<std::uint32_t>(plan.angles.size()) - pass.first_angle;
+  plan.passes.push_back(std::move(pass));
+}
+
+// Phases that end some steps can join those that begin the next.
+void put_back_last_phases(std::vector<Step>& steps, std::size_t earlier_steps, RotationQueue& queue) {
+  if (queue.empty() || steps.size() <= earlier_steps + 1 || steps.back().kind != StepKind::phases) return;
+  queue.put_back(steps.back().rotations);
+  steps.pop_back();
+}
 
 // The first pass is there even if it is empty.
 void append_passes(Plan& plan, const std::vector<Rotation>& rotations, const PlanRequest& request,
-                   TileSizes sizes) {
+                   const Strategy& strategy) {
+  constexpr int kFreeBits = 3;  // so small a state costs the same at any size
+  const int inner = plan.bits_in_entry();
+  const int most = inner + strategy.tile_bits;
   RotationQueue queue(rotations, request.qubits);
   while (!queue.empty() || plan.passes.empty()) {
-    const int known = plan.support.dimension();
-    const bool narrow = plan.rows_in_lanes || known < least_tiled_bits(plan.lane_bits);
-    const TileLimits limits = narrow ? TileLimits{known, known, sizes.narrow}
-                                     : TileLimits{plan.lane_bits, known - plan.lane_bits, sizes.tiled};
-    std::vector<Step> steps = form_layers(fill_tile(queue, plan.support, limits), request.qubits);
-    // Phases that end a pass can join those that begin the next.
-    if (!queue.empty() && steps.size() > 1 && steps.back().kind == StepKind::phases) {
-      queue.put_back(steps.back().rotations);
-      steps.pop_back();
-    }
-    append_pass(plan, std::move(steps), narrow);
+    std::vector<Step> steps;
+    Span support = plan.support;
+    // While the state is one tile, all its steps are one pass.
+    do {
+      const int known = support.dimension();
+      const int fixed = known < most || plan.is_one_tile ? known : inner + strategy.run_bits;
+      const TileWork work = fill_tile(
+          queue, support, {fixed, known, most, std::max(known + strategy.growth, inner + kFreeBits)});
+      for (const Rotation* rotation : work.rotations) support.insert(rotation->pauli.x);
+      const std::size_t earlier_steps = steps.size();
+      form_steps(work, request.qubits, steps);
+      put_back_last_phases(steps, earlier_steps, queue);
+    } while (!queue.empty() && (support.dimension() < most || plan.is_one_tile));
+    append_pass(plan, std::move(steps), *request.kernels, strategy.tile_bits);
   }
 }
 
-Plan schedule(const std::vector<Rotation>& rotations, const PlanRequest& request, bool rows_in_lanes,
-              TileSizes sizes) {
-  Plan plan{.rows_in_lanes = rows_in_lanes,
-            .lane_bits = request.lane_bits,
-            .keeps_phase = request.keeps_phase,
-            .support = request.support};
+Plan schedule(Plan plan, const std::vector<Rotation>& rotations, const PlanRequest& request,
+              const Strategy& strategy) {
   for (const Stretch& stretch : request.earlier) {
-    append_passes(plan, stretch.rotations, request, sizes);
+    append_passes(plan, stretch.rotations, request, strategy);
     plan_transform(plan, stretch.then);
   }
-  append_passes(plan, rotations, request, sizes);
+  append_passes(plan, rotations, request, strategy);
   return plan;
 }
 
@@ -70,87 +98,55 @@ bool needs_tiles(const PlanRequest& request) {
          });
 }
 
-double cycles_an_entry(const ReadoutTerms& readout) {
-  return static_cast<double>(readout.terms.size() + readout.groups.size());
+// The tiles of two states fill half of a core's cache.
+int cached_tile_bits(const Kernels& kernels) {
+  return std::min(kMostTileBits - 1,
+                  static_cast<int>(std::bit_width(core_cache_bytes() / (8 * kernels.vector_bytes))) - 1);
 }
-
-// Cycles for one tile, forward and backward, as measured on a core with two 256-bit FMA units.
-struct StageCycles {
-  double operator()(const LayerStage& stage) const {
-    double cycles = 0;
-    for (const Sweep& sweep : stage.backward) cycles += 70 + std::ldexp(3 + 3.5 * sweep.size, sweep.bits);
-    return cycles;
-  }
-  double operator()(const PhaseStage& stage) const {
-    return 200 + 11.0 * stage.amplitudes.count + std::ldexp(8, stage.tree.bits());
-  }
-  double operator()(const GeneralStage& stage) const {
-    const auto by_lane =
-        std::ranges::count_if(stage.local_controls, [](const auto& c) { return c.unmet.lanes != 0; });
-    return 120 + 18.0 * stage.pairs.count * (by_lane > 1 ? 3 : 1 + static_cast<double>(by_lane));
-  }
-};
 
 }  // namespace
-
-double estimated_cycles(const Plan& plan, std::size_t rows) {
-  double cycles = 0;
-  for (const Pass& pass : plan.passes) {
-    double tile = 0;
-    for (const Stage& stage : pass.stages) tile += std::visit(StageCycles{}, stage);
-    tile *= pass.bits_after <= 8    ? 1
-            : pass.bits_after <= 11 ? 1.1 + 0.05 * (pass.bits_after - 8)
-                                    : 1.7;  // caches
-    if (!plan.rows_in_lanes) {
-      const int entry_bits = pass.bits_after + static_cast<int>(pass.tile_directions.size());
-      const double move = entry_bits <= 12 ? 12 : entry_bits <= 17 ? 20 : 50;
-      tile += 200 + move * (std::ldexp(1, pass.bits_before) + std::ldexp(1, pass.bits_after)) / 2;
-    }
-    cycles += tile * static_cast<double>(pass.tiles());
-  }
-  cycles += std::ldexp(cycles_an_entry(plan.readout), plan.entry_bits());
-  for (const TransformStage& stage : plan.transforms) {
-    constexpr double kUsualOrders = 60;  // of an evolution's series, forward and backward
-    const double an_entry =
-        kUsualOrders * cycles_an_entry(stage.generator) + std::ldexp(6, static_cast<int>(stage.flips.size()));
-    cycles += std::ldexp(
-        an_entry, std::max(kReadoutChunkBits, stage.bits_after - (plan.rows_in_lanes ? 0 : plan.lane_bits)));
-  }
-  const auto sharing = plan.rows_in_lanes ? std::clamp<std::size_t>(rows, 1, bit(plan.lane_bits)) : 1;
-  return cycles / static_cast<double>(sharing);
-}
 
 Plan choose_plan(const std::vector<Rotation>& rotations, std::span<const PauliSum> readouts,
                  const PlanRequest& request) {
   const int bits = reached_bits(rotations, request);
-  const int least = least_tiled_bits(request.lane_bits);
-
+  // Growing slowly, or a tile of another size, saves a few layers' work. That is worth more plans only if
+  // there are few.
+  const bool is_shallow = std::ssize(rotations) < 5 * bits * bits;
   std::optional<Plan> best;
   double best_cycles = 0;
-  const auto consider = [&](bool rows_in_lanes, TileSizes sizes) {
-    Plan plan = schedule(rotations, request, rows_in_lanes, sizes);
-    plan.readout = group_readout_terms(plan.support, rows_in_lanes ? 0 : plan.lane_bits, readouts);
-    const double cycles = estimated_cycles(plan, request.rows);
-    if (best && cycles >= best_cycles) return;
-    best = std::move(plan);
-    best_cycles = cycles;
+  const auto consider = [&](Plan blank, int tile_bits) {
+    const int entry_bits = std::max(0, bits - blank.bits_in_entry());
+    blank.is_one_tile = entry_bits <= tile_bits;
+
+    for (const int growth : {kMostPackedQubits, 2}) {
+      if (growth == 2 && (!is_shallow || entry_bits < 5)) continue;
+      Plan plan = schedule(blank, rotations, request,
+                           {tile_bits, entry_bits > tile_bits + 3 && tile_bits > 1 ? 1 : 0, growth});
+      plan.readout = group_readout_terms(plan.support, plan.bits_in_lanes(), readouts, plan.is_real);
+      const double cycles = estimated_cycles(plan, request.rows);
+      if (best && cycles >= best_cycles) continue;
+      best = std::move(plan);
+      best_cycles = cycles;
+    }
   };
 
-  if (!needs_tiles(request) && bits <= kMostTileBits) consider(true, {bits, bits});
-  // Planning a very long circuit many times over would cost more than it could save.
-  const bool long_circuit = rotations.size() > 20'000;
-  const bool settled =
-      request.layout == Layout::rows_in_lanes || bits <= least || (long_circuit && bits <= 10);
-  if (best && settled) return std::move(*best);
+  Plan blank{.rows_in_lanes = true,
+             .lane_bits = request.kernels->lane_bits,
+             .keeps_phase = request.keeps_phase,
+             .is_real = request.may_be_real && std::ranges::all_of(rotations, &Rotation::is_real),
+             .support = request.support};
+  const bool may_have_rows = request.rows > 1 || request.layout == Layout::rows_in_lanes;
+  if (may_have_rows && !needs_tiles(request) && bits - blank.bits_in_entry() <= kMostTileBits)
+    consider(blank, kMostTileBits);
+  if (best && request.layout == Layout::rows_in_lanes) return std::move(*best);
 
-  const int smallest = request.lane_bits + 1;
-  const int largest = std::clamp(bits - request.lane_bits, smallest, 11);
-  const int first = request.tile_bits > 0 ? std::clamp(request.tile_bits, smallest, kMostTileBits) : largest;
-  const int last = request.tile_bits > 0 || long_circuit ? first : std::max(smallest, largest - 3);
-  for (int tiled = first; tiled >= last; --tiled) {
-    consider(false, {std::max(least, tiled), tiled});
-    if (!long_circuit && tiled - 2 >= least) consider(false, {tiled - 2, tiled});
-  }
+  blank.rows_in_lanes = false;
+  const int cached = cached_tile_bits(*request.kernels);
+  const bool is_nearly_one_tile = bits - blank.bits_in_entry() == cached + 1;
+  consider(blank, request.tile_bits > 0 ? std::min(request.tile_bits, kMostTileBits)
+                                        : cached + (is_nearly_one_tile ? 1 : 0));
+  for (int smaller = 1; smaller <= 2 && is_shallow && request.tile_bits == 0 && !best->is_one_tile; ++smaller)
+    consider(blank, cached - smaller);
   return std::move(best.value());
 }
 

@@ -5,6 +5,8 @@
 #include <span>
 #include <vector>
 
+#include "qnag/engine/cost.h"
+#include "qnag/engine/kernels/kernels.h"
 #include "qnag/engine/lowered.h"
 #include "qnag/engine/plan.h"
 
@@ -14,20 +16,17 @@ enum class Layout : std::uint8_t { automatic, rows_in_lanes, tiles };
 
 struct PlanRequest {
   int qubits = 0;
-  int lane_bits = 0;
+  const Kernels* kernels = nullptr;
   std::size_t rows = 1;  ///< how many rows an evaluation usually has
   Layout layout = Layout::automatic;
   int tile_bits = 0;  ///< 0 lets the planner choose
   Span support;       ///< of the state that the plan starts from; empty for |0...0>
   bool keeps_phase = false;
+  bool may_be_real = false;          ///< if nothing but the readouts will look at the state
   std::span<const Stretch> earlier;  ///< what comes before the rotations
 };
 
 /// The plan of least `estimated_cycles` among a few layouts and tile sizes. `readouts` are in the frame.
 Plan choose_plan(const std::vector<Rotation>& rotations, std::span<const PauliSum> readouts,
                  const PlanRequest& request);
-
-/// A rough cost of one row's value and gradient, good enough to rank plans.
-double estimated_cycles(const Plan& plan, std::size_t rows);
-
 }  // namespace qnag

@@ -1,18 +1,26 @@
 #pragma once
 
+// The steps of a pass, as the kernels take them.
+
+#include <optional>
 #include <span>
 #include <vector>
 
-#include "qnag/engine/passes/schedule.h"
-#include "qnag/engine/plan.h"
+#include "qnag/engine/kernels/kernels.h"
+#include "qnag/engine/tile_space.h"
 
 namespace qnag {
 
-/// Appends a pass that runs `steps` to the plan, and extends the plan's support by their flips.
-void append_pass(Plan& plan, std::vector<Step> steps, bool narrow);
+/// In these, entries from 2^bits on are zero. Those that take it by reference raise it as their flips need.
+TurnStage turn_stage(TileSpace& space, const Step& step, const Kernels& kernels, int& bits);
+ControlledStage controlled_stage(TileSpace& space, const Rotation& rotation, int& bits);
+
+/// Nothing if they make only a global phase, which the plan does not keep.
+std::optional<Stage> phase_stage(TileSpace& space, const Step& step, int bits);
 
 /// The terms of `readouts`, already in the frame, in the coordinates of a support whose lowest `lane_bits`
 /// are in the lanes.
-ReadoutTerms group_readout_terms(const Span& support, int lane_bits, std::span<const PauliSum> readouts);
+ReadoutTerms group_readout_terms(const Span& support, int lane_bits, std::span<const PauliSum> readouts,
+                                 bool is_real = false);
 
 }  // namespace qnag

@@ -130,7 +130,7 @@ StateProgram::StateProgram(const std::vector<Rotation>& rotations, const ExprGra
     : kernels_(&kernels),
       plan_(plan_rotations(
           rotations, graph,
-          {.qubits = qubits, .lane_bits = kernels.lane_bits, .layout = Layout::tiles, .support = support})),
+          {.qubits = qubits, .kernels = &kernels, .layout = Layout::tiles, .support = support})),
       workspace_(kernels, *plan_) {}
 
 void StateProgram::run(std::span<const double> inputs, StateVector& state) {

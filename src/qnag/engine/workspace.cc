@@ -43,7 +43,7 @@ template <class Work>
 void Workspace::share_out(StateRange range, int item_bits, std::span<double> sums, const Work& work) {
   constexpr std::size_t kMostParts = 128;
   constexpr int kLeastPartBits = 10;
-  constexpr std::size_t kLeastThreadedParts = 8;
+  constexpr std::size_t kLeastThreadedEntries = 8192;
   const std::size_t items = range.end;
   const std::size_t parts =
       std::clamp<std::size_t>((items << item_bits) >> kLeastPartBits, 1, std::min(items, kMostParts));
@@ -51,7 +51,7 @@ void Workspace::share_out(StateRange range, int item_bits, std::span<double> sum
     work(range, scratch(), sums);
     return;
   }
-  const bool threaded = parts >= kLeastThreadedParts;
+  const bool threaded = (items << item_bits) >= kLeastThreadedEntries;
   while (threaded && scratches_.size() < std::min<std::size_t>(parts, thread_count())) add_scratch();
   part_sums_.assign(parts * sums.size(), 0);
   const auto sums_of = [&](std::size_t part) {

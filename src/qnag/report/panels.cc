@@ -20,6 +20,21 @@ std::vector<int> wires_to_draw(int qubits, std::set<int> wires) {
   return {wires.begin(), wires.end()};
 }
 
+// Of a circuit that is too wide to draw, the first qubits that gates join.
+std::optional<std::set<int>> window_on(const Circuit& circuit) {
+  constexpr std::size_t kMostWires = 64;
+  constexpr std::size_t kWindow = 12;
+  std::set<int> used;
+  std::set<int> window;
+  for (const Operation& operation : circuit.operations) {
+    operation.for_each_qubit([&](int qubit) { used.insert(qubit); });
+    if (operation.width() > 1 && window.size() < kWindow)
+      operation.for_each_qubit([&](int qubit) { window.insert(qubit); });
+  }
+  for (auto next = used.begin(); next != used.end() && window.size() < kWindow; ++next) window.insert(*next);
+  return used.size() > kMostWires ? std::optional(window) : std::nullopt;
+}
+
 Json gate_symbol(const Circuit& circuit, const Operation& operation) {
   const Gate* const gate = operation.gate;
   const std::span qubits = operation.targets();
@@ -164,15 +179,15 @@ std::string angle_label(const Circuit& circuit, Expr angle) {
 
 Json circuit_panel(const Circuit& circuit, bool with_events) {
   constexpr std::size_t kMostGates = 400;
-  constexpr std::size_t kMostWires = 64;
+  const std::optional<std::set<int>> window = window_on(circuit);
+  bool has_gaps = false;
   std::set<int> wires;
   Json gates = Json::array();
   std::size_t position = 0;
   std::size_t index = 0;
   std::size_t conditional_until = 0;  // counting operations and events together
   const std::size_t events = with_events ? circuit.events.size() : 0;
-  while ((position < circuit.operations.size() || index < events) && gates.size() < kMostGates &&
-         wires.size() <= kMostWires) {
+  while ((position < circuit.operations.size() || index < events) && gates.size() < kMostGates) {
     const bool is_conditional = position + index < conditional_until;
     Json symbol;
     if (index < events && circuit.events[index].position == position) {
@@ -184,8 +199,14 @@ Json circuit_panel(const Circuit& circuit, bool with_events) {
     }
     if (symbol["targets"].empty()) continue;
     if (is_conditional) symbol["conditional"] = true;
+    std::set<int> own;
     for (const char* role : {"targets", "controls", "zero_controls"})
-      wires.merge(symbol[role].get<std::set<int>>());
+      own.merge(symbol[role].get<std::set<int>>());
+    if (window && !std::ranges::includes(*window, own)) {
+      has_gaps = true;
+      continue;
+    }
+    wires.merge(own);
     gates.push_back(std::move(symbol));
   }
   return {{"qubits", circuit.qubits},
@@ -193,6 +214,7 @@ Json circuit_panel(const Circuit& circuit, bool with_events) {
           {"gate_count", circuit.operations.size()},
           {"input_count", circuit.inputs.size()},
           {"is_whole", position == circuit.operations.size() && index == events},
+          {"has_gaps", has_gaps},
           {"gates", gates}};
 }
 

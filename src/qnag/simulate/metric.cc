@@ -2,86 +2,162 @@
 
 #include <algorithm>
 #include <cmath>
-#include <complex>
+#include <map>
 #include <numbers>
+#include <utility>
 
 #include "qnag/base/error.h"
 #include "qnag/base/text.h"
 #include "qnag/base/threads.h"
+#include "qnag/circuit/synthesis.h"
 #include "qnag/lowering/narrow.h"
 
 namespace qnag {
 namespace {
 
-// Real and imaginary parts in turn, so that Re <a|b> is a plain dot product.
-Vector state_at(StateProgram& program, const Vector& angles) {
-  StateVector state(best_kernels(Precision::double_));
-  program.run(angles, state);
-  Vector parts;
-  for (const std::complex<double> amplitude : state.amplitudes())
-    parts.insert(parts.end(), {amplitude.real(), amplitude.imag()});
-  return parts;
-}
+constexpr std::size_t kMostLanes = 8;
+constexpr double kLeastThreadedCycles = 2e5;
 
-SeparateAngles separate_active(Circuit circuit, const Hardware& hardware) {
-  if (hardware.noise.on_gates())
-    reject("natural-nag needs the metric of one noiseless circuit, but its gates have noise");
-  drop_idle_qubits(circuit);
-  require_states_fit(circuit.qubits, 1, Precision::double_);
-  return separate_angles(circuit);
-}
+std::size_t rounded_up(std::size_t count, std::size_t unit) { return (count + unit - 1) / unit * unit; }
 
 }  // namespace
 
-Metric::Metric(const Circuit& circuit, const Hardware& hardware)
-    : Metric(separate_active(circuit, hardware), circuit.inputs.size()) {}
+Metric::Metric(Circuit circuit, const Hardware& hardware) : inputs_(circuit.inputs.size()) {
+  if (hardware.noise.on_gates())
+    reject("natural-nag needs the metric of one noiseless circuit, but its gates have noise");
+  circuit = as_gates(std::move(circuit));
+  drop_idle_qubits(circuit);
+  require_states_fit(circuit.qubits, 1, Precision::double_);
+  std::vector<Lowered> ways = lower_each_way(circuit);
+  Lowered& way = *std::ranges::min_element(ways, {}, [](const Lowered& each) {
+    return each.rotations.size() * (each.framing == Framing::cliffords ? 3 : 2);
+  });
 
-Metric::Metric(const SeparateAngles& separate, std::size_t inputs)
-    : angles_(separate.graph, separate.angles) {
-  const auto count = static_cast<double>(inputs);
-  require_memory(
-      (count + 4 * thread_count()) * std::ldexp(16, separate.circuit.qubits) + 32 * count * count,
-      fmt::format("the metric of {} on {} qubits", counted(inputs, "parameter"), separate.circuit.qubits));
-  programs_.push_back(plan_state(separate.circuit, best_kernels(Precision::double_)).program);
+  Circuit separated(circuit.qubits);
+  std::vector<Expr> nonlinear;
+  std::map<Expr, std::size_t> place_of;
+  for (Rotation& rotation : way.rotations) {
+    if (rotation.angle.is_constant()) continue;
+    is_controlled_.push_back(!rotation.controls.empty());
+    angles_.push_back(std::exchange(rotation.angle, separated.angles.affine(separated.add_input(""))));
+    for (AffineExpr::Term& term : angles_.back().terms) {
+      const ExprNode& node = circuit.angles[term.node];
+      if (node.kind != ExprKind::variable && place_of.try_emplace(term.node, nonlinear.size()).second)
+        nonlinear.push_back(term.node);
+      term.node =
+          node.kind == ExprKind::variable ? node.left : static_cast<Expr>(inputs_ + place_of[term.node]);
+    }
+  }
+  nonlinear_ = std::make_unique<ExprFunction>(circuit.angles, nonlinear);
+  compiled_ =
+      compile_lowered(separated, {&way, 1}, {.row_inputs = angles_.size(), .rows = angles_.size() + 1});
+
+  length_ = compiled_.state_bytes() / sizeof(double) >>
+            (compiled_.plan.rows_in_lanes ? compiled_.plan.lane_bits : 0);
+  stride_ = length_ + kMostLanes;  // so that they do not compete for cache sets
+  count_ = rounded_up(inputs_ + 2, 4);
+  const auto count = static_cast<double>(count_);
+  require_memory(sizeof(double) * count * (static_cast<double>(stride_) + 4 * count) +
+                     thread_count() * static_cast<double>(compiled_.state_bytes()),
+                 fmt::format("the metric of {} on {} qubits", counted(inputs_, "parameter"), circuit.qubits));
+  tangents_ = Buffer(sizeof(double) * count_ * stride_);
+}
+
+// The derivative of a rotation is half the rotation by pi more. With controls, the part that they leave alone
+// must cancel.
+std::vector<Metric::Shift> Metric::shifts_at(std::span<const double> inputs, Vector& angles) {
+  Vector sources(inputs.begin(), inputs.end());
+  std::ranges::copy(nonlinear_->evaluate(inputs), std::back_inserter(sources));
+  std::vector<Shift> shifts = {{inputs_, 0, 0, 1}};
+  const auto add = [&](std::size_t input, double slope) {
+    const std::size_t angle = angles.size() - 1;
+    shifts.push_back({input, angle, std::numbers::pi, slope / (is_controlled_[angle] ? 4 : 2)});
+    if (is_controlled_[angle]) shifts.push_back({input, angle, -std::numbers::pi, -slope / 4});
+  };
+  for (const AffineExpr& affine : angles_) {
+    angles.push_back(affine.constant);
+    for (const auto& [source, weight] : affine.terms) {
+      angles.back() += weight * sources[source];
+      if (source < inputs_) {
+        add(source, weight);
+        continue;
+      }
+      Vector cotangents(sources.size() - inputs_);
+      Vector slopes(inputs_);
+      cotangents[source - inputs_] = weight;
+      nonlinear_->differentiate(cotangents, slopes);
+      for (std::size_t i = 0; i < inputs_; ++i) {
+        if (slopes[i] != 0) add(i, slopes[i]);
+      }
+    }
+  }
+  std::ranges::stable_sort(shifts, {}, &Shift::tangent);
+  return shifts;
+}
+
+void Metric::add_states(std::span<const Shift> shifts, const Vector& angles, Evaluator& evaluator) {
+  for (std::size_t a = 0; a < angles.size(); ++a)
+    std::fill_n(evaluator.inputs() + a * kBlockRows, kBlockRows, angles[a]);
+  for (std::size_t row = 0; row < shifts.size(); ++row) {
+    if (shifts[row].by != 0) evaluator.inputs()[shifts[row].angle * kBlockRows + row] += shifts[row].by;
+  }
+  evaluator.for_each_state(shifts.size(), [&](const StoredRows& states) {
+    const std::span own = shifts.subspan(states.first, states.count);
+    if (!states.rows_in_lanes)
+      return add_scaled({tangent(own[0].tangent), length_}, own[0].weight, {states.psi, length_});
+    std::array<double, kMostLanes> weights{};
+    std::array<double*, kMostLanes> rows{};
+    for (std::size_t lane = 0; lane < kMostLanes; ++lane) {
+      rows[lane] = tangent(own[std::min(lane, own.size() - 1)].tangent);
+      if (lane < own.size()) weights[lane] = own[lane].weight;
+    }
+    block_math().add_lanes(states.psi, length_, weights.data(), rows.data());
+  });
+}
+
+void Metric::add_i_psi() {
+  const std::size_t part = bit(compiled_.plan.bits_in_lanes());
+  const double* const psi = tangent(inputs_);
+  for (std::size_t i = 0; i < length_; ++i)
+    tangent(inputs_ + 1)[i] = (i & part) == 0 ? -psi[i ^ part] : psi[i ^ part];
 }
 
 Vector Metric::at(std::span<const double> inputs) {
-  const std::size_t size = inputs.size();
-  const Vector angles = angles_.evaluate(inputs);
-  std::vector<std::vector<std::pair<std::size_t, double>>> uses(
-      size);  // of each input: an angle, and its slope
-  Vector one_angle(angles.size());
-  Vector slopes(size);
-  for (std::size_t a = 0; a < angles.size(); ++a) {
-    one_angle[a] = 1;
-    angles_.differentiate(one_angle, slopes);
-    one_angle[a] = 0;
-    for (std::size_t i = 0; i < size; ++i) {
-      if (slopes[i] != 0) uses[i].emplace_back(a, slopes[i]);
-    }
+  Vector angles;
+  const std::vector<Shift> shifts = shifts_at(inputs, angles);
+  std::vector<std::size_t> cuts = {0};  // into parts that share no tangent
+  for (std::size_t i = 1; i <= shifts.size(); ++i) {
+    if (i == shifts.size() || (i >= cuts.back() + kBlockRows && shifts[i].tangent != shifts[i - 1].tangent))
+      cuts.push_back(i);
   }
+  std::fill_n(tangent(0), count_ * stride_, 0.0);
+  evaluators_.resize(std::max<std::size_t>(evaluators_.size(), thread_count()));
+  const bool shares_rows = compiled_.plan.is_one_tile &&
+                           estimated_cycles(compiled_.plan, kBlockRows) * static_cast<double>(shifts.size()) >
+                               3 * kLeastThreadedCycles;
+  parallel_for_if(shares_rows, cuts.size() - 1, [&](std::size_t part, int worker) {
+    if (!evaluators_[worker]) evaluators_[worker] = std::make_unique<Evaluator>(compiled_);
+    for (std::size_t first = cuts[part]; first < cuts[part + 1]; first += kBlockRows)
+      add_states(std::span(shifts).subspan(first, std::min(kBlockRows, cuts[part + 1] - first)), angles,
+                 *evaluators_[worker]);
+  });
+  if (!compiled_.plan.is_real) add_i_psi();
 
-  const Vector psi = state_at(programs_.front(), angles);
-  Vector i_psi(psi.size());
-  for (std::size_t k = 0; k < psi.size(); ++k) i_psi[k] = k % 2 == 0 ? -psi[k + 1] : psi[k - 1];
-  // The derivative of a state by a rotation's angle is half the state with that angle greater by pi.
-  while (programs_.size() < std::min<std::size_t>(thread_count(), size))
-    programs_.push_back(programs_.front());
-  std::vector<Vector> tangents(size, Vector(psi.size()));
-  parallel_for(size, [&](std::size_t i, int worker) {
-    for (const auto& [a, slope] : uses[i]) {
-      Vector moved = angles;
-      moved[a] += std::numbers::pi;
-      add_scaled(tangents[i], slope / 2, state_at(programs_[worker], moved));
-    }
-    add_scaled(tangents[i], -dot(psi, tangents[i]), psi);
-    add_scaled(tangents[i], -dot(i_psi, tangents[i]), i_psi);
+  Vector products(count_ * count_);
+  const bool shares_products = static_cast<double>(products.size() * length_) > 32 * kLeastThreadedCycles;
+  parallel_for_if(shares_products, blocks_for(count_), [&](std::size_t task, int) {
+    const std::size_t first = (blocks_for(count_) - 1 - task) * kBlockRows;  // the longest first
+    block_math().add_products(tangent(0), stride_, length_, {first, std::min(count_, first + kBlockRows)},
+                              count_, products.data());
   });
-  Vector metric(size * size);
-  parallel_for(size, [&](std::size_t i, int) {
+  const double* const along = &products[inputs_ * count_];
+  const double* const across = along + count_;
+  Vector metric(inputs_ * inputs_);
+  for (std::size_t i = 0; i < inputs_; ++i) {
     for (std::size_t j = 0; j <= i; ++j)
-      metric[i * size + j] = metric[j * size + i] = dot(tangents[i], tangents[j]);
-  });
+      metric[i * inputs_ + j] = metric[j * inputs_ + i] =
+          products[i * count_ + j] - along[i] * along[j] - across[i] * across[j];
+  }
   return metric;
 }
 

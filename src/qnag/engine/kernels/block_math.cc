@@ -9,13 +9,16 @@
 #include <hwy/contrib/math/math-inl.h>
 
 #include "qnag/engine/kernels/simd-inl.h"
-#include "qnag/engine/kernels/transfer-inl.h"
+#include "qnag/engine/kernels/transpose-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace qnag::HWY_NAMESPACE {
 namespace {
 
 constexpr std::size_t kWidth = kLanes<double>;
+
+// A patch of this many times four sums stays in registers.
+constexpr std::size_t kPatch = kVectorRegisters == 32 ? 6 : 3;
 
 // A matrix as a product reads it: entry (out, in) is at values[out * out_step + in * in_step].
 struct Matrix {
@@ -31,21 +34,21 @@ struct Matrix {
 template <std::size_t kOutputs, std::size_t kVectors>
 HWY_INLINE void multiply_patch(const Matrix& matrix, std::size_t out, const double* x, double* y) {
   Vec<double> sums[kOutputs][kVectors];
-  HWY_UNROLL(12)
+  HWY_UNROLL(24)
   for (std::size_t k = 0; k < kOutputs * kVectors; ++k) {
     sums[k / kVectors][k % kVectors] =
         splat<double>(matrix.bias != nullptr ? matrix.bias[out + k / kVectors] : 0);
   }
   const double* weight = matrix.values + out * matrix.out_step;
   for (std::size_t in = 0; in < matrix.inputs; ++in, weight += matrix.in_step, x += kBlockRows) {
-    HWY_UNROLL(12)
+    HWY_UNROLL(24)
     for (std::size_t k = 0; k < kOutputs * kVectors; ++k) {
       auto& sum = sums[k / kVectors][k % kVectors];
       sum = hn::MulAdd(splat<double>(weight[k / kVectors * matrix.out_step]), load(x + k % kVectors * kWidth),
                        sum);
     }
   }
-  HWY_UNROLL(12)
+  HWY_UNROLL(24)
   for (std::size_t k = 0; k < kOutputs * kVectors; ++k) {
     store(sums[k / kVectors][k % kVectors], y + (out + k / kVectors) * kBlockRows + k % kVectors * kWidth);
   }
@@ -54,8 +57,9 @@ HWY_INLINE void multiply_patch(const Matrix& matrix, std::size_t out, const doub
 template <std::size_t kVectors>
 HWY_INLINE void multiply_rows(const Matrix& matrix, const double* x, double* y) {
   std::size_t out = 0;
-  for (; out + 3 <= matrix.outputs; out += 3) multiply_patch<3, kVectors>(matrix, out, x, y);
-  if (out + 2 == matrix.outputs) multiply_patch<2, kVectors>(matrix, out, x, y);
+  for (; out + kPatch <= matrix.outputs; out += kPatch) multiply_patch<kPatch, kVectors>(matrix, out, x, y);
+  for (; out + 2 <= matrix.outputs; out += 2) multiply_patch<2, kVectors>(matrix, out, x, y);
+
   if (out + 1 == matrix.outputs) multiply_patch<1, kVectors>(matrix, out, x, y);
 }
 
@@ -90,30 +94,28 @@ void backward(const Linear& layer, const double* weights, const double* dy, RowR
   multiply({weights, layer.inputs, layer.outputs, layer.outputs, 1, nullptr}, dy, rows, dx);
 }
 
-// kInputs x kOutputs sums over the block's rows.
+// kInputs x kOutputs sums of products, over a block's rows unless the last two say otherwise.
 template <std::size_t kInputs, std::size_t kOutputs>
-HWY_INLINE void add_gradient_patch(const double* x, const double* dy, std::size_t outputs, double* gradient) {
-  Vec<double> sums[kInputs][kOutputs];
-  for (auto& of_input : sums) {
-    for (Vec<double>& sum : of_input) sum = splat<double>(0);
-  }
+HWY_INLINE void add_gradient_patch(const double* x, const double* dy, std::size_t outputs, double* gradient,
+                                   std::size_t length = kBlockRows, std::size_t stride = kBlockRows) {
+  constexpr std::size_t kPadded = (kInputs * kOutputs + kWidth - 1) / kWidth * kWidth;
+  Vec<double> sums[kPadded];
+  for (Vec<double>& sum : sums) sum = splat<double>(0);
   HWY_UNROLL(1)
-  for (std::size_t row = 0; row < kBlockRows; row += kWidth) {
-    Vec<double> inputs[kInputs];
-    for (std::size_t i = 0; i < kInputs; ++i) inputs[i] = load(x + i * kBlockRows + row);
-    for (std::size_t o = 0; o < kOutputs; ++o) {
-      const auto slope = load(dy + o * kBlockRows + row);
-      for (std::size_t i = 0; i < kInputs; ++i) sums[i][o] = hn::MulAdd(inputs[i], slope, sums[i][o]);
-    }
+  for (std::size_t row = 0; row < length; row += kWidth) {
+    HWY_UNROLL(24)
+    for (std::size_t k = 0; k < kInputs * kOutputs; ++k)
+      sums[k] =
+          hn::MulAdd(load(x + k / kOutputs * stride + row), load(dy + k % kOutputs * stride + row), sums[k]);
   }
-  for (std::size_t i = 0; i < kInputs; ++i) {
-    if constexpr (kOutputs == kWidth) {  // a transpose adds up the lanes of all the sums at once
-      transpose<double>(sums[i]);
-      for (std::size_t o = 1; o < kOutputs; ++o) sums[i][0] += sums[i][o];
-      add_to(gradient + i * outputs, sums[i][0]);
-      continue;
-    }
-    for (std::size_t o = 0; o < kOutputs; ++o) gradient[i * outputs + o] += lane_sum<double>(sums[i][o]);
+  double totals[kPadded];
+  HWY_UNROLL(24)
+  for (std::size_t k = 0; k < kPadded; k += kWidth) store(sum_each<double>(sums + k), totals + k);
+  const hn::CappedTag<double, kOutputs> part;
+  for (std::size_t i = 0; i < kInputs; ++i, gradient += outputs) {
+    for (std::size_t o = 0; o < kOutputs; o += hn::MaxLanes(part))
+      hn::StoreU(hn::LoadU(part, gradient + o) + hn::LoadU(part, totals + i * kOutputs + o), part,
+                 gradient + o);
   }
 }
 
@@ -129,8 +131,10 @@ HWY_INLINE void add_gradient_rows(const double* x, const double* dy, std::size_t
 void add_gradient(const Linear& layer, const double* x, const double* dy, double* gradient) {
   const std::size_t outputs = layer.outputs;
   std::size_t in = 0;
-  for (; in + 3 <= layer.inputs; in += 3)
-    add_gradient_rows<3>(x + in * kBlockRows, dy, outputs, gradient + in * outputs);
+  for (; in + kPatch <= layer.inputs; in += kPatch)
+    add_gradient_rows<kPatch>(x + in * kBlockRows, dy, outputs, gradient + in * outputs);
+  for (; in + 2 <= layer.inputs; in += 2)
+    add_gradient_rows<2>(x + in * kBlockRows, dy, outputs, gradient + in * outputs);
   for (; in < layer.inputs; ++in)
     add_gradient_rows<1>(x + in * kBlockRows, dy, outputs, gradient + in * outputs);
   if (!layer.has_bias) return;
@@ -169,8 +173,32 @@ void hyperbolic_tangent(std::size_t units, const double* x, double* y) {
   }
 }
 
+void add_lanes(const double* vectors, std::size_t length, const double* weights, double* const* rows) {
+  const auto by_lane = load(weights);
+  for (std::size_t i = 0; i < length; i += kWidth) {
+    Vec<double> square[kWidth];
+    for (std::size_t k = 0; k < kWidth; ++k) square[k] = load(vectors + (i + k) * kWidth) * by_lane;
+    transpose<double>(square);
+    for (std::size_t k = 0; k < kWidth; ++k) add_to(rows[k] + i, square[k]);
+  }
+}
+
+void add_products(const double* rows, std::size_t stride, std::size_t length, RowRange range,
+                  std::size_t count, double* sums) {
+  constexpr std::size_t kPiece = 512;  // of four rows, for the nearest cache
+  constexpr std::size_t kRows = kVectorRegisters == 32 ? 4 : 2;
+  for (std::size_t at = 0; at < length; at += kPiece) {
+    for (std::size_t i = range.first; i < range.end; i += kRows) {
+      for (std::size_t j = 0; j < i + kRows; j += 4)
+        add_gradient_patch<kRows, 4>(rows + i * stride + at, rows + j * stride + at, count,
+                                     sums + i * count + j, std::min(kPiece, length - at), stride);
+    }
+  }
+}
+
 const BlockMath* find_block_math() {
-  static const BlockMath math = {gather, forward, backward, add_gradient, softmax, hyperbolic_tangent};
+  static const BlockMath math = {gather,    forward,     backward, add_gradient, softmax, hyperbolic_tangent,
+                                 add_lanes, add_products};
   return &math;
 }
 

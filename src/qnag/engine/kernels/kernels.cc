@@ -8,12 +8,13 @@
 
 #include "qnag/engine/kernels/angles-inl.h"
 #include "qnag/engine/kernels/collapse-inl.h"
-#include "qnag/engine/kernels/general-inl.h"
-#include "qnag/engine/kernels/layer-inl.h"
+#include "qnag/engine/kernels/controlled-inl.h"
+
 #include "qnag/engine/kernels/phases-inl.h"
 #include "qnag/engine/kernels/readout-inl.h"
 #include "qnag/engine/kernels/transfer-inl.h"
 #include "qnag/engine/kernels/transforms-inl.h"
+#include "qnag/engine/kernels/turns-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace qnag::HWY_NAMESPACE {
@@ -21,31 +22,16 @@ namespace {
 
 template <class T>
 void stages_forward(const Pass& pass, Tile<T>& tile) {
-  for (const Stage& stage : pass.stages) {
-    if (const auto* layer = std::get_if<LayerStage>(&stage)) {
-      layer->imaginary ? layer_forward<T, true>(*layer, tile) : layer_forward<T, false>(*layer, tile);
-    } else if (const auto* phases = std::get_if<PhaseStage>(&stage)) {
-      phases_forward(*phases, tile);
-    } else {
-      general_rotation<T, false>(std::get<GeneralStage>(stage), tile);
-    }
-  }
+  for (const Stage& stage : pass.stages)
+    std::visit([&](const auto& each) HWY_ATTR { run_forward(each, tile); }, stage);
 }
 
 // The adjoint method: psi and lambda go back through the circuit together, and each rotation's derivative
 // is read between them. Where psi is zero, lambda cannot matter, so it shrinks with the support.
 template <class T>
 void stages_backward(const Pass& pass, Tile<T>& tile) {
-  for (std::size_t i = pass.stages.size(); i-- > 0;) {
-    const Stage& stage = pass.stages[i];
-    if (const auto* layer = std::get_if<LayerStage>(&stage)) {
-      layer->imaginary ? layer_backward<T, true>(*layer, tile) : layer_backward<T, false>(*layer, tile);
-    } else if (const auto* phases = std::get_if<PhaseStage>(&stage)) {
-      phases_backward(*phases, tile);
-    } else {
-      general_rotation<T, true>(std::get<GeneralStage>(stage), tile);
-    }
-  }
+  for (std::size_t i = pass.stages.size(); i-- > 0;)
+    std::visit([&](const auto& each) HWY_ATTR { run_backward(each, tile); }, pass.stages[i]);
 }
 
 template <class T, void (*kWork)(const PhaseStage&, const Tile<T>&)>
@@ -100,8 +86,10 @@ void apply_rows(const LaneRows& rows, const Scratch& scratch) {
     store(load_doubles<T>(rows.cotangents + term.readout * kBlockRows) * splat<T>(term.weight),
           coefficients + t * kLanes<T>);
   }
-  apply_block(plan.readout, coefficients, static_cast<const T*>(scratch.psi), 0, bit(plan.entry_bits()),
-              static_cast<T*>(scratch.lambda));
+  const std::size_t entries = bit(plan.entry_bits());
+  for (std::size_t first = 0; first < entries; first += kReadoutBlock)
+    apply_block(plan.readout, coefficients, static_cast<const T*>(scratch.psi), first,
+                std::min(entries, first + kReadoutBlock), static_cast<T*>(scratch.lambda));
 }
 
 template <class T>
@@ -142,11 +130,8 @@ void tiles_backward(const Pass& pass, const void* angle_table, const StateRange&
         make_tile<T>(scratch, angle_table, pass, combine(pass.tile_directions, number), pass.bits_after);
     places.gather(psi, tile.origin, pass.bits_after, tile.psi);
     places.gather(lambda, tile.origin, pass.bits_after, tile.lambda);
-    // Every lane of a narrow pass holds the same state, which must count once.
-    if (pass.narrow) multiply_entries(tile.lambda, pass.bits_after, splat<T>(1.0 / kLanes<T>));
     stages_backward(pass, tile);
-    if (pass.narrow && pass.is_first) return;  // nothing reads the states again
-    if (pass.narrow) multiply_entries(tile.lambda, pass.bits_before, splat<T>(kLanes<T>));
+    if (pass.is_first) return;  // nothing reads the states again
     places.scatter(tile.psi, tile.scale, tile.origin, pass.bits_before, psi);
     places.scatter(tile.lambda, tile.scale, tile.origin, pass.bits_before, lambda);
   }
@@ -157,7 +142,8 @@ const Kernels& kernels_of() {
   static const Kernels kernels = {
       .target = hwy::TargetName(HWY_TARGET),
       .lane_bits = std::countr_zero(kLanes<T>),
-      .vector_bytes = kLanes<T> * sizeof(T),
+      .vector_bytes = kVectorBytes<T>,
+      .sweep_turns = kSweepTurns,
       .set_angles = set_angles<T>,
       .share_phases = for_shared_phases<T, store_shared_phases<T>>,
       .fold_shared_phases = for_shared_phases<T, fold_shared_weights<T>>,

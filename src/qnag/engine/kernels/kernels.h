@@ -71,6 +71,7 @@ struct Kernels {
   const char* target = "";
   int lane_bits = 0;
   std::size_t vector_bytes = 0;
+  int sweep_turns = 0;  ///< as many as the registers hold; backward one fewer, unless the turns commute
 
   /// Fills the angle table, with the same angle in every lane.
   void (*set_angles)(std::span<const double> angles, void* angle_table) = nullptr;

@@ -63,15 +63,6 @@ void build_phases(const PhaseTree& tree, const Tile<T>& tile, T* table) {
   }
 }
 
-template <class T>
-HWY_INLINE void build_table(const PhaseStage& stage, const Tile<T>& tile, T* table) {
-  build_phases(stage.tree, tile, table);
-  for (const std::complex<double>& factor : stage.fixed) {
-    store_entry(times(load_entry(table), {splat<T>(factor.real()), splat<T>(factor.imag())}), table);
-    table += kEntry<T>;
-  }
-}
-
 /// (low, high) <- low + high over `count` vectors; returns the sum of low - high.
 template <class T>
 HWY_INLINE Vec<T> fold_halves(T* low, const T* high, std::size_t count) {
@@ -126,42 +117,57 @@ void fold_shared_weights(const PhaseStage& stage, const Tile<T>& tile) {
   fold_weights(stage.tree, tile, tile.weights);
 }
 
+/// Where an entry's phase comes from.
+enum class PhaseSource : std::uint8_t { table, table_and_constants, shared_table };
+
+template <class T, PhaseSource kSource>
+HWY_INLINE Complex<T> phase_at(const T* table, const std::complex<double>* constants, std::size_t entry) {
+  if constexpr (kSource == PhaseSource::shared_table)
+    return {splat<T>(table[2 * entry]), splat<T>(table[2 * entry + 1])};
+  const Complex<T> phase = load_entry(table + entry * kEntry<T>);
+  if constexpr (kSource == PhaseSource::table) return phase;
+  return times(phase, {splat<T>(constants[entry].real()), splat<T>(constants[entry].imag())});
+}
+
 template <class T>
 void store_shared_phases(const PhaseStage& stage, const Tile<T>& tile) {
-  build_table(stage, tile, tile.phases);
-  for (std::size_t i = 0; i < 2 * bit(stage.tree.bits()); ++i)
-    stored_table(stage, tile)[i] = tile.phases[i * kLanes<T>];
+  build_phases(stage.tree, tile, tile.phases);
+  T* const table = stored_table(stage, tile);
+  for (std::size_t i = 0; i < bit(stage.tree.bits()); ++i) {
+    const Complex<T> phase = stage.fixed.empty() ? load_entry(tile.phases + i * kEntry<T>)
+                                                 : phase_at<T, PhaseSource::table_and_constants>(
+                                                       tile.phases, stage.fixed.data(), i);
+    table[2 * i] = hn::GetLane(phase.re);
+    table[2 * i + 1] = hn::GetLane(phase.im);
+  }
 }
 
-template <class T, bool kShared>
-HWY_INLINE Complex<T> phase_at(const T* table, std::size_t entry) {
-  if constexpr (kShared) return {splat<T>(table[2 * entry]), splat<T>(table[2 * entry + 1])};
-  return load_entry(table + entry * kEntry<T>);
-}
-
-template <class T, bool kShared>
+template <class T, PhaseSource kSource>
 HWY_INLINE void multiply_by_phases(const PhaseStage& stage, const T* table, T* psi) {
+  const std::complex<double>* const constants = stage.fixed.data();
   const std::size_t mask = low_bits(stage.tree.bits());
   std::size_t at = 0;
   for (std::uint32_t i = 0, count = stage.amplitudes.count; i < count;
        at ^= stage.amplitudes.step(i++) * kEntry<T>) {
-    store_entry(times(load_entry(psi + at), phase_at<T, kShared>(table, i & mask)), psi + at);
+    store_entry(times(load_entry(psi + at), phase_at<T, kSource>(table, constants, i & mask)), psi + at);
   }
 }
 
 /// Undoes the phases in both states, and leaves Im(conj(lambda) psi) for each entry of the table in the
 /// weights.
-template <class T, bool kShared>
+template <class T, PhaseSource kSource>
 HWY_INLINE void divide_by_phases(const PhaseStage& stage, const T* table, const Tile<T>& tile) {
   T* const psis = tile.psi;
   T* const lambdas = tile.lambda;
+  constexpr bool kShared = kSource == PhaseSource::shared_table;
   T* const weights = kShared ? tile.stored_phases + stage.stored_at : tile.weights;
   const auto squared_scale = tile.scale * tile.scale;
+  const std::complex<double>* const constants = stage.fixed.data();
   const std::size_t mask = low_bits(stage.tree.bits());
   std::size_t at = 0;
   for (std::uint32_t i = 0, count = stage.amplitudes.count; i < count;
        at ^= stage.amplitudes.step(i++) * kEntry<T>) {
-    const Complex<T> phase = phase_at<T, kShared>(table, i & mask);
+    const Complex<T> phase = phase_at<T, kSource>(table, constants, i & mask);
     const Complex<T> psi = load_entry(psis + at);
     const Complex<T> lambda = load_entry(lambdas + at);
     const auto weight = times_conjugate(psi, lambda).im;
@@ -176,20 +182,100 @@ HWY_INLINE void divide_by_phases(const PhaseStage& stage, const T* table, const 
 }
 
 template <class T>
-HWY_NOINLINE void phases_forward(const PhaseStage& stage, Tile<T>& tile) {
+HWY_NOINLINE void run_forward(const PhaseStage& stage, Tile<T>& tile) {
   T* const table = stored_table(stage, tile);
-  if (stage.table == PhaseTable::shared) return multiply_by_phases<T, true>(stage, table, tile.psi);
-  build_table(stage, tile, table);
-  multiply_by_phases<T, false>(stage, table, tile.psi);
+  if (stage.table == PhaseTable::shared)
+    return multiply_by_phases<T, PhaseSource::shared_table>(stage, table, tile.psi);
+  build_phases(stage.tree, tile, table);
+  stage.fixed.empty() ? multiply_by_phases<T, PhaseSource::table>(stage, table, tile.psi)
+                      : multiply_by_phases<T, PhaseSource::table_and_constants>(stage, table, tile.psi);
 }
 
 template <class T>
-HWY_NOINLINE void phases_backward(const PhaseStage& stage, Tile<T>& tile) {
+HWY_NOINLINE void run_backward(const PhaseStage& stage, Tile<T>& tile) {
   T* const table = stored_table(stage, tile);
-  if (stage.table == PhaseTable::rebuilt) build_table(stage, tile, table);
-  if (stage.table == PhaseTable::shared) return divide_by_phases<T, true>(stage, table, tile);
-  divide_by_phases<T, false>(stage, table, tile);
+  if (stage.table == PhaseTable::rebuilt) build_phases(stage.tree, tile, table);
+  if (stage.table == PhaseTable::shared)
+    return divide_by_phases<T, PhaseSource::shared_table>(stage, table, tile);
+  stage.fixed.empty() ? divide_by_phases<T, PhaseSource::table>(stage, table, tile)
+                      : divide_by_phases<T, PhaseSource::table_and_constants>(stage, table, tile);
   fold_weights(stage.tree, tile, tile.weights);
+}
+
+/// Builds the inner table, and after it the outer one, which it returns.
+template <class T>
+HWY_INLINE const T* build_both_tables(const SplitPhaseStage& stage, const Tile<T>& tile) {
+  T* const outer = tile.phases + (kEntry<T> << stage.inner.bits());
+  build_phases(stage.inner, tile, tile.phases);
+  build_phases(stage.outer, tile, outer);
+  return outer;
+}
+
+/// Calls `visit(where an entry is, its index in the inner table)` for a block.
+template <class T, class Visit>
+HWY_INLINE void visit_block(const SplitPhaseStage& stage, std::size_t entry, std::size_t inner,
+                            const Visit& visit) {
+  for (std::uint32_t i = 0, count = stage.entries.count; i < count; ++i) {
+    visit(entry * kEntry<T>, inner);
+    entry ^= stage.entries.step(i);
+    inner ^= stage.inner_by_entry.step(i);
+  }
+}
+
+template <class T, bool kHasInner>
+HWY_INLINE void split_forward(const SplitPhaseStage& stage, const Tile<T>& tile) {
+  const T* const outer = build_both_tables(stage, tile);
+  const T* const table = tile.phases;
+  T* const psi = tile.psi;
+  for (std::uint32_t block = 0, entry = 0, inner = 0; block < stage.blocks.count;
+       entry ^= stage.blocks.step(block), inner ^= stage.inner_by_block.step(block++)) {
+    const Complex<T> shared = load_entry(outer + block * kEntry<T>);
+    visit_block<T>(stage, entry, inner, [&](std::size_t at, std::size_t index) HWY_ATTR {
+      store_entry(times(load_entry(psi + at),
+                        kHasInner ? times(shared, load_entry(table + index * kEntry<T>)) : shared),
+                  psi + at);
+    });
+  }
+}
+
+template <class T, bool kHasInner>
+HWY_INLINE void split_backward(const SplitPhaseStage& stage, const Tile<T>& tile) {
+  const T* const outer = build_both_tables(stage, tile);
+  const T* const table = tile.phases;
+  T* const psis = tile.psi;
+  T* const lambdas = tile.lambda;
+  T* const outer_weights = tile.weights;
+  T* const inner_weights =
+      outer_weights + (kLanes<T> << stage.outer.bits());  // folded first, as folding needs room after it
+  for (std::size_t i = 0; i < bit(stage.inner.bits()); ++i) store(splat<T>(0), inner_weights + i * kLanes<T>);
+  for (std::uint32_t block = 0, entry = 0, inner = 0; block < stage.blocks.count;
+       entry ^= stage.blocks.step(block), inner ^= stage.inner_by_block.step(block++)) {
+    const Complex<T> shared = load_entry(outer + block * kEntry<T>);
+    auto block_weight = splat<T>(0);
+    visit_block<T>(stage, entry, inner, [&](std::size_t at, std::size_t index) HWY_ATTR {
+      const Complex<T> phase = kHasInner ? times(shared, load_entry(table + index * kEntry<T>)) : shared;
+      const Complex<T> psi = load_entry(psis + at);
+      const Complex<T> lambda = load_entry(lambdas + at);
+      const auto weight = times_conjugate(psi, lambda).im;
+      block_weight += weight;
+      if constexpr (kHasInner) add_to(inner_weights + index * kLanes<T>, weight);
+      store_entry(times_conjugate(psi, phase), psis + at);
+      store_entry(times_conjugate(lambda, phase), lambdas + at);
+    });
+    store(block_weight, outer_weights + block * kLanes<T>);
+  }
+  fold_weights(stage.inner, tile, inner_weights);
+  fold_weights(stage.outer, tile, outer_weights);
+}
+
+template <class T>
+HWY_NOINLINE void run_forward(const SplitPhaseStage& stage, Tile<T>& tile) {
+  stage.inner.empty() ? split_forward<T, false>(stage, tile) : split_forward<T, true>(stage, tile);
+}
+
+template <class T>
+HWY_NOINLINE void run_backward(const SplitPhaseStage& stage, Tile<T>& tile) {
+  stage.inner.empty() ? split_backward<T, false>(stage, tile) : split_backward<T, true>(stage, tile);
 }
 
 }  // namespace qnag::HWY_NAMESPACE

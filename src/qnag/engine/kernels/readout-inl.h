@@ -1,5 +1,5 @@
 // Expectations of Pauli products, and their weighted sum applied to a state. A term maps psi to
-// (-1)^parity(j & signs) psi[j ^ flip] at index j, times -i in an imaginary group.
+// (-1)^parity(j & signs) psi[j ^ flip] at index j, with the partner's two vectors perhaps swapped or negated.
 //
 // Groups take turns on a block of entries that stays in the first-level cache. Reading all their partners at
 // once would be slower: those lie powers of two apart, and so compete for one cache set.
@@ -29,14 +29,85 @@ HWY_INLINE const T* chunk_signs(Mask signs, std::size_t first) {
 
 template <class T>
 HWY_INLINE Complex<T> partner_entry(const ReadoutTerms::Group& group, const T* psi, std::size_t index) {
-  Complex<T> partner = load_entry(psi + (index ^ group.flip) * kEntry<T>);
-  if (group.lane_flip != 0)
-    partner = {flip_lanes<T>(partner.re, group.lane_flip), flip_lanes<T>(partner.im, group.lane_flip)};
-  return group.imaginary ? Complex<T>{partner.im, hn::Neg(partner.re)} : partner;
+  const T* const entry = psi + (index ^ group.flip) * kEntry<T>;
+  Complex<T> partner{load(entry + (group.swaps_parts ? kLanes<T> : 0)),
+                     load(entry + (group.swaps_parts ? 0 : kLanes<T>))};
+  if (group.lane_flip != 0) {
+    const LaneFlip<T> flip_lanes(group.lane_flip);
+    partner = {flip_lanes(partner.re), flip_lanes(partner.im)};
+  }
+  return {partner.re, group.negates_second ? hn::Neg(partner.im) : partner.im};
 }
 
+HWY_INLINE bool is_diagonal(const ReadoutTerms::Group& group) {
+  return group.flip == 0 && group.lane_flip == 0 && !group.swaps_parts && !group.negates_second;
+}
+
+/// Spelled out, so that the compiler drops the partners.
 HWY_INLINE ReadoutTerms::Group diagonal(const ReadoutTerms::Group& group) {
   return {.first = group.first, .end = group.end};
+}
+
+/// On a block, a group's terms are one diagonal, which a Walsh transform gives in a time that hardly depends
+/// on their number.
+HWY_INLINE bool is_dense(const ReadoutTerms::Group& group, std::size_t entries) {
+  return group.end - group.first > 12 && entries >= 16;
+}
+
+template <class T>
+HWY_INLINE void walsh_transform(Vec<T>* values, std::size_t count) {
+  std::size_t stride = 1;
+  for (; 4 * stride <= count; stride *= 4) {
+    for (std::size_t i = 0; i < count; i = (i + 1 + 3 * stride) & ~(3 * stride)) {
+      Vec<T>* const at = values + i;
+      const Vec<T> sums[] = {at[0] + at[stride], at[0] - at[stride], at[2 * stride] + at[3 * stride],
+                             at[2 * stride] - at[3 * stride]};
+      at[0] = sums[0] + sums[2];
+      at[stride] = sums[1] + sums[3];
+      at[2 * stride] = sums[0] - sums[2];
+      at[3 * stride] = sums[1] - sums[3];
+    }
+  }
+  for (std::size_t i = 0; stride < count && i < stride; ++i) {
+    const Vec<T> low = values[i];
+    values[i] = low + values[i + stride];
+    values[i + stride] = low - values[i + stride];
+  }
+}
+
+template <class T>
+HWY_NOINLINE void measure_dense_group(const ReadoutTerms::Group group, const ReadoutTerms::Term* terms,
+                                      const T* psi, std::size_t begin, std::size_t end, T* values) {
+  Vec<T> shares[kReadoutBlock];
+  for (std::size_t i = begin; i < end; ++i) {
+    const Complex<T> own = load_entry(psi + i * kEntry<T>);
+    const Complex<T> partner = partner_entry(group, psi, i);
+    shares[i - begin] = hn::MulAdd(own.re, partner.re, own.im * partner.im);
+  }
+  walsh_transform<T>(shares, end - begin);
+  for (std::uint32_t t = group.first; t < group.end; ++t)
+    add_to(values + t * kLanes<T>,
+           negated_if<T>(parity(terms[t].signs & begin), shares[terms[t].signs & (end - begin - 1)]));
+}
+
+template <class T>
+HWY_NOINLINE void apply_dense_group(const ReadoutTerms::Group group, const ReadoutTerms::Term* terms,
+                                    const T* coefficients, const T* psi, std::size_t begin, std::size_t end,
+                                    bool adds, T* lambda) {
+  Vec<T> factors[kReadoutBlock];
+  for (std::size_t i = 0; i < end - begin; ++i) factors[i] = splat<T>(0);
+  for (std::uint32_t t = group.first; t < group.end; ++t)
+    factors[terms[t].signs & (end - begin - 1)] +=
+        negated_if<T>(parity(terms[t].signs & begin), load(coefficients + t * kLanes<T>));
+  walsh_transform<T>(factors, end - begin);
+  for (std::size_t i = begin; i < end; ++i) {
+    T* const entry = lambda + i * kEntry<T>;
+    const Complex<T> partner = partner_entry(group, psi, i);
+    const Complex<T> sum = adds ? load_entry(entry) : Complex<T>{splat<T>(0), splat<T>(0)};
+    store_entry<T>({hn::MulAdd(factors[i - begin], partner.re, sum.re),
+                    hn::MulAdd(factors[i - begin], partner.im, sum.im)},
+                   entry);
+  }
 }
 
 template <class T>
@@ -69,7 +140,9 @@ HWY_NOINLINE void measure_terms(const ReadoutTerms& readout, const T* psi, std::
   for (std::size_t first = begin; first < end; first += kReadoutBlock) {
     for (const ReadoutTerms::Group& group : readout.groups) {
       const std::size_t last = std::min(end, first + kReadoutBlock);
-      if (group.flip == 0 && group.lane_flip == 0) {  // spelled out, so that the compiler drops the partners
+      if (is_dense(group, last - first)) {
+        measure_dense_group(group, readout.terms.data(), psi, first, last, values);
+      } else if (is_diagonal(group)) {
         measure_group(diagonal(group), readout.terms.data(), psi, first, last, values);
       } else {
         measure_group(group, readout.terms.data(), psi, first, last, values);
@@ -108,17 +181,17 @@ HWY_INLINE void apply_plain_groups(const ReadoutTerms::Group* groups, const T* c
                                    std::size_t begin, std::size_t end, T* lambda) {
   Vec<T> factors[kCount];
   std::size_t flips[kCount];
+  LaneFlip<T> flip_lanes[kCount];
   for (std::size_t g = 0; g < kCount; ++g) {
     factors[g] = load(coefficients + groups[g].first * kLanes<T>);
-    flips[g] = groups[g].flip * kEntry<T>;
+    flips[g] = groups[g].flip * kEntry<T> + (groups[g].swaps_parts ? kLanes<T> : 0);
+    flip_lanes[g] = LaneFlip<T>(groups[g].lane_flip);
   }
-  for (std::size_t at = begin * kEntry<T>; at < end * kEntry<T>; at += kEntry<T>) {
-    Complex<T> sum = load_entry(lambda + at);
-    for (std::size_t g = 0; g < kCount; ++g) {
-      const Complex<T> partner = load_entry(psi + (at ^ flips[g]));
-      sum = {hn::MulAdd(factors[g], partner.re, sum.re), hn::MulAdd(factors[g], partner.im, sum.im)};
-    }
-    store_entry(sum, lambda + at);
+  for (std::size_t at = begin * kEntry<T>; at < end * kEntry<T>; at += kLanes<T>) {
+    auto sum = load(lambda + at);
+    for (std::size_t g = 0; g < kCount; ++g)
+      sum = hn::MulAdd(factors[g], flip_lanes[g](load(psi + (at ^ flips[g]))), sum);
+    store(sum, lambda + at);
   }
 }
 
@@ -126,21 +199,23 @@ HWY_INLINE void apply_plain_groups(const ReadoutTerms::Group* groups, const T* c
 template <class T>
 HWY_NOINLINE void apply_block(const ReadoutTerms& readout, const T* coefficients, const T* psi,
                               std::size_t begin, std::size_t end, T* lambda) {
+  const ReadoutTerms::Term* const terms = readout.terms.data();
   const ReadoutTerms::Group* group = readout.groups.data();
   const ReadoutTerms::Group* const last = group + readout.groups.size();
-  const bool has_diagonal = group < last && group->flip == 0 && group->lane_flip == 0;
-  apply_group<T, false>(diagonal(has_diagonal ? *group++ : ReadoutTerms::Group{}), readout.terms.data(),
-                        coefficients, psi, begin, end, lambda);
-  while (group < last) {
-    if (group->plain && last - group >= 3) {
-      apply_plain_groups<T, 3>(group, coefficients, psi, begin, end, lambda);
-      group += 3;
-    } else if (group->plain) {
-      apply_plain_groups<T, 1>(group++, coefficients, psi, begin, end, lambda);
-    } else {
-      apply_group<T, true>(*group++, readout.terms.data(), coefficients, psi, begin, end, lambda);
-    }
+  const ReadoutTerms::Group first =
+      diagonal(group < last && is_diagonal(*group) ? *group++ : ReadoutTerms::Group{});
+  is_dense(first, end - begin) ? apply_dense_group(first, terms, coefficients, psi, begin, end, false, lambda)
+                               : apply_group<T, false>(first, terms, coefficients, psi, begin, end, lambda);
+  for (; group < last && !group->plain; ++group) {
+    is_dense(*group, end - begin)
+        ? apply_dense_group(*group, terms, coefficients, psi, begin, end, true, lambda)
+        : apply_group<T, true>(*group, terms, coefficients, psi, begin, end, lambda);
   }
+  for (; last - group >= 4; group += 4)
+    apply_plain_groups<T, 4>(group, coefficients, psi, begin, end, lambda);
+  if (last - group == 3) apply_plain_groups<T, 3>(group, coefficients, psi, begin, end, lambda);
+  if (last - group == 2) apply_plain_groups<T, 2>(group, coefficients, psi, begin, end, lambda);
+  if (last - group == 1) apply_plain_groups<T, 1>(group, coefficients, psi, begin, end, lambda);
 }
 
 template <class T>

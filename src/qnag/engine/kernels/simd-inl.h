@@ -51,6 +51,12 @@ HWY_INLINE double lane_sum(Vec<T> value) {
   return hn::GetLane(hn::SumOfLanes(Tag<T>(), value));
 }
 
+template <class T>
+HWY_INLINE Vec<T> negated_if(bool is_negated, Vec<T> value) {
+  static constexpr T kSigns[] = {1, -1};
+  return value * splat<T>(kSigns[is_negated ? 1 : 0]);
+}
+
 /// The engine's callers deal in doubles at either precision.
 template <class T>
 HWY_INLINE Vec<T> load_doubles(const double* from) {
@@ -115,11 +121,21 @@ HWY_INLINE Vec<T> lane_signs(std::size_t check, bool odd) {
 
 /// Takes lane i from lane i ^ flip.
 template <class T>
-HWY_INLINE Vec<T> flip_lanes(Vec<T> value, std::size_t flip) {
-  const hn::RebindToSigned<Tag<T>> indices;
-  const auto flipped = hn::Xor(hn::Iota(indices, 0), hn::Set(indices, static_cast<hwy::MakeSigned<T>>(flip)));
-  return hn::TableLookupLanes(value, hn::IndicesFromVec(Tag<T>(), flipped));
-}
+class LaneFlip {
+ public:
+  LaneFlip() = default;
+  HWY_INLINE explicit LaneFlip(std::size_t flip) {
+    const hn::RebindToSigned<Tag<T>> numbers;
+    sources_ = hn::IndicesFromVec(
+        Tag<T>(), hn::Xor(hn::Iota(numbers, 0), hn::Set(numbers, static_cast<hwy::MakeSigned<T>>(flip))));
+  }
+  HWY_INLINE Vec<T> operator()(Vec<T> value) const { return hn::TableLookupLanes(value, sources_); }
+
+ private:
+  decltype(hn::IndicesFromVec(Tag<T>(), hn::Zero(hn::RebindToSigned<Tag<T>>()))) sources_;
+};
+
+constexpr int kVectorRegisters = HWY_ARCH_X86 && HWY_TARGET > HWY_AVX3 ? 16 : 32;
 
 /// A tile on its way through the stages of a pass.
 template <class T>
@@ -131,14 +147,14 @@ struct Tile {
   T* weights;
   T* gradients;
   const T* angle_table;
-  bool has_spectators;
-  Mask origin;   ///< the state's index of its first amplitude
+  bool has_signs;  ///< false with rows in lanes
+
+  Mask origin;   ///< the state's index of its first entry
   int bits;      ///< entries from 2^bits on stand for zeros, whatever they hold
   Vec<T> scale;  ///< the true amplitudes of both states are the stored ones times this
 
   HWY_INLINE Vec<T> with_sign(Vec<T> value, const SpectatorParity& sign) const {
-    return has_spectators ? value * lane_signs<T>(sign.lanes, parity(origin & sign.tile) != sign.flip)
-                          : value;
+    return has_signs ? value * lane_signs<T>(sign.lanes, parity(origin & sign.tile) != sign.flip) : value;
   }
   HWY_INLINE Vec<T> table(const SignedAngle& angle, std::size_t column) const {
     return load(angle_table + (angle.index * kVectorsPerAngle + column) * kLanes<T>);
@@ -149,8 +165,11 @@ struct Tile {
 
   /// The derivative by the angle of exp(-i angle P / 2) is Im <lambda|P|psi>, here from stored amplitudes.
   HWY_INLINE void add_gradient(const SignedAngle& angle, Vec<T> overlap) const {
+    add_gradient(angle, overlap, scale);
+  }
+  HWY_INLINE void add_gradient(const SignedAngle& angle, Vec<T> overlap, Vec<T> its_scale) const {
     T* const sum = gradients + angle.index * kLanes<T>;
-    store(hn::MulAdd(overlap, with_sign(scale * scale, angle.sign), load(sum)), sum);
+    store(hn::MulAdd(overlap, with_sign(its_scale * its_scale, angle.sign), load(sum)), sum);
   }
 
   HWY_INLINE void grow_to(int new_bits) {
@@ -172,7 +191,7 @@ HWY_INLINE Tile<T> make_tile(const Scratch& scratch, const void* angle_table, co
           static_cast<T*>(scratch.weights),
           static_cast<T*>(scratch.gradients),
           static_cast<const T*>(angle_table),
-          !pass.narrow,
+          !pass.rows_in_lanes,
           origin,
           bits,
           splat<T>(1)};

@@ -8,8 +8,9 @@ Span extend_support(Span& support, std::vector<Step>& steps, int fixed_bits) {
   const int known_bits = support.dimension();
   std::vector<Mask> known_parts;
   for (Step& step : steps) {
-    std::ranges::stable_partition(step.rotations,
-                                  [&](const Rotation* r) { return support.contains(r->pauli.x); });
+    if (step.kind != StepKind::turns)
+      std::ranges::stable_partition(step.rotations,
+                                    [&](const Rotation* r) { return support.contains(r->pauli.x); });
     for (const Rotation* rotation : step.rotations) {
       support.insert(rotation->pauli.x);
       known_parts.push_back(support.coordinates(rotation->pauli.x) & low_bits(known_bits) &

@@ -34,6 +34,11 @@ void merge_rotations(std::vector<Rotation>& rotations);
 /// Drops each rotation that commutes with all later ones and with every term of the readouts.
 void keep_light_cone(std::vector<Rotation>& rotations, std::span<const PauliSum> readouts);
 
+/// Where a product of X on qubits that start in |+> or |-> commutes with all that follows, as in QAOA, half
+/// the amplitudes repeat the others. This drops one such qubit for each product. Only the readouts'
+/// expectations are kept, not the state.
+void use_flip_symmetries(std::vector<Rotation>& rotations, std::span<PauliSum> readouts, int qubits);
+
 /// Neighbouring rotations that flip the same bits turn each pair of amplitudes by a signed sum of their
 /// angles. Where most such sums vanish, this rewrites the run as controlled rotations of the other pairs:
 /// the eight Pauli products of a double excitation become one rotation of an eighth of the state.

@@ -55,19 +55,18 @@ struct TileWork {
 TileWork fill_tile(RotationQueue& queue, const Span& support, const TileLimits& limits);
 
 enum class StepKind : std::uint8_t {
-  phases,           ///< any number of Z-product rotations, as one multiplication
-  real_layer,       ///< rotations like RY on different qubits
-  imaginary_layer,  ///< rotations like RX on different qubits
-  general,          ///< one rotation of any kind
+  phases,  ///< any number of Z-product rotations, as one multiplication
+  turns,   ///< any rotations with no controls, in order
+  alone,   ///< one rotation of any kind
 };
 
 struct Step {
-  StepKind kind = StepKind::general;
+  StepKind kind = StepKind::alone;
   std::vector<const Rotation*> rotations;
 };
 
-/// Groups the rotations of a tile into few steps.
-std::vector<Step> form_layers(const TileWork& work, int qubits);
+/// Groups the rotations of a tile into few steps, and appends those.
+void form_steps(const TileWork& work, int qubits, std::vector<Step>& steps);
 
 /// Extends the support by the steps' flips, in the order of their first use, so that the nonzero amplitudes
 /// are always a prefix. Returns the directions that their tile needs within the old support, as indices of

@@ -76,7 +76,11 @@ void TransformRunner::forward(const TransformRun& run, bool will_go_back) {
 
 void TransformRunner::backward(const TransformRun& run) {
   const Transform& transform = *run.stage.transform;
-  if (transform.kind == Kind::load) return load_backward(run);
+  if (transform.kind == Kind::load) {
+    load_backward(run);
+    return run.rows.clear_beyond(run.rows.psi, run.stage.bits_before,
+                                 run.stage.bits_before);  // the lanes that it filled
+  }
   if (transform.kind == Kind::evolution) return evolver_.backward(run);
   matrix_backward(run, *kernels_, transform.array >= 0 ? kept_[transform.array].as<double>() : nullptr);
 }

@@ -5,7 +5,8 @@
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "qnag/methods/chain/kernels.cc"
 #include <hwy/foreach_target.h>
-#include <hwy/highway.h>
+
+#include "qnag/engine/kernels/simd-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace qnag::chain::HWY_NAMESPACE {
@@ -14,8 +15,6 @@ namespace {
 namespace hn = hwy::HWY_NAMESPACE;
 
 constexpr std::size_t kMostLanes = hn::MaxLanes(hn::ScalableTag<double>());
-
-constexpr std::size_t kRegisters = HWY_ARCH_X86 && HWY_TARGET > HWY_AVX3 ? 16 : 32;
 
 // Each takes kChunk numbers of a row at once.
 template <std::size_t kChunk>
@@ -69,7 +68,8 @@ struct Rows {
 
   static void add_crossed(const Crossing& crossing, const Pair* state, std::size_t length, const double* in,
                           double* out) {
-    constexpr std::size_t kMostTargets = kRegisters / 4 / std::max<std::size_t>(kVectors, 2);
+    constexpr std::size_t kMostTargets =
+        qnag::HWY_NAMESPACE::kVectorRegisters / 4 / std::max<std::size_t>(kVectors, 2);
     const std::size_t targets = crossing.to.ending.size();
     const auto add = targets >= kMostTargets ? add_to_targets<kMostTargets>
                      : targets >= 2          ? add_to_targets<2>

@@ -48,7 +48,7 @@ class GroupWriter {
       std::ranges::stable_sort(alike, {}, &Term::readout);
       ReadoutGroup written{.flip = static_cast<unsigned short>(tile_.place_of(group.flip)),
                            .pattern = static_cast<unsigned char>(pattern),
-                           .is_imaginary = group.imaginary};
+                           .is_imaginary = group.swaps_parts};
       for (const Term& term : alike) {
         if (written.is_like_last == 0 || term.readout != written.readout ||
             plan_.groups.back().terms == kMostTerms) {

@@ -74,8 +74,8 @@ function showCircuit() {
   const end = lefts[lefts.length - 1] + 8;
   const [width, height] = [model ? end + 2 * stage + 26 : end, Math.max(40 * wires.length + 6, model ? 110 : 0)];
   const yOf = (row) => height / 2 + 40 * (row - (wires.length - 1) / 2);
-  const cut = !data.circuit.is_whole ? ` The first ${gates.length} gates are drawn; circuit.qasm has them all.` : "";
-  const note = `${qubits} qubits, ${gateCount} gates and ${inputCount} inputs. Blue gates depend on inputs${model ? ", and green boxes are classical" : ""}.${cut}${wires.length < qubits ? " Qubits with no gate here are left out." : ""}`;
+  const cut = data.circuit.has_gaps ? ` Only ${gates.length} gates among ${wires.length} of the qubits are drawn; circuit.qasm has them all.` : !data.circuit.is_whole ? ` The first ${gates.length} gates are drawn; circuit.qasm has them all.` : "";
+  const note = `${qubits} qubits, ${gateCount} gates and ${inputCount} inputs. Blue gates depend on inputs${model ? ", and green boxes are classical" : ""}.${cut}${wires.length < qubits && !data.circuit.has_gaps ? " Qubits with no gate here are left out." : ""}`;
   const svg = addShape(add(card("The circuit", note, "wide"), "div", "scroll"), "svg", { class: "drawing", width, height, role: "img", "aria-label": "circuit diagram" });
   for (let q = 0; q < wires.length; q++) {
     addShape(svg, "text", { x: start + 16, y: yOf(q), fill: "#5d6679" }, `q${wires[q]}`);
