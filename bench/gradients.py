@@ -8,9 +8,12 @@ from functools import partial
 import numpy as np
 from driver import Driver, machine_peak
 from peers import peers_for
+from score_problems import expectation_of, problems
 from threads import thread_scaling
 from timing import duration, heading, least_seconds, one_core, require_close, row
 from workloads import WORKLOADS, chain
+
+import qnag
 
 PEERS = ["Lightning", "Qulacs", "JAX"]
 
@@ -73,8 +76,26 @@ def against_peers(names: list[str], quick: bool) -> dict[str, float]:
     return {name: race(name, 1 if quick else 2, peak) for name in names}
 
 
+def metrics() -> None:
+    heading("The metric of P parameters, from Python on one core", "", "P", "Time", "In gradients")
+    chosen = [
+        (problem.name, problem.objective)
+        for problem in problems()
+        if problem.is_chain or problem.name in ("H4", "LiH", "QAOA, 10")
+    ]
+    for name, energy in [*chosen, ("B12", expectation_of(chain(12)))]:
+        assert isinstance(energy, qnag.Expectation)
+        point = np.random.default_rng(0).normal(size=len(energy.parameters))
+        with one_core():
+            seconds, gradient = (
+                least_seconds(partial(work, point)) for work in (energy.metric, energy.value_and_gradient)
+            )
+        row(name, len(point), duration(seconds), f"{seconds / gradient / len(point):.2f} P")
+
+
 def scaling(quick: bool) -> None:
     thread_scaling()
+    metrics()
     heading("qnag against itself", "Change", "Before", "After", "Ratio")
 
     def compare(change: str, before: partial[float], after: partial[float], invert: bool = False) -> None:

@@ -27,7 +27,7 @@ class Lightning:
             "single": "SingleExcitation",
             "double": "DoubleExcitation",
         }
-        names |= {f"r{p}{p}": "Ising" + 2 * p.upper() for p in "xyz"}
+        names |= {f"r{p}{p}": "Ising" + 2 * p.upper() for p in "xyz"} | {"rzzzz": "MultiRZ"}
         self.names = [names.get(gate.name, gate.name.upper()) for gate in circuit.gates]
         self.wires = [list(gate.qubits) for gate in circuit.gates]
         self.inverses = [gate.name == "sxdg" for gate in circuit.gates]
@@ -189,4 +189,7 @@ def peers_for(workload: Energy | Classifier) -> Iterator[tuple[str, Evaluate]]:
     yield "Lightning", energy_on(Lightning, workload)
     if workload.circuit.qubits <= 20:  # at 24 the matrix takes 10 GB
         yield "Lightning", energy_on(SparseLightning, workload)
-    yield "Qulacs", energy_on(Qulacs, workload)
+    if (
+        len(workload.circuit.gates) << workload.circuit.qubits < 5e8
+    ):  # beyond that it takes minutes, and is never ahead
+        yield "Qulacs", energy_on(Qulacs, workload)

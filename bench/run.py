@@ -25,9 +25,11 @@ PARTS = [
     "pennylane",
     "qiskit",
     "sampling",
+    "everyday",
     "long-runs",
     "scoreboard",
 ]
+SLOW_WORKLOADS = ("A12", "B24", "B20x20", "SK20", "LABS20", "zz-map8")
 PEERS = [
     "pennylane",
     "pennylane-lightning",
@@ -79,7 +81,7 @@ def main() -> None:
             from workloads import WORKLOADS
 
             ratios = gradients.against_peers(
-                [name for name in WORKLOADS if not (quick and name in ("A12", "B24", "zz-map8"))], quick
+                [name for name in WORKLOADS if not (quick and name in SLOW_WORKLOADS)], quick
             )
             if not quick:
                 draw_chart(ratios, Path(__file__).parent.parent / "docs/images/speed.svg")
@@ -94,6 +96,7 @@ def main() -> None:
                 "pennylane": ("one_line_pennylane", "run"),
                 "qiskit": ("one_line_qiskit", "run"),
                 "sampling": ("sampling", "run"),
+                "everyday": ("everyday", "run"),
                 "long-runs": ("long_runs", "run"),
                 "scoreboard": ("scoreboard", "run"),
             }[part]

@@ -66,12 +66,12 @@ void bind_engine(nb::module_& module) {
            })
       .def("metric",
            [](SharedEnergy& shared, const InArray& point) {
-             bind_inputs(shared.problem.circuit, view(point));  // checks the point
              Vector metric;
              run_released([&] {
                const std::scoped_lock lock(shared.mutex);
                metric = shared.energy.metric(view(point));
              });
+             if (!all_finite(metric)) bind_inputs(shared.problem.circuit, view(point));  // names the gate
              return to_array(std::move(metric));
            })
 
@@ -84,6 +84,18 @@ void bind_engine(nb::module_& module) {
       counts = sample_counts(circuit, view(inputs), {shots, seed, hardware_from(hardware)}).counts;
     });
     return counts;
+  });
+  module.def("estimate_by_group", [](const Circuit& circuit, const InArray& inputs,
+                                     const std::vector<Observable>& readouts, std::uint64_t shots,
+                                     std::uint64_t seed) {
+    Vector values;
+    run_released([&] {
+      Random random(seed, Purpose::shots);
+      values = Simulation(bind_inputs(circuit, view(inputs)), readouts, {}, {.with_gradient = false})
+                   .estimator()
+                   .readouts_by_group({}, shots, random);
+    });
+    return to_array(std::move(values));
   });
   module.def("amplitudes", [](const Circuit& circuit, const InArray& inputs) {
     std::vector<std::complex<double>> state;

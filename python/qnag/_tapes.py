@@ -9,12 +9,14 @@ import functools
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from . import _core, _tensors
 from ._call import Call
 from ._measurements import Measured, Reading
 from ._operations import Builder, Step, with_real_operands
 from ._preprocessing import steps_of, wires_of
-from ._values import IDEAL, Hardware
+from ._values import IDEAL, NOTHING, Array, Hardware
 from .circuit import Circuit
 
 # On more wires, constants that fix a circuit's structure save more time than compiling for each of them takes.
@@ -59,8 +61,8 @@ class Job:
 
     def __init__(self, tape: Any, hardware: Hardware) -> None:
         written = steps_of(tape)
-        self._wires, self._hardware = wires_of(written, tape) or (0,), hardware
-        on_gpu, is_wide = hardware.device != "cpu", len(self._wires) > FEW_WIRES
+        self.wires, self._hardware = wires_of(written, tape) or (0,), hardware
+        on_gpu, is_wide = hardware.device != "cpu", len(self.wires) > FEW_WIRES
         most_fixed_wires = 6 if on_gpu else 2 if is_wide else 0
         steps: list[Step] = []
         angles: list[Any] = []
@@ -71,16 +73,31 @@ class Job:
             (arrays if step.takes_array else angles).extend(operands)
         self._steps = tuple(steps)
         self._operands = angles + arrays
-        self.measured = Measured(_qubits_of(self._wires), on_gpu)
+        self.measured = Measured(_qubits_of(self.wires), on_gpu)
 
     def detach(self) -> None:
         """For a gradient that PennyLane finds from values."""
         self._operands = [*map(_tensors.plain, self._operands)]
 
+    def as_one_circuit(self) -> tuple[_core.Circuit, Array] | None:
+        """After `detach`: its gates and their inputs, unless it is a batch or has a matrix or a loaded state."""
+        shapes = [shape for step in self._steps for shape in step.shapes]
+        if any(step.kind in ("load", "matrix") for step in self._steps) or any(
+            getattr(operand, "ndim", 0) > len(shape)
+            for operand, shape in zip(self._operands, shapes, strict=True)
+        ):
+            return None
+        circuit = _circuit_of(self.wires, self._steps)
+        return (
+            (circuit, np.concatenate([NOTHING, *self._operands], axis=None, dtype=float))
+            if circuit.can_be_gates
+            else None
+        )
+
     def run(self, readings: Sequence[Reading], framework: str | None = None) -> list[Any]:
         """The results are that framework's tensors, unless the operands are another's."""
-        cached = _wide_call if len(self._wires) > FEW_WIRES else _narrow_call
+        cached = _wide_call if len(self.wires) > FEW_WIRES else _narrow_call
         readouts, state_readouts = tuple(self.measured.readouts), tuple(self.measured.state_readouts)
-        call = cached(self._wires, self._steps, readouts, state_readouts, self._hardware)
+        call = cached(self.wires, self._steps, readouts, state_readouts, self._hardware)
         values = _tensors.run(call, self._operands, _tensors.framework_of(self._operands) or framework)
         return [reading(values) for reading in readings]

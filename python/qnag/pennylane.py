@@ -16,6 +16,7 @@ from pennylane.math import Interface
 from pennylane.transforms.core import BoundTransform, CompilePipeline
 
 from ._preprocessing import NAME, prepare
+from ._shots import draw
 from ._tapes import Job
 from ._tensors import is_plain
 from ._values import hardware_of
@@ -137,6 +138,10 @@ class QnagQubit(Device):
         job.detach()
         if not tape.shots:
             return _packed(job.run([*map(job.measured.add, tape.measurements)]))
+        results = draw(job, tape.measurements, tape.shots, self._random) or self._from_state(job, tape)
+        return tuple(map(_packed, results)) if tape.shots.has_partitioned_shots else _packed(results[0])
+
+    def _from_state(self, job: Job, tape: Any) -> Any:
         (states,) = job.run([job.measured.state()])
         results = measure_with_samples(
             [*map(job.measured.in_state_order, tape.measurements)],
@@ -145,7 +150,7 @@ class QnagQubit(Device):
             is_state_batched=tape.batch_size is not None,
             rng=self._random,
         )
-        return tuple(map(_packed, results)) if tape.shots.has_partitioned_shots else _packed(results)
+        return results if tape.shots.has_partitioned_shots else [results]
 
     def _backward(self, tape: Any) -> Any:
         """The vector-Jacobian product of all the results in a row, and those results."""

@@ -62,6 +62,24 @@ def test_pennylane_differentiates_a_ladder_of_a_hundred_wires():
     assert qml.grad(last)(angles) == pytest.approx(-np.tan(angles) * last(angles))
 
 
+def test_pennylane_takes_shots_of_a_hundred_wires():
+    def cat(measure):
+        qml.RY(1.0, "w0")
+        for wire in range(99):
+            qml.CNOT([f"w{wire}", f"w{wire + 1}"])
+        qml.X("w7")
+        return measure()
+
+    node = qml.set_shots(qml.QNode(cat, qml.device("qnag.qubit", seed=1)), [4000, 10])
+    bits, few = node(lambda: qml.sample(wires=["w7", "w99", "w3"]))
+    assert few.shape == (10, 3) and set(map(tuple, bits)) == {(1, 0, 0), (0, 1, 1)}
+    assert bits[:1000, 1].mean() == pytest.approx(math.sin(0.5) ** 2, abs=0.05)
+    means, _ = node(
+        lambda: (qml.expval(qml.Z("w7") + qml.Z("w50")), qml.expval(2 * qml.Z("w9") + qml.X("w1")))
+    )
+    assert means == pytest.approx((0, 2 * math.cos(1)), abs=0.12) and means[0] == 0
+
+
 def test_noise_on_a_wide_circuit_is_exact_and_its_shots_scatter_rightly():
     job = [
         "eval",

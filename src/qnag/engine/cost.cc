@@ -65,7 +65,10 @@ double estimated_cycles(const Plan& plan, std::size_t rows) {
   for (const Pass& pass : plan.passes) {
     double tile = 0;
     for (const Stage& stage : pass.stages) tile += std::visit(StageCycles{}, stage);
-    if (pass.bits_after > 11) tile *= pass.bits_after == 12 ? 1.15 : 1.4;  // it outgrows the cache
+    tile *= pass.bits_after <= 8    ? 1
+            : pass.bits_after <= 11 ? 1.2
+            : pass.bits_after == 12 ? 1.35
+                                    : 1.7;  // as it outgrows each cache
     if (!plan.is_one_tile) {
       const int entry_bits = pass.bits_after + static_cast<int>(pass.tile_directions.size());
       const double move = entry_bits <= 12 ? 25 : entry_bits <= 16 ? 45 : 90;

@@ -118,6 +118,13 @@ Estimate Estimator::readouts(std::span<const double> inputs, std::uint64_t shots
   return estimate;
 }
 
+Vector Estimator::readouts_by_group(std::span<const double> inputs, std::uint64_t shots, Random& random) {
+  meters_.front()->prepare(angles_at(inputs));
+  return measure(*meters_.front(), {},
+                 std::vector(groups_.size(), Allotment{shots, static_cast<double>(shots)}), random)
+      .values;
+}
+
 // d<H>/dt = (<H>(t + pi/2) - <H>(t - pi/2)) / 2. One plan serves the whole batch of shifts. Returns
 // variances.
 Estimate Estimator::shift_each_angle(const Vector& angles, std::span<const double> cotangents,

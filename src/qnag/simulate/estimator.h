@@ -27,6 +27,9 @@ class Estimator {
 
   Estimate readouts(std::span<const double> inputs, std::uint64_t shots, Random& random);
 
+  /// The values when each group gets all these shots, as PennyLane counts them.
+  Vector readouts_by_group(std::span<const double> inputs, std::uint64_t shots, Random& random);
+
   /// The gradient of the sum of cotangent * readout, by the shift rule. Each rotation that depends on an
   /// input is shifted by itself, so shared parameters, controlled gates and nonlinear angles are all exact.
 

@@ -1,6 +1,7 @@
 #include "qnag/simulate/metric.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <map>
 #include <numbers>
@@ -57,7 +58,7 @@ Metric::Metric(Circuit circuit, const Hardware& hardware) : inputs_(circuit.inpu
   stride_ = length_ + kMostLanes;  // so that they do not compete for cache sets
   count_ = rounded_up(inputs_ + 2, 4);
   const auto count = static_cast<double>(count_);
-  require_memory(sizeof(double) * count * (static_cast<double>(stride_) + 4 * count) +
+  require_memory(sizeof(double) * count * (1.1 * static_cast<double>(stride_) + 4 * count) +
                      thread_count() * static_cast<double>(compiled_.state_bytes()),
                  fmt::format("the metric of {} on {} qubits", counted(inputs_, "parameter"), circuit.qubits));
   tangents_ = Buffer(sizeof(double) * count_ * stride_);
@@ -123,6 +124,8 @@ void Metric::add_i_psi() {
 }
 
 Vector Metric::at(std::span<const double> inputs) {
+  if (inputs.size() != inputs_)
+    reject("the circuit has {} parameters, but {} values were given", inputs_, inputs.size());
   Vector angles;
   const std::vector<Shift> shifts = shifts_at(inputs, angles);
   std::vector<std::size_t> cuts = {0};  // into parts that share no tangent
@@ -143,13 +146,15 @@ Vector Metric::at(std::span<const double> inputs) {
   });
   if (!compiled_.plan.is_real) add_i_psi();
 
-  Vector products(count_ * count_);
-  const bool shares_products = static_cast<double>(products.size() * length_) > 32 * kLeastThreadedCycles;
-  parallel_for_if(shares_products, blocks_for(count_), [&](std::size_t task, int) {
-    const std::size_t first = (blocks_for(count_) - 1 - task) * kBlockRows;  // the longest first
-    block_math().add_products(tangent(0), stride_, length_, {first, std::min(count_, first + kBlockRows)},
-                              count_, products.data());
+  const std::size_t parts = std::clamp<std::size_t>(length_ / std::bit_ceil(16 * count_), 1, 16);
+  const bool shares_products = static_cast<double>(count_ * count_ * length_) > 32 * kLeastThreadedCycles;
+  std::vector<Vector> by_part(parts, Vector(count_ * count_));
+  parallel_for_if(shares_products, parts, [&](std::size_t part, int) {
+    block_math().add_products(tangent(0) + length_ / parts * part, stride_, length_ / parts, count_,
+                              by_part[part].data());
   });
+  Vector& products = by_part[0];
+  for (std::size_t part = 1; part < parts; ++part) add_scaled(products, 1, by_part[part]);
   const double* const along = &products[inputs_ * count_];
   const double* const across = along + count_;
   Vector metric(inputs_ * inputs_);

@@ -183,12 +183,12 @@ void add_lanes(const double* vectors, std::size_t length, const double* weights,
   }
 }
 
-void add_products(const double* rows, std::size_t stride, std::size_t length, RowRange range,
-                  std::size_t count, double* sums) {
+void add_products(const double* rows, std::size_t stride, std::size_t length, std::size_t count,
+                  double* sums) {
   constexpr std::size_t kPiece = 512;  // of four rows, for the nearest cache
   constexpr std::size_t kRows = kVectorRegisters == 32 ? 4 : 2;
   for (std::size_t at = 0; at < length; at += kPiece) {
-    for (std::size_t i = range.first; i < range.end; i += kRows) {
+    for (std::size_t i = 0; i < count; i += kRows) {
       for (std::size_t j = 0; j < i + kRows; j += 4)
         add_gradient_patch<kRows, 4>(rows + i * stride + at, rows + j * stride + at, count,
                                      sums + i * count + j, std::min(kPiece, length - at), stride);

@@ -42,10 +42,10 @@ struct BlockMath {
   /// The rest take rows that each lie in one piece, of a length that is a multiple of the lanes. This adds to
   /// row r the numbers in lane r of `length` vectors, times weights[r].
   void (*add_lanes)(const double* vectors, std::size_t length, const double* weights, double* const* rows);
-  /// Adds the product of rows i and j to sums[i * count + j], for at least each j <= i, and each i in the
-  /// range. The count and the range's ends are multiples of 4.
-  void (*add_products)(const double* rows, std::size_t stride, std::size_t length, RowRange range,
-                       std::size_t count, double* sums);
+  /// Adds the product of rows i and j to sums[i * count + j], for at least each j <= i. The count is a
+  /// multiple of 4.
+  void (*add_products)(const double* rows, std::size_t stride, std::size_t length, std::size_t count,
+                       double* sums);
 };
 
 const BlockMath& block_math();
