@@ -81,7 +81,7 @@ def metrics() -> None:
     chosen = [
         (problem.name, problem.objective)
         for problem in problems()
-        if problem.is_chain or problem.name in ("H4", "LiH", "QAOA, 10")
+        if problem.kind == "chain" or problem.name in ("H4", "LiH", "QAOA, 10, p = 3")
     ]
     for name, energy in [*chosen, ("B12", expectation_of(chain(12)))]:
         assert isinstance(energy, qnag.Expectation)

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy.optimize
 from driver import ALL_CORES
-from score_problems import Problem, problems
+from score_problems import LOOSE, SHOTS, TIGHT, Problem, problems
 from timing import duration, heading, row
 from workloads import Array
 
@@ -21,6 +21,8 @@ import qnag
 
 MOST_STEPS = 2000
 MOST_SHOTS = 2e7
+SCIPY_METHODS = ("L-BFGS-B", "BFGS", "SLSQP")
+MOST_FOR_COBYLA = 12  # parameters; beyond them its own steps take minutes
 
 
 class Score(NamedTuple):
@@ -56,34 +58,41 @@ def tuned(attempts: Iterable[Callable[[int, float], float]], seeds: int) -> Scor
     return best
 
 
-def with_qnag(problem: Problem, options: dict[str, Any], count: str, seed: int, limit: float) -> float:
-    steps = int(min(limit, MOST_STEPS))
-    found = problem.minimize(seed, callback=lambda step: step.value <= problem.target, steps=steps, **options)
-    return (
-        np.nan
-        if found.stop_reason == "diverged"
-        else getattr(found, count)
-        if found.value <= problem.target
-        else np.inf
+def with_qnag(
+    problem: Problem, target: str, options: dict[str, Any], count: str, seed: int, limit: float
+) -> float:
+    level = problem.targets[target]
+    found = problem.minimize(
+        seed, callback=lambda step: step.value <= level, steps=int(min(limit, MOST_STEPS)), **options
     )
+    if found.stop_reason == "diverged":
+        return np.nan
+    return getattr(found, count) if found.value <= level else np.inf
 
 
-def with_scipy(problem: Problem, seed: int, limit: float) -> float:
-    values: list[float] = []
+def with_scipy(problem: Problem, target: str, method: str, seed: int, limit: float) -> float:
+    """Each call counts as one evaluation, though COBYLA's have no gradient."""
+    calls, has_gradient = 0, method != "COBYLA"
 
-    def counted(point: Array) -> tuple[float, Array]:
+    def counted(point: Array) -> Any:
+        nonlocal calls
+        calls += 1
         value, gradient = problem.value_and_gradient(point)
-        values.append(value)
-        if value <= problem.target:
+        if value <= problem.targets[target] or calls > MOST_STEPS:
             raise StopIteration
-        return value, gradient
+        return (value, gradient) if has_gradient else value
 
     try:
         scipy.optimize.minimize(
-            counted, problem.start(seed), jac=True, method="L-BFGS-B", options={"maxiter": MOST_STEPS}
+            counted,
+            problem.start(seed),
+            jac=has_gradient or None,
+            method=method,
+            tol=1e-14,
+            options={"maxiter": MOST_STEPS},
         )
     except StopIteration:
-        return len(values)
+        return calls if calls <= MOST_STEPS else np.inf
     return np.inf
 
 
@@ -92,7 +101,7 @@ def with_natural_gradient(problem: Problem, rate: float, seed: int, limit: float
     point = problem.start(seed)
     for step in range(int(min(limit, 500))):
         value, gradient = problem.value_and_gradient(point)
-        if value <= problem.target:
+        if value <= problem.targets[LOOSE]:
             return step
         point -= rate * np.linalg.solve(
             problem.objective.metric(point) + 1e-3 * np.eye(problem.size), gradient
@@ -100,49 +109,93 @@ def with_natural_gradient(problem: Problem, rate: float, seed: int, limit: float
     return np.inf
 
 
+class Settling:
+    """Whether the exact value at an optimizer's point has met the target ten steps running, which luck cannot do.
+
+    The point of one that does not average is averaged as `auto-nag` averages its own.
+    """
+
+    def __init__(self, problem: Problem, averages: bool) -> None:
+        assert isinstance(problem.objective, qnag.Expectation)
+        self.exact, self.target, self.averages = problem.objective, problem.targets[SHOTS], averages
+        self.point, self.running = np.zeros(problem.size), 0
+
+    def __call__(self, step: qnag.Step) -> bool:
+        self.point += (step.x - self.point) * (9 / (step.step + 8) if self.averages else 1)
+        self.running = self.running + 1 if self.exact.value(self.point) <= self.target else 0
+        return self.running == 10
+
+
 def with_shots(problem: Problem, options: dict[str, Any], seed: int, limit: float) -> float:
-    """Shots until the exact value at the optimizer's point has met the target ten steps running, which luck cannot do."""
-    assert isinstance(problem.objective, qnag.Expectation) and problem.shots_target is not None
-    exact, target, running = problem.objective, problem.shots_target, 0
+    settling = Settling(problem, averages="optimizer" in options)
+    budget = max(min(limit, MOST_SHOTS), 1e6 if "optimizer" in options and options["shots"] > 100 else 1e5)
+    found = problem.minimize(seed, callback=settling, steps=MOST_STEPS, shot_budget=budget, **options)
+    return found.total_shots if settling.running == 10 else np.inf
 
-    def has_settled(step: qnag.Step) -> bool:
-        nonlocal running
-        running = running + 1 if exact.value(step.x) <= target else 0
-        return running == 10
 
-    found = problem.minimize(
-        seed, callback=has_settled, steps=MOST_STEPS, shot_budget=max(min(limit, MOST_SHOTS), 1e6), **options
+def with_adam_on_whole_shifts(problem: Problem, shots: int, rate: float, seed: int, limit: float) -> float:
+    """The frequencies are those of `auto-nag`, which for these circuits follow from the gates' weights."""
+    assert isinstance(problem.objective, qnag.Expectation)
+    sampled = qnag.Expectation(
+        problem.objective.circuit, problem.objective.observable, shots=shots, seed=seed
     )
-    return found.total_shots if running == 10 else np.inf
+    frequencies, is_sinusoid = map(np.array, zip(*sampled.circuit._core.variations(), strict=True))
+    settling, point = Settling(problem, averages=True), problem.start(seed)
+    mean, square = np.zeros((2, problem.size))
+    for step in range(1, 1 + int(min(MOST_STEPS, min(limit, MOST_SHOTS) / shots / 2 / problem.size))):
+        phases = np.pi / 2 / np.where(is_sinusoid, 1, (1 + step / 200) ** 0.25)
+        shifts = np.diag(phases / frequencies)
+        slopes = (sampled.value(point + shifts) - sampled.value(point - shifts)) / np.sin(phases)
+        mean, square = 0.9 * mean + 0.1 * slopes, 0.999 * square + 0.001 * slopes**2
+        point -= rate / frequencies * mean / (1 - 0.9**step) / (np.sqrt(square / (1 - 0.999**step)) + 1e-12)
+        if settling(qnag.Step(step, point, np.nan)):
+            return 2 * problem.size * shots * step
+    return np.inf
+
+
+def play_exact(problem: Problem, seeds: int, quick: bool) -> dict[str, Score]:
+    scores = {}
+
+    for target in (LOOSE, TIGHT):
+        exact = partial(partial, with_qnag, problem, target)
+        for name in ("auto-nag", "lbfgs"):
+            scores[f"{name} {target}"] = score(exact({"optimizer": name}, "evaluations"), seeds)
+        for method in SCIPY_METHODS:
+            scores[f"{method} {target}"] = score(partial(with_scipy, problem, target, method), seeds)
+    exact = partial(partial, with_qnag, problem, LOOSE)
+    for name in ("adam", "nag"):
+        rates = (0.1, 0.03, 0.3, 0.01)
+        scores[name] = tuned((exact({"optimizer": name, "lr": rate}, "evaluations") for rate in rates), seeds)
+    if problem.size <= MOST_FOR_COBYLA and not quick:
+        scores["COBYLA"] = score(partial(with_scipy, problem, LOOSE, "COBYLA"), seeds)
+    if problem.kind == "chain" and not (quick and problem.size > 60):
+        scores["natural-nag"] = score(exact({"optimizer": "natural-nag"}, "steps"), seeds)
+        scores["natural"] = tuned(
+            (partial(with_natural_gradient, problem, rate) for rate in (0.07, 0.1, 0.05, 0.03, 0.01)), seeds
+        )
+    return scores
+
+
+def play_shots(problem: Problem, seeds: int) -> dict[str, Score]:
+    grid = list(itertools.product((10, 100, 1000), (0.03, 0.1, 0.01)))
+    return {
+        "shots": score(partial(with_shots, problem, {"shots": "auto"}), seeds),
+        "adam shots": tuned(
+            (partial(with_shots, problem, {"optimizer": "adam", "shots": n, "lr": rate}) for n, rate in grid),
+            seeds,
+        ),
+        "adam whole": tuned(
+            (partial(with_adam_on_whole_shifts, problem, n, rate) for n, rate in grid[:6]), seeds
+        ),
+    }
 
 
 def play(seeds: int, quick: bool, index: int) -> dict[str, Any]:
     qnag.set_threads(1)
     problem = PROBLEMS[index]
-    exact = partial(partial, with_qnag, problem)
-    scores: dict[str, Any] = {"name": problem.name}
-    for name in ("auto-nag", "lbfgs"):
-        scores[name] = score(exact({"optimizer": name}, "evaluations"), seeds)
-    scores["L-BFGS-B"] = score(partial(with_scipy, problem), seeds)
-    for name in ("adam", "nag"):
-        scores[name] = tuned(
-            (exact({"optimizer": name, "lr": rate}, "evaluations") for rate in (0.1, 0.03, 0.3, 0.01)), seeds
-        )
-    if problem.is_chain and not (quick and problem.size > 60):
-        scores["natural-nag"] = score(exact({"optimizer": "natural-nag"}, "steps"), seeds)
-        scores["natural"] = tuned(
-            (partial(with_natural_gradient, problem, rate) for rate in (0.07, 0.1, 0.05, 0.03, 0.01)), seeds
-        )
-    if problem.shots_target is not None and not (quick and problem.size != 3):
-        seeds = 3 if problem.name == "H4" else seeds  # each of its runs takes ten seconds
-        scores["shots"] = score(partial(with_shots, problem, {"shots": "auto"}), seeds)
-        grid = itertools.product((100, 10, 1000), (0.03, 0.01, 0.1))
-        scores["adam shots"] = tuned(
-            (partial(with_shots, problem, {"optimizer": "adam", "shots": n, "lr": rate}) for n, rate in grid),
-            seeds,
-        )
-        scores["spsa"] = score(partial(with_shots, problem, {"optimizer": "spsa", "shots": 100}), seeds)
-    return scores
+    has_shots = SHOTS in problem.targets and not (quick and problem.size > 6)
+    scores = play_exact(problem, seeds, quick) | (play_shots(problem, seeds) if has_shots else {})
+    return {"name": problem.name + " *" * problem.was_tuned_on, **scores}
 
 
 def table(
@@ -151,16 +204,15 @@ def table(
     """In the mean, a problem that an optimizer misses counts at the budget."""
     ours, *others = columns
     results = [scores for scores in results if ours in scores]
-    heading(title, "", *columns.values(), f"Time of {columns[ours]}", f"Time of {columns[others[0]]}")
+    heading(title, "", *columns.values(), f"Time of {columns[ours]}")
     for scores in results:
-        row(
-            scores["name"],
-            *(scores[key] for key in columns),
-            *(duration(scores[key].seconds) for key in (ours, others[0])),
-        )
-    costs = np.log([[min(scores[key].cost, budget) for key in columns] for scores in results])
-    means = np.exp((costs[:, 1:] - costs[:, :1]).mean(0))
-    row("Geometric mean, relative", 1, *(f"**{mean:.2f}**" for mean in means), "", "")
+        row(scores["name"], *(scores.get(key, "") for key in columns), duration(scores[ours].seconds))
+
+    def mean_ratio(key: str) -> float:
+        pairs = [(scores[key].cost, scores[ours].cost) for scores in results if key in scores]
+        return float(np.exp(-np.diff(np.log(np.minimum(pairs, budget))).mean()))
+
+    row("Geometric mean, relative", 1, *(f"**{mean_ratio(key):.2f}**" for key in others), "")
 
 
 PROBLEMS: list[Problem] = []  # shared with the workers by forking
@@ -168,26 +220,24 @@ PROBLEMS: list[Problem] = []  # shared with the workers by forking
 
 def run(quick: bool) -> None:
     PROBLEMS[:] = problems()
-    seeds = 3 if quick else 20
+    seeds = 3 if quick else 15
     with ProcessPoolExecutor(len(ALL_CORES), get_context("fork")) as pool:
         results = list(pool.map(partial(play, seeds, quick), range(len(PROBLEMS))))
-    names = {
-        "auto-nag": "`auto-nag`",
-        "adam": "tuned Adam",
-        "nag": "tuned NAG",
-        "L-BFGS-B": "SciPy L-BFGS-B",
-        "lbfgs": "`lbfgs`",
-    }
-    table(f"Evaluations to the target: median of {seeds} seeds (share that reach it)", names, results)
-    print(f"\n`auto-nag` diverged in {sum(scores['auto-nag'].diverged for scores in results)} runs.")
+    for target in (LOOSE, TIGHT):
+        names = {f"auto-nag {target}": "`auto-nag`", f"lbfgs {target}": "`lbfgs`"}
+        names |= {f"{method} {target}": method for method in SCIPY_METHODS}
+        if target == LOOSE:
+            names |= {"adam": "tuned Adam", "nag": "tuned NAG"} | ({} if quick else {"COBYLA": "COBYLA"})
+        table(
+            f"Evaluations to the {target} target: median of {seeds} seeds (share that reach it)",
+            names,
+            results,
+        )
+    print(f"\n`auto-nag` diverged in {sum(scores[f'auto-nag {TIGHT}'].diverged for scores in results)} runs.")
     table(
-        "Steps to the target with the metric",
+        "Steps with the metric",
         {"natural-nag": "`natural-nag`", "natural": "tuned natural gradient"},
         results,
     )
-    table(
-        "Shots to the target",
-        {"shots": "`auto-nag`", "adam shots": "tuned Adam", "spsa": "`spsa`"},
-        results,
-        MOST_SHOTS,
-    )
+    names = {"shots": "`auto-nag`", "adam shots": "tuned Adam", "adam whole": "tuned Adam on whole shifts"}
+    table("Shots to the target", names, results, MOST_SHOTS)

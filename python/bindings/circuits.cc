@@ -5,6 +5,7 @@
 #include "qnag/circuit/synthesis.h"
 #include "qnag/expr/parser.h"
 #include "qnag/expr/tape.h"
+#include "qnag/problems/circuit_hints.h"
 #include "qnag/problems/model.h"
 #include "qnag/qasm/qasm.h"
 #include "qnag/report/panels.h"
@@ -138,6 +139,13 @@ void bind_circuit(nb::module_& module) {
       .def_ro("inputs", &Circuit::inputs)
       .def("__len__", [](const Circuit& c) { return c.operations.size(); })
       .def("frequencies", [](const Circuit& c) { return to_array(input_frequencies(c)); })
+      .def("variations",
+           [](const Circuit& c) {
+             std::vector<std::pair<double, bool>> pairs;
+             for (const auto& [frequency, is_sinusoid] : variations_of(c))
+               pairs.emplace_back(frequency, is_sinusoid);
+             return pairs;
+           })
       .def_prop_ro("can_be_gates", can_be_gates)
       .def("add_input", &Circuit::add_input)
       .def("input", [](Circuit& c, std::uint32_t index) { return c.angles.variable(index); })

@@ -8,6 +8,7 @@
 #include "qnag/commands/result_forms.h"
 #include "qnag/jobs/jobs.h"
 #include "qnag/optimize/finite_differences.h"
+#include "qnag/problems/circuit_hints.h"
 #include "qnag/problems/energy.h"
 #include "qnag/report/report.h"
 
@@ -19,25 +20,55 @@ using Callback = std::optional<std::function<bool(std::int64_t, Vector, double)>
 /// (point, whether a gradient is wanted, shots) -> (value, gradient or nothing)
 using Function = std::function<std::pair<double, std::optional<Vector>>(Vector, bool, std::uint64_t)>;
 
+/// (points, shots) -> values, in one job
+using Batched = std::function<Vector(std::vector<Vector>, std::uint64_t)>;
+
+struct OwnFunction {
+  Function function;
+  bool is_noisy = false;
+  bool has_gradient = false;
+  std::optional<std::uint64_t> circuits_for_gradient;  // if it takes shots
+  std::uint64_t bases = 1;  // in which each circuit is measured, with all its shots
+  std::optional<std::pair<Circuit, Batched>> shiftable;
+};
+
 class PythonObjective : public Objective {
  public:
-  PythonObjective(const Function& function, std::uint64_t circuits_for_gradient, bool takes_shots,
-                  Bounds bounds, std::uint64_t bases)
-      : function_(function),
-        circuits_for_gradient_(circuits_for_gradient),
-        takes_shots_(takes_shots),
-        bounds_(std::move(bounds)),
-        bases_(bases) {}
+  PythonObjective(const OwnFunction& own, std::size_t parameters, Bounds bounds)
+      : own_(own), bounds_(std::move(bounds)) {
+    if (own.shiftable) variations_ = variations_of(own.shiftable->first);
+    if (own.is_noisy && !own.has_gradient) variations_.assign(parameters, {NAN});
+  }
+
+  [[nodiscard]] std::vector<Variation> variations() const override { return variations_; }
+
+  double sample_rises(std::span<const double> point, const Brackets& brackets, std::span<double> rises,
+                      const Draw& draw) override {
+    if (!own_.shiftable) return Objective::sample_rises(point, brackets, rises, draw);
+    std::vector<Vector> points = {{point.begin(), point.end()}};
+    const auto is_shifted = [&](std::size_t i) { return brackets.high[i] > brackets.low[i]; };
+    for (std::size_t i = 0; i < point.size(); ++i) {
+      if (!is_shifted(i)) continue;
+      for (const double end : {brackets.high[i], brackets.low[i]})
+        points.emplace_back(point.begin(), point.end())[i] = end;
+    }
+    const Vector values = own_.shiftable->second(points, draw.shots);
+    for (std::size_t i = 0, next = 1; i < point.size(); ++i) {
+      rises[i] = is_shifted(i) ? values.at(next) - values.at(next + 1) : 0;
+      next += is_shifted(i) ? 2 : 0;
+    }
+    return values.at(0);
+  }
 
   double evaluate(std::span<const double> point, std::span<double> gradient) override {
     return sample(point, gradient, {});
   }
 
   double sample(std::span<const double> point, std::span<double> gradient, const Draw& draw) override {
-    const auto [value, slopes] = function_({point.begin(), point.end()}, !gradient.empty(), draw.shots);
+    const auto [value, slopes] = own_.function({point.begin(), point.end()}, !gradient.empty(), draw.shots);
     if (gradient.empty()) return value;
     if (!slopes) {
-      finite_differences([&](const Vector& at) { return function_(at, false, 0).first; }, point, value,
+      finite_differences([&](const Vector& at) { return own_.function(at, false, 0).first; }, point, value,
                          bounds_, gradient);
       return value;
     }
@@ -48,16 +79,14 @@ class PythonObjective : public Objective {
   }
 
   std::uint64_t shots_taken(const Draw& draw, bool with_gradient) override {
-    return draw.shots * bases_ * (1 + (with_gradient ? circuits_for_gradient_ : 0));
+    return draw.shots * own_.bases * (1 + (with_gradient ? own_.circuits_for_gradient.value_or(0) : 0));
   }
-  [[nodiscard]] bool has_exact_value() const override { return !takes_shots_; }
+  [[nodiscard]] bool has_exact_value() const override { return !own_.circuits_for_gradient; }
 
  private:
-  const Function& function_;
-  std::uint64_t circuits_for_gradient_;
-  bool takes_shots_;
+  const OwnFunction& own_;
   Bounds bounds_;
-  std::uint64_t bases_;  // in which each circuit is measured, with all its shots
+  std::vector<Variation> variations_;
 };
 
 /// Values, gradient norms, evaluations and shots, by step.
@@ -147,23 +176,25 @@ void bind_jobs(nb::module_& module) {
         });
       },
       nb::arg(), nb::arg(), nb::arg(), none);
+  nb::class_<OwnFunction>(module, "OwnFunction")
+      .def(nb::init<Function, bool, bool, std::optional<std::uint64_t>, std::uint64_t,
+                    std::optional<std::pair<Circuit, Batched>>>(),
+           nb::arg(), nb::arg(), nb::arg(), none, nb::arg(), none);
   module.def(
       "minimize_function",
-      [](const Function& function, const std::vector<std::string>& names, bool is_noisy,
-         std::optional<std::uint64_t> circuits_for_gradient, std::uint64_t bases, const std::string& settings,
+      [](const OwnFunction& own, const std::vector<std::string>& names, const std::string& settings,
          const Note& note, const Callback& callback) {
-        const bool takes_shots = circuits_for_gradient.has_value();
         return run(note, callback, [&](const JobContext& context) {
           return in_memory(settings, context, [&](Session& session) {
             const auto make = [&](Team&) {
-              return std::make_unique<PythonObjective>(function, circuits_for_gradient.value_or(0),
-                                                       takes_shots, session.options().bounds, bases);
+              return std::make_unique<PythonObjective>(own, names.size(), session.options().bounds);
             };
-            return minimize_objective(session, {make, names, is_noisy, takes_shots});
+            return minimize_objective(session,
+                                      {make, names, own.is_noisy, own.circuits_for_gradient.has_value()});
           });
         });
       },
-      nb::arg(), nb::arg(), nb::arg(), none, nb::arg(), nb::arg(), nb::arg(), none);
+      nb::arg(), nb::arg(), nb::arg(), nb::arg(), none);
 }
 
 }  // namespace qnag::python

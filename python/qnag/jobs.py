@@ -212,21 +212,11 @@ def minimize(
             raise _core.InputError("a function needs a starting point x0")
         names = list(x0) if isinstance(x0, Mapping) else [f"x{i}" for i in range(np.size(x0))]
         sample, circuits = _sampler(objective, jac, as_array(x0, names).shape), None
-        if noisy and not jac:
-            options.setdefault("optimizer", "spsa")
+    has_gradient = bool(jac) or isinstance(objective, ShotObjective)
+    bases, shiftable = getattr(objective, "bases", 1), getattr(objective, "_shiftable", None)
+    own = _core.OwnFunction(sample, noisy, has_gradient, circuits, bases, shiftable and shiftable())
     settings = settings_json("minimize", **options)
-    return Result(
-        *_core.minimize_function(
-            sample,
-            names,
-            noisy,
-            circuits,
-            getattr(objective, "bases", 1),
-            settings,
-            pass_on,
-            _observer(callback),
-        )
-    )
+    return Result(*_core.minimize_function(own, names, settings, pass_on, _observer(callback)))
 
 
 def _sampler(function: Callable[[Array], Any], jac: Any, shape: tuple[int, ...]) -> Callable[..., Sample]:

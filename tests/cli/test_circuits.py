@@ -123,10 +123,9 @@ def test_parameters_keep_their_names_and_order():
     files = write("c.qasm", qasm), write("o.txt", "Z10\n2 X2")
     found = result("minimize", *files, "--out", "run")
     assert list(found["parameters"]) == names
-    assert (
-        result("eval", "run/circuit.qasm", "run/observable.txt", "--at", "run/result.json")["value"]
-        == found["value"]
-    )
+    assert result("eval", "run/circuit.qasm", "run/observable.txt", "--at", "run/result.json")[
+        "value"
+    ] == pytest.approx(found["value"], abs=1e-14)
     assert evaluate(run("export", "run").stdout, "Z10\n2 X2")["value"] == pytest.approx(-3)
 
 

@@ -1,7 +1,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -45,6 +45,7 @@ class EstimatorObjective:
         self.parameters = [parameter.name for parameter in circuit.parameters]
         self.circuit = circuit.copy_empty_like()
         self.circuit.global_phase = 0
+        self._written = circuit.copy()
         self._separate: dict[Parameter, Any] = {}
         self._rzz_columns: dict[int, int] = {}  # by the gate's place in the circuit
         self._append(circuit, self.circuit.qubits)
@@ -120,6 +121,15 @@ class EstimatorObjective:
         ):
             values[chosen] = found.data.evs
         return values
+
+    def _shiftable(self) -> tuple[_core.Circuit, Callable[[Sequence[Sequence[float]], int], Sequence[float]]]:
+        """For shifting whole parameters: the circuit, whose gates show how far, and its values at many points in one job."""
+
+        def values(points: Sequence[Sequence[float]], shots: int) -> Sequence[float]:
+            rows = np.array([self._angles.evaluate(np.array(point, float)) for point in points])
+            return list(self._estimate(rows, shots))
+
+        return Circuit.from_qiskit(self._written)._core, values
 
     def sample(
         self, point: Sequence[float], with_gradient: bool, shots: int

@@ -62,6 +62,16 @@ def _both(of_model: Callable[[Array, float], object], own: Callable[[Any], objec
     return report
 
 
+def _is_rough(value: Callable[[Array], float], start: Array, lower: Array, upper: Array) -> bool:
+    """A seeded sampler repeats itself, but along a line its value stays level and then jumps."""
+    step = np.random.default_rng(1).uniform(0.5, 1, len(start)) * np.where(
+        upper - start < start - lower, -1e-4, 1e-4
+    )
+    values = np.array([value(np.clip(start + k * step, lower, upper)) for k in range(1, 5)])
+    is_level = (np.diff(values) == 0).any()
+    return bool(is_level or abs(np.diff(values, 3)[0]) > 0.01 * np.ptp(values) + 1e-13 * abs(values[0]))
+
+
 def _needs_blind_steps(
     value: Callable[[Array], float],
     start: Array,
@@ -77,7 +87,7 @@ def _needs_blind_steps(
     if abs(ahead - again) > 1e-12 * abs(ahead):
         return True
     if jac is None:
-        return False
+        return _is_rough(value, start, lower, upper)
     gradient = np.ravel(jac(start))
     measured, claimed = (ahead - behind) / (2 * step), float(gradient @ direction)
     if abs(measured - claimed) <= 1e-3 * np.linalg.norm(gradient) + 1e-6 * max(abs(ahead), 1):

@@ -147,7 +147,8 @@ Options options_of(MinimizeRequest& request) {
        "Of the ansatz (default: one for each qubit, from 3 to 8, but 4 above 32 qubits)"},
       explain_option(request.run.explain),
   };
-  return joined({own, run_options(request.run, kCircuitSteps, "random in +-0.3")});
+  return joined({own, run_options(request.run, kCircuitSteps,
+                                  "zeros from a reference state, or else random in +-0.3")});
 }
 
 Options options_of(MaxcutRequest& request) {

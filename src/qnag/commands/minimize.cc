@@ -83,16 +83,17 @@ Reference find_reference(const EnergyProblem& problem, const std::vector<Entrant
 }
 
 Outcome minimize_energy(Session& session, const EnergyProblem& problem, const std::string& name,
-                        std::optional<double> hartree_fock, const Vector& usual_start) {
+                        std::optional<double> hartree_fock, bool is_uccsd) {
   const RunOptions& options = session.options();
   const std::vector<std::string>& names = problem.circuit.inputs;
   if (names.empty())
     reject("{} has no input to train; declare angles as in 'input float theta;', or use qnag eval",
            problem.circuit.source);
 
-  const auto starts = starts_of(options, names, usual_start, [&](Random& random) {
-    return random_point(random, names.size(), kStartReach);
-  });
+  const bool starts_at_zeros = options.init.empty() && (is_uccsd || !problem.curvature_at_zeros().empty());
+  const auto starts =
+      starts_of(options, names, Vector(starts_at_zeros ? names.size() : 0),
+                [&](Random& random) { return random_point(random, names.size(), kStartReach); });
   std::vector<Entrant> entrants = run_energy_contest(session, name, problem, starts);
   const Reference reference =
       session.interrupted() ? Reference() : find_reference(problem, entrants, !hartree_fock);
@@ -140,14 +141,14 @@ Outcome run_command(const MinimizeRequest& request, Session& session) {
   Circuit circuit = ansatz_for(observable, molecule ? &*molecule : nullptr, request, session.context());
   const bool is_uccsd =
       molecule && request.circuit.empty() && (request.ansatz.empty() || request.ansatz == "uccsd");
-  const Vector start(is_uccsd ? circuit.inputs.size() : 0);
+
   return minimize_energy(session, {std::move(circuit), std::move(observable), request.run.hardware.over()},
                          stem_of(request.observable),
-                         molecule ? std::optional(molecule->hartree_fock_energy()) : std::nullopt, start);
+                         molecule ? std::optional(molecule->hartree_fock_energy()) : std::nullopt, is_uccsd);
 }
 
 Outcome minimize_problem(Session& session, const EnergyProblem& problem, const std::string& name) {
-  return minimize_energy(session, problem, name, std::nullopt, {});
+  return minimize_energy(session, problem, name, std::nullopt, false);
 }
 
 }  // namespace qnag

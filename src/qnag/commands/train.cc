@@ -21,7 +21,7 @@ constexpr std::int64_t kMinibatchRows = 32;
 
 OptimizerSettings defaults_for(const NetworkRunner& runner, std::size_t rows, const TrainRequest& request) {
   const bool quantum = runner.network().circuit.has_value();
-  OptimizerSettings defaults{.steps = quantum ? 200 : 1000};
+  OptimizerSettings defaults{.steps = quantum ? 200 : 1000, .may_be_dense = false};
   defaults.shots = quantum ? request.run.hardware.shots.for_value(runner.has_exact_value()) : 0;
   const bool can_sample = std::ranges::all_of(
       request.run.optimizer, [](const std::string& name) { return find_rule(name).make_sampled != nullptr; });

@@ -14,7 +14,7 @@ double cycles_an_entry(const ReadoutTerms& readout) {
   constexpr double kMostForAGroup = 16;  // it then takes a Walsh transform
   double cycles = 0;
   for (const ReadoutTerms::Group& group : readout.groups)
-    cycles += group.plain ? 2.5 : std::min(kMostForAGroup, 4.0 + group.end - group.first);
+    cycles += group.is_lone() ? 2.5 : std::min(kMostForAGroup, 4.0 + group.end - group.first);
   return cycles;
 }
 

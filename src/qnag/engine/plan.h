@@ -172,9 +172,10 @@ struct ReadoutTerms {
     bool negates_second = false;
     std::uint32_t first = 0;
     std::uint32_t end = 0;
-    bool plain = false;  ///< one term that has no sign but the lanes'
+
+    [[nodiscard]] bool is_lone() const { return end - first == 1; }
   };
-  std::vector<Group> groups;  ///< the plain ones last
+  std::vector<Group> groups;  ///< those of one term come last
   std::vector<Term> terms;
 };
 

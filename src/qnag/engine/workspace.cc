@@ -45,8 +45,9 @@ void Workspace::share_out(StateRange range, int item_bits, std::span<double> sum
   constexpr int kLeastPartBits = 10;
   constexpr std::size_t kLeastThreadedEntries = 8192;
   const std::size_t items = range.end;
-  const std::size_t parts =
-      std::clamp<std::size_t>((items << item_bits) >> kLeastPartBits, 1, std::min(items, kMostParts));
+  const std::size_t parts = std::clamp<std::size_t>(
+      (items << item_bits) >> kLeastPartBits, 1,
+      std::clamp<std::size_t>(items / 4, std::min<std::size_t>(items, 16), kMostParts));
   if (parts == 1) {
     work(range, scratch(), sums);
     return;

@@ -24,6 +24,16 @@ class BoundedObjective final : public Objective {
     return value;
   }
 
+  [[nodiscard]] std::vector<Variation> variations() const override { return inner_.variations(); }
+  double sample_rises(std::span<const double> point, const Brackets& brackets, std::span<double> rises,
+                      const Draw& draw) override {
+    return inner_.sample_rises(projected(point), {projected(brackets.low), projected(brackets.high)}, rises,
+                               draw);
+  }
+  [[nodiscard]] Vector known_curvature(std::span<const double> point) const override {
+    return inner_.known_curvature(point);
+  }
+  [[nodiscard]] double cycles() const override { return inner_.cycles(); }
   [[nodiscard]] double sample_error() const override { return inner_.sample_error(); }
   [[nodiscard]] std::uint64_t shots_taken(const Draw& draw, bool with_gradient) override {
     return inner_.shots_taken(draw, with_gradient);

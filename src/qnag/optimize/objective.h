@@ -6,6 +6,7 @@
 #include <limits>
 #include <span>
 #include <utility>
+#include <vector>
 
 #include "qnag/base/error.h"
 #include "qnag/base/vectors.h"
@@ -21,6 +22,19 @@ struct Draw {
   std::uint64_t shots = 0;  ///< for each circuit; 0 is exact
 };
 
+/// How fast an objective varies with one parameter.
+struct Variation {
+  double frequency =
+      0;  ///< typical; 0 if the objective ignores the parameter, and NaN if it must be measured
+  bool is_sinusoid = false;  ///< of just that frequency
+};
+
+/// The objective is to be estimated with each parameter in turn at these two values.
+struct Brackets {
+  Vector low;
+  Vector high;
+};
+
 /// A function to minimize. Where `gradient` is empty, only the value is wanted.
 class Objective {
  public:
@@ -33,6 +47,31 @@ class Objective {
                         const Draw& /*draw*/) {
     reject("this objective is exact: it has neither minibatches nor shots");
   }
+
+  /// Of each parameter, if shifting whole parameters is the best way to train on samples. Otherwise nothing.
+  [[nodiscard]] virtual std::vector<Variation> variations() const { return {}; }
+
+  /// Returns an estimate at the point, and sets each parameter's rise from its low end to its high one.
+  virtual double sample_rises(std::span<const double> point, const Brackets& brackets,
+                              std::span<double> rises, const Draw& draw) {
+    Vector moved(point.begin(), point.end());
+    const auto at = [&](std::size_t i, double value) {
+      moved[i] = value;
+      return sample(moved, {}, draw);
+    };
+    for (std::size_t i = 0; i < rises.size(); moved[i] = point[i], ++i) {
+      const double high = brackets.high[i] > brackets.low[i] ? at(i, brackets.high[i]) : 0;
+      rises[i] = brackets.high[i] > brackets.low[i] ? high - at(i, brackets.low[i]) : 0;
+    }
+    return sample(point, {}, draw);
+  }
+
+  /// A guess at the Hessian near `point`, row by row, or only its diagonal. It is positive definite, or else
+  /// empty.
+  [[nodiscard]] virtual Vector known_curvature(std::span<const double> /*point*/) const { return {}; }
+
+  /// A rough cost of a value and its gradient, or 0.
+  [[nodiscard]] virtual double cycles() const { return 0; }
 
   /// The standard error of the last sample's value, or NaN.
   [[nodiscard]] virtual double sample_error() const { return NAN; }

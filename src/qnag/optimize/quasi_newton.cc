@@ -1,92 +1,51 @@
 // auto-nag with exact gradients: a look-ahead with adaptive restart, preconditioned by the curvature that
-// recent steps have met. Without the look-ahead it is L-BFGS. docs/optimizers.md has the equations.
+// recent steps have met. Without the look-ahead it is BFGS. docs/optimizers.md has the equations.
 
 #include <algorithm>
 #include <cmath>
 #include <utility>
 
+#include "qnag/optimize/inverse_hessian.h"
 #include "qnag/optimize/rule.h"
 
 namespace qnag {
 namespace {
 
-// The last steps s and the changes of gradient u along them, which stand for the inverse Hessian.
-class CurvatureMemory {
- public:
-  explicit CurvatureMemory(std::size_t capacity) : capacity_(capacity) {}
-
-  void reset(const Vector& gradient, double step_length) {
-    steps_.clear();
-    changes_.clear();
-    products_.clear();
-    scale_ = step_length / norm(gradient);
-  }
-
-  void learn(Vector step, Vector change) {
-    const double product = dot(step, change);
-    const double change_norm = norm(change);
-    if (!(product > 1e-10 * norm(step) * change_norm)) {  // flat or concave: be bolder
-      scale_ *= 2;
-      return;
-    }
-    scale_ = product / change_norm / change_norm;
-    if (steps_.size() == capacity_) {
-      steps_.erase(steps_.begin());
-      changes_.erase(changes_.begin());
-      products_.erase(products_.begin());
-    }
-    steps_.push_back(std::move(step));
-    changes_.push_back(std::move(change));
-    products_.push_back(product);
-  }
-
-  // -H^-1 gradient, by the two-loop recursion.
-  [[nodiscard]] Vector descent(const Vector& gradient) const {
-    Vector direction = scaled(gradient, -1);
-    Vector shares(steps_.size());
-    for (std::size_t i = steps_.size(); i-- > 0;) {
-      shares[i] = dot(steps_[i], direction) / products_[i];
-      add_scaled(direction, -shares[i], changes_[i]);
-    }
-    direction = scaled(std::move(direction), scale_);
-    for (std::size_t i = 0; i < steps_.size(); ++i) {
-      add_scaled(direction, shares[i] - dot(changes_[i], direction) / products_[i], steps_[i]);
-    }
-    return direction;
-  }
-
-  [[nodiscard]] bool empty() const { return steps_.empty(); }
-
-  void visit(FieldVisitor& field) {
-    field("memory_steps", steps_);
-    field("memory_changes", changes_);
-    field("memory_products", products_);
-    field("memory_scale", scale_);
-  }
-
- private:
-  std::size_t capacity_;
-  std::vector<Vector> steps_;
-  std::vector<Vector> changes_;
-  Vector products_;
-  double scale_ = 0;
-};
+// Up to the first size a whole matrix costs no more than the last steps do. Beyond the second it would swell
+// a checkpoint.
+bool is_matrix_cheap(std::size_t parameters, double evaluation_cycles) {
+  constexpr std::size_t kAlwaysCheap = 160;
+  constexpr std::size_t kNeverCheap = 800;
+  return parameters <= kAlwaysCheap ||
+         (parameters <= kNeverCheap &&
+          10 * static_cast<double>(parameters * parameters) <= evaluation_cycles);
+}
 
 class QuasiNewton : public Rule {
  public:
-  QuasiNewton(std::size_t memory, double most_momentum) : memory_(memory), most_momentum_(most_momentum) {}
+  QuasiNewton(std::size_t memory, double most_momentum, bool uses_all_curvature)
+      : memory_(memory), most_momentum_(most_momentum), uses_all_curvature_(uses_all_curvature) {}
 
   void start(const RunContext& run) override {
-    anchor_ = run.state.point;
-    radius_ = std::max(kLeastRadius, 1e-6 * norm(anchor_));
-    memory_.reset(run.state.gradient, radius_);
+    forget(run);
+    const Vector hessian = uses_all_curvature_ ? run.objective.known_curvature(anchor_) : Vector();
+    if (hessian.empty()) return;
+    memory_.seed(hessian, anchor_.size());
+    radius_ = 2 * kLeastRadius;
   }
 
   StepResult step(const RunContext& run) override {
     const StepResult result = try_step(run);
     if (result != StepResult::stuck || memory_.empty()) return result;
-    start(run);  // the memory may mislead: try once more without it
-    return try_step(run);
+    // Where the minimum is 0, a gradient from differences promises a fall long after any is left.
+    const RunState& state = run.state;
+    const double resolution = run.objective.resolution();
+    const bool is_spent = norm(state.gradient) <= std::sqrt(resolution) * state.start_slope &&
+                          -dot(state.gradient, memory_.descent(state.gradient)) <=
+                              resolution * (state.start_value - state.value);
+    forget(run);  // the memory may mislead: try once more without it
+    const StepResult second = try_step(run);
+    return second == StepResult::stuck && is_spent ? StepResult::at_minimum : second;
   }
 
   void visit(FieldVisitor& field) override {
@@ -99,6 +58,14 @@ class QuasiNewton : public Rule {
 
  private:
   static constexpr double kLeastRadius = 0.5;
+
+  void forget(const RunContext& run) {
+    anchor_ = run.state.point;
+    radius_ = std::max(kLeastRadius, 1e-6 * norm(anchor_));
+    memory_.reset(run.state.gradient, radius_,
+                  uses_all_curvature_ && run.settings.may_be_dense &&
+                      is_matrix_cheap(anchor_.size(), run.objective.cycles()));
+  }
 
   StepResult try_step(const RunContext& run) {
     RunState& state = run.state;
@@ -142,7 +109,7 @@ class QuasiNewton : public Rule {
         Vector change = plus_scaled(gradient, -1, state.gradient);
         // A slope that a bound has cut off says nothing of the curvature.
         for (const double sign : {1.0, -1.0}) bounds.block(trial, change, sign);
-        memory_.learn(std::move(step), std::move(change));
+        memory_.learn(std::move(step), std::move(change), slope / promised * slope);
         anchor_ = std::move(next_anchor);
         state.lookahead = state.point = std::move(trial);
         state.value = value;
@@ -172,8 +139,9 @@ class QuasiNewton : public Rule {
     return norm(memory_.descent(gradient)) <= 1e-12 * norm(point);
   }
 
-  CurvatureMemory memory_;
+  InverseHessian memory_;
   double most_momentum_;
+  bool uses_all_curvature_;
   Vector anchor_;  // x: the last point before the momentum was added. The state's point is the look-ahead y
   double radius_ = kLeastRadius;
   double slope_kept_ = 0;  // the slope along the last step at its end, over that at its start
@@ -182,7 +150,7 @@ class QuasiNewton : public Rule {
 
 }  // namespace
 
-std::unique_ptr<Rule> make_auto_nag() { return std::make_unique<QuasiNewton>(40, 0.9); }
-std::unique_ptr<Rule> make_lbfgs() { return std::make_unique<QuasiNewton>(10, 0); }
+std::unique_ptr<Rule> make_auto_nag() { return std::make_unique<QuasiNewton>(40, 0.9, true); }
+std::unique_ptr<Rule> make_lbfgs() { return std::make_unique<QuasiNewton>(10, 0, false); }
 
 }  // namespace qnag

@@ -59,8 +59,8 @@ class Rule {
 
   virtual void visit(FieldVisitor& field) = 0;
 
-  [[nodiscard]] virtual std::uint64_t shots_of_step(Objective& objective, const Draw& draw) const {
-    return objective.shots_taken(draw, true);
+  [[nodiscard]] virtual std::uint64_t shots_of_step(const RunContext& run) const {
+    return run.objective.shots_taken(run.draw(), true);
   }
 
   /// The largest stable product of learning rate and curvature, for a rule whose steps can blow up.
@@ -77,6 +77,8 @@ struct RuleInfo {
       false;  ///< with exact gradients, it checks each step against the value and has no fixed rate
   std::unique_ptr<Rule> (*make_exact)() = nullptr;
   std::unique_ptr<Rule> (*make_sampled)() = nullptr;  ///< null: it needs exact gradients
+  std::unique_ptr<Rule> (*make_shifting)() =
+      nullptr;  ///< in its place, for an objective that has `variations`
 };
 
 std::span<const RuleInfo> rule_table();
@@ -87,6 +89,7 @@ const RuleInfo& find_rule(std::string_view name);
 std::unique_ptr<Rule> make_auto_nag();
 std::unique_ptr<Rule> make_lbfgs();
 std::unique_ptr<Rule> make_sampled_auto_nag();
+std::unique_ptr<Rule> make_whole_shifts();
 std::unique_ptr<Rule> make_nag();
 std::unique_ptr<Rule> make_momentum();
 std::unique_ptr<Rule> make_gd();

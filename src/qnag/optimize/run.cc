@@ -20,7 +20,9 @@ Run::Run(Objective& objective, Vector start, OptimizerSettings settings)
   if (!settings_.bounds.empty() && settings_.bounds.lower.size() != start.size())
     reject("there are {} bounds for {} parameters", settings_.bounds.lower.size(), start.size());
   settings_.bounds.project(start);
-  rule_ = settings_.is_sampled() ? rule.make_sampled() : rule.make_exact();
+  const bool shifts =
+      settings_.is_sampled() && rule.make_shifting != nullptr && !objective.variations().empty();
+  rule_ = shifts ? rule.make_shifting() : settings_.is_sampled() ? rule.make_sampled() : rule.make_exact();
   searches_ = rule.searches && !settings_.is_sampled();
   warming_up_ = searches_ && settings_.warm_up_steps > 0 ? 1 : 0;
   state_.gradient.resize(start.size());
@@ -52,8 +54,8 @@ bool Run::advance(const Observer& observer) {
 void Run::begin() {
   const RunContext run = context();
   if (settings_.shot_budget > 0) {
-    const std::uint64_t least = std::max(rule_->shots_of_step(objective_, run.draw()),
-                                         objective_.shots_taken(run.draw(), false) + shots_at_end());
+    const std::uint64_t least =
+        std::max(rule_->shots_of_step(run), objective_.shots_taken(run.draw(), false) + shots_at_end());
     if (least > settings_.shot_budget)
       reject(
           "a shot budget of {} does not pay for one step, or for the estimates at both ends; they take {} "
@@ -81,8 +83,7 @@ std::uint64_t Run::shots_at_end() {
 
 bool Run::can_afford_step() {
   return settings_.shot_budget == 0 ||
-         state_.shots + rule_->shots_of_step(objective_, context().draw()) + shots_at_end() <=
-             settings_.shot_budget;
+         state_.shots + rule_->shots_of_step(context()) + shots_at_end() <= settings_.shot_budget;
 }
 
 void Run::take_step() {

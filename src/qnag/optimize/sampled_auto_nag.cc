@@ -1,4 +1,5 @@
-// auto-nag with minibatches or shots: NAG on gradients scaled by their running root mean square.
+// auto-nag with noisy gradients, as from minibatches: NAG on gradients scaled by their running root mean
+// square.
 
 #include <algorithm>
 #include <cmath>

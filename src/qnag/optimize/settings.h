@@ -27,6 +27,7 @@ struct OptimizerSettings {
   /// The most of `steps` that go to the objective's easier form first. Only for exact rules that search.
   std::int64_t warm_up_steps = 0;
   bool checks_minimum = true;  ///< whether to look for lower ground before saying that a run has converged
+  bool may_be_dense = true;    ///< whether auto-nag may keep all the curvature that it has met
   Bounds bounds;
 
   [[nodiscard]] bool is_sampled() const { return batch > 0 || shots > 0; }

@@ -39,8 +39,8 @@ class Spsa : public Rule {
 
   void visit(FieldVisitor& field) override { field("typical_slope", typical_slope_); }
 
-  [[nodiscard]] std::uint64_t shots_of_step(Objective& objective, const Draw& draw) const override {
-    return 2 * objective.shots_taken(draw, false);
+  [[nodiscard]] std::uint64_t shots_of_step(const RunContext& run) const override {
+    return 2 * run.objective.shots_taken(run.draw(), false);
   }
 
  private:

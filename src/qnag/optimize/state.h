@@ -13,6 +13,10 @@ namespace qnag {
 class FieldVisitor {
  public:
   virtual ~FieldVisitor() = default;
+
+  /// False for a field that an earlier format did not store.
+  [[nodiscard]] virtual bool has(const char* /*name*/) const { return true; }
+
   virtual void operator()(const char* name, double& field) = 0;
   virtual void operator()(const char* name, std::int64_t& field) = 0;
   virtual void operator()(const char* name, std::string& field) = 0;

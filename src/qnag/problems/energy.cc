@@ -1,12 +1,19 @@
 #include "qnag/problems/energy.h"
 
 #include <algorithm>
+#include <mutex>
 #include <utility>
 
+#include "qnag/problems/circuit_hints.h"
 #include "qnag/simulate/metric.h"
 #include "qnag/simulate/simulation.h"
 
 namespace qnag {
+
+struct EnergyProblem::Hint {
+  std::once_flag once;
+  Vector curvature;
+};
 
 EnergyProblem::EnergyProblem(Circuit from_circuit, Observable from_observable, Hardware on,
                              bool with_gradient)
@@ -14,7 +21,13 @@ EnergyProblem::EnergyProblem(Circuit from_circuit, Observable from_observable, H
       observable(std::move(from_observable)),
       hardware(std::move(on)),
       simulation(std::make_shared<const Simulation>(circuit, std::span(&observable, 1), hardware,
-                                                    Usage{.with_gradient = with_gradient})) {}
+                                                    Usage{.with_gradient = with_gradient})),
+      hint_(std::make_shared<Hint>()) {}
+
+const Vector& EnergyProblem::curvature_at_zeros() const {
+  std::call_once(hint_->once, [&] { hint_->curvature = reference_curvature(circuit, observable); });
+  return hint_->curvature;
+}
 
 bool EnergyProblem::has_exact_value() const { return simulation->cost().is_exact; }
 
@@ -42,6 +55,24 @@ double Energy::sample(std::span<const double> point, std::span<double> gradient,
     std::ranges::copy(estimator().gradient(point, Vector{1}, draw.shots, random).values, gradient.begin());
   return estimate.values[0];
 }
+
+std::vector<Variation> Energy::variations() const {
+  if (!variations_) variations_ = variations_of(problem_.circuit);
+  return *variations_;
+}
+
+double Energy::sample_rises(std::span<const double> point, const Brackets& brackets, std::span<double> rises,
+                            const Draw& draw) {
+  Random random(draw.seed, Purpose::shots, draw.number);
+  std::ranges::copy(estimator().rises(point, brackets.low, brackets.high, draw.shots, random), rises.begin());
+  return estimator().readouts(point, draw.shots, random).values[0];
+}
+
+Vector Energy::known_curvature(std::span<const double> point) const {
+  return norm(point) == 0 ? problem_.curvature_at_zeros() : Vector();
+}
+
+double Energy::cycles() const { return problem_.simulation->cost().cycles; }
 
 std::uint64_t Energy::shots_taken(const Draw& draw, bool with_gradient) {
   return draw.shots * (1 + (with_gradient ? estimator().circuits_for_gradient() : 0));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
 #include "qnag/base/team.h"
 #include "qnag/circuit/observable.h"
@@ -26,6 +27,14 @@ struct EnergyProblem {
                 bool with_gradient = true);
 
   [[nodiscard]] bool has_exact_value() const;
+
+  /// If it is not empty, the circuit means to start at zeros (`circuit_hints.h`). It is found when first
+  /// asked for.
+  [[nodiscard]] const Vector& curvature_at_zeros() const;
+
+ private:
+  struct Hint;
+  std::shared_ptr<Hint> hint_;
 };
 
 /// The observable's expectation as a function of the circuit's inputs. The problem must outlive it.
@@ -39,6 +48,11 @@ class Energy : public Objective {
   [[nodiscard]] std::uint64_t shots_taken(const Draw& draw, bool with_gradient) override;
   [[nodiscard]] bool has_exact_value() const override { return problem_.has_exact_value(); }
   [[nodiscard]] double sample_error() const override { return sample_error_; }
+  [[nodiscard]] std::vector<Variation> variations() const override;
+  double sample_rises(std::span<const double> point, const Brackets& brackets, std::span<double> rises,
+                      const Draw& draw) override;
+  [[nodiscard]] Vector known_curvature(std::span<const double> point) const override;
+  [[nodiscard]] double cycles() const override;
   Vector metric(std::span<const double> point) override;
   [[nodiscard]] double resolution() const override { return problem_.hardware.resolution(); }
 
@@ -50,6 +64,7 @@ class Energy : public Objective {
   std::unique_ptr<BlockEvaluator> exact_;  // each is made when it is first needed
   std::unique_ptr<Estimator> estimator_;
   std::unique_ptr<Metric> metric_;
+  mutable std::optional<std::vector<Variation>> variations_;
   double sample_error_ = NAN;
 };
 

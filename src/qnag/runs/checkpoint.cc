@@ -61,6 +61,8 @@ class Restorer : public FieldVisitor {
  public:
   explicit Restorer(const std::string& stored) : fields_(Json::parse(stored)) {}
 
+  [[nodiscard]] bool has(const char* name) const override { return fields_.contains(name); }
+
   void operator()(const char* name, double& field) override { field = number(fields_.at(name)); }
   void operator()(const char* name, std::int64_t& field) override { fields_.at(name).get_to(field); }
   void operator()(const char* name, std::string& field) override { fields_.at(name).get_to(field); }
@@ -89,6 +91,7 @@ void migrate_from_format_1(Json& stored) {
   if (settings.at("command") == "train") settings.update({{"is_literal", true}, {"has_fixed_ridge", true}});
   if (settings["command"] == "maxcut")
     settings.update({{"is_literal", true}, {"format", "edges"}, {"case", "keep"}});
+  if (settings["command"] == "minimize" && settings["init"] == "") settings["init"] = "random";
   stored["choices"] = Json::object();
 }
 

@@ -1,25 +1,21 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <vector>
 
-#include "qnag/circuit/decompose.h"
 #include "qnag/circuit/noise.h"
 #include "qnag/expr/tape.h"
 #include "qnag/methods/method.h"
+#include "qnag/simulate/shift_rules.h"
+#include "qnag/simulate/shot_sharing.h"
 
 namespace qnag {
 
-struct Estimate {
-  Vector values;
-  Vector errors;  ///< standard errors; NaN where a basis had fewer than two shots
-};
-
-/// Readouts and gradients as a device gives them: from shots, under noise, or both. Terms that agree qubit
-/// by qubit are measured together, and a circuit's shots are shared among these groups by their weight.
-/// No shots means infinitely many.
+/// Readouts and gradients as a device gives them: from shots, under noise, or both. No shots means infinitely
+/// many.
 class Estimator {
  public:
   Estimator(const CircuitTask& task, const Program& program)
@@ -30,43 +26,39 @@ class Estimator {
   /// The values when each group gets all these shots, as PennyLane counts them.
   Vector readouts_by_group(std::span<const double> inputs, std::uint64_t shots, Random& random);
 
-  /// The gradient of the sum of cotangent * readout, by the shift rule. Each rotation that depends on an
-  /// input is shifted by itself, so shared parameters, controlled gates and nonlinear angles are all exact.
-
+  /// The gradient of the sum of cotangent * readout, by shift rules that are exact for shared parameters,
+  /// controlled gates and nonlinear angles.
   Estimate gradient(std::span<const double> inputs, std::span<const double> cotangents, std::uint64_t shots,
                     Random& random, bool with_errors = false);
 
-  [[nodiscard]] std::uint64_t circuits_for_gradient() const { return 2 * shifted_; }
-  [[nodiscard]] std::size_t groups() const { return groups_.size(); }
+  /// How much an only readout rises as each input in turn goes from `low` to `high`.
+  Vector rises(std::span<const double> inputs, std::span<const double> low, std::span<const double> high,
+               std::uint64_t shots, Random& random);
+
+  [[nodiscard]] std::uint64_t circuits_for_gradient() const;
+  [[nodiscard]] std::size_t groups() const { return sharing_.groups(); }
 
  private:
-  struct Group {
-    std::vector<TermShare> terms;  // an output is a readout
-    double share = 0;              // of the shots
-  };
-  struct Allotment {
-    std::uint64_t shots = 0;
-    double expected = 0;  // 0 stands for infinitely many
+  struct Worker {
+    std::unique_ptr<Meter> meter;
+    ExprFunction angles;
   };
 
   Estimator(SeparateAngles separate, const CircuitTask& task, const Program& program);
-  std::vector<TermGroup> form_groups(std::span<const Observable> readouts, int qubits);
-  std::vector<Allotment> share_shots(std::uint64_t shots, Random& random) const;
 
-  Vector angles_at(std::span<const double> inputs);
+  /// Calls `work` for each number below `count`, on any thread, with a stream that depends on the number
+  /// alone.
+  void share_out(std::size_t count, Random& random,
+                 const std::function<void(std::size_t, Worker&, Random&)>& work);
 
-  /// Values and variances: of each readout, or with cotangents, of their one weighted sum.
-  Estimate measure(Meter& meter, std::span<const double> cotangents, std::span<const Allotment> allotments,
-                   Random& random) const;
-  Estimate shift_each_angle(const Vector& angles, std::span<const double> cotangents, std::uint64_t shots,
-                            Random& random);
+  /// The first's estimate less the second's, and its variance.
+  std::pair<double, double> difference(Meter& meter, const Vector& ahead, const Vector& behind,
+                                       std::span<const double> cotangents, std::uint64_t shots,
+                                       Random& random) const;
 
-  ExprFunction angles_;
-  std::size_t shifted_;
-
-  Vector constants_;  // the identity's weight in each readout
-  std::vector<Group> groups_;
-  std::vector<std::unique_ptr<Meter>> meters_;  // one for each thread
+  ShotSharing sharing_;
+  std::vector<ShiftRule> rules_;
+  std::vector<Worker> workers_;  // one for each thread
 };
 
 }  // namespace qnag

@@ -105,35 +105,25 @@ void settle_rows(const Scratch& scratch, int bits, bool with_lambda) {
   store(splat<T>(1), scale);
 }
 
-template <class T>
-void tiles_forward(const Pass& pass, const void* angle_table, const StateRange& tiles,
-                   const Scratch& scratch) {
+template <class T, bool kBackward>
+void run_tiles(const Pass& pass, const void* angle_table, const StateRange& tiles, const Scratch& scratch) {
+  using Move = typename TilePlaces<T>::Move;
   const TilePlaces<T> places(pass);
-  T* const psi = static_cast<T*>(tiles.psi);
-  for (std::size_t number = tiles.first; number < tiles.end; ++number) {
-    Tile<T> tile =
-        make_tile<T>(scratch, angle_table, pass, combine(pass.tile_directions, number), pass.bits_before);
-    places.gather(psi, tile.origin, pass.bits_before, tile.psi);
-    stages_forward(pass, tile);
-    places.scatter(tile.psi, tile.scale, tile.origin, pass.bits_after, psi);
-  }
-}
-
-template <class T>
-void tiles_backward(const Pass& pass, const void* angle_table, const StateRange& tiles,
-                    const Scratch& scratch) {
-  const TilePlaces<T> places(pass);
-  T* const psi = static_cast<T*>(tiles.psi);
-  T* const lambda = static_cast<T*>(tiles.lambda);
-  for (std::size_t number = tiles.first; number < tiles.end; ++number) {
-    Tile<T> tile =
-        make_tile<T>(scratch, angle_table, pass, combine(pass.tile_directions, number), pass.bits_after);
-    places.gather(psi, tile.origin, pass.bits_after, tile.psi);
-    places.gather(lambda, tile.origin, pass.bits_after, tile.lambda);
-    stages_backward(pass, tile);
-    if (pass.is_first) return;  // nothing reads the states again
-    places.scatter(tile.psi, tile.scale, tile.origin, pass.bits_before, psi);
-    places.scatter(tile.lambda, tile.scale, tile.origin, pass.bits_before, lambda);
+  const int bits_in = kBackward ? pass.bits_after : pass.bits_before;
+  Move leaving;
+  auto scale = splat<T>(1);
+  for (std::size_t number = tiles.first;; ++number) {
+    const Move entering =
+        number < tiles.end ? Move{combine(pass.tile_directions, number), bit(bits_in)} : Move{};
+    Tile<T> tile = make_tile<T>(scratch, angle_table, pass, entering.origin, bits_in);
+    places.exchange(static_cast<T*>(tiles.psi), tile.psi, leaving, scale, entering);
+    if constexpr (kBackward)
+      places.exchange(static_cast<T*>(tiles.lambda), tile.lambda, leaving, scale, entering);
+    if (number == tiles.end) return;
+    kBackward ? stages_backward(pass, tile) : stages_forward(pass, tile);
+    if (kBackward && pass.is_first) return;  // nothing reads the states again
+    leaving = {entering.origin, bit(kBackward ? pass.bits_before : pass.bits_after)};
+    scale = tile.scale;
   }
 }
 
@@ -154,8 +144,8 @@ const Kernels& kernels_of() {
       .rows_backward = run_rows<T, true>,
       .end_rows = end_rows<T>,
       .settle_rows = settle_rows<T>,
-      .tiles_forward = tiles_forward<T>,
-      .tiles_backward = tiles_backward<T>,
+      .tiles_forward = run_tiles<T, false>,
+      .tiles_backward = run_tiles<T, true>,
       .drain_gradients = drain_gradients<T>,
       .measure = measure<T>,
       .apply = apply<T>,

@@ -175,24 +175,45 @@ HWY_INLINE void apply_group(const ReadoutTerms::Group group, const ReadoutTerms:
   }
 }
 
-/// Adds several plain groups with one load and one store of lambda.
-template <class T, std::size_t kCount>
-HWY_INLINE void apply_plain_groups(const ReadoutTerms::Group* groups, const T* coefficients, const T* psi,
-                                   std::size_t begin, std::size_t end, T* lambda) {
-  Vec<T> factors[kCount];
+/// Adds several groups of one term each with one load and one store of lambda.
+template <class T, std::size_t kCount, bool kSigned>
+HWY_INLINE void apply_lone_terms(const ReadoutTerms::Group* groups, const ReadoutTerms::Term* terms,
+                                 const T* coefficients, const T* psi, std::size_t begin, std::size_t end,
+                                 T* lambda) {
+  Vec<T> factors[kCount][2];  // by the parity of the signs
+  std::size_t signs[kCount];
   std::size_t flips[kCount];
   LaneFlip<T> flip_lanes[kCount];
   for (std::size_t g = 0; g < kCount; ++g) {
-    factors[g] = load(coefficients + groups[g].first * kLanes<T>);
+    factors[g][0] = load(coefficients + groups[g].first * kLanes<T>);
+    factors[g][1] = hn::Neg(factors[g][0]);
+    signs[g] = terms[groups[g].first].signs * kEntry<T> + (groups[g].negates_second ? kLanes<T> : 0);
     flips[g] = groups[g].flip * kEntry<T> + (groups[g].swaps_parts ? kLanes<T> : 0);
     flip_lanes[g] = LaneFlip<T>(groups[g].lane_flip);
   }
   for (std::size_t at = begin * kEntry<T>; at < end * kEntry<T>; at += kLanes<T>) {
     auto sum = load(lambda + at);
     for (std::size_t g = 0; g < kCount; ++g)
-      sum = hn::MulAdd(factors[g], flip_lanes[g](load(psi + (at ^ flips[g]))), sum);
+      sum = hn::MulAdd(factors[g][kSigned && parity(at & signs[g]) ? 1 : 0],
+                       flip_lanes[g](load(psi + (at ^ flips[g]))), sum);
     store(sum, lambda + at);
   }
+}
+
+template <class T, std::size_t kCount>
+HWY_INLINE void apply_lone_groups(std::span<const ReadoutTerms::Group> groups,
+                                  const ReadoutTerms::Term* terms, const T* coefficients, const T* psi,
+                                  std::size_t begin, std::size_t end, T* lambda) {
+  for (; groups.size() >= kCount; groups = groups.subspan(kCount)) {
+    bool is_signed = false;
+    for (const auto& group : groups.first(kCount))
+      is_signed = is_signed || group.negates_second || terms[group.first].signs != 0;
+    is_signed
+        ? apply_lone_terms<T, kCount, true>(groups.data(), terms, coefficients, psi, begin, end, lambda)
+        : apply_lone_terms<T, kCount, false>(groups.data(), terms, coefficients, psi, begin, end, lambda);
+  }
+  if constexpr (kCount > 1)
+    apply_lone_groups<T, kCount - 1>(groups, terms, coefficients, psi, begin, end, lambda);
 }
 
 /// lambda = the sum of coefficient * term * psi on a block of entries.
@@ -206,16 +227,12 @@ HWY_NOINLINE void apply_block(const ReadoutTerms& readout, const T* coefficients
       diagonal(group < last && is_diagonal(*group) ? *group++ : ReadoutTerms::Group{});
   is_dense(first, end - begin) ? apply_dense_group(first, terms, coefficients, psi, begin, end, false, lambda)
                                : apply_group<T, false>(first, terms, coefficients, psi, begin, end, lambda);
-  for (; group < last && !group->plain; ++group) {
+  for (; group < last && !group->is_lone(); ++group) {
     is_dense(*group, end - begin)
         ? apply_dense_group(*group, terms, coefficients, psi, begin, end, true, lambda)
         : apply_group<T, true>(*group, terms, coefficients, psi, begin, end, lambda);
   }
-  for (; last - group >= 4; group += 4)
-    apply_plain_groups<T, 4>(group, coefficients, psi, begin, end, lambda);
-  if (last - group == 3) apply_plain_groups<T, 3>(group, coefficients, psi, begin, end, lambda);
-  if (last - group == 2) apply_plain_groups<T, 2>(group, coefficients, psi, begin, end, lambda);
-  if (last - group == 1) apply_plain_groups<T, 1>(group, coefficients, psi, begin, end, lambda);
+  apply_lone_groups<T, 4>({group, last}, terms, coefficients, psi, begin, end, lambda);
 }
 
 template <class T>

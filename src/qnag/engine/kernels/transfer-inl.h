@@ -28,26 +28,30 @@ class TilePlaces {
       steps_[i] = kEntry<T> * combine(pass.directions, low_bits(i + 1));
   }
 
-  void gather(const T* state, Mask origin, int bits, T* tile) const {
-    if (state == tile) return;
+  /// A tile that leaves the scratch or enters it. One with no entries stands for none.
+  struct Move {
+    Mask origin = 0;
+    std::size_t entries = 0;
+  };
+
+  /// Puts one tile back, times the scale, while it gathers the next. Each hides some of the other's wait for
+  /// memory.
+  void exchange(T* state, T* tile, Move leaving, Vec<T> scale, Move entering) const {
+    if (state == tile) entering.entries = 0;
     // The processor cannot foresee these addresses, so they are fetched ahead.
     constexpr std::size_t kAhead = 2048 / (kEntry<T> * sizeof(T));
-    std::size_t at = kEntry<T> * origin;
-    std::size_t ahead = at;
-    for (std::size_t i = 0, fetched = 0; i < bit(bits); at ^= steps_[std::countr_zero(++i)]) {
-      for (; fetched < std::min(bit(bits), i + kAhead); ahead ^= steps_[std::countr_zero(++fetched)]) {
+    const std::size_t to = kEntry<T> * leaving.origin;
+    const std::size_t from = kEntry<T> * entering.origin;
+    const std::size_t count = std::max(leaving.entries, entering.entries);
+    for (std::size_t i = 0, at = 0, fetched = 0, ahead = from; i < count;
+         at ^= steps_[std::countr_zero(++i)], tile += kEntry<T>) {
+      for (; fetched < std::min(entering.entries, i + kAhead); ahead ^= steps_[std::countr_zero(++fetched)]) {
         hwy::Prefetch(state + ahead);
         hwy::Prefetch(state + ahead + kLanes<T>);
       }
-      store_entry(load_entry(state + at), tile + i * kEntry<T>);
-    }
-  }
-
-  void scatter(const T* tile, Vec<T> scale, Mask origin, int bits, T* state) const {
-    std::size_t at = kEntry<T> * origin;
-    for (std::size_t i = 0; i < bit(bits); at ^= steps_[std::countr_zero(++i)]) {
-      const Complex<T> entry = load_entry(tile + i * kEntry<T>);
-      store_entry<T>({entry.re * scale, entry.im * scale}, state + at);
+      if (i < leaving.entries)
+        store_entry<T>({load(tile) * scale, load(tile + kLanes<T>) * scale}, state + (to ^ at));
+      if (i < entering.entries) store_entry(load_entry(state + (from ^ at)), tile);
     }
   }
 

@@ -74,6 +74,12 @@ class Lowering {
       frame_.absorb_rotation(pauli, *turns);
       return;
     }
+    // A transpiler writes RY(t) with RZ(t + pi), whose constant part commutes with the rest.
+    if (const auto offset = quarter_turns(angle.constant);
+        offset && *offset != 0 && framing_ == Framing::cliffords) {
+      frame_.absorb_rotation(pauli, *offset);
+      angle.constant = 0;
+    }
     const PhasedPauli image = frame_.image(pauli);
     rotations_.push_back({image.pauli, image.phase == 0 ? std::move(angle) : angle.times(-1), {}});
   }

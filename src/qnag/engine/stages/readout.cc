@@ -30,17 +30,15 @@ ReadoutTerms group_readout_terms(const Span& support, int lane_bits, std::span<c
     const auto first = static_cast<std::uint32_t>(grouped.terms.size());
     for (const auto& [term, weight] : terms)
       grouped.terms.push_back({term.first >> inner, in_lanes(term.first), term.second, weight});
-    grouped.groups.push_back(
-        {.flip = flip >> inner,
-         .lane_flip = in_lanes(flip),
-         .swaps_parts = is_real ? on_parts(flip) : negates_second,
-         .negates_second = negates_second,
-         .first = first,
-         .end = static_cast<std::uint32_t>(grouped.terms.size()),
-         .plain = terms.size() == 1 && grouped.terms.back().signs == 0 && !negates_second});
+    grouped.groups.push_back({.flip = flip >> inner,
+                              .lane_flip = in_lanes(flip),
+                              .swaps_parts = is_real ? on_parts(flip) : negates_second,
+                              .negates_second = negates_second,
+                              .first = first,
+                              .end = static_cast<std::uint32_t>(grouped.terms.size())});
   }
   std::ranges::stable_partition(grouped.groups,
-                                [](const ReadoutTerms::Group& group) { return !group.plain; });
+                                [](const ReadoutTerms::Group& group) { return !group.is_lone(); });
   return grouped;
 }
 
