@@ -107,7 +107,7 @@ def race_sampling(task: str, circuit: QuantumCircuit, is_noisy: bool = False) ->
         node = partial(
             in_pennylane, circuit, measurement=partial(qml.sample, wires=range(circuit.num_qubits))
         )
-        mode = {"mcm_method": "tree-traversal"} if is_dynamic else {}
+        mode: dict[str, Any] = {"mcm_method": "tree-traversal"} if is_dynamic else {}
         peers = {f"`{name}`": node(name, **mode) for name in ("default.qubit", "lightning.qubit")}
         race("PennyLane", peers, node("qnag.qubit"))
 

@@ -97,12 +97,21 @@ std::tuple<std::string, std::string, std::vector<Series>> run(
     const Note& note, const Callback& callback, const std::function<Outcome(const JobContext&)>& job) {
   JobContext context = context_for(note);
   context.returns_report = true;
+  std::exception_ptr interrupt;  // that came during the callback; the run must first store where it stands
   if (callback)
     context.observe = [&](const RunState& state) {
-      return state.steps == 0 || (*callback)(state.steps, state.point, state.value);
+      try {
+        return state.steps == 0 || (*callback)(state.steps, state.point, state.value);
+      } catch (const nb::python_error& error) {
+        const nb::gil_scoped_acquire lock;
+        if (!error.matches(PyExc_KeyboardInterrupt)) throw;
+        interrupt = std::current_exception();
+        return false;
+      }
     };
   Outcome outcome;
   run_released([&] { outcome = job(context); });
+  if (interrupt) std::rethrow_exception(interrupt);
   std::vector<Series> histories;
   for (History& history : outcome.histories) {
     Series& series = histories.emplace_back();

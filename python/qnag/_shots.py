@@ -7,23 +7,32 @@ from typing import Any
 
 import numpy as np
 from pennylane.measurements import ExpectationMP, SampleMeasurement
+from pennylane.ops import Sum
 from pennylane.wires import Wires
 
 from . import _core
 from ._tapes import Job
 from ._tensors import is_plain
-from ._values import IDEAL
+from ._values import IDEAL, Array
 
 
 def _is_pauli_mean(measurement: Any) -> bool:
-    sentence = (
-        isinstance(measurement, ExpectationMP) and measurement.obs is not None and measurement.obs.pauli_rep
-    )
-    return bool(sentence) and all(is_plain(weight) and np.ndim(weight) == 0 for weight in sentence.values())
+    if not isinstance(measurement, ExpectationMP) or measurement.obs is None:
+        return False
+    weights = (measurement.obs.pauli_rep or {}).values()
+    return bool(weights) and all(is_plain(weight) and np.ndim(weight) == 0 for weight in weights)
 
 
 def _reads_bits(measurement: Any) -> bool:
-    return isinstance(measurement, SampleMeasurement) and measurement.obs is None
+    """Of wires, or of one product of Z."""
+    if not isinstance(measurement, SampleMeasurement):
+        return False
+    if measurement.obs is None:
+        return True
+    words = measurement.obs.pauli_rep or ()
+    return (
+        len(words) == 1 and not isinstance(measurement.obs, Sum) and set(next(iter(words)).values()) == {"Z"}
+    )
 
 
 def _rows_of_bits(counts: dict[str, int], random: np.random.Generator) -> Any:
@@ -31,21 +40,24 @@ def _rows_of_bits(counts: dict[str, int], random: np.random.Generator) -> Any:
     return outcomes[random.permutation(np.repeat(np.arange(len(counts)), list(counts.values())))]
 
 
-def draw(
-    job: Job, measurements: Sequence[Any], shots: Any, random: np.random.Generator
-) -> list[list[Any]] | None:
+def draw(job: Job, measurements: Sequence[Any], shots: Any, random: np.random.Generator) -> list[Any] | None:
     """The results for each number of shots, or None if the tape is of another kind."""
-    reads_bits = all(map(_reads_bits, measurements))
-    if not (reads_bits or all(map(_is_pauli_mean, measurements))) or (bound := job.as_one_circuit()) is None:
+    are_means = all(map(_is_pauli_mean, measurements))
+    if not (are_means or all(map(_reads_bits, measurements))) or (found := job.as_gates()) is None:
         return None
-    readings = [] if reads_bits else [*map(job.measured.add, measurements)]
-    results = []
-    for count in shots:
+    circuit, inputs = found
+    readings = [*map(job.measured.add, measurements)] if are_means else []
+
+    def at(row: Array, count: int) -> Any:
         seed = int(random.integers(2**63))
-        if reads_bits:
-            bits = _rows_of_bits(_core.sample(*bound, count, seed, IDEAL), random)
-            results.append([each.process_samples(bits, Wires(job.wires)) for each in measurements])
-        else:
-            values = _core.estimate_by_group(*bound, job.measured.readouts, count, seed)
-            results.append([reading(values) for reading in readings])
-    return results
+        if are_means:
+            return _core.estimate_by_group(circuit, row, job.measured.readouts, count, seed)
+        return _rows_of_bits(_core.sample(circuit, row, count, seed, IDEAL), random)
+
+    def results(count: int) -> list[Any]:
+        drawn = at(inputs, count) if inputs.ndim == 1 else np.stack([at(row, count) for row in inputs])
+        if are_means:
+            return [reading(drawn) for reading in readings]
+        return [each.process_samples(drawn, Wires(job.wires)) for each in measurements]
+
+    return [*map(results, shots)]

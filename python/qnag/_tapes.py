@@ -79,20 +79,21 @@ class Job:
         """For a gradient that PennyLane finds from values."""
         self._operands = [*map(_tensors.plain, self._operands)]
 
-    def as_one_circuit(self) -> tuple[_core.Circuit, Array] | None:
-        """After `detach`: its gates and their inputs, unless it is a batch or has a matrix or a loaded state."""
-        shapes = [shape for step in self._steps for shape in step.shapes]
-        if any(step.kind in ("load", "matrix") for step in self._steps) or any(
-            getattr(operand, "ndim", 0) > len(shape)
-            for operand, shape in zip(self._operands, shapes, strict=True)
-        ):
+    def as_gates(self) -> tuple[_core.Circuit, Array] | None:
+        """After `detach`: its circuit and its inputs, with an axis before them for a batch. None for a matrix or a state."""
+        if any(step.kind in ("load", "matrix") for step in self._steps):
             return None
-        circuit = _circuit_of(self.wires, self._steps)
-        return (
-            (circuit, np.concatenate([NOTHING, *self._operands], axis=None, dtype=float))
-            if circuit.can_be_gates
-            else None
+        shapes = [shape for step in self._steps for shape in step.shapes]
+        pairs = [*zip(self._operands, shapes, strict=True)]
+        rows = next((x.shape[:1] for x, shape in pairs if getattr(x, "ndim", 0) > len(shape)), ())
+        parts = (
+            [np.broadcast_to(x, rows + shape).reshape(*rows, -1) for x, shape in pairs]
+            if rows
+            else self._operands
         )
+        circuit = _circuit_of(self.wires, self._steps)
+        inputs = np.concatenate(parts or [NOTHING], axis=-1 if rows else None, dtype=float)
+        return (circuit, inputs) if circuit.can_be_gates else None
 
     def run(self, readings: Sequence[Reading], framework: str | None = None) -> list[Any]:
         """The results are that framework's tensors, unless the operands are another's."""

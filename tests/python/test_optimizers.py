@@ -97,3 +97,32 @@ def test_qiskits_qaoa_improves_on_a_good_start(seed):
     )
     end = exact.value(solver.compute_minimum_eigenvalue(CUT).optimal_point)
     assert end < qnag.minimize(exact, GOOD_START).value + 0.04 < exact.value(GOOD_START)
+
+
+def test_a_seeded_sampler_does_not_hold_qaoa_on_a_level_bound():
+    pairs = [("ZZ", [a, b], 1) for a in range(4) for b in range(a)]
+    cost = SparsePauliOp.from_sparse_list([*pairs, ("Z", [0], 0.5)], 4)
+    solver = QAOA(qnag.qiskit.Sampler(seed=3), qnag.qiskit.Optimizer(), initial_point=np.array([0.1, 0.1]))
+    assert (
+        qnag.Expectation(QAOAAnsatz(cost), cost).value(solver.compute_minimum_eigenvalue(cost).optimal_point)
+        < -1.3
+    )
+
+
+@pytest.mark.parametrize("scale", [0.1, 1, 100, 1000])
+def test_a_noisy_function_may_have_any_scale(scale):
+    random = np.random.default_rng(0)
+    found = qnag.minimize(
+        lambda x: ((x / scale - 1) ** 2).sum() + random.normal() / scale / 1000, np.zeros(3), noisy=True
+    )
+    assert found.x / scale == pytest.approx(1, abs=0.05)
+
+
+def test_an_interrupt_inside_the_callback_leaves_a_run_to_resume():
+    def interrupt(step):
+        if step.step == 3:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        qnag.minimize(molecule("h2", shots=20), steps=9, out="run", callback=interrupt)
+    assert (qnag.resume("run").x == qnag.minimize(molecule("h2", shots=20), steps=9).x).all()

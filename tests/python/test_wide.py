@@ -63,8 +63,8 @@ def test_pennylane_differentiates_a_ladder_of_a_hundred_wires():
 
 
 def test_pennylane_takes_shots_of_a_hundred_wires():
-    def cat(measure):
-        qml.RY(1.0, "w0")
+    def cat(measure, angle=1.0):
+        qml.RY(angle, "w0")
         for wire in range(99):
             qml.CNOT([f"w{wire}", f"w{wire + 1}"])
         qml.X("w7")
@@ -78,6 +78,10 @@ def test_pennylane_takes_shots_of_a_hundred_wires():
         lambda: (qml.expval(qml.Z("w7") + qml.Z("w50")), qml.expval(2 * qml.Z("w9") + qml.X("w1")))
     )
     assert means == pytest.approx((0, 2 * math.cos(1)), abs=0.12) and means[0] == 0
+    angles = np.array([0, 1.0, math.pi])
+    assert node(lambda: qml.expval(qml.Z("w9")), angles)[0] == pytest.approx(np.cos(angles), abs=0.06)
+    (variances, shares), _ = node(lambda: (qml.var(qml.Z("w9")), qml.probs("w7")), angles)
+    assert variances == pytest.approx(np.sin(angles) ** 2, abs=0.06) and shares[2, 0] == 1
 
 
 def test_noise_on_a_wide_circuit_is_exact_and_its_shots_scatter_rightly():

@@ -5,34 +5,55 @@
 #include <cmath>
 #include <numbers>
 
+#include "qnag/base/random.h"
 #include "qnag/optimize/rule.h"
 
 namespace qnag {
 namespace {
 
 // It is the inverse of the shortest shift that changes the value nearly as much as any does.
-Vector measure_frequencies(const RunContext& run) {
+double measure_frequency(const RunContext& run, std::size_t parameter) {
   constexpr int kShifts = 5;
-  constexpr double kLongest = 1;
   constexpr double kNearlyAll = 0.7;
-  const Vector& point = run.state.point;
-  Vector frequencies(point.size());
-  Vector moved = point;
-  for (std::size_t i = 0; i < point.size(); moved[i] = point[i], ++i) {
-    const auto change_at = [&](double shift) {
-      moved[i] = point[i] + shift;
+  struct Change {
+    double size = 0;
+    bool rises_both_ways = false;
+  };
+  const auto change_at = [&](double shift) {
+    const auto rise = [&](double by) {
+      Vector moved = run.state.point;
+      moved[parameter] += by;
       return run.evaluate(moved, {}) - run.state.value;
     };
-    double largest = 0;
-    for (int halvings = 0; halvings < kShifts; ++halvings) {
-      const double shift = std::ldexp(kLongest, -halvings);
-      const double ahead = change_at(shift);
-      const double change = std::hypot(ahead, change_at(-shift));
-      largest = std::max(largest, change);
-      if (!(change < kNearlyAll * largest)) frequencies[i] = 1 / shift;
-    }
+    const double ahead = rise(shift);
+    const double behind = rise(-shift);
+    return Change{std::hypot(ahead, behind), ahead > 0 && behind > 0};
+  };
+  // An angle's change levels off by 1. Where a change goes on growing, the variable has a larger scale.
+  double shift = 1;
+  double largest = change_at(shift).size;
+  for (; shift < 1e6; shift *= 4) {
+    const Change further = change_at(4 * shift);
+    if (further.rises_both_ways || !(further.size > 2.5 * largest && std::isfinite(further.size))) break;
+    largest = further.size;
   }
-  return frequencies;
+  double frequency = 1 / shift;
+  for (int halvings = 1; halvings < kShifts; ++halvings) {
+    shift /= 2;
+    const double change = change_at(shift).size;
+    largest = std::max(largest, change);
+    if (!(change < kNearlyAll * largest)) frequency = 1 / shift;
+  }
+  return frequency;
+}
+
+// A seeded sampler gives level ground exactly no slope, so without this a run could never wander off it.
+void shake_where_level(const RunContext& run, Vector& slopes) {
+  Random random(run.settings.seed, Purpose::kick, run.state.steps);
+  const double typical = norm(slopes) / std::sqrt(static_cast<double>(slopes.size()));
+  for (double& slope : slopes) {
+    if (slope == 0) slope = typical * random.normal();
+  }
 }
 
 class WholeShifts : public Rule {
@@ -43,9 +64,9 @@ class WholeShifts : public Rule {
     RunState& state = run.state;
     const std::vector<Variation> variations = run.objective.variations();
     const bool is_opaque = std::isnan(variations[0].frequency);
-    if (frequencies_.empty() && is_opaque) frequencies_ = measure_frequencies(run);
+
     for (std::size_t i = frequencies_.size(); i < variations.size(); ++i)
-      frequencies_.push_back(variations[i].frequency);
+      frequencies_.push_back(is_opaque ? measure_frequency(run, i) : variations[i].frequency);
 
     // An opaque function's run knows its length, so its shifts and its rate fall with that.
     const auto t = static_cast<double>(state.steps + 1);
@@ -55,7 +76,8 @@ class WholeShifts : public Rule {
     for (std::size_t i = 0; i < phases.size(); ++i)
       phases[i] = variations[i].is_sinusoid ? std::numbers::pi / 2 : shrunk;
     const Draw draw = next_draw(run);
-    const Vector slopes = sample_slopes(run, phases, draw);
+    Vector slopes = sample_slopes(run, phases, draw);
+    if (is_opaque) shake_where_level(run, slopes);
 
     // Many shots of a circuit earn no shorter steps than the usual number would.
     const double shots = is_opaque ? 0.5 : std::min(static_cast<double>(draw.shots), usual_shots(run));
