@@ -32,10 +32,11 @@ double measure_frequency(const RunContext& run, std::size_t parameter) {
   // An angle's change levels off by 1. Where a change goes on growing, the variable has a larger scale.
   double shift = 1;
   double largest = change_at(shift).size;
-  for (; shift < 1e6; shift *= 4) {
+  while (shift < 1e6) {
     const Change further = change_at(4 * shift);
     if (further.rises_both_ways || !(further.size > 2.5 * largest && std::isfinite(further.size))) break;
     largest = further.size;
+    shift *= 4;
   }
   double frequency = 1 / shift;
   for (int halvings = 1; halvings < kShifts; ++halvings) {

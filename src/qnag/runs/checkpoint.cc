@@ -91,7 +91,8 @@ void migrate_from_format_1(Json& stored) {
   if (settings.at("command") == "train") settings.update({{"is_literal", true}, {"has_fixed_ridge", true}});
   if (settings["command"] == "maxcut")
     settings.update({{"is_literal", true}, {"format", "edges"}, {"case", "keep"}});
-  if (settings["command"] == "minimize" && settings["init"] == "") settings["init"] = "random";
+  if (settings["command"] == "minimize" && settings.at("init").get<std::string>().empty())
+    settings["init"] = "random";
   stored["choices"] = Json::object();
 }
 

@@ -302,7 +302,7 @@ HWY_INLINE void make_room(Vec<T> cosines, int bits, Tile<T>& tile) {
 }
 
 template <class T, int kSize, bool kBackward, SweepKind kKind, bool kCrossesLanes>
-HWY_INLINE void scale_and_sweep(const Sweep& sweep, Tile<T>& tile) {
+HWY_NOINLINE void scale_and_sweep(const Sweep& sweep, Tile<T>& tile) {
   auto cosines = tile.cos(sweep.turns[0].angle);
   for (int r = 1; r < kSize; ++r) cosines *= tile.cos(sweep.turns[r].angle);
   make_room<T, kBackward>(cosines, sweep.bits, tile);
@@ -324,18 +324,10 @@ HWY_INLINE void scale_and_sweep(const Sweep& sweep, Tile<T>& tile) {
   if constexpr (std::is_same_v<T, float>) make_room<T, kBackward>(splat<T>(1), sweep.bits, tile);
 }
 
-template <class T, int kSize, bool kBackward, SweepKind kKind, bool kCrossesLanes>
-HWY_NOINLINE void call_sweep(const Sweep& sweep, Tile<T>& tile) {
-  scale_and_sweep<T, kSize, kBackward, kKind, kCrossesLanes>(sweep, tile);
-}
-
-/// The short sweeps that tiny states have are inlined, since a call would cost a tenth of their time.
 template <class T, int kSize, bool kBackward, SweepKind kKind>
 HWY_INLINE void run_kind(const Sweep& sweep, Tile<T>& tile) {
-  constexpr bool kIsInlined = kSize == 2 && (kKind == SweepKind::uniform || kKind == SweepKind::growing);
-  if (sweep.crosses_lanes) return call_sweep<T, kSize, kBackward, kKind, true>(sweep, tile);
-  if constexpr (kIsInlined) return scale_and_sweep<T, kSize, kBackward, kKind, false>(sweep, tile);
-  call_sweep<T, kSize, kBackward, kKind, false>(sweep, tile);
+  sweep.crosses_lanes ? scale_and_sweep<T, kSize, kBackward, kKind, true>(sweep, tile)
+                      : scale_and_sweep<T, kSize, kBackward, kKind, false>(sweep, tile);
 }
 
 template <class T, bool kBackward, int kSize = kSweepTurns>
@@ -346,7 +338,7 @@ HWY_INLINE void run_sweep(const Sweep& sweep, Tile<T>& tile) {
   if (sweep.kind == SweepKind::uniform) return run_kind<T, kSize, kBackward, SweepKind::uniform>(sweep, tile);
   if (sweep.kind == SweepKind::growing) return run_kind<T, kSize, kBackward, SweepKind::growing>(sweep, tile);
   if (sweep.kind == SweepKind::within_lanes)
-    return call_sweep<T, kSize, kBackward, SweepKind::within_lanes, true>(sweep, tile);
+    return scale_and_sweep<T, kSize, kBackward, SweepKind::within_lanes, true>(sweep, tile);
   if constexpr (kSize > 1) {
     if (sweep.kind == SweepKind::alternating)
       return run_kind<T, kSize, kBackward, SweepKind::alternating>(sweep, tile);
@@ -356,7 +348,7 @@ HWY_INLINE void run_sweep(const Sweep& sweep, Tile<T>& tile) {
 }
 
 template <class T>
-HWY_NOINLINE void run_forward(const TurnStage& stage, Tile<T>& tile) {
+HWY_INLINE void run_forward(const TurnStage& stage, Tile<T>& tile) {
   for (const Sweep& sweep : stage.forward) {
     if (sweep.kind == SweepKind::growing) tile.bits = sweep.bits;  // it writes all the new entries
     tile.grow_to(sweep.bits);
@@ -365,7 +357,7 @@ HWY_NOINLINE void run_forward(const TurnStage& stage, Tile<T>& tile) {
 }
 
 template <class T>
-HWY_NOINLINE void run_backward(const TurnStage& stage, Tile<T>& tile) {
+HWY_INLINE void run_backward(const TurnStage& stage, Tile<T>& tile) {
   for (std::size_t i = stage.backward.size(); i-- > 0;) run_sweep<T, true>(stage.backward[i], tile);
 }
 
