@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <numeric>
 #include <utility>
 
 namespace qnag {
@@ -12,7 +13,7 @@ NetworkBlock::Block::Block(const Network& network)
       weights(kBlockRows),
       outputs(network.outputs * kBlockRows),
       probabilities(outputs.size()),
-      log_sums(kBlockRows),
+      losses(kBlockRows),
       slopes(outputs.size()) {}
 
 NetworkBlock::NetworkBlock(const Network& network, std::unique_ptr<BlockEvaluator> circuit)
@@ -41,7 +42,7 @@ void NetworkBlock::load(const FeatureMatrix& matrix, std::span<const std::size_t
       const std::size_t row = rows[number * kBlockRows + std::min(r, within.end - 1)];
       starts[r] = &matrix.values[row * matrix.width];
       block.targets[r] = targets.empty() ? 0 : targets[row];
-      block.weights[r] = weights.empty() ? 1 : weights[row];
+      block.weights[r] = r >= within.end ? 0 : weights.empty() ? 1 : weights[row];
     }
     math_.gather(starts.data(), matrix.width, block.features.data());
   });
@@ -58,41 +59,33 @@ void NetworkBlock::feed_circuit() {
   });
 }
 
-// Sets the outputs and the loss's slopes. The kernels may redo earlier rows, so those are left as they were.
+// Sets the outputs, the losses and their slopes.
 void NetworkBlock::run_head(std::size_t number, RowRange rows) {
   Block& block = blocks_[number];
   math_.forward(head_, head_weights_, head_inputs(number), rows, block.outputs.data());
-  const bool softmax = network_.loss == Loss::cross_entropy;
-  if (softmax)
-    math_.softmax(head_.outputs, block.outputs.data(), rows, block.probabilities.data(),
-                  block.log_sums.data());
-  const double* const predicted = softmax ? block.probabilities.data() : block.outputs.data();
-  BlockMatrix& slopes = block.slopes;
+  if (network_.loss == Loss::cross_entropy) {
+    return math_.cross_entropy(
+        {head_.outputs, block.outputs.data(), block.targets.data(), block.weights.data(),
+         block.probabilities.data(), block.losses.data(), block.slopes.data()},
+        rows);
+  }
+  const bool is_one_hot = network_.loss != Loss::squared_error;
   for (std::size_t r = rows.first; r < rows.end; ++r) {
-    const double factor = (softmax ? 1 : 2) * block.weights[r];
-    for (std::size_t place = r; place < slopes.size(); place += kBlockRows)
-      slopes[place] = factor * predicted[place];
-    if (network_.loss == Loss::squared_error) {
-      slopes[r] -= factor * block.targets[r];
-    } else {
-      slopes[at(static_cast<std::size_t>(block.targets[r]), r)] -= factor;
+    block.losses[r] = 0;
+    for (std::size_t i = 0; i < head_.outputs; ++i) {
+      const double wanted = !is_one_hot                                  ? block.targets[r]
+                            : block.targets[r] == static_cast<double>(i) ? 1
+                                                                         : 0;
+      const double error = block.outputs[at(i, r)] - wanted;
+      block.slopes[at(i, r)] = 2 * block.weights[r] * error;
+      block.losses[r] += block.weights[r] * error * error;
     }
   }
 }
 
-double NetworkBlock::add_row_loss(double loss, const Block& block, std::size_t r) const {
-  if (network_.loss == Loss::cross_entropy)
-    return loss + block.weights[r] *
-                      (block.log_sums[r] - block.outputs[at(static_cast<std::size_t>(block.targets[r]), r)]);
-  for (std::size_t place = r; place < block.slopes.size(); place += kBlockRows)
-    loss += block.slopes[place] * block.slopes[place] / (4 * block.weights[r]);
-  return loss;
-}
-
 double NetworkBlock::block_loss(std::size_t number, std::size_t rows) const {
-  double loss = 0;
-  for (std::size_t r = 0; r < rows; ++r) loss = add_row_loss(loss, blocks_[number], r);
-  return loss;
+  const double* const losses = blocks_[number].losses.data();
+  return std::reduce(losses, losses + rows);
 }
 
 void NetworkBlock::add_block_gradient(std::size_t number, double* gradient) const {

@@ -41,7 +41,7 @@ class NetworkBlock {
     return head_inputs(r / kBlockRows)[at(i, r)];
   }
 
-  [[nodiscard]] double row_loss(std::size_t r) const { return add_row_loss(0, block_of(r), r % kBlockRows); }
+  [[nodiscard]] double row_loss(std::size_t r) const { return block_of(r).losses[r % kBlockRows]; }
 
   [[nodiscard]] BlockEvaluator* circuit() const { return circuit_.get(); }
 
@@ -53,7 +53,7 @@ class NetworkBlock {
     Vector weights;
     BlockMatrix outputs;
     BlockMatrix probabilities;
-    BlockMatrix log_sums;
+    BlockMatrix losses;
     BlockMatrix slopes;  // of the loss by the outputs
   };
 
@@ -65,7 +65,6 @@ class NetworkBlock {
 
   void feed_circuit();
   void run_head(std::size_t number, RowRange rows);
-  [[nodiscard]] double add_row_loss(double loss, const Block& block, std::size_t r) const;
   [[nodiscard]] double block_loss(std::size_t number, std::size_t rows) const;
   void add_block_gradient(std::size_t number, double* gradient) const;
   double add_up(std::span<double> gradient);

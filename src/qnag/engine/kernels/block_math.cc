@@ -143,8 +143,8 @@ void add_gradient(const Linear& layer, const double* x, const double* dy, double
   add_gradient_rows<1>(ones, dy, outputs, gradient + layer.weights());
 }
 
-void softmax(std::size_t classes, const double* scores, RowRange rows, double* probabilities,
-             double* log_sums) {
+void cross_entropy(const ClassBlock& block, RowRange rows) {
+  const auto [classes, scores, targets, weights, probabilities, losses, slopes] = block;
   const Tag<double> d;
   const std::size_t end = classes * kBlockRows;
   for (std::size_t row = rows.first / kWidth * kWidth; row < rows.end; row += kWidth) {
@@ -152,14 +152,22 @@ void softmax(std::size_t classes, const double* scores, RowRange rows, double* p
     for (std::size_t at = row; at < end; at += kBlockRows) highest = hn::Max(highest, load(scores + at));
     auto sum = splat<double>(0);
     for (std::size_t at = row; at < end; at += kBlockRows) {
-      const auto weight = hn::Exp(d, hn::Max(load(scores + at) - highest, splat<double>(-700)));
-      store(weight, probabilities + at);
-      sum += weight;
+      const auto power = hn::Exp(d, hn::Max(load(scores + at) - highest, splat<double>(-700)));
+      store(power, probabilities + at);
+      sum += power;
     }
     const auto share = splat<double>(1) / sum;
-    for (std::size_t at = row; at < end; at += kBlockRows)
-      store(load(probabilities + at) * share, probabilities + at);
-    store(highest + hn::Log(d, sum), log_sums + row);
+    const auto weight = load(weights + row);
+    auto classes_to_target = load(targets + row);
+    auto target_score = splat<double>(0);
+    for (std::size_t at = row; at < end; at += kBlockRows, classes_to_target -= splat<double>(1)) {
+      const auto is_target = classes_to_target == splat<double>(0);
+      const auto probability = load(probabilities + at) * share;
+      store(probability, probabilities + at);
+      store(hn::MulSub(weight, probability, hn::IfThenElseZero(is_target, weight)), slopes + at);
+      target_score = hn::IfThenElse(is_target, load(scores + at), target_score);
+    }
+    store(weight * (highest + hn::Log(d, sum) - target_score), losses + row);
   }
 }
 
@@ -197,8 +205,8 @@ void add_products(const double* rows, std::size_t stride, std::size_t length, st
 }
 
 const BlockMath* find_block_math() {
-  static const BlockMath math = {gather,    forward,     backward, add_gradient, softmax, hyperbolic_tangent,
-                                 add_lanes, add_products};
+  static const BlockMath math = {
+      gather, forward, backward, add_gradient, cross_entropy, hyperbolic_tangent, add_lanes, add_products};
   return &math;
 }
 

@@ -24,6 +24,16 @@ struct RowRange {
   std::size_t end = kBlockRows;
 };
 
+struct ClassBlock {
+  std::size_t classes = 0;
+  const double* scores = nullptr;
+  const double* targets = nullptr;  ///< the number of each row's class
+  const double* weights = nullptr;
+  double* probabilities = nullptr;
+  double* losses = nullptr;  ///< these two are weighted
+  double* slopes = nullptr;
+};
+
 struct BlockMath {
   /// Copies kBlockRows rows of `width` numbers each into a block.
   void (*gather)(const double* const* rows, std::size_t width, double* block);
@@ -33,9 +43,8 @@ struct BlockMath {
   void (*backward)(const Linear& layer, const double* weights, const double* dy, RowRange rows, double* dx);
   /// dW += dy x' and db += dy, summed over the whole block.
   void (*add_gradient)(const Linear& layer, const double* x, const double* dy, double* gradient);
-  /// Scores to probabilities, and the logarithm of the sum of exp(score) that they were divided by.
-  void (*softmax)(std::size_t classes, const double* scores, RowRange rows, double* probabilities,
-                  double* log_sums);
+  /// Scores to probabilities, by softmax, and each row's loss and its slopes.
+  void (*cross_entropy)(const ClassBlock& block, RowRange rows);
   /// y = tanh(x), for whole blocks of `units` entries a row.
   void (*tanh)(std::size_t units, const double* x, double* y);
 

@@ -27,6 +27,11 @@ constexpr std::size_t kVectorBytes = kLanes<T> * sizeof(T);
 template <class T>
 constexpr std::size_t kToLambda = kLambdaDistance * kLanes<T>;
 
+template <class T>
+HWY_INLINE T* flipped(T* vector, std::size_t bytes) {
+  return std::bit_cast<T*>(std::bit_cast<std::uintptr_t>(vector) ^ bytes);
+}
+
 /// The vectors that kSize turns connect. In registers, their lanes are flipped so that partners lie side by
 /// side.
 template <class T, int kSize, bool kCrossesLanes>
@@ -45,20 +50,17 @@ class Group {
     }
   }
 
-  /// `at` is in bytes, which saves a shift for each address.
-  HWY_INLINE Vec<T> read(const T* state, std::size_t at, unsigned member) const {
-    return in_order(member, load(reinterpret_cast<const T*>(reinterpret_cast<const std::byte*>(state) +
-                                                            (at ^ flip_of(member)))));
+  /// `first` is member 0 of psi, and `state` is 0 for psi or kToLambda.
+  HWY_INLINE Vec<T> read(T* first, std::size_t state, unsigned member) const {
+    return in_order(member, load(flipped(first, flip_of(member)) + state));
   }
-  HWY_INLINE void read_all(const T* state, std::size_t at, Vec<T>* values) const {
+  HWY_INLINE void read_all(T* first, std::size_t state, Vec<T>* values) const {
     HWY_UNROLL(16)
-    for (unsigned m = 0; m < kMembers; ++m) values[m] = read(state, at, m);
+    for (unsigned m = 0; m < kMembers; ++m) values[m] = read(first, state, m);
   }
-  HWY_INLINE void write(const Vec<T>* values, T* state, std::size_t at, unsigned count = kMembers) const {
+  HWY_INLINE void write(const Vec<T>* values, T* first, std::size_t state, unsigned count = kMembers) const {
     HWY_UNROLL(16)
-    for (unsigned m = 0; m < count; ++m)
-      store(in_order(m, values[m]),
-            reinterpret_cast<T*>(reinterpret_cast<std::byte*>(state) + (at ^ flip_of(m))));
+    for (unsigned m = 0; m < count; ++m) store(in_order(m, values[m]), flipped(first, flip_of(m)) + state);
   }
 
  private:
@@ -96,7 +98,7 @@ class Pairs {
       HWY_UNROLL(8)
       for (unsigned k = r * kPairs; k < (r + 1) * kPairs; k += kSharing) {
         tangents_[k / kSharing] = negated_if<T>(is_negated(k) != undoes, tangent);
-        overlaps_[k / kSharing] = splat<T>(0);
+        for (Vec<T>& sum : overlaps_[k / kSharing]) sum = splat<T>(0);
       }
     }
   }
@@ -122,7 +124,7 @@ class Pairs {
   /// Of one member of lambda, for one turn.
   HWY_INLINE void add_overlap(int turn, unsigned member, Vec<T> lambda, const Vec<T>* psis) {
     const unsigned pair = (member & low_bits(turn)) | (member >> (turn + 1) << turn);
-    Vec<T>& sum = overlaps_[(turn * kPairs + pair) / kSharing];
+    Vec<T>& sum = overlaps_[(turn * kPairs + pair) / kSharing][(member >> turn) % kChains];
     const auto partner = psis[member ^ (1U << turn)];
     sum = gains(turn, member) ? hn::MulAdd(lambda, partner, sum) : hn::NegMulAdd(lambda, partner, sum);
   }
@@ -137,8 +139,10 @@ class Pairs {
   HWY_INLINE void add_overlaps_to(Vec<T>* totals) const {
     HWY_UNROLL(32)
     for (unsigned k = 0; k < kCount; k += kSharing) {
+      const Vec<T>* const sums = overlaps_[k / kSharing];
       if (kKind != SweepKind::growing || is_reached(k))
-        totals[k / kPairs] += negated_if<T>(is_negated(k), overlaps_[k / kSharing]);
+        totals[k / kPairs] +=
+            negated_if<T>(is_negated(k), kChains == 1 ? sums[0] : sums[0] + sums[kChains - 1]);
     }
   }
 
@@ -154,72 +158,71 @@ class Pairs {
   }
 
   static constexpr unsigned kSharing = kCommute ? kPairs : 1;
+  // With few turns, one sum for each would leave the processor waiting on it.
+  static constexpr unsigned kChains = kCommute && kSize < kSweepTurns ? 2 : 1;
   [[nodiscard]] HWY_INLINE bool is_negated(unsigned k) const {
     return ((negated_[k / kPairs] >> (k % kPairs)) & 1U) != 0;
   }
 
   unsigned negated_[kSize];
   Vec<T> tangents_[kCount / kSharing];
-  Vec<T> overlaps_[kCount / kSharing];
+  Vec<T> overlaps_[kCount / kSharing][kChains];
 };
 
 template <class T, int kSize, class Members>
-HWY_INLINE void undo_group(const Members& group, Pairs<T, kSize, SweepKind::any>& pairs, T* psi,
-                           std::size_t at) {
+HWY_INLINE void undo_group(const Members& group, Pairs<T, kSize, SweepKind::any>& pairs, T* at) {
   Vec<T> psis[Members::kMembers];
   Vec<T> lambdas[Members::kMembers];
-  group.read_all(psi, at, psis);
-  group.read_all(psi + kToLambda<T>, at, lambdas);
+  group.read_all(at, 0, psis);
+  group.read_all(at, kToLambda<T>, lambdas);
   HWY_UNROLL(32)
   for (unsigned done = 0; done < pairs.kCount; ++done) pairs.undo(pairs.kCount - 1 - done, psis, lambdas);
-  group.write(psis, psi, at);
-  group.write(lambdas, psi + kToLambda<T>, at);
+  group.write(psis, at, 0);
+  group.write(lambdas, at, kToLambda<T>);
 }
 
 /// Turns that commute have all their overlaps read first. Then the states can take the registers one at a
 /// time.
 template <class T, int kSize, SweepKind kKind, class Members>
-HWY_INLINE void undo_group(const Members& group, Pairs<T, kSize, kKind>& pairs, T* psi, std::size_t at) {
+HWY_INLINE void undo_group(const Members& group, Pairs<T, kSize, kKind>& pairs, T* at) {
   Vec<T> psis[Members::kMembers];
   Vec<T> lambdas[Members::kMembers];
-  group.read_all(psi, at, psis);
+  group.read_all(at, 0, psis);
   HWY_UNROLL(16)
   for (unsigned m = 0; m < Members::kMembers; ++m) {
-    lambdas[m] = group.read(psi + kToLambda<T>, at, m);
+    lambdas[m] = group.read(at, kToLambda<T>, m);
     HWY_UNROLL(4)
     for (int r = 0; r < kSize; ++r) pairs.add_overlap(r, m, lambdas[m], psis);
   }
   pairs.turn_all(psis);
-  group.write(psis, psi, at);
-  if constexpr (kSize == kSweepTurns) group.read_all(psi + kToLambda<T>, at, lambdas);
+  group.write(psis, at, 0);
+  if constexpr (kSize == kSweepTurns) group.read_all(at, kToLambda<T>, lambdas);
   pairs.turn_all(lambdas);
-  group.write(lambdas, psi + kToLambda<T>, at);
+  group.write(lambdas, at, kToLambda<T>);
 }
 
 template <class T, int kSize, class Members>
-HWY_INLINE void grow_group(const Members& group, const Pairs<T, kSize, SweepKind::growing>& pairs, T* psi,
-                           std::size_t at) {
-  Vec<T> values[Members::kMembers] = {group.read(psi, at, 0)};
+HWY_INLINE void grow_group(const Members& group, const Pairs<T, kSize, SweepKind::growing>& pairs, T* at) {
+  Vec<T> values[Members::kMembers] = {group.read(at, 0, 0)};
   HWY_UNROLL(32)
   for (unsigned k = 0; k < pairs.kCount; ++k) {
     if (pairs.is_reached(k)) pairs.grow(k, values);
   }
-  group.write(values, psi, at);
+  group.write(values, at, 0);
 }
 
 template <class T, int kSize, class Members>
-HWY_INLINE void shrink_group(const Members& group, Pairs<T, kSize, SweepKind::growing>& pairs, T* psi,
-                             std::size_t at) {
+HWY_INLINE void shrink_group(const Members& group, Pairs<T, kSize, SweepKind::growing>& pairs, T* at) {
   Vec<T> psis[Members::kMembers];
   Vec<T> lambdas[Members::kMembers];
-  group.read_all(psi, at, psis);
-  group.read_all(psi + kToLambda<T>, at, lambdas);
+  group.read_all(at, 0, psis);
+  group.read_all(at, kToLambda<T>, lambdas);
   HWY_UNROLL(32)
   for (unsigned done = 0; done < pairs.kCount; ++done) {
     if (const unsigned k = pairs.kCount - 1 - done; pairs.is_reached(k)) pairs.undo(k, psis, lambdas);
   }
-  group.write(psis, psi, at, 1);
-  group.write(lambdas, psi + kToLambda<T>, at, 1);
+  group.write(psis, at, 0, 1);
+  group.write(lambdas, at, kToLambda<T>, 1);
 }
 
 /// Going backward, it adds each turn's overlap to `totals`.
@@ -231,18 +234,18 @@ HWY_INLINE void sweep_groups(const Sweep& sweep, const Tile<T>& tile, Vec<T>* to
   const std::uint32_t blocks = kKind == SweepKind::uniform && !kCrossesLanes ? 1 : sweep.blocks.count;
   for (std::uint32_t block = 0; block < blocks; start ^= sweep.blocks.step(block++)) {
     Pairs<T, kSize, kKind> pairs(sweep, tile, start, kBackward);
-    std::size_t at = start * kVectorBytes<T>;
+    T* at = psi + start * kLanes<T>;
     for (std::uint32_t i = 0, count = sweep.groups.count; i < count;
-         at ^= sweep.groups.step(i++) * kVectorBytes<T>) {
+         at = flipped(at, sweep.groups.step(i++) * kVectorBytes<T>)) {
       if constexpr (kKind == SweepKind::growing) {
-        kBackward ? shrink_group(group, pairs, psi, at) : grow_group(group, pairs, psi, at);
+        kBackward ? shrink_group(group, pairs, at) : grow_group(group, pairs, at);
       } else if constexpr (kBackward) {
-        undo_group(group, pairs, psi, at);
+        undo_group(group, pairs, at);
       } else {
         Vec<T> values[group.kMembers];
-        group.read_all(psi, at, values);
+        group.read_all(at, 0, values);
         pairs.turn_all(values);
-        group.write(values, psi, at);
+        group.write(values, at, 0);
       }
     }
     if constexpr (kBackward) pairs.add_overlaps_to(totals);
@@ -295,10 +298,12 @@ HWY_NOINLINE void multiply_entries(T* state, int bits, Vec<T> factor) {
 template <class T, bool kBackward>
 HWY_INLINE void make_room(Vec<T> cosines, int bits, Tile<T>& tile) {
   const auto least = splat<T>(std::is_same_v<T, double> ? 1e-80 : 1e-12);
-  if (HWY_LIKELY(hn::AllFalse(Tag<T>(), hn::Abs(tile.scale * cosines) < least))) return;
-  multiply_entries(tile.psi, bits, tile.scale);
-  if constexpr (kBackward) multiply_entries(tile.lambda, bits, tile.scale);
-  tile.scale = splat<T>(1);
+  const auto is_short = hn::Abs(tile.scale * cosines) < least;
+  if (HWY_LIKELY(hn::AllFalse(Tag<T>(), is_short))) return;
+  const auto factor = hn::IfThenElse(is_short, tile.scale, splat<T>(1));  // no row changes another's rounding
+  multiply_entries(tile.psi, bits, factor);
+  if constexpr (kBackward) multiply_entries(tile.lambda, bits, factor);
+  tile.scale = hn::IfThenElse(is_short, splat<T>(1), tile.scale);
 }
 
 template <class T, int kSize, bool kBackward, SweepKind kKind, bool kCrossesLanes>
