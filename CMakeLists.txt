@@ -39,7 +39,7 @@ target_compile_definitions(qnag PRIVATE EIGEN_DONT_PARALLELIZE QNAG_VERSION="${P
   PUBLIC "$<BUILD_INTERFACE:HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)>")
 target_compile_options(qnag PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=cheap>)
 # Kernels rely on short loops being unrolled, so that their arrays stay in registers.
-file(GLOB kernel_sources src/qnag/engine/kernels/*.cc src/qnag/methods/*/kernels.cc)
+file(GLOB kernel_sources src/qnag/engine/kernels/*.cc src/qnag/methods/*/kernels.cc src/qnag/optimize/kernels.cc)
 set_source_files_properties(${kernel_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 qnag_embed(qnag iris_csv ${PROJECT_SOURCE_DIR}/examples/iris.csv)
 include(cmake/report_assets.cmake)

@@ -5,6 +5,8 @@
 #include <cmath>
 #include <utility>
 
+#include "qnag/optimize/kernels.h"
+
 namespace qnag {
 namespace {
 
@@ -61,31 +63,19 @@ void InverseHessian::update_matrix(const Vector& step, const Vector& change, dou
     matrix_.resize(size * size);
     as_matrix(matrix_, size).diagonal().setConstant(scale_);
   }
-  const Vector expected = times_matrix(change);
+  const Vector expected = symmetric_product(matrix_, change);
   const double product = dot(step, change);
   const double change_curvature = dot(change, expected);
   const double gamma = is_first ? 1 : std::max(1.0, std::pow(step_curvature / change_curvature, 0.25));
   const Vector u = plus_scaled(scaled(step, (1 + gamma * change_curvature / product) / 2 / product),
                                -gamma / product, expected);
-  for (std::size_t i = 0; i < size; ++i) {
-    double* const row = &matrix_[i * size];
-    const double u_i = u[i];
-    const double step_i = step[i];
-    for (std::size_t j = 0; j < size; ++j) row[j] = gamma * row[j] + (u_i * step[j] + step_i * u[j]);
-  }
-}
-
-Vector InverseHessian::times_matrix(const Vector& vector) const {
-  Vector product(vector.size());
-  for (std::size_t i = 0; i < vector.size(); ++i)
-    add_scaled(product, vector[i], std::span(matrix_).subspan(i * vector.size(), vector.size()));
-  return product;
+  add_rank_two(matrix_, gamma, u, step);
 }
 
 // From the last steps, this is the two-loop recursion.
 Vector InverseHessian::descent(const Vector& gradient) const {
   Vector direction = scaled(gradient, -1);
-  if (!matrix_.empty()) return times_matrix(direction);
+  if (!matrix_.empty()) return symmetric_product(matrix_, direction);
   Vector shares(steps_.size());
   for (std::size_t i = steps_.size(); i-- > 0;) {
     shares[i] = dot(steps_[i], direction) / products_[i];

@@ -29,7 +29,6 @@ class InverseHessian {
 
  private:
   void update_matrix(const Vector& step, const Vector& change, double step_curvature);
-  [[nodiscard]] Vector times_matrix(const Vector& vector) const;
 
   std::size_t most_steps_;
   std::int64_t is_dense_ = 0;
