@@ -60,6 +60,7 @@ def outcome(folder):
             ["minimize", *H2, "--optimizer", name, "--shots", "auto", "--steps", 200]
             for name in ["auto-nag", "adam", "spsa"]
         ),
+        [*ISING, "--starts", 9, "--optimizer", "auto-nag,nag,adam", "--steps", 60],
         ["train", "--batch", 8, "--shots", 5, "--steps", 150],
         ["descend", "rosenbrock", "--optimizer", "nag,gd", "--steps", 100, "--readout"],
         ["maxcut", EXAMPLES / "petersen.txt", "--starts", 8],
@@ -77,6 +78,13 @@ def test_a_stopped_run_resumes_to_the_same_bits(job):
     run("resume", Path("run").absolute(), cwd="/")
     assert outcome("run") == outcome("alone")
     assert not Path("run/checkpoint.json").exists()
+
+
+def test_starts_that_share_a_batch_do_not_depend_on_their_company():
+    job = ["minimize", *H2, "--starts", 11, "--optimizer", "auto-nag,adam", "--steps", 80]
+    for threads in (1, 2):
+        run(*job, "--threads", threads, "--out", threads)
+    assert outcome("1") == outcome("2")
 
 
 def test_a_run_stopped_in_its_search_resumes_to_the_same_bits():

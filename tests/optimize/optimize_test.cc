@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "qnag/optimize/run.h"
+#include "qnag/optimize/lockstep.h"
 #include "qnag/problems/formula.h"
 
 namespace qnag::test {
@@ -28,6 +28,36 @@ TEST(Rules, EachFindsABowlsBottomWithNoRate) {
         descend("(x - 1)^2 + 5*(y + 2)^2 + 3", {-1, 1}, {.optimizer = std::string(rule.name), .steps = 5000});
     EXPECT_NEAR(run.point[0], 1, 1e-7) << rule.name;
     EXPECT_NEAR(run.point[1], -2, 1e-7) << rule.name;
+  }
+}
+
+class OneByOne : public BatchObjective {
+ public:
+  explicit OneByOne(Objective& objective) : objective_(objective) {}
+
+  void evaluate(std::span<Evaluation* const> wanted) override {
+    for (Evaluation* const each : wanted) each->value = objective_.evaluate(*each->point, each->gradient);
+    points += std::ssize(wanted);
+  }
+
+  std::int64_t points = 0;
+
+ private:
+  Objective& objective_;
+};
+
+TEST(Rules, EvaluatingAheadChangesNoBit) {
+  for (const char* name : {"auto-nag", "lbfgs", "nag", "momentum", "gd", "adam"}) {
+    FormulaObjective objective(parse_formula("(1 - x)^2 + 10*(y - x^2)^2"));
+    const OptimizerSettings settings{.optimizer = name, .steps = 60};
+    const RunState alone = minimize(objective, {-1.2, 1}, settings);
+    OneByOne batch(objective);
+    qnag::Run run(objective, {-1.2, 1}, settings);
+    do evaluate_ahead(std::array{&run}, batch);
+    while (!run.advance([](const RunState&) { return false; }));
+    EXPECT_EQ(run.state().history.values, alone.history.values) << name;
+    EXPECT_EQ(run.state().evaluations, alone.evaluations) << name;
+    EXPECT_GE(batch.points, alone.steps - 2) << name;
   }
 }
 

@@ -43,9 +43,12 @@ std::vector<Entrant> run_energy_contest(Session& session, const std::string& nam
 
   const std::string observable = print_observable(problem.observable);
   session.open(name, Fingerprint().add(fingerprinted_text(problem.circuit)).add(observable).add(starts[0]));
+  const bool fills_a_batch =
+      shots == 0 && starts.size() * contenders.size() >= BatchObjective::kMostPoints / 2;
   std::vector<Entrant> entrants =
       run_contest(session, contenders, starts,
                   {.objective = [&](Team& team) { return std::make_unique<Energy>(problem, team); },
+                   .batch = fills_a_batch ? energy_batches(problem) : nullptr,
                    .bytes = problem.simulation->cost().bytes});
   if (session.saves() && can_be_gates(problem.circuit))
     session.save(run_file::kCircuit, write_qasm(problem.circuit));

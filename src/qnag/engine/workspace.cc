@@ -25,8 +25,11 @@ void Workspace::add_scratch() {
   const std::size_t gradients = plan_->angles.size() * vector;
   const std::size_t stored_phases = plan_->stored_phases * (vector >> kernels_->lane_bits);
   const std::size_t tiles = kLambdaDistance * vector + 3 * tile;
-  auto* const start =
-      memory_.emplace_back(tiles + terms + gradients + vector + stored_phases).as<std::byte>();
+  const std::size_t needed = tiles + terms + gradients + vector + stored_phases;
+  const std::size_t psi_bytes = (std::size_t{2} << plan_->tile_bits()) * vector;
+  std::size_t room = needed + psi_bytes;
+  void* memory = memory_.emplace_back(room).as<void>();
+  auto* const start = static_cast<std::byte*>(std::align(psi_bytes, needed, memory, room));
   std::byte* const after_tiles = start + tiles;
   scratches_.push_back({.psi = start,
                         .lambda = after_tiles - 3 * tile,

@@ -9,12 +9,15 @@
 namespace qnag {
 namespace {
 
-// With exact gradients the last step, or the start, left the gradient at the point. A sampled one is drawn
-// now.
-void take_gradient_at_point(const RunContext& run) {
+// A rule that moves by the gradient at its point. With exact gradients the last step, or the start, left that
+// there. A sampled one is drawn first.
+template <class Move>
+const Vector* move_from_point(const RunContext& run, const Move& move) {
   RunState& state = run.state;
   state.lookahead = state.point;
   if (run.settings.is_sampled()) state.value = run.evaluate(state.point, state.gradient);
+  move();
+  return &state.point;
 }
 
 void evaluate_new_point(const RunContext& run) {
@@ -33,19 +36,18 @@ class Momentum : public Rule {
     run.state.lr = run.settings.lr ? *run.settings.lr : measured_rate(run);
   }
 
+  const Vector* aim(const RunContext& run) override {
+    if (!looks_ahead_) return move_from_point(run, [&] { move(run); });
+    run.state.lookahead = plus_scaled(run.state.point, momentum(run.settings), velocity_);
+    return &run.state.lookahead;
+  }
+
   StepResult step(const RunContext& run) override {
     RunState& state = run.state;
-    const double mu = momentum(run.settings);
     if (looks_ahead_) {
-      state.lookahead = plus_scaled(state.point, mu, velocity_);
       if (state.steps > 0 || run.settings.is_sampled())
         state.value = run.evaluate(state.lookahead, state.gradient);
-    } else {
-      take_gradient_at_point(run);
-    }
-    for (std::size_t i = 0; i < velocity_.size(); ++i) {
-      velocity_[i] = mu * velocity_[i] - state.lr * state.gradient[i];
-      state.point[i] += velocity_[i];
+      move(run);
     }
     if (run.settings.is_sampled()) return StepResult::moved;
     if (looks_ahead_) {
@@ -70,6 +72,14 @@ class Momentum : public Rule {
  private:
   [[nodiscard]] double momentum(const OptimizerSettings& settings) const {
     return has_momentum_ ? settings.momentum : 0;
+  }
+
+  void move(const RunContext& run) {
+    const double mu = momentum(run.settings);
+    for (std::size_t i = 0; i < velocity_.size(); ++i) {
+      velocity_[i] = mu * velocity_[i] - run.state.lr * run.state.gradient[i];
+      run.state.point[i] += velocity_[i];
+    }
   }
 
   // Half the inverse curvature; and where the ground is nearly flat, a first step no longer than the point.
@@ -108,21 +118,11 @@ class Adam : public Rule {
     run.state.lr = run.settings.lr.value_or(0.05);
   }
 
+  const Vector* aim(const RunContext& run) override {
+    return move_from_point(run, [&] { move(run); });
+  }
+
   StepResult step(const RunContext& run) override {
-    constexpr double kBeta2 = 0.999;
-    RunState& state = run.state;
-    const double beta1 = run.settings.momentum;
-    take_gradient_at_point(run);
-    const auto t = static_cast<double>(state.steps + 1);
-    const double mean_unbias = 1 / (1 - std::pow(beta1, t));
-    const double square_unbias = 1 / (1 - std::pow(kBeta2, t));
-    for (std::size_t i = 0; i < mean_.size(); ++i) {
-      const double g = state.gradient[i];
-      mean_[i] = beta1 * mean_[i] + (1 - beta1) * g;
-      mean_square_[i] = kBeta2 * mean_square_[i] + (1 - kBeta2) * g * g;
-      state.point[i] -=
-          state.lr * mean_[i] * mean_unbias / (std::sqrt(mean_square_[i] * square_unbias) + 1e-8);
-    }
     evaluate_new_point(run);
     return StepResult::moved;
   }
@@ -133,6 +133,22 @@ class Adam : public Rule {
   }
 
  private:
+  void move(const RunContext& run) {
+    constexpr double kBeta2 = 0.999;
+    RunState& state = run.state;
+    const double beta1 = run.settings.momentum;
+    const auto t = static_cast<double>(state.steps + 1);
+    const double mean_unbias = 1 / (1 - std::pow(beta1, t));
+    const double square_unbias = 1 / (1 - std::pow(kBeta2, t));
+    for (std::size_t i = 0; i < mean_.size(); ++i) {
+      const double g = state.gradient[i];
+      mean_[i] = beta1 * mean_[i] + (1 - beta1) * g;
+      mean_square_[i] = kBeta2 * mean_square_[i] + (1 - kBeta2) * g * g;
+      state.point[i] -=
+          state.lr * mean_[i] * mean_unbias / (std::sqrt(mean_square_[i] * square_unbias) + 1e-8);
+    }
+  }
+
   Vector mean_;
   Vector mean_square_;
 };

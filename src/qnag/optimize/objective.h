@@ -95,6 +95,21 @@ class Objective {
   [[nodiscard]] virtual double resolution() const { return std::numeric_limits<double>::epsilon(); }
 };
 
+struct Evaluation {
+  const Vector* point = nullptr;
+  double value = 0;
+  Vector gradient;
+};
+
+/// An exact objective at several points at once.
+class BatchObjective {
+ public:
+  static constexpr std::size_t kMostPoints = 8;
+
+  virtual ~BatchObjective() = default;
+  virtual void evaluate(std::span<Evaluation* const> evaluations) = 0;
+};
+
 /// Any function as an objective.
 class FunctionObjective : public Objective {
  public:

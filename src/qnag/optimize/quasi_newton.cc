@@ -34,8 +34,33 @@ class QuasiNewton : public Rule {
     radius_ = 2 * kLeastRadius;
   }
 
+  const Vector* aim(const RunContext& run) override {
+    const RunState& state = run.state;
+    Vector direction = memory_.descent(state.gradient);
+    line_ = {.noise = run.objective.resolution() * std::abs(state.value),
+             .promised = -dot(state.gradient, direction)};
+    if (line_.promised <= line_.noise || norm(state.gradient) == 0) return give_up(StepResult::at_minimum);
+    const Bounds& bounds = run.settings.bounds;
+    bounds.block(state.point, direction, 1);
+    if (!all_finite(direction)) return give_up(StepResult::stuck);
+    if (const double length = norm(direction); length > radius_)
+      direction = scaled(std::move(direction), radius_ / length);
+
+    line_.next_anchor = plus_scaled(state.point, 1, direction);
+    bounds.project(line_.next_anchor);
+    const Vector velocity = plus_scaled(line_.next_anchor, -1, anchor_);
+    // Restart if the momentum points uphill, or if the last step used up the slope that it would follow.
+    if (dot(state.gradient, velocity) > 0 || slope_kept_ < 0.1) {
+      if (steps_since_restart_ > 1 && most_momentum_ > 0) run.note_restart();
+      steps_since_restart_ = 0;
+    }
+    const auto k = static_cast<double>(steps_since_restart_++);
+    line_.step = plus_scaled(std::move(direction), std::min(most_momentum_, k / (k + 3)), velocity);
+    return place_trial(run);
+  }
+
   StepResult step(const RunContext& run) override {
-    const StepResult result = try_step(run);
+    const StepResult result = search(run);
     if (result != StepResult::stuck || memory_.empty()) return result;
     // Where the minimum is 0, a gradient from differences promises a fall long after any is left.
     const RunState& state = run.state;
@@ -44,7 +69,8 @@ class QuasiNewton : public Rule {
                           -dot(state.gradient, memory_.descent(state.gradient)) <=
                               resolution * (state.start_value - state.value);
     forget(run);  // the memory may mislead: try once more without it
-    const StepResult second = try_step(run);
+    aim(run);
+    const StepResult second = search(run);
     return second == StepResult::stuck && is_spent ? StepResult::at_minimum : second;
   }
 
@@ -67,61 +93,56 @@ class QuasiNewton : public Rule {
                       is_matrix_cheap(anchor_.size(), run.objective.cycles()));
   }
 
-  StepResult try_step(const RunContext& run) {
-    RunState& state = run.state;
-    const double noise = run.objective.resolution() * std::abs(state.value);
-    Vector direction = memory_.descent(state.gradient);
-    const double promised = -dot(state.gradient, direction);
-    if (promised <= noise || norm(state.gradient) == 0) return StepResult::at_minimum;
-    const Bounds& bounds = run.settings.bounds;
-    bounds.block(state.point, direction, 1);
-    if (!all_finite(direction)) return StepResult::stuck;
-    if (const double length = norm(direction); length > radius_)
-      direction = scaled(std::move(direction), radius_ / length);
+  const Vector* give_up(StepResult why) {
+    line_.failure = why;
+    return nullptr;
+  }
 
-    Vector next_anchor = plus_scaled(state.point, 1, direction);
-    bounds.project(next_anchor);
-    const Vector velocity = plus_scaled(next_anchor, -1, anchor_);
-    // Restart if the momentum points uphill, or if the last step used up the slope that it would follow.
-    if (dot(state.gradient, velocity) > 0 || slope_kept_ < 0.1) {
-      if (steps_since_restart_ > 1 && most_momentum_ > 0) run.note_restart();
-      steps_since_restart_ = 0;
-    }
-    const auto k = static_cast<double>(steps_since_restart_++);
-    Vector step = plus_scaled(std::move(direction), std::min(most_momentum_, k / (k + 3)), velocity);
+  // At the end of the step, unless that is too short to show a fall.
+  const Vector* place_trial(const RunContext& run) {
+    const RunState& state = run.state;
+    line_.trial = plus_scaled(state.point, 1, line_.step);
+    if (!run.settings.bounds.empty()) bend_at_bounds(run.settings.bounds, state, line_.step, line_.trial);
+    line_.slope = dot(state.gradient, line_.step);
+    if (-line_.slope > line_.noise / 2 && line_.trial != state.point) return &line_.trial;
+    const bool negligible =
+        line_.promised < 1e5 * line_.noise || minimum_is_within_rounding(state.point, state.gradient);
+    return give_up(negligible ? StepResult::at_minimum : StepResult::stuck);
+  }
 
-    Vector gradient(step.size());
-    while (true) {
-      Vector trial = plus_scaled(state.point, 1, step);
-      if (!bounds.empty()) bend_at_bounds(bounds, state, step, trial);
-      const double slope = dot(state.gradient, step);
-      if (!(-slope > noise / 2) || trial == state.point) {
-        const bool negligible =
-            promised < 1e5 * noise || minimum_is_within_rounding(state.point, state.gradient);
-        return negligible ? StepResult::at_minimum : StepResult::stuck;
-      }
-      const double value = run.evaluate(trial, gradient);
+  StepResult search(const RunContext& run) {
+    const RunState& state = run.state;
+    Vector gradient(state.point.size());
+    for (; !line_.failure; place_trial(run)) {
+      const double slope = line_.slope;
+      const double value = run.evaluate(line_.trial, gradient);
       if (value == -HUGE_VAL) return StepResult::unbounded;
       const bool finite = std::isfinite(value) && all_finite(gradient);
       if (finite && value < state.value && value <= state.value + 1e-4 * slope) {
-        slope_kept_ = dot(gradient, step) / slope;
-        radius_ = std::max(kLeastRadius, 2 * norm(step));
-        Vector change = plus_scaled(gradient, -1, state.gradient);
-        // A slope that a bound has cut off says nothing of the curvature.
-        for (const double sign : {1.0, -1.0}) bounds.block(trial, change, sign);
-        memory_.learn(std::move(step), std::move(change), slope / promised * slope);
-        anchor_ = std::move(next_anchor);
-        state.lookahead = state.point = std::move(trial);
-        state.value = value;
-        state.gradient = std::move(gradient);
+        accept_trial(run, value, std::move(gradient));
         return StepResult::moved;
       }
       // Back to the minimum of the parabola through the two values and the slope.
       const double shrink = finite ? std::clamp(-slope / (2 * (value - state.value - slope)), 0.1, 0.5) : 0.1;
-      step = scaled(std::move(step), shrink);
-      next_anchor = plus_scaled(state.point, 1, step);
+      line_.step = scaled(std::move(line_.step), shrink);
+      line_.next_anchor = plus_scaled(state.point, 1, line_.step);
       steps_since_restart_ = 0;
     }
+    return *line_.failure;
+  }
+
+  void accept_trial(const RunContext& run, double value, Vector gradient) {
+    RunState& state = run.state;
+    slope_kept_ = dot(gradient, line_.step) / line_.slope;
+    radius_ = std::max(kLeastRadius, 2 * norm(line_.step));
+    Vector change = plus_scaled(gradient, -1, state.gradient);
+    // A slope that a bound has cut off says nothing of the curvature.
+    for (const double sign : {1.0, -1.0}) run.settings.bounds.block(line_.trial, change, sign);
+    memory_.learn(std::move(line_.step), std::move(change), line_.slope / line_.promised * line_.slope);
+    anchor_ = std::move(line_.next_anchor);
+    state.lookahead = state.point = std::move(line_.trial);
+    state.value = value;
+    state.gradient = std::move(gradient);
   }
 
   // Makes the step end within the bounds, after shortening it until that still leads downhill.
@@ -139,6 +160,18 @@ class QuasiNewton : public Rule {
     return norm(memory_.descent(gradient)) <= 1e-12 * norm(point);
   }
 
+  // The search within one step.
+  struct Line {
+    double noise = 0;     // of the value
+    double promised = 0;  // the fall, by the memory
+    double slope = 0;     // along the step
+    Vector step;
+    Vector trial;
+    Vector next_anchor;
+    std::optional<StepResult> failure;
+  };
+
+  Line line_;
   InverseHessian memory_;
   double most_momentum_;
   bool uses_all_curvature_;

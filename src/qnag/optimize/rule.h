@@ -5,6 +5,7 @@
 #include <optional>
 #include <span>
 #include <string_view>
+#include <utility>
 
 #include "qnag/base/interrupt.h"
 #include "qnag/optimize/objective.h"
@@ -18,6 +19,7 @@ struct RunContext {
   Objective& objective;
   const OptimizerSettings& settings;
   RunState& state;
+  Evaluation& ahead;  ///< if it has a point, the next evaluation has been made already
 
   /// The next estimate that the settings call for.
   [[nodiscard]] Draw draw() const {
@@ -31,6 +33,10 @@ struct RunContext {
     abandon_if_overdue();
     const Draw next = draw();
     ++state.evaluations;
+    if (std::exchange(ahead.point, nullptr) != nullptr) {
+      std::ranges::copy(ahead.gradient, gradient.begin());
+      return ahead.value;
+    }
     if (!settings.is_sampled()) return objective.evaluate(point, gradient);
     state.shots += static_cast<std::int64_t>(objective.shots_taken(next, !gradient.empty()));
     return objective.sample(point, gradient, next);
@@ -53,6 +59,9 @@ class Rule {
 
   /// The state holds the starting point. With exact gradients it holds its value and gradient too.
   virtual void start(const RunContext& run) = 0;
+
+  /// Begins each step. With exact gradients, it may return the point that `step` is sure to evaluate first.
+  virtual const Vector* aim(const RunContext& /*run*/) { return nullptr; }
 
   /// Updates the state's point, value, look-ahead and gradient.
   virtual StepResult step(const RunContext& run) = 0;

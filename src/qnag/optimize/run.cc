@@ -86,13 +86,28 @@ bool Run::can_afford_step() {
          state_.shots + rule_->shots_of_step(context()) + shots_at_end() <= settings_.shot_budget;
 }
 
+Evaluation* Run::next_evaluation() {
+  const bool is_usual = state_.stop_reason.empty() && state_.steps > 0 && state_.steps < settings_.steps &&
+                        settled_ == 0 && warming_up_ == 0 && !settings_.is_sampled() &&
+                        settings_.bounds.empty();
+  if (!is_usual) return nullptr;
+  has_aimed_ = true;
+  before_ = state_.point;
+  ahead_.point = rule_->aim(context());
+  ahead_.gradient.resize(state_.point.size());
+  return ahead_.point != nullptr ? &ahead_ : nullptr;
+}
+
 void Run::take_step() {
   const RunContext run = context();
-  const Vector before = state_.point;
+  if (!has_aimed_) before_ = state_.point;
   const bool may_stop = settings_.tolerance > 0 && !settings_.is_sampled();
-  const bool at_start = state_.steps == 0 && kicked_ == 0 && !before.empty() && (may_stop || searches_);
+  const bool at_start = state_.steps == 0 && kicked_ == 0 && !before_.empty() && (may_stop || searches_);
   StepResult result = StepResult::at_minimum;
-  if (settled_ == 0 && !(at_start && norm(state_.gradient) == 0)) result = rule_->step(run);
+  if (settled_ == 0 && !(at_start && norm(state_.gradient) == 0)) {
+    if (!std::exchange(has_aimed_, false)) rule_->aim(run);
+    result = rule_->step(run);
+  }
   settings_.bounds.project(state_.point);
   settings_.bounds.project(state_.lookahead);
 
@@ -116,7 +131,7 @@ void Run::take_step() {
   record();
   if (has_run_away(state_)) {
     finish(stop::kStepLimit);  // the diagnosis will say more
-  } else if (may_stop && has_converged(run, norm(plus_scaled(state_.point, -1, before)), searches_)) {
+  } else if (may_stop && has_converged(run, norm(plus_scaled(state_.point, -1, before_)), searches_)) {
     settle(stop::kConverged);
   }
 }

@@ -22,12 +22,17 @@ class Run {
   /// Steps until the run ends or the observer pauses it. Returns whether it has ended.
   bool advance(const Observer& observer = {});
 
+  /// Between steps: begins the next one, if it is a usual one, and returns its first evaluation for the
+  /// caller to make. `advance` must follow.
+  Evaluation* next_evaluation();
+
   [[nodiscard]] const RunState& state() const { return state_; }
   void visit(FieldVisitor& field);
 
  private:
-  RunContext context() { return {objective_, settings_, state_}; }
+  RunContext context() { return {objective_, settings_, state_, ahead_}; }
   void begin();
+
   void take_step();
   bool kick(int tries, double ceiling);
   void record();
@@ -43,6 +48,9 @@ class Run {
   std::unique_ptr<Rule> rule_;
   bool searches_ = false;
   RunState state_;
+  bool has_aimed_ = false;  // these three last only from the beginning of a step to its end
+  Vector before_;
+  Evaluation ahead_;
   std::int64_t warming_up_ = 0;
   std::int64_t kicked_ = 0;
   std::int64_t settled_ = 0;  // no step can move it, but a tolerance of zero asks for every step

@@ -10,6 +10,35 @@
 
 namespace qnag {
 
+namespace {
+
+class EnergyBatch final : public BatchObjective {
+ public:
+  explicit EnergyBatch(std::shared_ptr<const Simulation> simulation)
+      : simulation_(std::move(simulation)), evaluator_(simulation_->evaluator()) {}
+
+  void evaluate(std::span<Evaluation* const> rows) override {
+    for (std::size_t row = 0; row < rows.size(); ++row) {
+      double* input = evaluator_->inputs() + row;
+      for (const double value : *rows[row]->point) *std::exchange(input, input + kBlockRows) = value;
+    }
+    evaluator_->differentiate(rows.size(), [&](std::size_t first, std::size_t count) {
+      std::fill_n(evaluator_->cotangents() + first, count, 1);
+    });
+    for (std::size_t row = 0; row < rows.size(); ++row) {
+      rows[row]->value = evaluator_->readouts()[row];
+      const double* slope = evaluator_->input_gradients() + row;
+      for (double& entry : rows[row]->gradient) entry = *std::exchange(slope, slope + kBlockRows);
+    }
+  }
+
+ private:
+  std::shared_ptr<const Simulation> simulation_;
+  std::unique_ptr<BlockEvaluator> evaluator_;
+};
+
+}  // namespace
+
 struct EnergyProblem::Hint {
   std::once_flag once;
   Vector curvature;
@@ -81,6 +110,17 @@ std::uint64_t Energy::shots_taken(const Draw& draw, bool with_gradient) {
 Vector Energy::metric(std::span<const double> point) {
   if (!metric_) metric_ = std::make_unique<Metric>(problem_.circuit, problem_.hardware);
   return metric_->at(point);
+}
+
+std::function<std::unique_ptr<BatchObjective>()> energy_batches(const EnergyProblem& problem) {
+  constexpr int kMostQubitsThatGain = 6;  // one larger state keeps the lanes busy by itself
+  if (problem.simulation->qubits() > kMostQubitsThatGain || problem.simulation->method() != "state-vector")
+    return {};
+  const auto simulation = std::make_shared<const Simulation>(
+      problem.circuit, std::span(&problem.observable, 1), problem.hardware,
+      Usage{.row_inputs = problem.circuit.inputs.size(), .rows = BatchObjective::kMostPoints});
+  if (simulation->cost().rows_at_once == 1) return {};
+  return [simulation] { return std::make_unique<EnergyBatch>(simulation); };
 }
 
 }  // namespace qnag

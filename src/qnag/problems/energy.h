@@ -68,4 +68,7 @@ class Energy : public Objective {
   double sample_error_ = NAN;
 };
 
+/// Makes objectives that take several points as one batch. It is empty unless that is quicker.
+std::function<std::unique_ptr<BatchObjective>()> energy_batches(const EnergyProblem& problem);
+
 }  // namespace qnag

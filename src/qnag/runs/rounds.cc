@@ -9,7 +9,7 @@
 #include "qnag/base/interrupt.h"
 #include "qnag/base/memory.h"
 #include "qnag/base/threads.h"
-#include "qnag/optimize/run.h"
+#include "qnag/optimize/lockstep.h"
 #include "qnag/runs/session.h"
 
 namespace qnag {
@@ -49,6 +49,9 @@ class Session::Rounds {
   }
 
  private:
+  static constexpr std::size_t kLanes = BatchObjective::kMostPoints;
+  static constexpr std::size_t kRunsOfGroup = 4 * kLanes;
+
   struct Slot {
     std::unique_ptr<Objective> objective;
     std::unique_ptr<Run> run;
@@ -82,9 +85,17 @@ class Session::Rounds {
       const bool pause = declined_ || stop_requested() || now() >= deadline;
       return together_ ? session_.anyone(pause) : pause;
     };
+    const bool in_lockstep = !mine.empty() && requests_[mine[0]].batch;
+    const std::size_t threads = side_by_side ? thread_count() : 1;
+    const std::size_t groups =
+        !in_lockstep ? mine.size() : std::min(mine.size(), std::max(threads, mine.size() / kRunsOfGroup));
     try {
-      parallel_for_if(side_by_side, mine.size(), [&](std::size_t k, int) {
-        if (k == 0 || !should_pause()) advance(mine[k], should_pause);
+      parallel_for_if(side_by_side, groups, [&](std::size_t k, int) {
+        if (k > 0 && should_pause()) return;
+        if (!in_lockstep) return advance(mine[k], should_pause);
+        const std::size_t first = mine.size() * k / groups;
+        advance_in_lockstep(std::span(mine).subspan(first, mine.size() * (k + 1) / groups - first),
+                            should_pause);
       });
     } catch (const Interrupted&) {
       if (together_) throw;  // the other ranks are waiting for this one's rows
@@ -93,24 +104,60 @@ class Session::Rounds {
 
   template <class Pause>
   void advance(std::size_t i, const Pause& should_pause) {
-    Slot& slot = slots_[i];
-    const RunRequest& request = requests_[i];
-    if (!slot.run) {
-      slot.objective = request.objective(together_ ? team_ : solo_team());
-      slot.run = std::make_unique<Run>(*slot.objective, request.start, request.settings);
-      if (const std::string* fields = stored(i))
-        restore_fields(*fields, [&](FieldVisitor& visitor) { slot.run->visit(visitor); });
-    }
-    // If a step is abandoned, `moved` stays false and the last round's state stands.
-    const bool ended = slot.run->advance([&](const RunState& state) {
-      report_progress(slot, state, request.settings);
-      if (request.is_observed && session_.context_.observe && !session_.context_.observe(state))
-        declined_ = true;
+    open(i).advance([&](const RunState& state) {
+      report_progress(slots_[i], state, requests_[i].settings);
+      observe(i, state);
       return !should_pause();
     });
+    keep_state(slots_[i]);
+  }
+
+  // Each run that ends makes room for one that waits.
+  template <class Pause>
+  void advance_in_lockstep(std::span<const std::size_t> waiting, const Pause& should_pause) {
+    const std::unique_ptr<BatchObjective> batch = requests_[waiting[0]].batch();
+    std::vector<std::size_t> active;
+    std::vector<Run*> runs;
+    do {
+      for (; active.size() < kLanes && !waiting.empty(); waiting = waiting.subspan(1))
+        active.push_back(waiting[0]);
+      runs.clear();
+      for (const std::size_t i : active) runs.push_back(&open(i));
+      evaluate_ahead(runs, *batch);
+      report_progress(slots_[active[0]], runs[0]->state(), requests_[active[0]].settings);
+      std::erase_if(active, [&](std::size_t i) {
+        const bool has_ended = slots_[i].run->advance([&](const RunState& state) {
+          observe(i, state);
+          return false;
+        });
+        if (has_ended) keep_state(slots_[i]);
+        return has_ended;
+      });
+    } while (!(active.empty() && waiting.empty()) && !should_pause());
+    for (const std::size_t i : active) keep_state(slots_[i]);
+  }
+
+  Run& open(std::size_t i) {
+    Slot& slot = slots_[i];
+    if (slot.run) return *slot.run;
+    const RunRequest& request = requests_[i];
+    slot.objective = request.objective(together_ ? team_ : solo_team());
+    slot.run = std::make_unique<Run>(*slot.objective, request.start, request.settings);
+    if (const std::string* fields = stored(i))
+      restore_fields(*fields, [&](FieldVisitor& visitor) { slot.run->visit(visitor); });
+    return *slot.run;
+  }
+
+  void observe(std::size_t i, const RunState& state) {
+    if (requests_[i].is_observed && session_.context_.observe && !session_.context_.observe(state))
+      declined_ = true;
+  }
+
+  // If a step is abandoned, this is not reached, and the last round's state stands.
+  void keep_state(Slot& slot) {
     slot.state = slot.run->state();
     slot.moved = true;
-    if (!ended) return;
+    if (!slot.ended()) return;
     slot.run.reset();
     slot.objective.reset();
     const std::scoped_lock lock(progress_mutex_);

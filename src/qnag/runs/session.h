@@ -20,6 +20,8 @@ namespace qnag {
 struct RunRequest {
   /// Called when the run's turn comes. The team shares each evaluation, if the objective can.
   std::function<std::unique_ptr<Objective>(Team&)> objective;
+  /// If requests have one, they share an objective, and several take their steps together.
+  std::function<std::unique_ptr<BatchObjective>()> batch;
   Vector start;
   OptimizerSettings settings;
   double bytes = 0;         ///< that the objective takes, which limits how many run at once

@@ -80,14 +80,6 @@ HWY_INLINE void store_columns(const Complex<double>& half, T* entry) {
 
 template <class T>
 HWY_INLINE void store_half_angles(const Angles& angles, T* const* entries) {
-  auto moderate = hn::Abs(angles[0]) < splat<double>(2e6);
-  for (std::size_t i = 1; i < kTogether; ++i)
-    moderate = hn::And(moderate, hn::Abs(angles[i]) < splat<double>(2e6));
-  if (HWY_UNLIKELY(!hn::AllTrue(Tag<double>(), moderate))) {
-    for (std::size_t i = 0; i < kTogether; ++i)
-      store_columns(cos_sin_by_lane(angles[i] * splat<double>(0.5)), entries[i]);
-    return;
-  }
   // angle / 2 = q pi / 2 + r. Adding 1.5 * 2^52 rounds q to a whole number and leaves it in the low bits.
   // pi / 2 comes in two parts, the first so short that its product with q is exact.
   Angles quadrants;
@@ -102,8 +94,15 @@ HWY_INLINE void store_half_angles(const Angles& angles, T* const* entries) {
   Angles sines;
   taylor_series<0>(r, cosines);
   taylor_series<1>(r, sines);
-  for (std::size_t i = 0; i < kTogether; ++i)
-    store_columns(in_quadrant(cosines[i], sines[i] * r[i], quadrants[i]), entries[i]);
+  for (std::size_t i = 0; i < kTogether; ++i) {
+    Complex<double> half = in_quadrant(cosines[i], sines[i] * r[i], quadrants[i]);
+    const auto is_moderate = hn::Abs(angles[i]) < splat<double>(2e6);
+    if (HWY_UNLIKELY(!hn::AllTrue(Tag<double>(), is_moderate))) {
+      const Complex<double> slow = cos_sin_by_lane(angles[i] * splat<double>(0.5));
+      half = {hn::IfThenElse(is_moderate, half.re, slow.re), hn::IfThenElse(is_moderate, half.im, slow.im)};
+    }
+    store_columns(half, entries[i]);
+  }
 }
 
 template <class T>

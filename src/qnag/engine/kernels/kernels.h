@@ -22,7 +22,7 @@ constexpr std::size_t kVectorsPerAngle = 3;
 
 /// One thread's working memory, in vectors: two for each entry of a tile in the first four.
 struct Scratch {
-  void* psi = nullptr;
+  void* psi = nullptr;  ///< aligned to its size, so that a flip applies to an address as it does to an index
   void* lambda = nullptr;
   void* phases = nullptr;
   void* weights = nullptr;
