@@ -50,6 +50,7 @@ OutArray<T> to_array(std::vector<T> values) {
 /// The noise as text, whether the precision is single, the method and the device.
 using HardwareData = std::tuple<std::string, bool, std::string, std::string>;
 Hardware hardware_from(const HardwareData& data);
+Noise noise_from(const std::string& text);
 
 /// Runs `work` without the GIL. Ctrl-C stops it, and its KeyboardInterrupt is raised when it has stopped.
 void run_released(const std::function<void()>& work);
@@ -67,5 +68,6 @@ void bind_function(nb::module_& module);
 void bind_jobs(nb::module_& module);
 void bind_models(nb::module_& module);
 void bind_molecules(nb::module_& module);
+void bind_noise(nb::module_& module);
 
 }  // namespace qnag::python

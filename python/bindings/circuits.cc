@@ -1,5 +1,6 @@
 #include "bindings.h"
 #include "qnag/base/text.h"
+#include "qnag/circuit/channel.h"
 #include "qnag/circuit/composite.h"
 #include "qnag/circuit/fermions.h"
 #include "qnag/circuit/synthesis.h"
@@ -153,8 +154,22 @@ void bind_circuit(nb::module_& module) {
       .def("expression", build_expression)
       .def("print_angle", [](const Circuit& c, Expr angle) { return angle_label(c, angle); })
       .def("add_gate", add_gate)
-      .def("mark_as_one_gate", [](Circuit& c, std::size_t first,
-                                  const std::vector<int>& on) { c.mark_as_one_gate(first, FewQubits(on)); })
+      .def("mark_as_one_gate",
+           [](Circuit& c, std::size_t first, const std::string& name, const std::vector<int>& on) {
+             c.mark_as_one_gate(first, {name, FewQubits(on)});
+           })
+      .def("add_channel",
+           [](Circuit& c, const Channel& channel, const std::vector<int>& on) {
+             c.add_channel(std::make_shared<const Channel>(channel), FewQubits(on));
+           })
+      .def("add_trained_channel",
+           [](Circuit& c, const std::vector<Expr>& transfer, const std::vector<int>& on) {
+             c.add_event(Event::Kind::channel, FewQubits(on)).trained_transfer = transfer;
+           })
+      .def("delay",
+           [](Circuit& c, int qubit, double length, bool is_in_dt) {
+             c.add_event(Event::Kind::delay, {qubit}).duration = {length, is_in_dt};
+           })
       .def("add_register",
            [](Circuit& c, const std::string& name, int size) { c.registers.push_back({name, size}); })
       .def_prop_ro("measures",
@@ -167,7 +182,10 @@ void bind_circuit(nb::module_& module) {
                reject("there is no classical bit {}; the circuit has {}", into, c.bits());
              c.add_event(Event::Kind::measure, {qubit}).bit = into;
            })
-      .def("reset", [](Circuit& c, int qubit) { c.add_event(Event::Kind::reset, {qubit}); })
+      .def("reset",
+           [](Circuit& c, int qubit, bool is_first) {
+             c.add_event(is_first ? Event::Kind::first_reset : Event::Kind::reset, {qubit});
+           })
       .def("begin_if", [](Circuit& c, int first, int width, std::uint64_t value,
                           bool equal) { return c.begin_skip(Condition{first, width, value, equal}); })
       .def("begin_else", [](Circuit& c) { return c.begin_skip({}); })

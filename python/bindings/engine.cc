@@ -13,7 +13,7 @@ namespace qnag::python {
 
 Hardware hardware_from(const HardwareData& data) {
   const auto& [noise, single, method, device] = data;
-  return {parse_noise(noise), single ? Precision::single : Precision::double_, method, device};
+  return {noise_from(noise), single ? Precision::single : Precision::double_, method, device};
 }
 
 namespace {
@@ -41,9 +41,10 @@ struct SharedEnergy {
 }  // namespace
 
 void bind_engine(nb::module_& module) {
-  nb::class_<EnergyProblem>(module, "EnergyProblem").def_prop_ro("method", [](const EnergyProblem& problem) {
-    return std::string(problem.simulation->method());
-  });
+  nb::class_<EnergyProblem>(module, "EnergyProblem")
+      .def_prop_ro("method",
+                   [](const EnergyProblem& problem) { return std::string(problem.simulation->method()); })
+      .def_prop_ro("is_exact", &EnergyProblem::has_exact_value);
   nb::class_<SharedEnergy>(module, "Energy")
       .def_ro("problem", &SharedEnergy::problem)
       .def("__init__",
@@ -63,6 +64,16 @@ void bind_engine(nb::module_& module) {
              Vector gradient(point.size());
              const double value = shared.evaluate(point, gradient, {seed, number, 0, shots});
              return std::pair(value, to_array(std::move(gradient)));
+           })
+      .def("gradient_and_errors",
+           [](SharedEnergy& shared, const InArray& point, std::uint64_t shots, std::uint64_t seed) {
+             Estimate found;
+             run_released([&] {
+               const std::scoped_lock lock(shared.mutex);
+               Random random(seed, Purpose::shots);
+               found = shared.energy.estimator().gradient(view(point), Vector{1}, shots, random, true);
+             });
+             return std::pair(to_array(std::move(found.values)), to_array(std::move(found.errors)));
            })
       .def("metric",
            [](SharedEnergy& shared, const InArray& point) {

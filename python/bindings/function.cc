@@ -18,6 +18,7 @@ void bind_state_readout(nb::module_& module) {
   nb::class_<StateReadout>(module, "StateReadout")
       .def_static("probabilities",
                   [](const std::vector<int>& qubits) { return StateReadout{Kind::probabilities, qubits}; })
+      .def_static("paulis", [](const std::vector<int>& qubits) { return StateReadout{Kind::paulis, qubits}; })
       .def_static("amplitudes", [] { return StateReadout{Kind::amplitudes}; })
       .def_static(
           "fidelity",
@@ -75,6 +76,7 @@ void bind_function(nb::module_& module) {
                                 ranks};
            })
       .def_prop_ro("width", [](const SharedFunction& shared) { return shared.function->width(); })
+      .def("is_exact", [](const SharedFunction& shared) { return shared.function->is_exact(); })
       .def("register", [](const SharedFunction& shared) { return register_function(shared.function); })
       .def("run", &SharedFunction::run);
   module.def("xla_handler", [] { return nb::capsule(xla_handler()); });

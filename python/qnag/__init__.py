@@ -13,6 +13,7 @@ from .expectation import Estimate, Expectation
 from .jobs import descend, devices, maxcut, minimize, resume, train
 from .measurements import Fidelity, Kernel, Probabilities, State
 from .molecule import Molecule
+from .noise import NoiseModel
 from .objectives import Objective
 from .observable import Observable
 from .result import History, Result, Step
@@ -34,6 +35,7 @@ __all__ = [
     "InputError",
     "Kernel",
     "Molecule",
+    "NoiseModel",
     "Objective",
     "Observable",
     "Probabilities",

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import functools
 import math
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from . import _core
-from ._values import IDEAL, NOTHING, Array, Hardware
+from ._values import IDEAL, NOTHING, Array, Hardware, warn_of_gates_off_device
 
 Shape = tuple[int, ...]
 
@@ -40,6 +41,25 @@ class Call:
             circuit, self._sizes, [*map(len, self.shapes)], readouts, state_readouts, hardware
         )
         self.width = self._function.width
+        self._readouts = readouts
+        warn_of_gates_off_device(circuit, hardware.noise)
+
+    @functools.cached_property
+    def is_exact(self) -> bool:
+        return self._function.is_exact()
+
+    def warn_of_estimates(self) -> None:
+        """For a caller whose results have no place for a standard error."""
+        if self.is_exact:
+            return
+        weight = max(
+            sum(abs(weight) for weight, letters, _ in each.terms() if letters) for each in self._readouts
+        )
+        warnings.warn(
+            f"this noisy circuit is too wide for exact values, so each is an estimate from {_core.DEFAULT_SHOTS} shots, "
+            f"with a standard error of at most {weight / math.sqrt(_core.DEFAULT_SHOTS):.2g}",
+            stacklevel=3,
+        )
 
     def __repr__(self) -> str:
         return f"<qnag circuit of {self._circuit.qubits} qubits>"

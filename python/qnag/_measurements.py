@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 import pennylane as qml
 import scipy.sparse
-from pennylane.devices.qubit import measure
+from pennylane.devices import qubit, qubit_mixed
 from pennylane.measurements import ExpectationMP, ProbabilityMP, VarianceMP
 from pennylane.ops.qubit.observables import BasisStateProjector
 
 from . import _core
+from ._channels import density_matrix
 from ._recent import Recent
 from ._tensors import complex_of, is_complex, is_plain, plain
 from .observable import Observable
@@ -25,6 +26,7 @@ FEW_TERMS = 16  # a longer sum is recognized without reading it
 # Equal readouts are one object, by which a compiled call is found again.
 _AMPLITUDES = _core.StateReadout.amplitudes()
 _probabilities = functools.lru_cache(maxsize=64)(_core.StateReadout.probabilities)
+_paulis = functools.lru_cache(maxsize=64)(_core.StateReadout.paulis)
 _LONG_SUMS: Recent[tuple[Any, _core.Observable]] = Recent(16)
 _MATRICES: Recent[Any] = Recent(16)
 
@@ -81,7 +83,8 @@ def _weighted_sum(weights: Sequence[Any], readings: Sequence[Reading]) -> Readin
 class Measured:
     """Collects what measurements need of the state. Pauli sums come first in the call's values."""
 
-    def __init__(self, qubit_of: Mapping[Any, int], on_gpu: bool) -> None:
+    def __init__(self, qubit_of: Mapping[Any, int], on_gpu: bool, is_noisy: bool) -> None:
+        self._is_noisy = is_noisy
         self._qubit_of = qubit_of
         self._most_pauli_wires = 4 if on_gpu else MOST_PAULI_WIRES
         self.readouts: list[_core.Observable] = []
@@ -102,7 +105,9 @@ class Measured:
         return self._from_state(measurement)
 
     def state(self) -> Reading:
-        """With an axis for each wire, after one for the batch if there is one."""
+        """With an axis for each wire, or under noise two, after one for the batch if there is one."""
+        if self._is_noisy:
+            return self._density_matrix(self._qubit_of)
         qubits = len(self._qubit_of)
         parts = self._columns(_AMPLITUDES, 2 * 2**qubits)
         return lambda values: complex_of(parts(values)).reshape(tuple(values.shape[:-1]) + (2,) * qubits)
@@ -110,8 +115,17 @@ class Measured:
     def in_state_order(self, measurement: Any) -> Any:
         return measurement.map_wires({wire: i for i, wire in enumerate(self._qubit_of)})
 
+    def _density_matrix(self, wires: Any) -> Reading:
+        expectations = self._columns(_paulis(self._qubits(wires)), 4 ** len(wires))
+        return lambda values: density_matrix(expectations(values), len(wires))
+
     def _from_state(self, measurement: Any) -> Reading:
-        state, standard = self.state(), self.in_state_order(measurement)
+        if self._is_noisy:
+            wires = measurement.wires or self._qubit_of
+            state, measure = self._density_matrix(wires), qubit_mixed.measure
+            standard = measurement.map_wires({wire: i for i, wire in enumerate(wires)})
+        else:
+            state, measure, standard = self.state(), qubit.measure, self.in_state_order(measurement)
         return lambda values: measure(standard, state(values), is_state_batched=values.ndim > 1)
 
     def _columns(self, readout: _core.StateReadout, width: int, column: int | None = None) -> Reading:
@@ -183,6 +197,11 @@ class Measured:
                 return self._mean(
                     _MATRICES.get((observable.wires.labels, *key), lambda: pauli_sentence(observable))
                 )
+        if self._is_noisy:
+            dense = matrix.toarray() if hasattr(matrix, "toarray") else matrix
+            _require_hermitian(dense, observable.name)
+            density, size = self._density_matrix(observable.wires), len(dense)
+            return lambda values: _trace_with(density(values).reshape(*values.shape[:-1], size**2), dense)
         qubits = self._qubits(observable.wires)
 
         def make() -> _core.StateReadout:
@@ -193,6 +212,11 @@ class Measured:
             )
 
         return self._columns(_MATRICES.get((qubits, matrix.dtype, *key), make), 1, 0)
+
+
+def _trace_with(flat_density: Any, matrix: Any) -> Any:
+    weights = qml.math.convert_like(matrix.T.ravel() + 0j, flat_density)
+    return qml.math.real((flat_density * weights).sum(-1))
 
 
 def _column(values: Any, column: int) -> Any:

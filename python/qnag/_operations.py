@@ -14,6 +14,7 @@ from pennylane.ops.op_math.pow import PowOperation
 
 from . import _core
 from ._call import Shape
+from ._channels import channel_of, is_channel
 from ._tensors import framework_of, is_complex, is_plain, known, parts_of
 from .circuit import Angle, Circuit
 
@@ -187,6 +188,19 @@ def _matrix(operation: Any) -> Found:
     return _array("matrix", operation, matrix)
 
 
+def _channel(operation: Any) -> Found:
+    """Its detail is the channel if that is constant, and the word of a Pauli error on many wires."""
+    wires, word = operation.wires.labels, ""
+    if isinstance(operation, qml.PauliError) and len(wires) > 2:
+        word = operation.hyperparameters["operators"]
+        with qml.QueuingManager.stop_recording():
+            operation = qml.PhaseFlip(operation.data[-1], wires[0])
+    constant, transfer = channel_of(operation)
+    if constant is not None:
+        return Step("channel", wires, (), (constant, word)), ()
+    return Step("channel", wires, ((16 ** len(operation.wires),),), (None, word)), [transfer]
+
+
 _READERS: dict[Any, Callable[[Any], Found | None]] = {
     qml.PauliRot: lambda op: _rotation(op, op.hyperparameters["pauli_word"]),
     qml.MultiRZ: lambda op: _rotation(op, "Z" * len(op.wires)),
@@ -225,7 +239,7 @@ def _gate(kind: str, wires: tuple[Any, ...], angles: int) -> Step:
 
 def _modified(operation: Any) -> Found | None:
     found = step_of(operation.base)
-    if found is None or found[0].kind == "load":
+    if found is None or found[0].kind in ("load", "channel"):
         return None
     step, operands = found
     if isinstance(operation, qml.ops.Controlled):
@@ -243,6 +257,8 @@ def step_of(operation: Any) -> Found | None:
         return _gate(gate, _wires_of(operation), len(angles)), angles
     if reader := _READERS.get(type(operation)):
         found = reader(operation)
+    elif is_channel(operation):
+        found = _channel(operation)
     else:
         found = _modified(operation) if isinstance(operation, qml.ops.Adjoint | qml.ops.Controlled) else None
     if found is not None:
@@ -267,11 +283,17 @@ def with_real_operands(found: Found, most_fixed_wires: int, fixes_bits: bool) ->
     if not step.takes_array:
         return found
     entries = operands[0]
-    if len(step.wires) <= most_fixed_wires and is_plain(entries) and np.shape(entries) == step.shapes[0][:-1]:
+    if len(step.wires) <= most_fixed_wires and not varies_as_array(found):
         rows = np.atleast_2d(np.asarray(entries, complex))
         if np.abs(rows @ rows.conj().T - np.eye(len(rows))).max() < 1e-12:
             return step._replace(shapes=(), detail=rows.tobytes()), ()
     return step, [parts_of(entries)]
+
+
+def varies_as_array(found: Found) -> bool:
+    """Whether its entries must come with each call. A density matrix cannot take those."""
+    step, operands = found
+    return step.takes_array and not (is_plain(operands[0]) and np.shape(operands[0]) == step.shapes[0][:-1])
 
 
 def loads_on_used_wires(operations: Sequence[Any]) -> list[bool]:
@@ -302,6 +324,10 @@ class Builder:
         for operation in reversed(operations) if outer.inverse else operations:
             if isinstance(operation, qml.measurements.MidMeasureMP):
                 raise _core.InputError("a circuit from PennyLane cannot measure before its end")
+            if is_channel(operation):
+                raise _core.InputError(
+                    f"a circuit from PennyLane cannot hold {operation.name}; give noise=, or run it on qnag.qubit"
+                )
             found = step_of(operation)
             is_fresh = not outer.controls and not outer.inverse and self._used.isdisjoint(operation.wires)
             if found is None or (found[0].kind == "load" and not is_fresh):
@@ -332,6 +358,8 @@ class Builder:
         if step.kind in ("load", "matrix"):
             return self._add_entries(step, qubits[::-1], controls)
         angles = [angle for operand in operands for angle in np.ravel(np.asarray(operand, object))]
+        if step.kind == "channel":
+            return self._add_channel(step, qubits[::-1], [*map(self._node, angles)])
         if step.kind == "bits":
             return self._add_bits(step, qubits, controls, angles)
         if step.kind in ("evolution", "product", "excitation"):
@@ -363,6 +391,30 @@ class Builder:
         ):
             self._core.add_evolution(part, nodes, controls)
         return None
+
+    def _add_channel(self, step: Step, qubits: list[int], transfer: list[int]) -> None:
+        """A Pauli error on many wires is a phase flip, between gates that turn its word into one Z."""
+        constant, word = step.detail
+        folding = []
+        if word:
+            letters = {
+                qubit: letter for qubit, letter in zip(qubits, word[::-1], strict=True) if letter != "I"
+            }
+            qubits = [*letters][:1]
+            folding = [
+                ("h" if letter == "X" else "sx", [qubit])
+                for qubit, letter in letters.items()
+                if letter != "Z"
+            ]
+            folding += [("cx", [qubit, *qubits]) for qubit in [*letters][1:]]
+        for gate, on in folding:
+            self._core.add_gate(gate, on, [], [], False)
+        if qubits and constant is None:
+            self._core.add_trained_channel(transfer, qubits)
+        elif qubits:
+            self._core.add_channel(constant, qubits)
+        for gate, on in reversed(folding):
+            self._core.add_gate(gate, on, [], [], True)
 
     def _add_bits(self, step: Step, qubits: list[int], controls: Any, bits: list[Any]) -> None:
         for qubit, bit in zip(qubits, step.detail or bits, strict=True):

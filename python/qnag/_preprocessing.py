@@ -8,7 +8,8 @@ from typing import Any
 import pennylane as qml
 from pennylane.devices import default_qubit, preprocess
 
-from ._operations import GATES, Found, loads_on_used_wires, step_of
+from ._channels import is_channel
+from ._operations import GATES, Found, loads_on_used_wires, step_of, varies_as_array
 
 NAME = "qnag.qubit"
 
@@ -48,6 +49,11 @@ def _is_kept(operation: Any) -> bool:
     return operation.name in ("Allocate", "Deallocate") or step_of(operation) is not None
 
 
+def _is_kept_with_noise(operation: Any) -> bool:
+    found = step_of(operation)
+    return _is_kept(operation) if found is None else not varies_as_array(found)
+
+
 def _broken_up(tape: Any, wires: Any) -> Any:
     """A state is copied in where its wires are unused. Elsewhere it means its gates, as on `default.qubit`."""
     options = {
@@ -58,6 +64,8 @@ def _broken_up(tape: Any, wires: Any) -> Any:
     }
     while True:
         tape = _apply(preprocess.decompose, tape, _is_kept, **options)
+        if any(map(is_channel, tape.operations)):
+            tape = _apply(preprocess.decompose, tape, _is_kept_with_noise, **options)
         if not any(late := loads_on_used_wires(tape.operations)):
             return _apply(preprocess.device_resolve_dynamic_wires, tape, wires=wires, allow_resets=False)
         parts = [
@@ -87,6 +95,9 @@ def prepare(tape: Any, wires: Any, is_differentiated: bool) -> Any:
         _apply(preprocess.no_sampling, tape, name=f"adjoint or backprop on {NAME}")
     steps = _leading_steps(tape)
     is_ready = len(steps) == len(tape.operations) and not any(loads_on_used_wires(tape.operations))
+    kinds = {step.kind for step, _ in steps}
+    if "channel" in kinds and not kinds.isdisjoint(("load", "matrix")):
+        is_ready = is_ready and not any(map(varies_as_array, steps))
     is_named = all(m.obs is not None or m.wires or m.mv is not None for m in tape.measurements)
     if not is_named:
         tape = _apply(preprocess.validate_device_wires, tape, wires or _all_wires(tape), name=NAME)

@@ -47,9 +47,11 @@ def _make_call(
     circuit = _circuit_of(wires, steps)
     shapes = [shape for step in steps if not step.takes_array for shape in step.shapes]
     array_shapes = [step.shapes[0] for step in steps if step.takes_array]
-    if state_readouts or not circuit.can_be_gates:
+    if state_readouts or not circuit.can_be_gates or any(step.kind == "channel" for step in steps):
         hardware = IDEAL
-    return Call(circuit, shapes, readouts, state_readouts, array_shapes=array_shapes, hardware=hardware)
+    call = Call(circuit, shapes, readouts, state_readouts, array_shapes=array_shapes, hardware=hardware)
+    call.warn_of_estimates()
+    return call
 
 
 # Each call holds its state vectors.
@@ -63,7 +65,8 @@ class Job:
         written = steps_of(tape)
         self.wires, self._hardware = wires_of(written, tape) or (0,), hardware
         on_gpu, is_wide = hardware.device != "cpu", len(self.wires) > FEW_WIRES
-        most_fixed_wires = 6 if on_gpu else 2 if is_wide else 0
+        self.is_noisy = any(step.kind == "channel" for step, _ in written)
+        most_fixed_wires = len(self.wires) if self.is_noisy else 6 if on_gpu else 2 if is_wide else 0
         steps: list[Step] = []
         angles: list[Any] = []
         arrays: list[Any] = []
@@ -73,7 +76,7 @@ class Job:
             (arrays if step.takes_array else angles).extend(operands)
         self._steps = tuple(steps)
         self._operands = angles + arrays
-        self.measured = Measured(_qubits_of(self.wires), on_gpu)
+        self.measured = Measured(_qubits_of(self.wires), on_gpu, self.is_noisy)
 
     def detach(self) -> None:
         """For a gradient that PennyLane finds from values."""
@@ -81,7 +84,7 @@ class Job:
 
     def as_gates(self) -> tuple[_core.Circuit, Array] | None:
         """After `detach`: its circuit and its inputs, with an axis before them for a batch. None for a matrix or a state."""
-        if any(step.kind in ("load", "matrix") for step in self._steps):
+        if not self.is_noisy and any(step.kind in ("load", "matrix") for step in self._steps):
             return None
         shapes = [shape for step in self._steps for shape in step.shapes]
         pairs = [*zip(self._operands, shapes, strict=True)]

@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+import os
+import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from . import _core
 from ._core import InputError
+from .noise import NoiseModel
 
 Array = NDArray[np.float64]
 Point = ArrayLike | Mapping[str, float]
-Noise = str | Mapping[str, float] | None
+Noise = NoiseModel | str | os.PathLike[str] | Mapping[str, Any] | Any | None  # the last is one of Qiskit's
 NOTHING: Array = np.zeros(0)
 
 
@@ -50,15 +54,36 @@ def as_bounds(bounds: Any, size: int) -> tuple[Array, Array]:
     return np.maximum(lower, -largest), np.minimum(upper, largest)
 
 
+def _rate_text(kind: str, value: Any) -> str:
+    return "+".join(np.atleast_1d(value)) if kind == "except" else repr(float(value))
+
+
 def noise_text(noise: Noise) -> str:
+    """Rates, or a model's JSON."""
+    if noise is None:
+        return ""
+    if isinstance(noise, NoiseModel):
+        return noise.to_json()
+    if isinstance(noise, os.PathLike):
+        return _core.read_noise_file(os.fspath(noise))
+    if isinstance(noise, str):
+        is_file = not noise.startswith("{") and (noise.endswith(".json") or os.path.exists(noise))
+        return _core.read_noise_file(noise) if is_file else noise
+    if comes_from("qiskit", noise) or comes_from("qiskit_aer", noise):
+        from .qiskit.noise import noise_text as from_qiskit
+
+        return from_qiskit(noise)
     if isinstance(noise, Mapping):
-        return ",".join(f"{kind}={float(probability)!r}" for kind, probability in noise.items())
-    if not isinstance(noise, str | None):
-        raise InputError(
-            f"noise is a {type(noise).__name__}, but must be text such as 'depolarizing=0.001,readout=0.02', "
-            "or a mapping of those kinds to probabilities"
-        )
-    return noise or ""
+        return ",".join(f"{kind}={_rate_text(kind, value)}" for kind, value in noise.items())
+    raise InputError(
+        f"noise is a {type(noise).__name__}, but must be a NoiseModel or its file, Aer's model, a backend, "
+        "text such as 'depolarizing=0.001,readout=0.02', or a mapping of those kinds to probabilities"
+    )
+
+
+def warn_of_gates_off_device(circuit: _core.Circuit, noise: str) -> None:
+    if noise.startswith("{") and (warning := _core.gates_off_device(circuit, noise)):
+        warnings.warn(warning, stacklevel=3)
 
 
 class Hardware(NamedTuple):

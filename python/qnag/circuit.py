@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _core
 from ._gates import GateMethods, Turn
-from ._values import Noise, Point, as_array, checked_shots, comes_from, hardware_of
+from ._values import Noise, Point, as_array, checked_shots, comes_from, hardware_of, warn_of_gates_off_device
 from .drawing import Drawing, draw
 from .observable import ObservableLike, as_observable
 
@@ -228,7 +228,7 @@ class Circuit(GateMethods):
         return self
 
     def reset(self, qubit: int) -> Circuit:
-        self._core.reset(qubit)
+        self._core.reset(qubit, False)
         return self
 
     def bind(self, point: Point) -> Circuit:
@@ -248,9 +248,9 @@ class Circuit(GateMethods):
     ) -> dict[str, int]:
         """Counts, keyed as Qiskit keys them. With no measurement in the circuit, every qubit is measured."""
         values = as_array(point, self.parameters)
-        return _core.sample(
-            self._core, values, checked_shots(shots), seed, hardware_of(noise, precision, method, device)
-        )
+        hardware = hardware_of(noise, precision, method, device)
+        warn_of_gates_off_device(self._core, hardware.noise)
+        return _core.sample(self._core, values, checked_shots(shots), seed, hardware)
 
     def state(self, point: Point = ()) -> NDArray[np.complex128]:
         """The final amplitudes."""

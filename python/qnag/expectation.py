@@ -6,7 +6,17 @@ import numpy as np
 
 from . import _core
 from ._readouts import Readouts
-from ._values import IDEAL, Array, Noise, Point, as_array, as_rows, checked_shots, hardware_of
+from ._values import (
+    IDEAL,
+    Array,
+    Noise,
+    Point,
+    as_array,
+    as_rows,
+    checked_shots,
+    hardware_of,
+    warn_of_gates_off_device,
+)
 from .circuit import Circuit, CircuitLike, as_circuit
 from .objectives import Objective, Readout
 from .observable import Observable, ObservableLike, as_observable
@@ -22,7 +32,8 @@ class Expectation(Objective):
 
     A point is an array in the order of `parameters`, or a mapping from their names. An array with more axes is
     a batch of points. With `shots`, values are estimates and gradients come from the shift rule: each call has
-    new noise, and the same seed repeats the same series. It cannot be changed, and later changes to the circuit do not
+    new noise, and the same seed repeats the same series. Noise on too many qubits for an exact value sets `shots` to
+    1000. It cannot be changed, and later changes to the circuit do not
     reach it.
     """
 
@@ -58,7 +69,10 @@ class Expectation(Objective):
             seed=seed,
         )
         self._batch = Readouts(self._circuit, [self.observable], hardware=self._hardware)
+        warn_of_gates_off_device(self._circuit._core, self.noise)
         self._compile()
+        if shots is None and not self._energy.problem.is_exact:
+            self.__dict__["shots"] = _core.DEFAULT_SHOTS
 
     def _compile(self) -> None:
         self._energy = _core.Energy(self._circuit._core, self.observable._core, self._hardware)
@@ -133,7 +147,9 @@ class Expectation(Objective):
 
     def __repr__(self) -> str:
         shots = f", {self.shots} shots" if self.shots else ""
-        noise = f", noise {self.noise}" if self.noise else ""
+        noise = (
+            ", a noise model" if self.noise.startswith("{") else f", noise {self.noise}" if self.noise else ""
+        )
         return f"<Expectation of {len(self.observable.terms)} terms after {self._circuit!r}, by {self.method}{shots}{noise}>"
 
     def __getstate__(self) -> dict[str, Any]:

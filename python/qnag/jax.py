@@ -35,6 +35,7 @@ def expectation(
     readouts = [as_observable(observable)._core for observable in listed]
     hardware, count = hardware_of(noise, device=device), len(core.inputs)
     calls = {(count,): Call(core, [(count,)], readouts, hardware=hardware)}
+    calls[count,].warn_of_estimates()
 
     def expectations(*parameters: Any) -> Any:
         parts = [jnp.atleast_1d(jnp.asarray(part)) for part in parameters]

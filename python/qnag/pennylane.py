@@ -9,9 +9,8 @@ from typing import Any
 import autograd
 import numpy as np
 import pennylane as qml
-from pennylane.devices import Device, ExecutionConfig
+from pennylane.devices import Device, ExecutionConfig, qubit, qubit_mixed
 from pennylane.devices.modifiers import simulator_tracking, single_tape_support
-from pennylane.devices.qubit import measure_with_samples
 from pennylane.math import Interface
 from pennylane.transforms.core import BoundTransform, CompilePipeline
 
@@ -37,7 +36,7 @@ def _packed(items: Sequence[Any]) -> Any:
 @simulator_tracking
 @single_tape_support
 class QnagQubit(Device):
-    """A state-vector simulator with adjoint gradients. Tapes with the same gates share one plan."""
+    """A simulator with adjoint gradients, of pure states and under channels. Tapes with the same gates share one plan."""
 
     name = NAME
 
@@ -143,7 +142,7 @@ class QnagQubit(Device):
 
     def _from_state(self, job: Job, tape: Any) -> Any:
         (states,) = job.run([job.measured.state()])
-        results = measure_with_samples(
+        results = (qubit_mixed if job.is_noisy else qubit).measure_with_samples(
             [*map(job.measured.in_state_order, tape.measurements)],
             states,
             tape.shots,

@@ -146,9 +146,8 @@ def test_includes_and_mid_circuit_measurements():
         evaluate('include "lib/flip.inc"; qubit q; bit c; reset q; flip q; c = measure q;', "Z0")["value"]
         == -1
     )
-    assert "teleport.qasm:14: a mid-circuit measurement" in refusal(
-        "eval", EXAMPLES / "teleport.qasm", "o.txt"
-    )
+    received = result("eval", EXAMPLES / "teleport.qasm", write("o.txt", "Z2"))
+    assert received["value"] == pytest.approx(1 - 2 * 0.25)
     assert "not Hermitian" in refusal("eval", "c.qasm", write("o.txt", "0.5j X0"))
 
 

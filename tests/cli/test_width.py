@@ -25,7 +25,7 @@ def test_one_term_of_a_shallow_wide_circuit(options):
     whole = result("eval", brickwork(10), write("whole.txt", f"Z4 X5\n{everywhere}"), *flags)
     assert wide["value"] == pytest.approx(whole["value"], abs=1e-12) and abs(wide["value"]) > 0.01
     assert wide["gradient"] == pytest.approx(whole["gradient"], abs=1e-12)
-    assert wide["method"] == ("light-cone" if options else "state-vector")
+    assert wide["method"] == ("density-matrix" if options else "state-vector")
 
 
 def test_minimize_on_a_wide_device_reports_and_exports():

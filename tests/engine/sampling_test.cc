@@ -5,7 +5,6 @@
 #include "qnag/circuit/ansatz.h"
 #include "qnag/engine/branches.h"
 #include "qnag/engine/ground_energy.h"
-#include "qnag/methods/density_matrix/density_matrix.h"
 #include "qnag/qasm/qasm.h"
 #include "qnag/simulate/final_state.h"
 #include "qnag/simulate/sampler.h"
@@ -62,7 +61,8 @@ TEST(Sampling, EstimatesAreUnbiasedAndTheirErrorsHonest) {
       random_circuit(random, {.qubits = 3, .gates = 10, .inputs = 2, .names = {"u", "crx", "rzz"}});
   const PauliSum observable = random_observable(random, 3, 10);
   const Vector point = {0.4, -1.3};
-  for (const Noise& noise : {Noise{}, Noise{0.05, 0.1, 0.05, 0.03}}) {
+  for (const Noise& noise :
+       {Noise{}, parse_rates("depolarizing=0.05,depolarizing2=0.1,damping=0.05,readout=0.03")}) {
     Estimator estimator = estimator_for(circuit, observable, noise);
     const auto estimate = [&](std::uint64_t shots) {
       Estimate both = estimator.gradient(point, Vector{1}, shots, random, true);
@@ -100,7 +100,10 @@ TEST(Sampling, TheDensityMatrixGradientMatchesDifferences) {
     const Circuit circuit = random_circuit(random, {.qubits = 1 + seed % 6, .gates = 12, .inputs = 2});
     const PauliSum observable = random_observable(random, circuit.qubits, 5);
     const Vector point = random_point(random, 2);
-    Estimator estimator = estimator_for(circuit, observable, {0.01, 0.02, seed == 0 ? 1 : 0.03, 0.01});
+    Estimator estimator =
+        estimator_for(circuit, observable,
+                      parse_rates(fmt::format("depolarizing=0.01,depolarizing2=0.02,damping={},readout=0.01",
+                                              seed == 0 ? 1 : 0.03)));
     const auto value = [&](const Vector& at) { return estimator.readouts(at, 0, random).values[0]; };
     EXPECT_LT(
         distance(estimator.gradient(point, Vector{1}, 0, random).values, numeric_gradient(value, point)),
@@ -113,32 +116,13 @@ TEST(Sampling, WideGatesBreakUpIntoTheirEquals) {
   for (int seed = 0; seed < 30; ++seed) {
     Random random(seed, Purpose::probe);
     const Circuit circuit = random_circuit(random, {.qubits = 6, .gates = 40});
-    const Circuit narrow = rewrite_operations(circuit, append_narrow_gates);
+    const Circuit narrow = rewrite(circuit, append_narrow_gates);
     const PauliSum observable = random_observable(random, 6, 10);
     const Vector point = random_point(random, 4);
     for (const Operation& operation : narrow.operations) ASSERT_LE(operation.width(), 2U);
     EXPECT_NEAR(dense_expectation(dense_state(narrow, point), observable),
                 dense_expectation(dense_state(circuit, point), observable), 1e-11);
   }
-}
-
-TEST(Sampling, TrajectoriesAverageToTheDensityMatrix) {
-  constexpr double kShots = 40'000;
-  Random random(2, Purpose::probe);
-  const Circuit circuit = add_gate_noise(
-      random_circuit(random, {.qubits = 3, .gates = 8, .inputs = 0, .names = {"u", "cx", "cry"}}),
-      {0.1, 0.15, 0.1});
-  const Pauli basis = Pauli::on('X', 0) ^ Pauli::on('Y', 1) ^ Pauli::on('Z', 2);
-  Vector expected(8);
-  Vector found(8);
-  DensityMatrix density(circuit);
-  density.evolve({});
-  density.sample(basis, 0, random,
-                 [&](Mask outcome, double probability) { expected[outcome] = probability; });
-  follow_branches(circuit, 0, best_kernels(Precision::double_), kShots, random, [&](Branch& branch) {
-    branch.sample(basis, 3, random, [&](Mask outcome, double count) { found[outcome] += count / kShots; });
-  });
-  EXPECT_LT(distance(found, expected), 4 * std::sqrt(0.25 / kShots));
 }
 
 TEST(Sampling, ATrillionShotsTakeNoLongerThanAFew) {

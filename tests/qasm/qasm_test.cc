@@ -78,7 +78,7 @@ TEST(Qasm, ConditionsBranchAndAreWrittenBack) {
 TEST(Qasm, RefusalsNameThePlaceAndTheCause) {
   for (const auto& [text, message] : std::vector<std::pair<std::string, std::string>>{
            {"while (true) {}", "test.qasm:2:1: 'while' is not supported"},
-           {"delay[10ns] q;", "'delay' is not supported"},
+           {"delay[10] q;", "one of the units"},
            {"h q[2];", "2:5: 'q' has 2 qubits"},
            {"cx q[0], q[0];", "same qubit twice"},
            {"rx q[0];", "takes 1 angle, not 0"},

@@ -83,8 +83,11 @@ TEST(LightConeMethod, NoisyConesGiveTheWholeDensityMatrixsResults) {
     const Vector point = random_point(random, 2);
     const auto run = [&](const char* method) {
       Vector results(2);
-      const Simulation simulation(circuit, {&observable, 1},
-                                  {.noise = {0.02 * (seed % 2), 0.05, 0.04, 0.03}, .method = method});
+      const Simulation simulation(
+          circuit, {&observable, 1},
+          {.noise = parse_rates(fmt::format("depolarizing={},depolarizing2=0.05,damping=0.04,readout=0.03",
+                                            0.02 * (seed % 2))),
+           .method = method});
       results.push_back(evaluate_point(*simulation.evaluator(), point, results));
       return results;
     };

@@ -100,7 +100,7 @@ TEST(Methods, EachGivesTheDenseCounts) {
 
 // A second readout that names every qubit keeps the whole circuit.
 TEST(LightCone, ChangesNoNoisyValue) {
-  const Hardware noisy{{0.02, 0.05, 0.04, 0.03}};
+  const Hardware noisy{parse_rates("depolarizing=0.02,depolarizing2=0.05,damping=0.04,readout=0.03")};
   int narrowed = 0;
   for (int seed = 0; seed < 90; ++seed) {
     const Scattered task(seed);

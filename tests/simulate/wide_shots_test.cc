@@ -5,9 +5,11 @@
 #include <cmath>
 
 #include "qnag/circuit/decompose.h"
+#include "qnag/lowering/add_noise.h"
 #include "qnag/methods/chain/meter.h"
 #include "qnag/methods/density_matrix/method.h"
 #include "qnag/methods/light_cone/moments.h"
+#include "qnag/methods/trajectories/method.h"
 #include "qnag/simulate/simulation.h"
 #include "support/dense.h"
 #include "support/random_circuits.h"
@@ -33,7 +35,9 @@ Circuit brick(Random& random, int qubits) {
 SharedExperiment experiment_on(Random& random, const Noise& noise) {
   const int qubits = 4 + static_cast<int>(random.below(4));
   Experiment experiment{
-      separate_angles(add_gate_noise(brick(random, qubits), noise)).circuit, {{}, {}}, noise.readout};
+      separate_angles(add_noise(brick(random, qubits), noise, FinalMeasurements::ignored)).circuit,
+      {{}, {}},
+      misreadings_of(noise, qubits)};
   for (TermGroup& group : experiment.groups) {
     for (int q = 0; q < qubits; ++q) {
       group.basis += "XYZZ"[random.below(4)];
@@ -67,12 +71,15 @@ TEST(WideShots, ConesAndChainsHaveTheWholeStatesMeanAndVariance) {
   for (int seed = 0; seed < 30; ++seed) {
     SCOPED_TRACE(seed);
     Random random(seed, Purpose::probe);
-    const SharedExperiment pure = experiment_on(random, {.readout = 0.03 * (seed % 2)});
+    const SharedExperiment pure = experiment_on(random, parse_rates(seed % 2 == 0 ? "" : "readout=0.03"));
     expect_like_density_matrix(random, *pure, *cones::moment_meter(pure, cones::pure_moments(*pure))->copy(),
                                kMostShots);
     expect_like_density_matrix(random, *pure, *chain::make_meter(pure)->copy(),
                                seed % 3 == 0 ? 1000 : kMostShots);
-    const SharedExperiment noisy = experiment_on(random, {0.02, 0.1, 0.03, 0.01});
+    Noise noise = parse_rates("depolarizing=0.02,depolarizing2=0.1,damping=0.03,readout=0.01");
+    noise.qubits[1].misreading = {0.02, seed % 2 == 0 ? 0.02 : 0.2};
+    const SharedExperiment noisy = experiment_on(random, noise);
+    expect_like_density_matrix(random, *noisy, *trajectory_meter(noisy)->copy(), 20'000);
     expect_like_density_matrix(random, *noisy,
                                *cones::moment_meter(noisy, cones::noisy_moments(*noisy))->copy(), kMostShots);
   }

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -48,6 +50,7 @@ _TABLE_GATES = {
     for name, gate in get_standard_gate_name_mapping().items()
     if _core.gate_shape(_RENAMED.get(name, name))
 }
+_SECONDS = {"s": 1, "ms": 1e-3, "us": 1e-6, "ns": 1e-9, "ps": 1e-12}
 
 
 @dataclass(frozen=True)
@@ -131,23 +134,32 @@ class _Converter:
         )
         if table_name and not is_open:
             self.gate(table_name, place.qubits, operation.params, place)
+            if operation.label is not None or operation.name in ("u1", "u3", "cu1"):
+                self.mark(len(self.core) - 1, operation, place)
         elif isinstance(operation, Measure):
             self.core.measure(place.qubits[0], place.bits[0])
         elif isinstance(operation, Reset):
-            if place.qubits[0] in self.touched:
-                self.core.reset(place.qubits[0])
+            self.core.reset(place.qubits[0], place.qubits[0] not in self.touched)
+        elif isinstance(operation, Delay):
+            length = float(operation.duration) if isinstance(operation.duration, Real) else math.nan
+            self.core.delay(place.qubits[0], length * _SECONDS.get(operation.unit, 1), operation.unit == "dt")
         elif isinstance(operation, ForLoopOp):
             indices, variable, body = operation.params
             for index in indices:
                 self.circuit(
                     body.assign_parameters({variable: index}, strict=False) if variable else body, place
                 )
-        elif not isinstance(operation, Barrier | Delay):
+        elif not isinstance(operation, Barrier):
             first = len(self.core)
             self.composite(operation, place)
-            written_on = [*place.qubits, *(qubit for qubit, _ in place.controls)]
-            if 0 < len(written_on) <= 2 and not place.bits and not isinstance(operation, Initialize):
-                self.core.mark_as_one_gate(first, written_on)
+            if not place.bits and not isinstance(operation, Initialize):
+                self.mark(first, operation, place)
+
+    def mark(self, first: int, operation: Any, place: _Place) -> None:
+        """As in Aer, a noise model knows a gate by its label if it has one."""
+        written_on = [*(qubit for qubit, _ in place.controls), *place.qubits]
+        if 0 < len(written_on) <= 2:
+            self.core.mark_as_one_gate(first, getattr(operation, "label", None) or operation.name, written_on)
 
     def composite(self, operation: Any, place: _Place) -> None:
         amplitudes = _loaded_amplitudes(operation)

@@ -18,6 +18,7 @@ from qiskit.circuit import (
     Clbit,
     ControlFlowOp,
     ControlledGate,
+    Delay,
     Gate,
     Instruction,
     Parameter,
@@ -70,7 +71,7 @@ def _each(things: Iterable[Any]) -> tuple[Any, ...]:
 
 def _circuit(circuit: QuantumCircuit) -> Any:
     # Reading `data` builds a blueprint, so it comes first.
-    items = [(fingerprint(item.operation), item.qubits, item.clbits) for item in circuit.data[:]]
+    items = [(fingerprint(item.operation), item.label, item.qubits, item.clbits) for item in circuit.data[:]]
     return (*circuit.qubits, *circuit.clbits, *circuit.cregs), fingerprint(circuit.global_phase), items
 
 
@@ -145,6 +146,8 @@ _READERS: list[tuple[Any, Callable[[Any], Any]]] = [
 def _reader_of(kind: type) -> Callable[[Any], Any]:
     if kind in (Gate, Instruction):
         return lambda operation: (operation.name, _each(operation.params), fingerprint(operation.definition))
+    if issubclass(kind, Delay):
+        return lambda delay: (delay.unit, _each(delay.params))
     if kind in _STANDARD and issubclass(kind, ControlledGate):
         return lambda gate: (gate.ctrl_state, _each(gate.params))
     if kind in _STANDARD:

@@ -11,8 +11,8 @@ from qiskit.providers import Options
 from qiskit.quantum_info import SparsePauliOp
 from qiskit.quantum_info.operators.base_operator import BaseOperator
 
-from .._core import InputError
-from .._values import Array, hardware_of
+from .._core import DEFAULT_SHOTS, InputError
+from .._values import Array, Hardware, Noise, hardware_of
 from .batches import Batch, in_batches
 from .cache import Plans, observable_of
 from .primitives import Estimator
@@ -52,12 +52,18 @@ class Derivative:
 
 
 class AdjointGradient(Derivative):
-    """Exact, noiseless gradients, as the `gradient` of qiskit-algorithms and of qiskit-machine-learning.
+    """Exact gradients, as the `gradient` of qiskit-algorithms and of qiskit-machine-learning.
 
     The gradient is the real part of 2<state|observable|derivative of state>. Real time evolution takes the other.
+    Where `noise` is on too many qubits for that, gradients are estimates from 1000 shots of each shifted circuit, and
+    the result's `precision` is their largest standard error.
     """
 
-    def __init__(self, *, derivative_type: Any = "real", device: str = "cpu") -> None:
+    def __init__(
+        self, *, derivative_type: Any = "real", noise: Noise = None, seed: Any = None, device: str = "cpu"
+    ) -> None:
+        self.noise = noise
+        self.seed = seed
         self.derivative_type = derivative_type
         self.device = device
         self._plans = Plans.shared()
@@ -65,7 +71,7 @@ class AdjointGradient(Derivative):
     @property
     def _estimator(self) -> Estimator:
         """McLachlan's principles take their energies from it."""
-        return Estimator(device=self.device)
+        return Estimator(noise=self.noise, seed=self.seed, device=self.device)
 
     def run(
         self,
@@ -77,13 +83,22 @@ class AdjointGradient(Derivative):
         precision: Any = None,
     ) -> PrimitiveJob:
         observables = [observables] if isinstance(observables, BaseOperator) else observables
-        found = in_batches(self._differentiate, circuits, parameter_values, parameters, observables)
-        return finished_job(GradientResult(*found))
+        hardware = hardware_of(self.noise, device=self.device)
+        if hardware.noise and self._part != "real":
+            raise InputError(
+                f"derivative_type is {self._part!r}, but a noisy circuit has only the real derivative"
+            )
+        errors = [0.0]
 
-    def _differentiate(self, batch: Batch) -> Any:
-        if self._part == "complex":
-            return self._real(batch) + 1j * self._imaginary(batch)
-        return self._real(batch) if self._part == "real" else self._imaginary(batch)
+        def differentiate(batch: Batch) -> Any:
+            if self._part == "imag":
+                return self._imaginary(batch)
+            real, error = self._real(batch, hardware)
+            errors.append(error)
+            return real if self._part == "real" else real + 1j * self._imaginary(batch)
+
+        found = in_batches(differentiate, circuits, parameter_values, parameters, observables)
+        return finished_job(GradientResult(*found, precision=max(errors)))
 
     def _imaginary(self, batch: Batch) -> Array:
         terms = [("".join(on.values()), list(on), w) for w, on in observable_of(batch.observable).terms]
@@ -92,7 +107,18 @@ class AdjointGradient(Derivative):
         cotangents = 2j * (matrix @ state.value(batch.rows).T).T
         return np.asarray(state.vjp(batch.rows, cotangents))[:, batch.columns]
 
-    def _real(self, batch: Batch) -> Array:
-        observables, hardware = [observable_of(batch.observable)], hardware_of(device=self.device)
-        _, jacobian = self._plans.readouts(batch.circuit, observables, hardware).jacobian(batch.rows)
-        return jacobian[:, 0, batch.columns]
+    def _real(self, batch: Batch, hardware: Hardware) -> tuple[Array, float]:
+        """With the largest standard error."""
+        observable = observable_of(batch.observable)
+        readouts = self._plans.readouts(batch.circuit, [observable], hardware)
+        if readouts.call.is_exact:
+            return readouts.jacobian(batch.rows)[1][:, 0, batch.columns], 0.0
+        energy, random = (
+            self._plans.energy(batch.circuit, observable, hardware),
+            np.random.default_rng(self.seed),
+        )
+        found = [
+            energy.gradient_and_errors(row, DEFAULT_SHOTS, int(random.integers(2**63))) for row in batch.rows
+        ]
+        gradients, errors = np.moveaxis(np.array(found), 1, 0)[:, :, batch.columns]
+        return gradients, float(errors.max(initial=0))

@@ -7,6 +7,7 @@
 
 #include "qnag/base/error.h"
 #include "qnag/base/text.h"
+#include "qnag/circuit/channel.h"
 #include "qnag/circuit/transform.h"
 
 namespace qnag {
@@ -16,7 +17,8 @@ namespace {
 const Event* first_dynamic_event(const Circuit& circuit) {
   const std::vector<bool> final = final_measurements(circuit);
   for (std::size_t i = 0; i < final.size(); ++i) {
-    if (!final[i] && !circuit.events[i].is_noise()) return &circuit.events[i];
+    const Event& event = circuit.events[i];
+    if (!final[i] && !event.is_noise() && !event.is_passive()) return &event;
   }
   return nullptr;
 }
@@ -31,12 +33,7 @@ Transform& own_transform(Operation& operation) {
 }  // namespace
 
 FewQubits::FewQubits(std::span<const int> qubits) {
-  for (const int qubit : qubits) insert(qubit);
-}
-
-void FewQubits::insert(int qubit) {
-  qubits_.at(size_) = qubit;
-  if (++size_ == 2 && qubit < qubits_[0]) std::swap(qubits_[0], qubits_[1]);
+  for (const int qubit : qubits) push_back(qubit);
 }
 
 Mask FewQubits::mask() const {
@@ -74,7 +71,7 @@ void Operation::renumber(std::span<const int> numbers) {
        transform ? std::span(own_transform(*this).qubits) : std::span(qubits).first(gate->qubits()))
     qubit = numbers[qubit];
   for (ControlQubit& control : controls) control.qubit = numbers[control.qubit];
-  noise_on.reset();
+  written.reset();
 }
 
 bool Condition::holds(std::string_view bits) const {
@@ -139,6 +136,12 @@ Event& Circuit::add_event(Event::Kind kind, const FewQubits& on) {
   return events.emplace_back(Event{.kind = kind, .position = operations.size(), .qubits = on});
 }
 
+void Circuit::add_channel(std::shared_ptr<const Channel> channel, const FewQubits& on) {
+  if (std::cmp_not_equal(channel->qubits, on.size()))
+    reject("a channel of {} is given {}", counted(channel->qubits, "qubit"), on.size());
+  add_event(Event::Kind::channel, on).channel = std::move(channel);
+}
+
 std::size_t Circuit::begin_skip(const std::optional<Condition>& condition) {
   add_event(condition ? Event::Kind::skip_unless : Event::Kind::skip, {}).condition =
       condition.value_or(Condition{});
@@ -150,10 +153,11 @@ void Circuit::end_skip(std::size_t begun) {
   events.at(begun).skip_to_event = events.size();
 }
 
-void Circuit::mark_as_one_gate(std::size_t first, const FewQubits& on) {
-  if (operations.size() == first) add("id", {on.front()});
-  for (Operation& operation : std::span(operations).subspan(first)) operation.noise_on = FewQubits();
-  operations.back().noise_on = on;
+void Circuit::mark_as_one_gate(std::size_t first, WrittenGate gate) {
+  static const auto inner_part = std::make_shared<const WrittenGate>();
+  if (operations.size() == first) add("id", {gate.qubits.front()});
+  for (Operation& operation : std::span(operations).subspan(first)) operation.written = inner_part;
+  operations.back().written = std::make_shared<const WrittenGate>(std::move(gate));
 }
 
 int Circuit::bits() const {
@@ -163,6 +167,10 @@ int Circuit::bits() const {
 }
 
 bool Circuit::has_noise() const { return std::ranges::any_of(events, &Event::is_noise); }
+
+bool Circuit::has_trained_noise() const {
+  return std::ranges::any_of(events, [](const Event& event) { return !event.trained_transfer.empty(); });
+}
 
 std::vector<bool> final_measurements(const Circuit& circuit) {
   const std::vector<Event>& events = circuit.events;
@@ -181,7 +189,7 @@ std::vector<bool> final_measurements(const Circuit& circuit) {
     while (position > event.position) circuit.operations[--position].for_each_qubit(use);
     final[i] = event.kind == Event::Kind::measure && !conditional[i] && !used_later[event.qubits.front()] &&
                !bits_used_later.contains(event.bit);
-    if (final[i]) continue;
+    if (final[i] || event.is_passive()) continue;
     std::ranges::for_each(event.qubits, use);
     if (event.bit >= 0) bits_used_later.insert(event.bit);
     if (event.kind == Event::Kind::skip_unless)
@@ -192,17 +200,15 @@ std::vector<bool> final_measurements(const Circuit& circuit) {
 
 bool is_static(const Circuit& circuit) { return first_dynamic_event(circuit) == nullptr; }
 
-void require_static(const Circuit& circuit) {
+void require_static(const Circuit& circuit, std::string_view what) {
   const Event* const found = first_dynamic_event(circuit);
   if (found == nullptr) return;
   const Event& event = *found;
-  const char* const what = event.kind == Event::Kind::measure ? "a mid-circuit measurement"
-                           : event.kind == Event::Kind::reset ? "a reset"
-                                                              : "a condition (if)";
-  reject(
-      "{}{}: {} leaves the circuit with no single final state; it can be sampled (qnag sample), but has no "
-      "exact value or gradient",
-      circuit.source, event.line > 0 ? fmt::format(":{}", event.line) : "", what);
+  const char* const cause = event.kind == Event::Kind::measure ? "a mid-circuit measurement"
+                            : event.kind == Event::Kind::reset ? "a reset"
+                                                               : "a condition (if)";
+  reject("{}{}: {} leaves the circuit with no single final state, so it has no {}", circuit.source,
+         event.line > 0 ? fmt::format(":{}", event.line) : "", cause, what);
 }
 
 Circuit substitute_inputs(const Circuit& circuit, std::vector<std::string> inputs,
@@ -213,6 +219,8 @@ Circuit substitute_inputs(const Circuit& circuit, std::vector<std::string> input
   std::vector<Expr> roots;
   for (const Operation& operation : circuit.operations)
     std::ranges::copy(operation.all_angles(), std::back_inserter(roots));
+  for (const Event& event : circuit.events)
+    std::ranges::copy(event.trained_transfer, std::back_inserter(roots));
   const std::vector<Expr> copies = result.angles.import(
       circuit.angles, roots, [&](std::uint32_t input) { return replacement(result.angles, input); });
   auto copy = copies.begin();
@@ -221,6 +229,9 @@ Circuit substitute_inputs(const Circuit& circuit, std::vector<std::string> input
     Expr* const angles =
         operation.transform ? own_transform(operation).angles.data() : operation.angles.data();
     for (std::size_t i = 0; i < count; ++i) angles[i] = *copy++;
+  }
+  for (Event& event : result.events) {
+    for (Expr& entry : event.trained_transfer) entry = *copy++;
   }
   return result;
 }
@@ -238,6 +249,14 @@ Circuit bind_inputs(const Circuit& circuit, std::span<const double> values) {
       reject("{}:{}: an angle of {} is not a finite number at these values", circuit.source, operation.line,
              operation.transform ? operation.transform->name() : operation.gate->name);
     }
+  }
+  for (Event& event : bound.events) {
+    if (event.trained_transfer.empty()) continue;
+    Vector entries;
+    for (const Expr entry : std::exchange(event.trained_transfer, {}))
+      entries.push_back(bound.angles[entry].value);
+    event.channel =
+        std::make_shared<const Channel>(Channel{static_cast<int>(event.qubits.size()), std::move(entries)});
   }
   return bound;
 }

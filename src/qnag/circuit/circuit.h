@@ -23,23 +23,26 @@ constexpr int kMostGateQubits = 5;
 /// As many as a mask can hold: the limit for one simulated state, and for one gate with its controls.
 constexpr int kMostPackedQubits = 62;
 
-/// No qubit, one or two, in ascending order.
+/// No qubit, one or two, in the order given.
 class FewQubits {
  public:
   FewQubits() = default;
   FewQubits(std::initializer_list<int> qubits) : FewQubits(std::span(qubits)) {}
   explicit FewQubits(std::span<const int> qubits);
 
-  void insert(int qubit);
+  void push_back(int qubit) { qubits_.at(size_++) = qubit; }
 
   [[nodiscard]] std::size_t size() const { return size_; }
   [[nodiscard]] bool empty() const { return size_ == 0; }
   [[nodiscard]] int front() const { return qubits_[0]; }
+  [[nodiscard]] int back() const { return qubits_[size_ - 1]; }
   [[nodiscard]] const int* begin() const { return qubits_.data(); }
   [[nodiscard]] const int* end() const { return qubits_.data() + size_; }
 
   /// In a circuit of at most kMostPackedQubits.
   [[nodiscard]] Mask mask() const;
+
+  auto operator<=>(const FewQubits&) const = default;
 
  private:
   std::array<int, 2> qubits_{};
@@ -51,6 +54,15 @@ struct ControlQubit {
   bool value = true;  ///< that it must have for the gate to act
 };
 
+/// A gate of one or two qubits as a noise model knows it. Controls come first.
+struct WrittenGate {
+  std::string name;
+  FewQubits qubits;
+
+  auto operator<=>(const WrittenGate&) const = default;
+};
+
+struct Channel;
 struct Transform;
 
 /// A gate or, in its place, a transform (`circuit/transform.h`), which has its own qubits and angles.
@@ -62,9 +74,9 @@ struct Operation {
   std::vector<ControlQubit> controls;  ///< beyond the gate's own
   int line = 0;                        ///< in the source file, or 0
 
-  /// Noise follows each gate as it was written. Where a written gate of one or two qubits has become several
-  /// operations, the last names that gate's qubits here and the others name none.
-  std::optional<FewQubits> noise_on;
+  /// Noise follows each gate as it was written. Where that had another name, or has become several
+  /// operations, the last has it here and the others have one with no qubits.
+  std::shared_ptr<const WrittenGate> written;
 
   std::shared_ptr<const Transform> transform;
 
@@ -103,20 +115,49 @@ struct Condition {
   void for_each_bit(const std::function<void(int)>& visit) const;
 };
 
+/// The probability that a measurement reports the other value.
+struct Misreading {
+  double of_zero = 0;
+  double of_one = 0;
+
+  [[nodiscard]] double of(bool one) const { return one ? of_one : of_zero; }
+  [[nodiscard]] bool any() const { return of_zero > 0 || of_one > 0; }
+
+  /// A Pauli whose expectation is e is read, on average, as offset + scale e.
+  [[nodiscard]] double offset() const { return of_one - of_zero; }
+  [[nodiscard]] double scale() const { return 1 - of_zero - of_one; }
+};
+
+struct Duration {
+  double length = 0;      ///< NaN if it is not a number yet
+  bool is_in_dt = false;  ///< in a device's time steps, and not in seconds
+};
+
 /// Anything in a circuit that is not a gate.
 struct Event {
-  enum class Kind : std::uint8_t { measure, reset, skip_unless, skip, depolarize, damp };
+  /// A `first_reset` is of a qubit that no gate has touched.
+  enum class Kind : std::uint8_t { measure, reset, skip_unless, skip, channel, delay, first_reset };
   Kind kind = Kind::measure;
   std::size_t position = 0;  ///< the number of operations before it
-  FewQubits qubits;          ///< one, or two for `depolarize`
+  FewQubits qubits;          ///< one, or two for a channel
   int bit = -1;              ///< where `measure` writes; -1 for nowhere
-  double strength = 0;       ///< of noise
+  Misreading misreading;
+  std::shared_ptr<const Channel> channel;
+  std::vector<Expr> trained_transfer;  ///< in place of `channel`, the entries of its matrix
+  Duration duration;
   Condition condition;
   std::size_t skip_to_position = 0;
   std::size_t skip_to_event = 0;
   int line = 0;
 
-  [[nodiscard]] bool is_noise() const { return kind == Kind::depolarize || kind == Kind::damp; }
+  [[nodiscard]] bool is_noise() const { return kind == Kind::channel; }
+  [[nodiscard]] bool is_skip() const { return kind == Kind::skip || kind == Kind::skip_unless; }
+
+  /// Whether it does nothing, unless a noise model gives it noise.
+  [[nodiscard]] bool is_passive() const { return kind == Kind::delay || kind == Kind::first_reset; }
+
+  /// How many operations and events come before the end of what it skips.
+  [[nodiscard]] std::size_t skip_end() const { return skip_to_position + skip_to_event; }
 };
 
 struct BitRegister {
@@ -146,24 +187,40 @@ struct Circuit {
   /// Appends an event after the operations so far.
   Event& add_event(Event::Kind kind, const FewQubits& on);
 
+  void add_channel(std::shared_ptr<const Channel> channel, const FewQubits& on);
+
   /// What follows, up to `end_skip`, runs only if the condition holds. With none it never runs, which ends
   /// an if's block before its else.
   std::size_t begin_skip(const std::optional<Condition>& condition);
   void end_skip(std::size_t begun);
 
-  /// The operations from `first` on were written as one gate on these one or two qubits.
-  void mark_as_one_gate(std::size_t first, const FewQubits& on);
+  /// The operations from `first` on were written as this one gate.
+  void mark_as_one_gate(std::size_t first, WrittenGate gate);
 
   [[nodiscard]] int bits() const;
   [[nodiscard]] bool has_noise() const;
+  [[nodiscard]] bool has_trained_noise() const;
+
+  /// Visits operations and events in time order.
+  template <class VisitOperation, class VisitEvent>
+  void for_each(const VisitOperation& visit_operation, const VisitEvent& visit_event) const {
+    std::size_t position = 0;
+    for (const Event& event : events) {
+      while (position < event.position) visit_operation(operations[position++]);
+      visit_event(event);
+    }
+    while (position < operations.size()) visit_operation(operations[position++]);
+  }
 };
 
 /// For each event, whether it is a measurement that could as well be made at the very end.
 std::vector<bool> final_measurements(const Circuit& circuit);
 
-/// Whether every event is noise or such a measurement, which an expectation value ignores.
+/// Whether every event is noise, is passive, or is such a measurement, which an expectation value ignores.
 bool is_static(const Circuit& circuit);
-void require_static(const Circuit& circuit);
+
+/// `what` is something that only one final state has.
+void require_static(const Circuit& circuit, std::string_view what);
 
 /// The circuit with new inputs: `replacement(graph, i)` builds old input i from them.
 Circuit substitute_inputs(const Circuit& circuit, std::vector<std::string> inputs,

@@ -156,26 +156,28 @@ std::vector<PauliRotation> pauli_rotations(const ExprGraph& angles, const Operat
   return rotations;
 }
 
-Circuit rewrite_operations(const Circuit& circuit,
-                           const std::function<void(const Operation&, Circuit&)>& replace) {
+void keep_operation(const Operation& operation, Circuit& circuit) { circuit.operations.push_back(operation); }
+
+void keep_event(const Event& event, Circuit& circuit) {
+  circuit.events.emplace_back(event).position = circuit.operations.size();
+}
+
+Circuit rewrite(const Circuit& circuit, const ReplaceOperation& replace_operation,
+                const ReplaceEvent& replace_event) {
   Circuit result = circuit;
   result.operations.clear();
   result.events.clear();
-  std::vector<std::pair<std::size_t, std::size_t>> places(
-      1);  // in the result, after so many operations and events
-  for (std::size_t position = 0, event = 0;
-       position < circuit.operations.size() || event < circuit.events.size();) {
-    if (event < circuit.events.size() && circuit.events[event].position == position) {
-      result.events.emplace_back(circuit.events[event++]).position = result.operations.size();
-    } else {
-      replace(circuit.operations[position++], result);
-    }
-    places.emplace_back(result.operations.size(), result.events.size());
-  }
-  for (Event& event : result.events) {
-    std::tie(event.skip_to_position, event.skip_to_event) =
-        places[event.skip_to_position + event.skip_to_event];
-  }
+  // The result's operations and events, after so many of the circuit's together.
+  std::vector<std::pair<std::size_t, std::size_t>> places(1);
+  const auto with = [&](const auto& replace) {
+    return [&](const auto& item) {
+      replace(item, result);
+      places.emplace_back(result.operations.size(), result.events.size());
+    };
+  };
+  circuit.for_each(with(replace_operation), with(replace_event));
+  for (Event& event : result.events)
+    std::tie(event.skip_to_position, event.skip_to_event) = places[event.skip_end()];
   return result;
 }
 
@@ -193,17 +195,17 @@ void append_narrow_gates(const Operation& operation, Circuit& circuit) {
                       [&](const AffineExpr& angle) { return to_expr(angle, circuit.angles); });
 }
 
-Circuit as_narrow_gates(const Circuit& circuit) {
-  return rewrite_operations(as_gates(circuit), append_narrow_gates);
-}
+Circuit as_narrow_gates(const Circuit& circuit) { return rewrite(as_gates(circuit), append_narrow_gates); }
 
 SeparateAngles separate_angles(const Circuit& written) {
+  if (written.has_trained_noise())
+    reject("a channel whose strength is trained needs exact values, and so a density matrix");
   const Circuit circuit = as_gates(written);
   SeparateAngles result{.graph = circuit.angles};
   Circuit blank = circuit;
   blank.inputs.clear();
   blank.angles = {};
-  result.circuit = rewrite_operations(blank, [&](Operation operation, Circuit& out) {
+  result.circuit = rewrite(blank, [&](Operation operation, Circuit& out) {
     const std::span angles = std::span(operation.angles).first(operation.gate->angles);
     if (std::ranges::all_of(angles,
                             [&](Expr angle) { return circuit.angles.constant_value(angle).has_value(); })) {

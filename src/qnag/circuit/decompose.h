@@ -14,7 +14,7 @@ struct PauliRotation {
 };
 
 /// The operation on qubits 0, 1, ... in the same order. What follows works with masks, so an operation of a
-/// wide circuit needs this first; only `rewrite_operations` and `append_narrow_gates` take any width.
+/// wide circuit needs this first; only `rewrite` and `append_narrow_gates` take any width.
 Operation on_lowest_qubits(Operation operation);
 
 /// The rotation that a step of an operation makes where its controls are met. A NOT has none.
@@ -36,9 +36,14 @@ void expand_controls(const PauliRotation& rotation, const StepQubits& on,
 /// An operation as plain rotations in time order, up to a global phase.
 std::vector<PauliRotation> pauli_rotations(const ExprGraph& angles, const Operation& operation);
 
-/// The circuit with each operation replaced by what `replace` appends. Events keep their places.
-Circuit rewrite_operations(const Circuit& circuit,
-                           const std::function<void(const Operation&, Circuit&)>& replace);
+using ReplaceOperation = std::function<void(const Operation&, Circuit&)>;
+using ReplaceEvent = std::function<void(const Event&, Circuit&)>;
+void keep_operation(const Operation& operation, Circuit& circuit);
+void keep_event(const Event& event, Circuit& circuit);
+
+/// The circuit with each operation and event replaced by what these append. Conditions cover the same parts.
+Circuit rewrite(const Circuit& circuit, const ReplaceOperation& replace_operation,
+                const ReplaceEvent& replace_event = keep_event);
 
 /// Appends gates of one and two qubits that equal a wider operation: Qiskit's definition for a gate of its
 /// library, and otherwise a ladder of CX around each of its Pauli rotations.

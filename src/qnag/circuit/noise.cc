@@ -1,65 +1,97 @@
 #include "qnag/circuit/noise.h"
 
-#include <cmath>
-#include <map>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <set>
 
 #include "qnag/base/error.h"
 #include "qnag/base/text.h"
-#include "qnag/circuit/decompose.h"
 
 namespace qnag {
+namespace {
 
-Noise parse_noise(std::string_view text) {
-  Noise noise;
-  if (trim(text).empty()) return noise;
-  std::map<std::string_view, double*> unset = {{"depolarizing", &noise.depolarizing},
-                                               {"depolarizing2", &noise.depolarizing2},
-                                               {"damping", &noise.damping},
-                                               {"readout", &noise.readout}};
+struct Rates {
+  double depolarizing = 0;
+  double depolarizing2 = 0;
+  double damping = 0;
+  double readout = 0;
+  std::vector<std::string> except;
+};
+
+Rates read_rates(std::string_view text) {
+  Rates rates;
+  const std::map<std::string_view, double*> by_kind = {{"depolarizing", &rates.depolarizing},
+                                                       {"depolarizing2", &rates.depolarizing2},
+                                                       {"damping", &rates.damping},
+                                                       {"readout", &rates.readout}};
+  std::set<std::string_view> seen;
   for (const std::string_view part : split(text, ',')) {
     const auto sides = split(part, '=');
-    const auto kind = unset.find(sides.front());
-    if (kind == unset.end() || sides.size() != 2) {
+    const std::string_view kind = sides.front();
+    if (sides.size() != 2 || (kind != "except" && !by_kind.contains(kind)) || !seen.insert(kind).second) {
       reject(
-          "noise has {}, but takes each of depolarizing=P, depolarizing2=P, damping=P and readout=P at most "
-          "once",
+          "noise has {}, but takes each of depolarizing=P, depolarizing2=P, damping=P, readout=P and "
+          "except=GATE+GATE at most once",
           quote(part));
     }
-    *kind->second = parse_number(sides[1]).value_or(-1);
-    if (*kind->second < 0 || *kind->second > 1)
-      reject("the noise {} is {}, but must be a probability from 0 to 1", sides[0], quote(sides[1]));
-    unset.erase(kind);
-  }
-  return noise;
-}
-
-std::string print_noise(const Noise& noise) {
-  return fmt::format("depolarizing={},depolarizing2={},damping={},readout={}", noise.depolarizing,
-                     noise.depolarizing2, noise.damping, noise.readout);
-}
-
-double readout_factor(std::size_t qubits, double readout_error) {
-  return std::pow(1 - 2 * readout_error, qubits);
-}
-
-Observable as_misread(Observable observable, double readout_error) {
-  for (PauliTerm& term : observable.terms)
-    term.weight *= readout_factor(term.pauli.factors.size(), readout_error);
-  return observable;
-}
-
-Circuit add_gate_noise(Circuit circuit, const Noise& noise) {
-  if (!noise.on_gates()) return circuit;
-  return rewrite_operations(as_narrow_gates(circuit), [&](const Operation& operation, Circuit& out) {
-    out.operations.push_back(operation);
-    const FewQubits qubits = operation.noise_on.value_or(FewQubits(operation.touched()));
-    const double depolarizing = qubits.size() == 2 ? noise.depolarizing2 : noise.depolarizing;
-    if (!qubits.empty() && depolarizing > 0)
-      out.add_event(Event::Kind::depolarize, qubits).strength = depolarizing;
-    for (const int qubit : qubits) {
-      if (noise.damping > 0) out.add_event(Event::Kind::damp, {qubit}).strength = noise.damping;
+    if (kind == "except") {
+      for (const std::string_view name : split(sides[1], '+')) rates.except.push_back(fold_case(name));
+      continue;
     }
-  });
+    const double rate = *by_kind.at(kind) = parse_number(sides[1]).value_or(-1);
+    if (rate < 0 || rate > 1)
+      reject("the noise {} is {}, but must be a probability from 0 to 1", kind, quote(sides[1]));
+  }
+  return rates;
+}
+
+}  // namespace
+
+void NoiseRule::set_channel(const Channel& channel) {
+  if (channel.qubits == 1) channels[0] = std::make_shared<const Channel>(channel);
+  channels[1] =
+      std::make_shared<const Channel>(channel.qubits == 1 ? side_by_side(channel, channel) : channel);
+}
+
+bool NoiseRule::covers(const WrittenGate& gate, bool must_be_named) const {
+  const auto has = [](const auto& list, const auto& item) {
+    return std::ranges::find(list, item) != list.end();
+  };
+  const std::size_t size = gate.qubits.size() - 1;
+  return (qubits.empty() || has(qubits, gate.qubits)) &&
+         (names.empty() ? !must_be_named : has(names, gate.name)) && !has(except_names, gate.name) &&
+         !has(except_qubits, gate.qubits) && (channels[size] || durations[size] > 0);
+}
+
+const QubitNoise& Noise::of(int qubit) const {
+  const auto own = qubits.find(qubit);
+  return own == qubits.end() ? usual_qubit : own->second;
+}
+
+bool Noise::any() const {
+  const auto is_noisy = [](const QubitNoise& qubit) {
+    return qubit.relaxation.any() || qubit.misreading.any();
+  };
+  return on_gates() || is_noisy(usual_qubit) ||
+         std::ranges::any_of(qubits, [&](const auto& entry) { return is_noisy(entry.second); });
+}
+
+Noise parse_rates(std::string_view text) {
+  if (trim(text).empty()) return {};
+  const Rates rates = read_rates(text);
+  Noise noise{fmt::format("depolarizing={},depolarizing2={},damping={},readout={}{}{}", rates.depolarizing,
+                          rates.depolarizing2, rates.damping, rates.readout,
+                          rates.except.empty() ? "" : ",except=", fmt::join(rates.except, "+"))};
+  noise.usual_qubit.misreading = {rates.readout, rates.readout};
+  const auto new_rule = [&]() -> NoiseRule& {
+    return noise.rules.emplace_back(NoiseRule{.except_names = rates.except});
+  };
+  if (rates.depolarizing > 0)
+    new_rule().channels[0] = std::make_shared<const Channel>(depolarizing(rates.depolarizing, 1));
+  if (rates.depolarizing2 > 0) new_rule().set_channel(depolarizing(rates.depolarizing2, 2));
+  if (rates.damping > 0) new_rule().set_channel(amplitude_damping(rates.damping));
+  return noise;
 }
 
 }  // namespace qnag

@@ -25,8 +25,9 @@ void require_within(const StateReadout& readout, const Circuit& circuit) {
   using Kind = StateReadout::Kind;
   require_distinct_qubits(circuit, "a measurement", readout.qubits);
   const bool reads_all = readout.kind == Kind::amplitudes || readout.kind == Kind::fidelity;
+  if (reads_all) require_static(circuit, "amplitudes");
   const int qubits = reads_all ? circuit.qubits : static_cast<int>(readout.qubits.size());
-  if (qubits > kMostReadQubits)
+  if (qubits * (readout.kind == Kind::paulis ? 2 : 1) > kMostReadQubits)
     reject("a number for each state of {} qubits needs more memory than any machine has", qubits);
   if (readout.kind == Kind::fidelity) {
     if (readout.target->size() != bit(qubits)) {

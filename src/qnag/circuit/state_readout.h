@@ -1,6 +1,6 @@
 #pragma once
 
-// What can be read from a pure state, beside the expectations of Pauli sums.
+// What can be read from a state, beside the expectations of Pauli sums.
 
 #include <cstdint>
 #include <memory>
@@ -23,6 +23,7 @@ struct StateReadout {
     amplitudes,     ///< all of them, with the global phase: each real part, then its imaginary part
     fidelity,       ///< |<target|psi>|^2
     matrix,         ///< its expectation on the qubits
+    paulis,  ///< the expectation of each product on the qubits, by its digits (`channel.h`), under noise
   };
   static constexpr int kIdle = -1;  ///< in place of a qubit that is known to be 0
 
@@ -34,6 +35,7 @@ struct StateReadout {
   /// How many numbers it gives.
   [[nodiscard]] std::size_t width(int circuit_qubits) const {
     if (kind == Kind::probabilities) return bit(static_cast<int>(qubits.size()));
+    if (kind == Kind::paulis) return bit(2 * static_cast<int>(qubits.size()));
     return kind == Kind::amplitudes ? 2 * bit(circuit_qubits) : 1;
   }
 };

@@ -233,7 +233,11 @@ void append_as_gates(const Operation& operation, Circuit& circuit) {
 
 Circuit as_gates(Circuit circuit) {
   if (!has_transforms(circuit)) return circuit;
-  return rewrite_operations(circuit, append_as_gates);
+  return rewrite(circuit, [](const Operation& operation, Circuit& out) {
+    const std::size_t first = out.operations.size();
+    append_as_gates(operation, out);
+    if (operation.transform && operation.written) out.mark_as_one_gate(first, *operation.written);
+  });
 }
 
 bool can_be_gates(const Circuit& circuit) {

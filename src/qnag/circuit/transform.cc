@@ -141,6 +141,9 @@ std::vector<double> input_frequencies(const Circuit& circuit) {
     for (std::size_t i = 0; i < generator->terms.size(); ++i)
       add(angles[i % angles.size()], 2 * std::abs(generator->terms[i].weight));
   }
+  for (const Event& event : circuit.events) {
+    for (const Expr entry : event.trained_transfer) add(entry, 1);  // values are linear in it
+  }
   for (const Expr node : circuit.angles.reachable(nonlinear)) {
     if (circuit.angles[node].kind == ExprKind::variable) frequencies[circuit.angles[node].left] = HUGE_VAL;
   }

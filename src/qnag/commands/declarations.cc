@@ -29,7 +29,9 @@ Options hardware_options(HardwareOptions& hardware, const std::string& shots_hel
                          Option::Trait shots_trait = Option::kPlain) {
   return {
       {"--shots", &hardware.shots, "N", shots_help, shots_trait},
-      {"--noise", &hardware.noise, "KIND=P,...", "Any of depolarizing, depolarizing2, damping and readout"},
+      {"--noise", &hardware.noise, "NOISE",
+       "A noise model's JSON file, or KIND=P,... with any of depolarizing, depolarizing2, damping and "
+       "readout"},
       {"--precision", &hardware.precision, "NAME",
        "double (default) or single, which is faster and errs by up to 1e-6, plus 1e-8 a gate"},
       {"--method", &hardware.method, "NAME", "How to simulate: " + method_names() + " (default auto)"},

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "qnag/circuit/synthesis.h"
+#include "qnag/commands/inputs.h"
 #include "qnag/qasm/qasm.h"
 #include "qnag/report/panels.h"
 #include "qnag/runs/circuit_file.h"
@@ -38,6 +39,7 @@ std::vector<Entrant> run_energy_contest(Session& session, const std::string& nam
   const std::int64_t steps = options.shot_budget ? 1'000'000 : 2000;
   const auto contenders =
       contenders_of(options, {.steps = steps, .shots = shots, .trace = names.size() <= 2});
+  warn_of_gates_off_device(problem.circuit, problem.hardware, session.context());
   if (options.explain) session.context().note(NoteKind::plan, problem.simulation->explain());
   bind_inputs(problem.circuit, starts[0]);  // names the gate, if an angle is undefined there
 

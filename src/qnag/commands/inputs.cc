@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "qnag/base/files.h"
+#include "qnag/lowering/add_noise.h"
 #include "qnag/qasm/qasm.h"
 #include "qnag/runs/circuit_file.h"
 
@@ -24,6 +25,10 @@ Circuit load_circuit(const Source& source, const JobContext& context) {
   QasmProgram program = source.text ? parse_qasm(*source.text, path) : read_qasm(path);
   for (const std::string& warning : program.warnings) context.warn(warning);
   return std::move(program.circuit);
+}
+
+void warn_of_gates_off_device(const Circuit& circuit, const Hardware& hardware, const JobContext& context) {
+  if (const auto warning = gates_off_device(circuit, hardware.noise)) context.warn(*warning);
 }
 
 ColumnReader open_table(const Source& source, const TableOptions& reading, CsvOptions options) {

@@ -5,6 +5,7 @@
 #include "qnag/circuit/observable.h"
 #include "qnag/commands/requests.h"
 #include "qnag/runs/context.h"
+#include "qnag/simulate/hardware.h"
 #include "qnag/table/column_reader.h"
 
 namespace qnag {
@@ -16,6 +17,8 @@ std::string stem_of(const Source& source);
 
 /// It passes on the reader's warnings.
 Circuit load_circuit(const Source& source, const JobContext& context);
+
+void warn_of_gates_off_device(const Circuit& circuit, const Hardware& hardware, const JobContext& context);
 
 /// With no source, the built-in Iris.
 ColumnReader open_table(const Source& source, const TableOptions& reading, CsvOptions options = {});

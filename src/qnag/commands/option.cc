@@ -11,6 +11,7 @@
 #include "qnag/base/text.h"
 #include "qnag/commands/request_file.h"
 #include "qnag/engine/draws.h"
+#include "qnag/runs/noise_file.h"
 
 namespace qnag {
 namespace {
@@ -59,7 +60,7 @@ struct Reader {
         value.is_string() ? Source{value} : Source{value.at("name"), value.at("text").get<std::string>()};
   }
   void operator()(std::optional<bool>* answer) const { *answer = is_first_of("yes", "no"); }
-  void operator()(Noise* noise) const { *noise = parse_noise(value.get<std::string>()); }
+  void operator()(Noise* noise) const { *noise = read_noise(value.get<std::string>()); }
   void operator()(Precision* precision) const {
     *precision = is_first_of("double", "single") ? Precision::double_ : Precision::single;
   }
@@ -97,7 +98,7 @@ struct Writer {
   Json operator()(std::optional<bool>* answer) const {
     return !*answer ? Json() : Json(**answer ? "yes" : "no");
   }
-  Json operator()(Noise* noise) const { return print_noise(*noise); }
+  Json operator()(Noise* noise) const { return noise->text; }
   Json operator()(Precision* precision) const {
     return *precision == Precision::single ? "single" : "double";
   }

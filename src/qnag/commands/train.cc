@@ -91,6 +91,8 @@ class Training {
     Prepared prepared = fitter_.prepare(recipe_);
     const Model& model = prepared.models[0];
     const NetworkRunner runner(model.network, model.hardware, kBlockRows);
+    if (model.network.circuit)
+      warn_of_gates_off_device(*model.network.circuit, model.hardware, session_.context());
     if (request_.run.explain && runner.simulation())
       session_.context().note(NoteKind::plan, runner.simulation()->explain());
     const auto contenders =

@@ -3,22 +3,49 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <functional>
+#include <string>
 #include <utility>
+#include <vector>
 
 #include "qnag/base/interrupt.h"
 
 namespace qnag {
 namespace {
 
+// Shots that have had the same outcomes so far, and so share one state.
+struct Branch {
+  StateVector state;
+  Frame frame;
+  std::string bits;  // '0' or '1' for each classical bit, the first first
+  std::uint64_t shots = 0;
+  std::vector<Rotation> pending;  // lowered, but not yet run
+  std::size_t position = 0;
+  std::size_t event = 0;
+
+  void run_pending(int qubits);
+
+  // Measures `basis` once for each shot.
+  void sample(const Pauli& basis, int qubits, Random& random, const Tally& tally);
+};
+
+void Branch::run_pending(int qubits) {
+  if (pending.empty()) return;
+  merge_rotations(pending);
+  StateProgram(std::exchange(pending, {}), {}, qubits, state.kernels(), state.support()).run({}, state);
+}
+
+void Branch::sample(const Pauli& basis, int qubits, Random& random, const Tally& tally) {
+  const BasisChange change = change_basis(frame, basis);
+  change.follow(pending);
+  run_pending(qubits);
+  state.sample(change.bits, shots, random, tally);
+}
+
 class Follower {
  public:
-  Follower(const Circuit& circuit, double readout_error, Random& random,
-           const std::function<void(Branch&)>& finish)
-      : circuit_(circuit),
-        final_(final_measurements(circuit)),
-        readout_error_(readout_error),
-        random_(random),
-        finish_(finish) {}
+  Follower(const Circuit& circuit, Random& random, const std::function<void(Branch&)>& finish)
+      : circuit_(circuit), final_(final_measurements(circuit)), random_(random), finish_(finish) {}
 
   void follow(Branch& branch) {
     while (true) {
@@ -32,14 +59,12 @@ class Follower {
       branch.position = until;
       if (last) return finish_(branch);
       const std::size_t index = branch.event++;
-      if (!final_[index]) take_event(circuit_.events[index], branch);
+      if (!final_[index] && !circuit_.events[index].is_passive()) take_event(circuit_.events[index], branch);
     }
   }
 
  private:
   void take_event(const Event& event, Branch& branch) {
-    if (event.kind == Event::Kind::depolarize) return depolarize(event, branch);
-    if (event.kind == Event::Kind::damp) return damp(event, branch);
     if (event.kind == Event::Kind::measure || event.kind == Event::Kind::reset) return measure(event, branch);
     if (event.kind == Event::Kind::skip_unless && event.condition.holds(branch.bits)) return;
     branch.position = event.skip_to_position;
@@ -80,8 +105,8 @@ class Follower {
   void measure(const Event& event, Branch& branch) {
     const std::pair<Control, double> seen = look_at(event.qubits.mask(), branch);
     const double p = seen.second;
-    const double wrong = event.bit >= 0 ? readout_error_ : 0;
-    const double ways[] = {(1 - p) * (1 - wrong), p * (1 - wrong), (1 - p) * wrong, p * wrong};
+    const auto [of_zero, of_one] = event.bit >= 0 ? event.misreading : Misreading();
+    const double ways[] = {(1 - p) * (1 - of_zero), p * (1 - of_one), (1 - p) * of_zero, p * of_one};
     split(branch, ways, [&](Branch& taken, Mask way) {
       const bool one = way % 2 == 1;
       taken.state.weigh(seen.first, one ? 1 / std::sqrt(p) : 0, one ? 0 : 1 / std::sqrt(1 - p));
@@ -90,36 +115,8 @@ class Follower {
     });
   }
 
-  // Either the qubit decays, or its not decaying is weak evidence that it was 0.
-  void damp(const Event& event, Branch& branch) {
-    const std::pair<Control, double> seen = look_at(event.qubits.mask(), branch);
-    const double decay = event.strength * seen.second;
-    const double ways[] = {1 - decay, decay};
-    split(branch, ways, [&](Branch& taken, Mask way) {
-      if (way == 0)
-        return taken.state.weigh(seen.first, std::sqrt((1 - event.strength) / (1 - decay)),
-                                 1 / std::sqrt(1 - decay));
-      taken.state.weigh(seen.first, 1 / std::sqrt(seen.second), 0);
-      taken.frame.absorb_rotation({event.qubits.mask(), 0}, 2);
-    });
-  }
-
-  // With probability p, a uniformly random Pauli product, the identity among them.
-  void depolarize(const Event& event, Branch& branch) {
-    std::vector<double> ways(std::size_t{1} << (2 * event.qubits.size()));
-    std::ranges::fill(ways, event.strength / static_cast<double>(ways.size()));
-    ways[0] += 1 - event.strength;
-    std::vector<Mask> qubits;
-    for (const int qubit : event.qubits) qubits.push_back(bit(qubit));
-    const auto width = static_cast<int>(qubits.size());
-    split(branch, ways, [&](Branch& taken, Mask way) {
-      taken.frame.absorb_rotation({combine(qubits, way & low_bits(width)), combine(qubits, way >> width)}, 2);
-    });
-  }
-
   const Circuit& circuit_;
   std::vector<bool> final_;
-  double readout_error_;
   Random& random_;
   const std::function<void(Branch&)>& finish_;
   int copies_ = 0;
@@ -127,31 +124,14 @@ class Follower {
 
 }  // namespace
 
-void Branch::run_pending(int qubits) {
-  if (pending.empty()) return;
-  merge_rotations(pending);
-  StateProgram(std::exchange(pending, {}), {}, qubits, state.kernels(), state.support()).run({}, state);
-}
-
-void Branch::sample(const Pauli& basis, int qubits, Random& random, const Tally& tally) {
-  const BasisChange change = change_basis(frame, basis);
-  change.follow(pending);
-  run_pending(qubits);
-  state.sample(change.bits, shots, random, tally);
-}
-
-void follow_branches(const Circuit& circuit, double readout_error, const Kernels& kernels,
-                     std::uint64_t shots, Random& random, const std::function<void(Branch&)>& finish) {
+void sample_branches(const Circuit& circuit, const Kernels& kernels, std::uint64_t shots, const Pauli& basis,
+                     Random& random, const TallyAfter& tally_after) {
   Branch trunk{.state = StateVector(kernels), .frame = Frame(circuit.qubits), .shots = shots};
   trunk.bits.assign(circuit.bits(), '0');
-  Follower(circuit, readout_error, random, finish).follow(trunk);
-}
-
-void sample_branches(const Circuit& circuit, double readout_error, const Kernels& kernels,
-                     std::uint64_t shots, const Pauli& basis, Random& random, const TallyAfter& tally_after) {
-  follow_branches(circuit, readout_error, kernels, shots, random, [&](Branch& branch) {
+  const std::function<void(Branch&)> finish = [&](Branch& branch) {
     branch.sample(basis, circuit.qubits, random, tally_after(branch.bits));
-  });
+  };
+  Follower(circuit, random, finish).follow(trunk);
 }
 
 }  // namespace qnag

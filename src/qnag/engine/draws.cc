@@ -45,13 +45,14 @@ void draw_counts(std::span<const double> weights, std::uint64_t shots, Random& r
   }
 }
 
-void misread(Mask outcome, double count, Mask measured, double probability, Random& random,
+void misread(Mask outcome, double count, Mask measured, const Misreadings& misreadings, Random& random,
              const Tally& tally) {
-  for (; measured != 0 && count > 0 && probability > 0; measured &= measured - 1) {
+  for (; measured != 0 && count > 0 && misreadings.any(); measured &= measured - 1) {
+    const int qubit = std::countr_zero(measured);
+    const double probability = misreadings[qubit].of((outcome & bit(qubit)) != 0);
     const auto flipped = static_cast<double>(random.binomial(static_cast<std::uint64_t>(count), probability));
     if (flipped > 0)
-      misread(outcome ^ (measured & -measured), flipped, measured & (measured - 1), probability, random,
-              tally);
+      misread(outcome ^ bit(qubit), flipped, measured ^ bit(qubit), misreadings, random, tally);
     count -= flipped;
   }
   if (count > 0) tally(outcome, count);
@@ -59,10 +60,11 @@ void misread(Mask outcome, double count, Mask measured, double probability, Rand
 
 // It keeps a list, since there may be too many places for recursion.
 void misread_bits(const std::string& bits, std::uint64_t shots, std::span<const int> places,
-                  double probability, Random& random, const CountBits& count) {
-  if (places.empty() || probability == 0) return count(bits, shots);
+                  const Misreadings& misreadings, Random& random, const CountBits& count) {
+  if (places.empty() || !misreadings.any()) return count(bits, shots);
   std::vector<std::pair<std::string, std::uint64_t>> readings = {{bits, shots}};
   for (const int index : places) {
+    const double probability = misreadings[index].of(bits[index] == '1');
     for (std::size_t i = readings.size(); i-- > 0;) {
       const std::uint64_t flipped = random.binomial(readings[i].second, probability);
       if (flipped == 0) continue;

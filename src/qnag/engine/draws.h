@@ -6,7 +6,7 @@
 #include <string>
 
 #include "qnag/base/random.h"
-#include "qnag/circuit/circuit.h"
+#include "qnag/circuit/misreadings.h"
 
 namespace qnag {
 
@@ -22,13 +22,13 @@ using TallyAfter = std::function<Tally(const std::string& earlier_bits)>;
 /// With no shots, each index gets its weight: the limit of infinitely many.
 void draw_counts(std::span<const double> weights, std::uint64_t shots, Random& random, const Tally& tally);
 
-/// Passes counts on, with each of the `measured` bits of each shot flipped with this probability.
-void misread(Mask outcome, double count, Mask measured, double probability, Random& random,
+/// Passes counts on, with each of the `measured` bits of each shot misread as its qubit is.
+void misread(Mask outcome, double count, Mask measured, const Misreadings& misreadings, Random& random,
              const Tally& tally);
 
-/// Likewise for these places of a string of '0' and '1'.
+/// Likewise for these places of a string of '0' and '1', by which the misreadings are numbered.
 using CountBits = std::function<void(const std::string& bits, std::uint64_t shots)>;
 void misread_bits(const std::string& bits, std::uint64_t shots, std::span<const int> places,
-                  double probability, Random& random, const CountBits& count);
+                  const Misreadings& misreadings, Random& random, const CountBits& count);
 
 }  // namespace qnag

@@ -1,6 +1,8 @@
 #include "qnag/lowering/cone_finder.h"
+#include "qnag/circuit/channel.h"
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
 #include <queue>
 
@@ -44,15 +46,39 @@ void ConeFinder::link(const Cone::Member& member, std::span<const QubitUse> uses
   link_ends_.push_back(links_.size());
 }
 
-// Going backward, noise only scales a Pauli letter or turns Z into the identity, so it brings no new letter
-// and no new qubit.
+// Going backward, a channel turns a product into those in its row. Most bring no new letter and no new qubit.
+void ConeFinder::reach_through(const Event& noise, std::vector<int>& reached) {
+  constexpr double kRounding = 1e-15;
+  const Channel& channel = *noise.channel;
+  const auto letters_at = [](std::size_t digits, int place) {
+    return letters_of("IXYZ"[(digits >> (2 * place)) % 4]);
+  };
+  const auto may_come = [&](std::size_t digits, int place) {
+    return place >= channel.qubits ||
+           (letters_at(digits, place) & ~wires_[noise.qubits.begin()[place]].letters) == 0;
+  };
+  std::array<Letters, 2> brought{};
+  for (std::size_t after = 1; after < channel.size(); ++after) {
+    if (!may_come(after, 0) || !may_come(after, 1)) continue;
+    for (std::size_t before = 0; before < channel.size(); ++before) {
+      if (std::abs(channel.at(after, before)) < kRounding) continue;
+      for (const int place : {0, 1}) brought[place] |= letters_at(before, place);
+    }
+  }
+  for (int place = 0; place < channel.qubits; ++place) {
+    const int qubit = noise.qubits.begin()[place];
+    if (wires_[qubit].letters == 0 && brought[place] != 0) reached.push_back(qubit);
+    wires_[qubit].letters |= brought[place];
+  }
+}
+
 Cone::Member ConeFinder::take(Cone::Member member, std::span<const Link> links) {
   for (const auto& [use, earlier_gate] : links) {
     Wire& wire = wires_[use.qubit];
     const Letters letters = use.letters == 0 ? kAllLetters : use.letters;  // so that its qubit is counted
     if (member.gate != nullptr) wire.letters |= letters;
     if (wire.letters == 0) continue;
-    if (member.noise != nullptr) member.noisy_qubits.insert(use.qubit);
+    if (member.noise != nullptr) member.noisy_qubits.push_back(use.qubit);
     if (wire.run_letters == 0 || !commute(letters, wire.run_letters)) wire.depth_after_run = wire.run_depth;
     wire.run_letters = letters;
     member.depth = std::max(member.depth, wire.depth_after_run + 1);
@@ -85,6 +111,7 @@ std::optional<Cone> ConeFinder::find(std::span<const PauliFactor> factors, int m
         if (wires_[link.use.qubit].letters == 0 && gates_[gate].gate != nullptr)
           reached.push_back(link.use.qubit);
       }
+      if (gates_[gate].noise != nullptr) reach_through(*gates_[gate].noise, reached);
       cone.members.push_back(take(gates_[gate], links));
     }
     for (const Link& link : links) {

@@ -24,8 +24,8 @@ struct Cone {
   int qubits = 0;
 };
 
-/// Finds many light cones in a static circuit with no transforms, each in a time that follows its own size.
-/// The circuit must outlive it.
+/// Finds many light cones in a static circuit with no transforms and no trained noise, each in a time that
+/// follows its own size. The circuit must outlive it.
 class ConeFinder {
  public:
   explicit ConeFinder(const Circuit& circuit);
@@ -49,6 +49,7 @@ class ConeFinder {
 
   void link(const Cone::Member& member, std::span<const QubitUse> uses,
             std::vector<std::size_t>& latest_link);
+  void reach_through(const Event& noise, std::vector<int>& reached);
   Cone::Member take(Cone::Member member, std::span<const Link> links);
 
   std::vector<Cone::Member> gates_;  // the last comes first

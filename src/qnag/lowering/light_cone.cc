@@ -23,12 +23,13 @@ class Walk {
   }
 
   Selection run(bool reads_bits) {
+    const std::vector<bool> is_final = final_measurements(circuit_);
     std::size_t end = circuit_.operations.size();
     for (std::size_t i = circuit_.events.size(); i-- > 0;) {
       const Event& event = circuit_.events[i];
       pass_gates(event.position, end);
       end = event.position;
-      needed_.events[i] = (reads_bits || event.is_noise()) && pass_event(event);
+      needed_.events[i] = (reads_bits || !is_final[i]) && !event.is_passive() && pass_event(event);
     }
     pass_gates(0, end);
     return needed_;

@@ -13,7 +13,7 @@ struct Selection {
   std::vector<bool> events;
 };
 
-/// What can change these expectations after a static circuit. Its measurements cannot.
+/// What can change these expectations. Final measurements cannot.
 Selection light_cone(const Circuit& circuit, std::span<const Observable> readouts);
 
 /// What can change the bits that the circuit measures.

@@ -57,7 +57,7 @@ void renumber(Circuit& circuit, const Selection& needed, const Numbering& number
   for (Operation& operation : circuit.operations) operation.renumber(numbering.of);
   for (Event& event : circuit.events) {
     FewQubits qubits;
-    for (const int qubit : event.qubits) qubits.insert(numbering.of[qubit]);
+    for (const int qubit : event.qubits) qubits.push_back(numbering.of[qubit]);
     event.qubits = qubits;
     event.position = operations_before[event.position];
     event.skip_to_position = operations_before[event.skip_to_position];
@@ -67,11 +67,12 @@ void renumber(Circuit& circuit, const Selection& needed, const Numbering& number
 }
 
 // A dropped qubit is in |0>, where X and Y average to 0.
-void renumber(Observable& observable, const Numbering& numbering, double dropped_z) {
+void renumber(Observable& observable, const Numbering& numbering, const Misreadings& misreadings) {
   for (auto& [weight, product] : observable.terms) {
     for (auto& [qubit, letter] : product.factors) {
+      const Misreading misreading = misreadings[qubit];
       qubit = numbering.of[qubit];
-      if (qubit == kDropped) weight *= letter == 'Z' ? dropped_z : 0;
+      if (qubit == kDropped) weight *= misreading.offset() + (letter == 'Z' ? misreading.scale() : 0);
     }
     std::erase_if(product.factors, [](const PauliFactor& factor) { return factor.qubit == kDropped; });
   }
@@ -80,7 +81,7 @@ void renumber(Observable& observable, const Numbering& numbering, double dropped
 }  // namespace
 
 void narrow_to_readouts(Circuit& circuit, std::vector<Observable>& readouts,
-                        std::vector<StateReadout>& state_readouts, double readout_error) {
+                        std::vector<StateReadout>& state_readouts, Misreadings& misreadings) {
   // While it is cheap, an idle qubit is measured like any other, so that it adds its shot noise.
   constexpr int kCheapQubits = 8;
   std::vector<Observable> seen = readouts;
@@ -89,13 +90,20 @@ void narrow_to_readouts(Circuit& circuit, std::vector<Observable>& readouts,
     for (const int qubit : readout.qubits) seen.push_back(Observable::z(qubit));
   }
   const Selection needed = light_cone(circuit, seen);
-  const std::vector<bool> active = active_qubits(circuit, needed);
+  std::vector<bool> active = active_qubits(circuit, needed);
+  for (std::size_t i = 0; i < circuit.events.size(); ++i) {
+    for (const int qubit : circuit.events[i].qubits) active[qubit] = active[qubit] || needed.events[i];
+  }
   std::vector<bool> involved = active;
   for (const Observable& readout : readouts) mark_named_qubits(readout, involved);
   const Numbering numbering(std::ranges::count(involved, true) <= kCheapQubits ? involved : active);
   if (numbering.count == circuit.qubits) return;
   renumber(circuit, needed, numbering);
-  for (Observable& readout : readouts) renumber(readout, numbering, 1 - 2 * readout_error);
+  for (Observable& readout : readouts) renumber(readout, numbering, misreadings);
+  const Misreadings written = std::exchange(misreadings, {});
+  for (std::size_t qubit = 0; qubit < numbering.of.size(); ++qubit) {
+    if (numbering.of[qubit] != kDropped) misreadings.set(numbering.of[qubit], written[qubit]);
+  }
   for (StateReadout& readout : state_readouts) {
     for (int& qubit : readout.qubits) qubit = numbering.of[qubit];
   }
@@ -130,7 +138,7 @@ std::vector<int> drop_idle_qubits(Circuit& circuit) {
 Observable without_gaps(Observable observable) {
   std::vector<bool> named(observable.qubits());
   mark_named_qubits(observable, named);
-  renumber(observable, Numbering(named), 1);
+  renumber(observable, Numbering(named), {});
   return observable;
 }
 

@@ -5,15 +5,16 @@
 
 #include <vector>
 
+#include "qnag/circuit/misreadings.h"
 #include "qnag/circuit/state_readout.h"
 
 namespace qnag {
 
 /// Keeps the light cone of the readouts. Where that is wide, factors on qubits that no gate of it touches are
-/// replaced by their known values, which a misread bit scales. Of state readouts, only probabilities have
+/// replaced by their known values, as they are misread. Of state readouts, only probabilities have
 /// a light cone.
 void narrow_to_readouts(Circuit& circuit, std::vector<Observable>& readouts,
-                        std::vector<StateReadout>& state_readouts, double readout_error);
+                        std::vector<StateReadout>& state_readouts, Misreadings& misreadings);
 
 /// Keeps the light cone of the measurements. All idle qubits that are measured become one.
 void narrow_to_bits(Circuit& circuit);

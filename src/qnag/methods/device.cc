@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "qnag/base/error.h"
-#include "qnag/circuit/noise.h"
 
 namespace qnag {
 namespace {
@@ -15,11 +14,11 @@ struct NamedQubits {
 
 class DeviceMeter final : public Meter {
  public:
-  DeviceMeter(std::unique_ptr<Device> device, std::vector<NamedQubits> groups, double readout_error)
-      : device_(std::move(device)), groups_(std::move(groups)), readout_error_(readout_error) {}
+  DeviceMeter(std::unique_ptr<Device> device, std::vector<NamedQubits> groups, Misreadings misreadings)
+      : device_(std::move(device)), groups_(std::move(groups)), misreadings_(std::move(misreadings)) {}
 
   [[nodiscard]] std::unique_ptr<Meter> copy() const override {
-    return std::make_unique<DeviceMeter>(device_->copy(), groups_, readout_error_);
+    return std::make_unique<DeviceMeter>(device_->copy(), groups_, misreadings_);
   }
   [[nodiscard]] double bytes() const override { return device_->bytes(); }
   void prepare(std::span<const double> angles) override { device_->prepare(angles); }
@@ -27,27 +26,36 @@ class DeviceMeter final : public Meter {
   void measure(std::size_t group, std::span<const TermShare> shares, std::uint64_t shots, Random& random,
                ShotSums& sums) override {
     const NamedQubits& named = groups_[group];
-    std::vector<TermShare> misread_shares;
-    if (shots == 0) {
-      for (const TermShare& share : shares)
-        misread_shares.push_back(
-            {share.output, share.weight * readout_factor(std::popcount(named.by_term[misread_shares.size()]),
-                                                         readout_error_)});
-      shares = misread_shares;
-    }
+    if (shots == 0)
+      return device_->measure(group, 0, random, [&](Mask outcome, double probability) {
+        add_mean(named, shares, outcome, probability, sums);
+      });
     const Tally add = [&](Mask outcome, double count) {
       sums.add_shots(shares, [&](std::size_t term) { return parity(outcome & named.by_term[term]); }, count);
     };
     const Tally add_misread = [&](Mask outcome, double count) {
-      misread(outcome, count, named.by_any, readout_error_, random, add);
+      misread(outcome, count, named.by_any, misreadings_, random, add);
     };
-    device_->measure(group, shots, random, shots == 0 || readout_error_ == 0 ? add : add_misread);
+    device_->measure(group, shots, random, misreadings_.any() ? add_misread : add);
   }
 
  private:
+  // What an outcome is read as, on average.
+  void add_mean(const NamedQubits& named, std::span<const TermShare> shares, Mask outcome, double probability,
+                ShotSums& sums) const {
+    std::vector<TermShare> as_read(shares.begin(), shares.end());
+    for (std::size_t term = 0; term < shares.size(); ++term) {
+      for_each_bit(named.by_term[term], [&](int qubit) {
+        as_read[term].weight *= 1 - 2 * misreadings_[qubit].of((outcome & bit(qubit)) != 0);
+      });
+    }
+    sums.add_shots(
+        as_read, [&](std::size_t term) { return parity(outcome & named.by_term[term]); }, probability);
+  }
+
   std::unique_ptr<Device> device_;
   std::vector<NamedQubits> groups_;
-  double readout_error_;
+  Misreadings misreadings_;
 };
 
 }  // namespace
@@ -70,7 +78,9 @@ std::unique_ptr<Meter> device_meter(const Experiment& experiment, const MakeDevi
       for (const PauliFactor& factor : term.factors) qubits |= bit(factor.qubit);
     }
   }
-  return std::make_unique<DeviceMeter>(make_device(bases), std::move(groups), experiment.readout_error);
+  std::unique_ptr<Device> device = make_device(bases);
+  return device ? std::make_unique<DeviceMeter>(std::move(device), std::move(groups), experiment.misreadings)
+                : nullptr;
 }
 
 }  // namespace qnag

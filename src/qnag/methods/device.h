@@ -22,29 +22,16 @@ class Device {
 
   virtual void prepare(std::span<const double> angles) = 0;
 
-  /// Bit q of an outcome is qubit q's. No shots give probabilities, except on trajectories.
+  /// Bit q of an outcome is qubit q's. No shots give probabilities.
   virtual void measure(std::size_t basis, std::uint64_t shots, Random& random, const Tally& tally) = 0;
 
   /// The memory that a copy takes.
   [[nodiscard]] virtual double bytes() const = 0;
 };
 
-template <class Derived>
-class CopyableDevice : public Device {
- public:
-  [[nodiscard]] std::unique_ptr<Device> copy() const final {
-    return std::make_unique<Derived>(static_cast<const Derived&>(*this));
-  }
-
- private:
-  CopyableDevice() = default;
-  CopyableDevice(const CopyableDevice&) = default;
-  friend Derived;
-};
-
 using MakeDevice = std::function<std::unique_ptr<Device>(const std::vector<Pauli>& bases)>;
 
-/// Reads the terms from the outcomes of a device for the experiment's circuit.
+/// Reads the terms from the outcomes of a device for the experiment's circuit. Null if no device is made.
 std::unique_ptr<Meter> device_meter(const Experiment& experiment, const MakeDevice& make_device);
 
 }  // namespace qnag

@@ -13,7 +13,7 @@
 #include "qnag/base/precision.h"
 #include "qnag/base/random.h"
 #include "qnag/base/vectors.h"
-#include "qnag/circuit/observable.h"
+#include "qnag/circuit/misreadings.h"
 
 namespace qnag {
 
@@ -26,7 +26,7 @@ struct TermGroup {
 struct Experiment {
   Circuit circuit;  ///< its angles are constants or inputs (`separate_angles`)
   std::vector<TermGroup> groups;
-  double readout_error = 0;
+  Misreadings misreadings;
   Precision precision = Precision::double_;
 };
 

@@ -40,7 +40,7 @@ struct Counts {
 struct CircuitTask {
   Circuit circuit;  ///< its noise is among its events
   std::variant<Expectations, Counts> measurement;
-  double readout_error = 0;
+  Misreadings misreadings;  ///< of expectations. For counts, each measurement has its own
   Precision precision = Precision::double_;
   std::string device = "cpu";
 
@@ -75,6 +75,9 @@ struct Refusal {
 /// Unless the circuit ends in one pure state.
 std::optional<Refusal> why_not_pure(const Circuit& circuit);
 
+/// Likewise, and unless all that it reads can be read from that state.
+std::optional<Refusal> why_not_pure(const CircuitTask& task);
+
 using Assessment = std::variant<Cost, Refusal>;
 
 /// A task, compiled by one method. It is immutable, so threads may share it. The task must outlive it.
@@ -92,7 +95,8 @@ class Program {
   virtual void count(const Pauli& basis, Random& random, const TallyAfter& tally_after) const = 0;
 
   /// In its place, from a method that holds more qubits than a mask: each shot ends by measuring them all.
-  using TallyOnes = std::function<void(const std::function<bool(int qubit)>& is_one, double count)>;
+  using TallyOnes = std::function<void(const std::string& earlier_bits,
+                                       const std::function<bool(int qubit)>& is_one, double count)>;
   virtual void count_wide(Random& /*random*/, const TallyOnes& /*tally*/) const {
     throw Error("this method has no counts for so many qubits");
   }
@@ -102,6 +106,10 @@ class Program {
 
   /// Lines for people, if there is more to say than the method's name and memory.
   [[nodiscard]] virtual std::string explain() const { return ""; }
+
+ protected:
+  /// `count` for a basis of Z letters, by way of `count_wide`.
+  void count_by_wide(const Pauli& basis, Random& random, const TallyAfter& tally_after) const;
 };
 
 struct Method {
@@ -109,7 +117,7 @@ struct Method {
   Assessment (*assess)(const CircuitTask&);
   std::unique_ptr<Program> (*compile)(const CircuitTask&);
   bool runs_on_gpu = false;  ///< then its `assess` judges the memory too
-  bool has_amplitudes = false;
+  bool has_whole_state = false;
 };
 
 /// Among methods of equal cost, the earlier is chosen.

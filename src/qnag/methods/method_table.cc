@@ -16,7 +16,7 @@ std::span<const Method> method_table() {
       Method{"subspace", assess_subspace, compile_subspace, false, true},
       Method{"light-cone", assess_light_cone, compile_light_cone},
       Method{"chain", assess_chain, compile_chain},
-      Method{"density-matrix", assess_density_matrix, compile_density_matrix},
+      Method{"density-matrix", assess_density_matrix, compile_density_matrix, false, true},
       Method{"trajectories", assess_trajectories, compile_trajectories},
       Method{"gpu", assess_gpu, compile_gpu, true},
   };

@@ -81,10 +81,12 @@ bool is_well_conditioned(Eigen::MatrixXd matrix) {
 
 Vector reference_curvature(const Circuit& written, const Observable& observable) {
   constexpr std::size_t kMostForMatrix = 1500;
+  if (written.has_noise() || !is_static(written)) return {};
   Circuit circuit = written;
   std::vector<Observable> readouts = {observable};
-  if (std::vector<StateReadout> none; circuit.qubits > kMostPackedQubits)
-    narrow_to_readouts(circuit, readouts, none, 0);
+  std::vector<StateReadout> no_states;
+  Misreadings no_errors;
+  if (circuit.qubits > kMostPackedQubits) narrow_to_readouts(circuit, readouts, no_states, no_errors);
   if (circuit.qubits > kMostPackedQubits || circuit.inputs.empty() || has_transforms(circuit)) return {};
   Frame frame(circuit.qubits);
   const std::optional<std::vector<Tangent>> tangents = tangents_at_zero(circuit, frame);

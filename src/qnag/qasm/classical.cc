@@ -1,3 +1,4 @@
+#include <map>
 #include <utility>
 
 #include "qnag/base/text.h"
@@ -45,8 +46,39 @@ void QasmReader::read_reset() {
   spend(static_cast<double>(qubits.members.size()), qubits.token);
   for (const int qubit : qubits.members) {
     // A qubit that no gate has touched is 0 already, and the circuit stays unitary.
-    if (touched_[qubit]) circuit().add_event(Event::Kind::reset, {qubit}).line = qubits.token.line;
+    const Event::Kind kind = touched_[qubit] ? Event::Kind::reset : Event::Kind::first_reset;
+    circuit().add_event(kind, {qubit}).line = qubits.token.line;
   }
+}
+
+// [100ns], or (100) in a device's time steps, which is how Qiskit writes OpenQASM 2.
+Duration QasmReader::read_duration() {
+  static const std::map<std::string_view, double> seconds = {
+      {"s", 1}, {"ms", 1e-3}, {"us", 1e-6}, {"\u00B5s", 1e-6}, {"\u03BCs", 1e-6}, {"ns", 1e-9}, {"dt", 1}};
+  const bool is_bare = lexer_.accept("(");
+  if (!is_bare) lexer_.expect("[");
+  const Token number = lexer_.next();
+  const std::string_view unit = is_bare ? "dt" : lexer_.next().text;
+  const std::optional<double> length =
+      number.kind == TokenKind::number ? parse_number(number.text) : std::nullopt;
+  if (!length || !seconds.contains(unit))
+    lexer_.fail(number, "a delay's duration must be a number with one of the units dt, ns, us, ms and s");
+  lexer_.expect(is_bare ? ")" : "]");
+  return {*length * seconds.at(unit), unit == "dt"};
+}
+
+void QasmReader::read_delay(const Token& keyword) {
+  const Duration duration = read_duration();
+  do {
+    const Operand qubits = read_operand(Symbol::Kind::qubits);
+    spend(static_cast<double>(qubits.members.size()), qubits.token);
+    for (const int qubit : qubits.members) {
+      Event& delay = circuit().add_event(Event::Kind::delay, {qubit});
+      delay.duration = duration;
+      delay.line = keyword.line;
+    }
+  } while (lexer_.accept(","));
+  lexer_.expect(";");
 }
 
 // Tests joined by && and ||, of which && binds tighter.

@@ -38,12 +38,15 @@ void add_operation(const Gate& gate, std::span<const int> qubits, std::span<cons
   circuit.operations.push_back(std::move(operation));
 }
 
-void mark_if_narrow(std::size_t first, std::span<const int> qubits, const Modifiers& modifiers,
-                    Circuit& circuit) {
-  if (qubits.size() + modifiers.controls.size() > 2) return;
-  FewQubits written_on(qubits);
-  for (const ControlQubit& control : modifiers.controls) written_on.insert(control.qubit);
-  circuit.mark_as_one_gate(first, written_on);
+void mark_if_narrow(std::size_t first, const Call& call, std::span<const int> qubits,
+                    const Modifiers& modifiers, Circuit& circuit) {
+  const std::size_t width = qubits.size() + modifiers.controls.size();
+  if (width == 0 || width > 2) return;
+  WrittenGate gate{std::string(modifiers.controls.size(), 'c')};
+  gate.name += call.name.empty() ? call.gate->name : call.name;
+  for (const ControlQubit& control : modifiers.controls) gate.qubits.push_back(control.qubit);
+  for (const int qubit : qubits) gate.qubits.push_back(qubit);
+  circuit.mark_as_one_gate(first, std::move(gate));
 }
 
 void expand(const Call& call, std::span<const int> qubits, std::span<const Expr> angles, Modifiers modifiers,
@@ -51,7 +54,6 @@ void expand(const Call& call, std::span<const int> qubits, std::span<const Expr>
 
 void expand_body(const Definition& definition, std::span<const int> qubits, std::span<const Expr> angles,
                  const Modifiers& modifiers, Circuit& circuit) {
-  const std::size_t first = circuit.operations.size();
   std::vector<int> inner_qubits;
   for (std::size_t i = 0; i < definition.body.size(); ++i) {
     const Call& inner = definition.body[modifiers.inverse ? definition.body.size() - 1 - i : i];
@@ -61,16 +63,17 @@ void expand_body(const Definition& definition, std::span<const int> qubits, std:
                                                     [&](std::uint32_t formal) { return angles[formal]; });
     expand(inner, inner_qubits, inner_angles, modifiers, circuit);
   }
-  mark_if_narrow(first, qubits, modifiers, circuit);
 }
 
 void expand_once(const Call& call, std::span<const int> qubits, std::span<const Expr> angles,
                  const Modifiers& modifiers, Circuit& circuit) {
+  const std::size_t first = circuit.operations.size();
   if (call.gate != nullptr) {
     add_operation(*call.gate, qubits, angles, modifiers, circuit);
   } else {
     expand_body(*call.definition, qubits, angles, modifiers, circuit);
   }
+  if (!call.name.empty()) mark_if_narrow(first, call, qubits, modifiers, circuit);
 }
 
 // The gate is expanded bare, and then replaced by its power.
@@ -95,7 +98,7 @@ void expand_fraction(const Call& call, std::span<const int> qubits, std::span<co
     add_operation(*operation.gate, qubits.first(operation.gate->qubits()),
                   std::span(operation.angles).first(operation.gate->angles), modifiers, circuit);
   }
-  mark_if_narrow(first, qubits, modifiers, circuit);
+  mark_if_narrow(first, call, qubits, modifiers, circuit);
 }
 
 void expand(const Call& call, std::span<const int> qubits, std::span<const Expr> angles, Modifiers modifiers,

@@ -16,6 +16,7 @@ struct Definition;
 struct Call {
   const Gate* gate = nullptr;  ///< one of these two is set
   const Definition* definition = nullptr;
+  std::string name;                  ///< by which a noise model knows it, unless that is the table's
   std::vector<bool> control_values;  ///< the first qubits are controls
   std::int64_t power = 1;            ///< negative for the inverse
   std::vector<double>

@@ -11,9 +11,9 @@ namespace qnag {
 namespace {
 
 constexpr auto kUnsupported = std::to_array<std::string_view>(
-    {"def",    "defcal", "defcalgrammar", "cal",      "extern",  "while", "switch", "break", "continue",
-     "return", "end",    "delay",         "let",      "output",  "array", "int",    "uint",  "float",
-     "bool",   "angle",  "complex",       "duration", "stretch", "nop",   "else"});
+    {"def",      "defcal", "defcalgrammar", "cal",     "extern",   "while",   "switch", "break",
+     "continue", "return", "end",           "let",     "output",   "array",   "int",    "uint",
+     "float",    "bool",   "angle",         "complex", "duration", "stretch", "nop",    "else"});
 
 }  // namespace
 
@@ -65,11 +65,13 @@ void QasmReader::read_statement() {
     }
     return;
   }
-  if (defining_ != nullptr && (text == "measure" || text == "reset" || text == "if")) {
+  if (defining_ != nullptr && (text == "measure" || text == "reset" || text == "delay" || text == "if")) {
     lexer_.fail(word, "a gate's body cannot hold {}", quote(text));
   }
   if (text == "measure") return read_measure();
   if (text == "reset") return read_reset();
+  // In OpenQASM 2, Qiskit declares an opaque gate for each duration.
+  if (text == "delay" || (text.starts_with("delay_") && opaque_.contains(text))) return read_delay(word);
   if (text == "if") return read_if(word);
   if (text == "include") return read_include(word);
   if (text == "qreg" || text == "creg" || text == "qubit" || text == "bit") return read_register(word);

@@ -88,6 +88,8 @@ class QasmReader {
   void read_assignment(const Token& name);
   void add_measurements(const Operand& qubits, const Operand* bits);
   void read_reset();
+  void read_delay(const Token& keyword);
+  Duration read_duration();
   void read_if(const Token& keyword);
   Condition read_condition(Condition::Join join = Condition::Join::any);
   Condition read_test();

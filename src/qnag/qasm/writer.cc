@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <map>
 #include <set>
 
@@ -174,8 +175,12 @@ class Writer {
     const std::string qubit = fmt::format("{}[{}]", qubits_, event.qubits.front());
     if (event.kind == Event::Kind::measure) {
       text_ += fmt::format("{}measure {};\n", event.bit < 0 ? "" : bits_name(event.bit, 1) + " = ", qubit);
-    } else if (event.kind == Event::Kind::reset) {
-      text_ += fmt::format("reset {};\n", qubit);
+    } else if (event.kind == Event::Kind::reset || event.kind == Event::Kind::first_reset) {
+      if (!event.is_passive() || use_ != QasmUse::fingerprinting) text_ += fmt::format("reset {};\n", qubit);
+    } else if (event.kind == Event::Kind::delay) {
+      const auto [length, is_in_dt] = event.duration;
+      if (!std::isnan(length))
+        text_ += fmt::format("delay[{}{}] {};\n", length, is_in_dt ? "dt" : "s", qubit);
     } else if (event.kind == Event::Kind::skip_unless) {
       write_if(event);
     } else {

@@ -192,7 +192,8 @@ Json circuit_panel(const Circuit& circuit, bool with_events) {
     Json symbol;
     if (index < events && circuit.events[index].position == position) {
       const Event& event = circuit.events[index++];
-      conditional_until = std::max(conditional_until, event.skip_to_position + event.skip_to_event);
+      conditional_until = std::max(conditional_until, event.skip_end());
+      if (event.is_passive()) continue;
       symbol = event_symbol(event);
     } else {
       symbol = gate_symbol(circuit, circuit.operations[position++]);

@@ -66,12 +66,13 @@ Circuit with_stored_transforms(const Circuit& circuit, const Json& transforms, c
   auto next = transforms.begin();
   std::size_t index = 0;
   std::vector<Expr> angles;
-  Circuit whole = rewrite_operations(circuit, [&](const Operation& operation, Circuit& out) {
+  Circuit whole = rewrite(circuit, [&](const Operation& operation, Circuit& out) {
     const bool is_placeholder = next != transforms.end() && index >= next->at("first").get<std::size_t>();
     ++index;
     if (!is_placeholder) return out.operations.push_back(operation);
     if (angles.size() < next->at("angles").get<std::size_t>()) return angles.push_back(operation.angles[0]);
     append_stored_transform(*next++, std::exchange(angles, {}), out, source);
+    out.operations.back().written = operation.written;
   });
   if (next != transforms.end())
     reject("{}: the file is damaged: a transform has no place in the circuit", source);
@@ -82,17 +83,17 @@ Circuit with_stored_transforms(const Circuit& circuit, const Json& transforms, c
 
 Json circuit_to_json(const Circuit& circuit) {
   Json transforms;
-  const Circuit gates = rewrite_operations(circuit, [&](const Operation& operation, Circuit& out) {
+  const Circuit gates = rewrite(circuit, [&](const Operation& operation, Circuit& out) {
     if (!operation.transform) return out.operations.push_back(operation);
     transforms.push_back(transform_to_json(operation, out.operations.size()));
     for (const Expr angle : operation.all_angles()) out.add("gphase", {}, {angle});
-    out.add("id", {0});
+    out.add("id", {0}).written = operation.written;
   });
   Json json = {
       {"qasm", write_qasm(gates, QasmUse::storing)}, {"inputs", gates.inputs}, {"noise_on", Json::array()}};
   for (std::size_t i = 0; i < gates.operations.size(); ++i) {
-    if (const auto qubits = gates.operations[i].noise_on)
-      json["noise_on"].push_back({i, std::vector(qubits->begin(), qubits->end())});
+    if (const auto& gate = gates.operations[i].written)
+      json["noise_on"].push_back({i, std::vector(gate->qubits.begin(), gate->qubits.end()), gate->name});
   }
   if (!transforms.empty()) json["transforms"] = std::move(transforms);
   return json;
@@ -111,7 +112,8 @@ Circuit circuit_from_json(const Json& json, const std::string& source) {
         std::ranges::any_of(qubits, [&](int qubit) { return qubit < 0 || qubit >= circuit.qubits; })) {
       reject("{}: the file is damaged: noise_on names a gate or a qubit that is not there", source);
     }
-    circuit.operations[index].noise_on = FewQubits(qubits);
+    circuit.operations[index].written = std::make_shared<const WrittenGate>(
+        WrittenGate{mark.size() > 2 ? mark[2].get<std::string>() : "", FewQubits(qubits)});
   }
   if (!json.contains("transforms")) return circuit;
   return with_stored_transforms(circuit, json["transforms"], source);

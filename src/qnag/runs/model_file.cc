@@ -6,6 +6,7 @@
 
 #include "qnag/base/text.h"
 #include "qnag/runs/circuit_file.h"
+#include "qnag/runs/noise_file.h"
 #include "qnag/runs/run_folder.h"
 
 namespace qnag {
@@ -80,6 +81,15 @@ void check_fit(const Model& model, const std::string& source) {
   require(model.parameters.size() == network.size(), "the number of parameters does not match the model");
 }
 
+// Format 1 has the four rates as a list.
+Noise stored_noise(const Json& stored, const std::string& source) {
+  if (stored.is_object()) return noise_from_json(stored, source);
+  if (stored.is_string()) return parse_rates(stored.get<std::string>());
+  const auto rate = [&](std::size_t i) { return stored.at(i).get<double>(); };
+  return parse_rates(fmt::format("depolarizing={},depolarizing2={},damping={},readout={}", rate(0), rate(1),
+                                 rate(2), rate(3)));
+}
+
 }  // namespace
 
 Json model_to_json(const Model& model) {
@@ -106,7 +116,7 @@ Json model_to_json(const Model& model) {
     circuit.update({{"row_inputs", network.row_inputs},
                     {"has_encoder", network.has_encoder},
                     {"precision", kPrecisions[static_cast<int>(model.hardware.precision)]},
-                    {"noise", {noise.depolarizing, noise.depolarizing2, noise.damping, noise.readout}}});
+                    {"noise", noise.text.starts_with('{') ? Json::parse(noise.text) : Json(noise.text)}});
     for (const Observable& readout : network.readouts)
       circuit["readouts"].push_back(trim(print_observable(readout)));
   }
@@ -141,8 +151,7 @@ Model model_from_json(const Json& json, const std::string& source) {
     network.has_encoder = stored.at("has_encoder");
     for (const Json& readout : stored.at("readouts"))
       network.readouts.push_back(parse_observable(readout.get<std::string>(), source));
-    const Json& noise = stored.at("noise");
-    read.hardware = {{noise.at(0), noise.at(1), noise.at(2), noise.at(3)},
+    read.hardware = {stored_noise(stored.at("noise"), source),
                      named<Precision>(kPrecisions, stored.at("precision"), source)};
     return read;
   });

@@ -13,8 +13,6 @@
 
 namespace qnag {
 
-constexpr std::uint64_t kDefaultShots = 1000;
-
 struct Shots {
   std::uint64_t count = 0;  ///< for each circuit
   bool grow = false;        ///< "auto": they start few, and grow as a run goes on

@@ -67,6 +67,7 @@ Batch::Results Batch::run(std::size_t rows, std::span<const double> inputs,
       });
   while (evaluators_.size() < std::min<std::size_t>(threaded ? thread_count() : 1, parts))
     evaluators_.push_back(simulation_.evaluator());
+  ++calls_;
 
   Results results{Vector(rows * width_), Vector(cotangents.empty() ? 0 : inputs.size()),
                   Vector(parameters.size())};
@@ -81,6 +82,8 @@ Batch::Results Batch::run(std::size_t rows, std::span<const double> inputs,
       const std::size_t count = std::min(block_rows, rows - first);
       const RowRange own{first, first + count};
       evaluator.reserve(count);
+      if (auto* const sampled = dynamic_cast<SampledEvaluator*>(&evaluator))
+        sampled->set_shots(kDefaultShots, Random(0, Purpose::shots, calls_, first));
       evaluator.set_call_data({arrays, results.readouts.data() + readouts,
                                cotangents.empty() ? nullptr : cotangents.data() + readouts, width_, first});
       to_blocks(inputs, width, width, own, [&](std::size_t b) { return evaluator.inputs(b); });

@@ -7,7 +7,8 @@
 
 namespace qnag {
 
-/// A circuit's readouts for many rows, on all threads. Matrices are stored row by row.
+/// A circuit's readouts for many rows, on all threads. Matrices are stored row by row. Where no method
+/// is exact, each call gives estimates from kDefaultShots new shots.
 class Batch {
  public:
   /// A row's values are those of the readouts, and then those of the state readouts.
@@ -30,6 +31,7 @@ class Batch {
   std::size_t readouts_;
   std::size_t width_;
   std::size_t arrays_;
+  std::uint64_t calls_ = 0;
   std::vector<std::unique_ptr<BlockEvaluator>> evaluators_;
 };
 

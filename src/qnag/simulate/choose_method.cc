@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
 #include "qnag/base/error.h"
@@ -15,10 +16,6 @@ namespace {
 
 constexpr std::string_view kAutomatic = "auto";
 
-bool is_better(const Cost& cost, const Cost& other) {
-  return std::pair(!cost.is_exact, cost.cycles) < std::pair(!other.is_exact, other.cycles);
-}
-
 std::string reason_against(const Assessment& assessment) {
   if (const auto* const refusal = std::get_if<Refusal>(&assessment)) return refusal->reason;
   const double bytes = std::get<Cost>(assessment).bytes;
@@ -28,6 +25,13 @@ std::string reason_against(const Assessment& assessment) {
 }
 
 }  // namespace
+
+bool is_better(const Choice& choice, const Choice& other) {
+  const auto rank = [](const Choice& each) {
+    return std::tuple(each.method == nullptr, !each.cost.is_exact, each.cost.cycles);
+  };
+  return rank(choice) < rank(other);
+}
 
 std::string method_names() {
   std::string names(kAutomatic);
@@ -53,11 +57,11 @@ Choice find_method(const CircuitTask& task, std::string_view name) {
   std::vector<std::string> reasons;
   for (const Method& method : method_table()) {
     if (method.runs_on_gpu != on_gpu || (name != kAutomatic && name != method.name)) continue;
-    const Assessment assessment = task.needs_amplitudes() && !method.has_amplitudes
+    const Assessment assessment = task.needs_amplitudes() && !method.has_whole_state
                                       ? Refusal{"neither reads nor takes whole states"}
                                       : method.assess(task);
     const auto* const cost = std::get_if<Cost>(&assessment);
-    if (cost != nullptr && (best.method == nullptr || is_better(*cost, best.cost))) best = {&method, *cost};
+    if (cost != nullptr && is_better({&method, *cost}, best)) best = {&method, *cost};
     reasons.push_back(fmt::format("the method {} {}", method.name, reason_against(assessment)));
   }
   if (best.method != nullptr && (on_gpu || fits_in_memory(best.cost.bytes))) return best;

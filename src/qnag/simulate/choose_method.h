@@ -12,6 +12,9 @@ struct Choice {
   std::string reasons;  ///< if there is no method, each one's
 };
 
+/// Whether the first has a method that is exact where the other's is not, or else quicker.
+bool is_better(const Choice& choice, const Choice& other);
+
 /// With commas between them.
 std::string method_names();
 

@@ -23,12 +23,17 @@ CircuitFunction::CircuitFunction(Circuit circuit, std::vector<std::size_t> run_s
     reject("the circuit has {}, but the operands hold {}", counted(circuit_.inputs.size(), "parameter"),
            given);
   for (const std::size_t entries : array_sizes(circuit_)) sizes_.push_back(2 * entries);
-  require_static(circuit_);
   for (const Observable& readout : readouts_) require_within(readout, circuit_);
   for (const StateReadout& readout : state_readouts_) {
     require_within(readout, circuit_);
     width_ += readout.width(circuit_.qubits);
   }
+}
+
+bool CircuitFunction::is_exact() const {
+  const bool is_pure = !hardware_.noise.any() && !why_not_pure(circuit_);
+  return is_pure || !state_readouts_.empty() ||
+         Simulation::assess(circuit_, readouts_, hardware_, {.with_gradient = false}).cost.is_exact;
 }
 
 void CircuitFunction::check(std::size_t rows, std::span<const Operand> operands) const {

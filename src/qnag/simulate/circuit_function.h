@@ -28,6 +28,9 @@ class CircuitFunction {
   /// The numbers that a row gives.
   [[nodiscard]] std::size_t width() const { return width_; }
 
+  /// Otherwise its values and gradients are estimates (`batch.h`).
+  [[nodiscard]] bool is_exact() const;
+
   /// The values, row by row. With a cotangent for each, it also finds the wanted gradients.
   Vector run(std::size_t rows, std::span<const Operand> operands, std::span<const double> cotangents = {});
 

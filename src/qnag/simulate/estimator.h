@@ -6,7 +6,6 @@
 #include <span>
 #include <vector>
 
-#include "qnag/circuit/noise.h"
 #include "qnag/expr/tape.h"
 #include "qnag/methods/method.h"
 #include "qnag/simulate/shift_rules.h"

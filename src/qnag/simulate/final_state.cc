@@ -23,7 +23,7 @@ LikeliestStates likeliest_states(const Circuit& circuit, std::span<const double>
                                  int most_qubits) {
   using State = LikeliestStates::State;
   CircuitTask task{bind_inputs(circuit, inputs), Counts{0}};
-  require_static(task.circuit);
+  if (!is_static(task.circuit)) return {};
   LikeliestStates found{drop_idle_qubits(task.circuit)};
   if (task.circuit.qubits > std::min(most_qubits, kMostPackedQubits)) return found;
   const Choice choice = find_method(task, "auto");

@@ -1,6 +1,6 @@
 #pragma once
 
-// The state after a static circuit, without noise.
+// The state after a circuit, without noise.
 
 #include <complex>
 #include <span>

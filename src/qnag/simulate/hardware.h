@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <limits>
 #include <string>
 
@@ -7,6 +8,9 @@
 #include "qnag/circuit/noise.h"
 
 namespace qnag {
+
+/// Where a value can only be estimated, and no number is given.
+constexpr std::uint64_t kDefaultShots = 1000;
 
 /// How circuits are run.
 struct Hardware {

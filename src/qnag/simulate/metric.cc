@@ -26,6 +26,7 @@ std::size_t rounded_up(std::size_t count, std::size_t unit) { return (count + un
 Metric::Metric(Circuit circuit, const Hardware& hardware) : inputs_(circuit.inputs.size()) {
   if (hardware.noise.on_gates())
     reject("natural-nag needs the metric of one noiseless circuit, but its gates have noise");
+  require_static(circuit, "metric");
   circuit = as_gates(std::move(circuit));
   drop_idle_qubits(circuit);
   require_states_fit(circuit.qubits, 1, Precision::double_);

@@ -7,6 +7,7 @@
 #include "qnag/base/error.h"
 #include "qnag/base/memory.h"
 #include "qnag/circuit/synthesis.h"
+#include "qnag/lowering/add_noise.h"
 #include "qnag/lowering/narrow.h"
 #include "qnag/simulate/choose_method.h"
 
@@ -34,48 +35,55 @@ std::string counts_key(const std::string& bits, const std::vector<BitRegister>& 
   return key;
 }
 
-using QubitOfBit = std::map<int, int>;
-
-QubitOfBit final_bits(const Circuit& circuit) {
-  const std::vector<bool> final = final_measurements(circuit);
-  QubitOfBit qubit_of_bit;
-  for (std::size_t i = 0; i < final.size(); ++i) {
-    if (final[i] && circuit.events[i].bit >= 0)
-      qubit_of_bit[circuit.events[i].bit] = circuit.events[i].qubits.front();
+// The last measurement into each bit, where that is a final one.
+struct FinalBits {
+  explicit FinalBits(const Circuit& circuit) {
+    const std::vector<bool> is_final = final_measurements(circuit);
+    for (std::size_t i = 0; i < is_final.size(); ++i) {
+      const Event& event = circuit.events[i];
+      if (!is_final[i] || event.bit < 0) continue;
+      qubit_of[event.bit] = event.qubits.front();
+      misreadings.set(event.bit, event.misreading);
+    }
   }
-  return qubit_of_bit;
-}
+
+  std::map<int, int> qubit_of;
+  Misreadings misreadings;  // by bit
+};
 
 void count_packed(const CircuitTask& task, const Program& program, Random& random, const CountBits& count) {
-  const QubitOfBit qubit_of_bit = final_bits(task.circuit);
+  const FinalBits final(task.circuit);
   // A qubit that is measured again gives the same outcome, with a readout error of its own.
   std::vector<int> repeats;
+  Misreadings by_qubit;
   Pauli basis;
-  for (const auto& [index, qubit] : qubit_of_bit) {
-    if ((std::exchange(basis.z, basis.z | bit(qubit)) & bit(qubit)) != 0) repeats.push_back(index);
+  for (const auto& [index, qubit] : final.qubit_of) {
+    const bool is_repeat = (std::exchange(basis.z, basis.z | bit(qubit)) & bit(qubit)) != 0;
+    is_repeat ? repeats.push_back(index) : by_qubit.set(qubit, final.misreadings[index]);
   }
   program.count(basis, random, [&](const std::string& earlier_bits) -> Tally {
     return [&, bits = earlier_bits](Mask outcome, double shots) mutable {
-      misread(outcome, shots, basis.z, task.readout_error, random, [&](Mask read, double times) {
-        for (const auto& [index, qubit] : qubit_of_bit) bits[index] = (read & bit(qubit)) != 0 ? '1' : '0';
+      misread(outcome, shots, basis.z, by_qubit, random, [&](Mask read, double times) {
+        for (const auto& [index, qubit] : final.qubit_of) bits[index] = (read & bit(qubit)) != 0 ? '1' : '0';
         for (const int index : repeats)
-          bits[index] = (outcome & bit(qubit_of_bit.at(index))) != 0 ? '1' : '0';
-        misread_bits(bits, static_cast<std::uint64_t>(times), repeats, task.readout_error, random, count);
+          bits[index] = (outcome & bit(final.qubit_of.at(index))) != 0 ? '1' : '0';
+        misread_bits(bits, static_cast<std::uint64_t>(times), repeats, final.misreadings, random, count);
       });
     };
   });
 }
 
 void count_wide(const CircuitTask& task, const Program& program, Random& random, const CountBits& count) {
-  const QubitOfBit qubit_of_bit = final_bits(task.circuit);
-  std::string bits(task.circuit.bits(), '0');
+  const FinalBits final(task.circuit);
   std::vector<int> places;
-  places.reserve(qubit_of_bit.size());
-  for (const auto& [index, qubit] : qubit_of_bit) places.push_back(index);
-  program.count_wide(random, [&](const std::function<bool(int)>& is_one, double shots) {
-    for (const auto& [index, qubit] : qubit_of_bit) bits[index] = is_one(qubit) ? '1' : '0';
-    misread_bits(bits, static_cast<std::uint64_t>(shots), places, task.readout_error, random, count);
-  });
+  for (const auto& [index, qubit] : final.qubit_of) places.push_back(index);
+  std::string bits;
+  program.count_wide(
+      random, [&](const std::string& earlier_bits, const std::function<bool(int)>& is_one, double shots) {
+        bits = earlier_bits;
+        for (const auto& [index, qubit] : final.qubit_of) bits[index] = is_one(qubit) ? '1' : '0';
+        misread_bits(bits, static_cast<std::uint64_t>(shots), places, final.misreadings, random, count);
+      });
 }
 
 std::map<std::string, std::uint64_t> draw(const CircuitTask& task, const Method& method, std::uint64_t seed) {
@@ -113,7 +121,10 @@ void require_counts_fit(const CircuitTask& task, const Method& method) {
 
 bool can_sample(const Circuit& circuit, const SampleOptions& options) {
   const Hardware& hardware = options.hardware;
-  return find_method({add_gate_noise(circuit, hardware.noise), Counts{options.shots}, 0, hardware.precision,
+  return find_method({add_noise(circuit, hardware.noise, FinalMeasurements::made),
+                      Counts{options.shots},
+                      {},
+                      hardware.precision,
                       hardware.device},
                      hardware.method)
              .method != nullptr;
@@ -123,10 +134,11 @@ Samples sample_counts(const Circuit& circuit, std::span<const double> inputs, co
   if (options.shots < 1 || options.shots > kMostShots)
     reject("shots is {}, but must be from 1 to {}", options.shots, kMostShots);
   const Hardware& hardware = options.hardware;
-  CircuitTask task{add_gate_noise(bind_inputs(circuit, inputs), hardware.noise), Counts{options.shots},
-                   hardware.noise.readout, hardware.precision, hardware.device};
+  CircuitTask task{
+      bind_inputs(circuit, inputs), Counts{options.shots}, {}, hardware.precision, hardware.device};
   Circuit& bound = task.circuit;
   measure_all_if_none(bound);
+  bound = add_noise(std::move(bound), hardware.noise, FinalMeasurements::made);
   narrow_to_bits(bound);
   if (hardware.device != "cpu") bound = as_gates(std::move(bound));
   const Method& method = *choose_method(task, hardware.method).method;

@@ -7,6 +7,7 @@
 
 #include "qnag/engine/bit_algebra.h"
 #include "qnag/engine/passes/passes.h"
+#include "qnag/methods/method.h"
 
 namespace qnag {
 namespace {
@@ -70,9 +71,9 @@ class RunFinder {
   const SeparateAngles& separate_;
 };
 
-// Noise between the rotations of a run would give it other frequencies.
+// An event between the rotations of a run would give it other frequencies.
 std::vector<Rotation> in_clifford_frame(const Circuit& circuit) {
-  if (circuit.qubits > kMostPackedQubits || circuit.has_noise()) return {};
+  if (circuit.qubits > kMostPackedQubits || why_not_pure(circuit)) return {};
   Frame frame(circuit.qubits);
   return lower_gates(circuit.angles, circuit.operations, Framing::cliffords, frame)
       .value_or(std::vector<Rotation>());

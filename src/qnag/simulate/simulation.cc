@@ -4,6 +4,8 @@
 #include "qnag/base/memory.h"
 #include "qnag/base/text.h"
 #include "qnag/circuit/synthesis.h"
+#include "qnag/lowering/add_noise.h"
+#include "qnag/lowering/dynamic.h"
 #include "qnag/lowering/narrow.h"
 
 namespace qnag {
@@ -11,19 +13,28 @@ namespace {
 
 CircuitTask task_for(const Circuit& circuit, std::span<const Observable> readouts, const Hardware& hardware,
                      const Usage& usage, std::span<const StateReadout> state_readouts = {}) {
-  require_static(circuit);
   if (usage.row_inputs > circuit.inputs.size())
     reject("{} inputs are to vary by row, but the circuit has {}", usage.row_inputs, circuit.inputs.size());
   for (const Observable& readout : readouts) require_within(readout, circuit);
   for (const StateReadout& readout : state_readouts) require_within(readout, circuit);
-  CircuitTask task{
-      add_gate_noise(circuit, hardware.noise),
-      Expectations{{readouts.begin(), readouts.end()}, usage, {state_readouts.begin(), state_readouts.end()}},
-      hardware.noise.readout, hardware.precision, hardware.device};
-  auto& wanted = std::get<Expectations>(task.measurement);
-  narrow_to_readouts(task.circuit, wanted.readouts, wanted.state_readouts, task.readout_error);
-  if (hardware.device != "cpu") task.circuit = as_gates(std::move(task.circuit));
-  return task;
+  const auto task_of = [&](Circuit form) {
+    CircuitTask task{
+        std::move(form),
+        Expectations{
+            {readouts.begin(), readouts.end()}, usage, {state_readouts.begin(), state_readouts.end()}},
+        misreadings_of(hardware.noise, circuit.qubits), hardware.precision, hardware.device};
+    auto& wanted = std::get<Expectations>(task.measurement);
+    narrow_to_readouts(task.circuit, wanted.readouts, wanted.state_readouts, task.misreadings);
+    if (hardware.device != "cpu") task.circuit = as_gates(std::move(task.circuit));
+    return task;
+  };
+  Circuit noisy = add_noise(circuit, hardware.noise, FinalMeasurements::ignored);
+  if (is_static(noisy)) return task_of(std::move(noisy));
+  CircuitTask mixed = task_of(with_channels(noisy));
+  std::optional<Circuit> gates = deferred(noisy);
+  if (!gates) return mixed;
+  CircuitTask pure = task_of(std::move(*gates));
+  return is_better(find_method(pure, hardware.method), find_method(mixed, hardware.method)) ? pure : mixed;
 }
 
 }  // namespace

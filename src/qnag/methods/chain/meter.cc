@@ -19,7 +19,7 @@ struct Arranged {
     std::vector<std::vector<int>> sites_of_terms;
   };
 
-  explicit Arranged(const Experiment& experiment) : readout_error(experiment.readout_error) {
+  explicit Arranged(const Experiment& experiment) {
     const Circuit circuit = as_narrow_gates(experiment.circuit);
     Network network = network_of(circuit, circuit.operations);
     const Line line = find_line(network);
@@ -30,6 +30,7 @@ struct Arranged {
           circuit.source, widest, kMostBonds);
     sites = sites_of(network, line);
     angles = AngleMap(circuit, network.angles, 0);
+    for (const int qubit : line.qubits) misreadings.set(line.place_of[qubit], experiment.misreadings[qubit]);
     for (const TermGroup& written : experiment.groups) {
       Group& group = groups.emplace_back();
       for (const int qubit : line.qubits) {
@@ -43,7 +44,7 @@ struct Arranged {
     }
   }
 
-  double readout_error;
+  Misreadings misreadings;  // by site
   std::vector<Site> sites;
   AngleMap angles;
   std::vector<Group> groups;
@@ -85,7 +86,7 @@ class ChainMeter final : public Meter {
       sums.add_shots(shares, is_odd, static_cast<double>(count));
     };
     sampler_.sample(group.basis, shots, random, [&](const std::string& bits, std::uint64_t count) {
-      misread_bits(bits, count, group.named_sites, arranged_->readout_error, random, add);
+      misread_bits(bits, count, group.named_sites, arranged_->misreadings, random, add);
     });
   }
 

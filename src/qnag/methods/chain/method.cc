@@ -6,7 +6,6 @@
 
 #include "qnag/base/text.h"
 #include "qnag/circuit/decompose.h"
-#include "qnag/circuit/noise.h"
 #include "qnag/circuit/transform.h"
 #include "qnag/methods/chain/evaluator.h"
 #include "qnag/methods/chain/final_cliffords.h"
@@ -75,7 +74,7 @@ Arrangement best_arrangement(const CircuitTask& task, const Circuit& circuit) {
   if (task.expectations() == nullptr) return {circuit, circuit.operations, {}};
   std::vector<Observable> readouts;
   for (const Observable& readout : task.expectations()->readouts)
-    readouts.push_back(as_misread(readout, task.readout_error));
+    readouts.push_back(as_misread(readout, task.misreadings));
   Arrangement whole(circuit, circuit.operations, readouts);
   const std::optional<chain::Shortened> shortened = chain::absorb_final_cliffords(circuit, readouts);
   if (!shortened) return whole;
@@ -107,12 +106,7 @@ class ChainProgram : public Program {
   }
 
   void count(const Pauli& basis, Random& random, const TallyAfter& tally_after) const override {
-    const Tally tally = tally_after(std::string(task_.circuit.bits(), '0'));
-    count_wide(random, [&](const std::function<bool(int)>& is_one, double count) {
-      Mask outcome = 0;
-      for_each_bit(basis.z, [&](int qubit) { outcome |= is_one(qubit) ? bit(qubit) : 0; });
-      tally(outcome, count);
-    });
+    count_by_wide(basis, random, tally_after);
   }
 
   void count_wide(Random& random, const TallyOnes& tally) const override {
@@ -120,10 +114,12 @@ class ChainProgram : public Program {
     compiled_.angles.find_bases({}, angles);
     chain::Sampler sampler(compiled_.sites);
     sampler.prepare(angles);
+    const std::string earlier_bits(task_.circuit.bits(), '0');
     sampler.sample(std::string(line_.qubits.size(), 'Z'), task_.shots(), random,
                    [&](const std::string& bits, std::uint64_t shots) {
-                     tally([&](int qubit) { return bits[line_.place_of[qubit]] == '1'; },
-                           static_cast<double>(shots));
+                     tally(
+                         earlier_bits, [&](int qubit) { return bits[line_.place_of[qubit]] == '1'; },
+                         static_cast<double>(shots));
                    });
   }
 
@@ -144,7 +140,7 @@ class ChainProgram : public Program {
 
 Assessment assess_chain(const CircuitTask& task) {
   const Circuit& circuit = task.circuit;
-  if (const std::optional<Refusal> refusal = why_not_pure(circuit)) return *refusal;
+  if (const std::optional<Refusal> refusal = why_not_pure(task)) return *refusal;
   if (has_transforms(circuit)) return Refusal{"takes only gates"};
   if (task.expectations() == nullptr && task.shots() == 0) return Refusal{"lists no probabilities"};
   const auto too_wide = [](std::ptrdiff_t bonds, bool is_bound) {

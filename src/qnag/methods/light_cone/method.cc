@@ -67,18 +67,13 @@ class LightConeProgram : public Program {
 
   [[nodiscard]] std::unique_ptr<Meter> meter(const SharedExperiment& experiment) const override {
     const Circuit& circuit = experiment->circuit;
-    if (!circuit.has_noise())
-      return circuit.qubits <= kQubitsOfCheapShots
-                 ? pure_meter(*experiment)
-                 : cones::moment_meter(experiment, cones::pure_moments(*experiment));
+    if (!circuit.has_noise() && circuit.qubits <= kQubitsOfCheapShots) return pure_meter(*experiment);
+    if (!circuit.has_noise() && experiment->misreadings.is_symmetric())
+      return cones::moment_meter(experiment, cones::pure_moments(*experiment));
     if (circuit.qubits <= kMostDensityQubits) return density_meter(*experiment);
     if (auto moments = cones::noisy_moments(*experiment))
       return cones::moment_meter(experiment, std::move(moments));
-    if (circuit.qubits <= kMostPureConeQubits) return trajectory_meter(*experiment);
-    reject(
-        "with noise, the variance of shots needs the joint cone of each two terms whose cones meet, and in "
-        "{} one needs more than {} qubits at once; leave the shots out for the exact value",
-        circuit.source, kMostDensityQubits);
+    return trajectory_meter(experiment);
   }
 
   void count(const Pauli& /*basis*/, Random& /*random*/, const TallyAfter& /*tally_after*/) const override {
@@ -133,21 +128,25 @@ Assessment assess_light_cone(const CircuitTask& task) {
   if (task.expectations() == nullptr) return Refusal{"gives expectations, but no samples"};
   if (!is_static(task.circuit)) return Refusal{"cannot follow a reset or a mid-circuit measurement"};
   if (has_transforms(task.circuit)) return Refusal{"takes only gates"};
+  if (task.circuit.has_trained_noise()) return Refusal{"cannot train the strength of a channel"};
+  if (const auto refusal = why_not_pure(task); refusal && !task.circuit.has_noise()) return *refusal;
   if (qubits > most_cone_qubits(task)) {
-    if (const auto found = cones::find_shapes(task, most_cone_qubits(task), HUGE_VAL)) return cost_of(*found);
+    if (const auto found = cones::find_shapes(task, kMostPureConeQubits, HUGE_VAL)) return cost_of(*found);
     return too_wide(task);
   }
   // The search ends as soon as the whole state is sure to be quicker.
   Cost whole = std::get<Cost>((task.circuit.has_noise() ? assess_density_matrix : assess_state_vector)(task));
   if (qubits > (task.circuit.has_noise() ? kAlwaysCheapQubits / 2 : kAlwaysCheapQubits)) {
-    if (const auto found = cones::find_shapes(task, qubits - 1, whole.cycles / 30)) return cost_of(*found);
+    if (const auto found =
+            cones::find_shapes(task, qubits - 1, whole.cycles / (task.circuit.has_noise() ? 500 : 30)))
+      return cost_of(*found);
   }
   whole.cycles *= 2 + task.terms();
   return whole;
 }
 
 std::unique_ptr<Program> compile_light_cone(const CircuitTask& task) {
-  std::optional<cones::Shapes> found = cones::find_shapes(task, most_cone_qubits(task), HUGE_VAL);
+  std::optional<cones::Shapes> found = cones::find_shapes(task, kMostPureConeQubits, HUGE_VAL);
   if (!found) throw Error("a light cone is wider than it was assessed to be");
   return std::make_unique<LightConeProgram>(task, std::move(*found));
 }

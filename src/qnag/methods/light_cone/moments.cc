@@ -7,7 +7,6 @@
 
 #include "qnag/base/interrupt.h"
 #include "qnag/base/memory.h"
-#include "qnag/circuit/noise.h"
 
 namespace qnag::cones {
 namespace {
@@ -37,8 +36,10 @@ class MomentMeter final : public Meter {
   MomentMeter(SharedExperiment experiment, std::unique_ptr<Moments> moments)
       : experiment_(std::move(experiment)), moments_(std::move(moments)) {
     const TermPairs& found = moments_->pairs();
+    const Misreadings& misreadings = experiment_->misreadings;
+    const bool is_scaled = misreadings.is_symmetric();
     const auto add_factor = [&](const PauliProduct& pauli) {
-      factors_.push_back(readout_factor(pauli.factors.size(), experiment_->readout_error));
+      factors_.push_back(is_scaled ? misreadings.scale(pauli) : 1);
     };
     for (const PauliProduct* term : found.terms) add_factor(*term);
     for (const auto& [one, other] : found.pairs)

@@ -29,7 +29,8 @@ std::vector<const PauliProduct*> terms_of(const Experiment& experiment);
 /// Of two that agree on the qubits that they share.
 PauliProduct product_of(const PauliProduct& one, const PauliProduct& other);
 
-/// Exact expectations, with no readout error. The experiment must outlive them.
+/// Exact expectations: with no readout error if that is symmetric, and otherwise as they are misread. The
+/// experiment must outlive them.
 class Moments {
  public:
   virtual ~Moments() = default;
@@ -41,9 +42,10 @@ class Moments {
   virtual std::span<const double> at(std::span<const double> angles) = 0;
 };
 
+/// For no noise on gates, and symmetric readout errors.
 std::unique_ptr<Moments> pure_moments(const Experiment& experiment);
 
-/// Null if the joint cone of some pair is too wide for a density matrix.
+/// Null if the joint cone of some pair is too wide.
 std::unique_ptr<Moments> noisy_moments(const Experiment& experiment);
 
 /// Each output's shots have the mean and the variance that hardware's would, and one term's have just their

@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "qnag/lowering/cone_finder.h"
-#include "qnag/methods/density_matrix/method.h"
 #include "qnag/methods/light_cone/evaluator.h"
 #include "qnag/methods/light_cone/moments.h"
 
@@ -71,8 +70,9 @@ std::unique_ptr<Moments> noisy_moments(const Experiment& experiment) {
   TermPairs found(experiment, cones);
   for (const auto& [one, other] : found.pairs)
     each.readouts.push_back({{{1, product_of(*found.terms[one], *found.terms[other])}}});
-  const CircuitTask task{experiment.circuit, std::move(each)};
-  std::optional<Shapes> shapes = find_shapes(task, kMostDensityQubits, HUGE_VAL);
+  const CircuitTask task{experiment.circuit, std::move(each),
+                         experiment.misreadings.is_symmetric() ? Misreadings() : experiment.misreadings};
+  std::optional<Shapes> shapes = find_shapes(task, kMostPureConeQubits, HUGE_VAL);
   if (!shapes) return nullptr;
   return std::make_unique<NoisyMoments>(
       std::make_shared<const JointCones>(std::move(found), task, std::move(*shapes)));

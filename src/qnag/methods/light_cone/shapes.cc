@@ -4,14 +4,13 @@
 #include <bit>
 #include <climits>
 #include <map>
-#include <numeric>
 #include <tuple>
 #include <utility>
 
 #include "qnag/base/interrupt.h"
+#include "qnag/circuit/channel.h"
 #include "qnag/engine/frame.h"
 #include "qnag/lowering/cone_finder.h"
-#include "qnag/lowering/reuse_qubits.h"
 #include "qnag/methods/density_matrix/method.h"
 #include "qnag/methods/state_vector/method.h"
 
@@ -95,8 +94,11 @@ class Sorter {
       member.gate == nullptr ? describe_noise(member, key) : describe(*member.gate, key, angles);
     for (const Term& term : group.terms) {
       key.push_back(-1);
-      for (const auto& [qubit, letter] : term.written->pauli.factors)
-        key.insert(key.end(), {local_[qubit], letter});
+      for (const auto& [qubit, letter] : term.written->pauli.factors) {
+        const auto [of_zero, of_one] = task_.misreadings[qubit];
+        key.insert(key.end(), {local_[qubit], letter, std::bit_cast<std::int64_t>(of_zero),
+                               std::bit_cast<std::int64_t>(of_one)});
+      }
     }
     const auto [known, is_new] = known_.try_emplace(std::move(key), Known{found_.shapes.size()});
     if (is_new) found_.shapes.push_back({task_of(group)});
@@ -154,6 +156,7 @@ class Sorter {
       });
       for (; first != end; ++first) {
         if (first->gate != nullptr) first->gate->for_each_qubit([&](int qubit) { meet(qubit); });
+        for (const int qubit : first->noisy_qubits) meet(qubit);
       }
     }
   }
@@ -173,14 +176,25 @@ class Sorter {
 
   [[nodiscard]] FewQubits local_qubits(const Cone::Member& noise) const {
     FewQubits qubits;
-    for (const int qubit : noise.noisy_qubits) qubits.insert(local_[qubit]);
+    for (const int qubit : noise.noisy_qubits) qubits.push_back(local_[qubit]);
     return qubits;
   }
 
-  void describe_noise(const Cone::Member& member, std::vector<std::int64_t>& key) const {
+  // Its channel, or the part on its one qubit that matters. Equal ones are one object.
+  const std::shared_ptr<const Channel>& channel_of(const Cone::Member& member) {
+    const Event& noise = *member.noise;
+    const int part = member.noisy_qubits.size() == noise.qubits.size()     ? -1
+                     : member.noisy_qubits.front() == noise.qubits.front() ? 0
+                                                                           : 1;
+    std::shared_ptr<const Channel>& known = channel_parts_[{noise.channel.get(), part}];
+    if (known) return known;
+    const auto own = part < 0 ? noise.channel : std::make_shared<const Channel>(noise.channel->part_on(part));
+    return known = distinct_channels_.try_emplace(own->transfer, own).first->second;
+  }
+
+  void describe_noise(const Cone::Member& member, std::vector<std::int64_t>& key) {
     const FewQubits qubits = local_qubits(member);
-    key.insert(key.end(), {-2, static_cast<std::int64_t>(member.noise->kind),
-                           std::bit_cast<std::int64_t>(member.noise->strength), std::ssize(qubits)});
+    key.insert(key.end(), {-2, reinterpret_cast<std::intptr_t>(channel_of(member).get())});
     key.insert(key.end(), qubits.begin(), qubits.end());
   }
 
@@ -200,7 +214,7 @@ class Sorter {
     circuit.source = task_.circuit.source;
     for (const Cone::Member& member : group.cone.members) {
       if (member.gate == nullptr) {
-        circuit.add_event(member.noise->kind, local_qubits(member)).strength = member.noise->strength;
+        circuit.add_channel(channel_of(member), local_qubits(member));
         continue;
       }
       const Operation& written = *member.gate;
@@ -212,20 +226,17 @@ class Sorter {
       }
     }
 
-    std::vector<int> numbers(circuit.qubits);
-    std::iota(numbers.begin(), numbers.end(), 0);
-    Mask read = 0;
-    for (const PauliFactor& factor : group.factors) read |= bit(local_[factor.qubit]);
-    if (circuit.has_noise()) numbers = reuse_qubits(circuit, read);
-
+    Misreadings misreadings;
+    for (const PauliFactor& factor : group.factors)
+      misreadings.set(local_[factor.qubit], task_.misreadings[factor.qubit]);
     Expectations wanted{.usage = {circuit.inputs.size(), 1, task_.expectations()->usage.with_gradient}};
     for (const Term& term : group.terms) {
       PauliProduct pauli = term.written->pauli;
-      for (PauliFactor& factor : pauli.factors) factor.qubit = numbers[local_[factor.qubit]];
+      for (PauliFactor& factor : pauli.factors) factor.qubit = local_[factor.qubit];
       std::ranges::sort(pauli.factors);
       wanted.readouts.push_back({{{1, std::move(pauli)}}});
     }
-    return {std::move(circuit), std::move(wanted), task_.readout_error, task_.precision};
+    return {std::move(circuit), std::move(wanted), std::move(misreadings), task_.precision};
   }
 
   const CircuitTask& task_;
@@ -236,13 +247,15 @@ class Sorter {
   std::vector<std::int64_t> angle_of_;  // by node
   std::map<AffineExpr, std::int64_t> angles_;
   std::map<double, std::int64_t> fixed_angles_;
+  std::map<std::pair<const Channel*, int>, std::shared_ptr<const Channel>> channel_parts_;
+  std::map<Vector, std::shared_ptr<const Channel>> distinct_channels_;
   std::map<std::vector<std::int64_t>, Known> known_;
 };
 
 }  // namespace
 
-Cost Shape::row_cost() const {
-  return std::get<Cost>((task.circuit.has_noise() ? assess_density_matrix : assess_state_vector)(task));
+Assessment Shape::assess() const {
+  return (task.circuit.has_noise() ? assess_density_matrix : assess_state_vector)(task);
 }
 
 std::unique_ptr<Program> Shape::compile() const {
@@ -266,10 +279,13 @@ std::optional<Shapes> find_shapes(const CircuitTask& task, int most_qubits, doub
   if (!groups) return std::nullopt;
   Sorter sorter(task, found);
   for (Group& group : *groups) {
+    const std::size_t known = found.shapes.size();
     sorter.add(group);
-    if (found.shapes.back().task.circuit.qubits > most_qubits) return std::nullopt;
+    if (found.shapes.size() == known) continue;
+    const Shape& added = found.shapes.back();
+    const bool is_too_wide = !added.task.circuit.has_noise() && added.task.circuit.qubits > most_qubits;
+    if (is_too_wide || std::holds_alternative<Refusal>(added.assess())) return std::nullopt;
   }
-
   return found;
 }
 

@@ -30,7 +30,8 @@ struct Shape {
   std::vector<Row> rows;
 
   /// On a state vector, or with noise on a density matrix.
-  [[nodiscard]] Cost row_cost() const;
+  [[nodiscard]] Assessment assess() const;
+  [[nodiscard]] Cost row_cost() const { return std::get<Cost>(assess()); }
   [[nodiscard]] std::unique_ptr<Program> compile() const;
 };
 
@@ -41,8 +42,8 @@ struct Shapes {
   std::vector<std::vector<int>> cones;  ///< of each, the qubits that its shape's stand for
 };
 
-/// For expectations after a static circuit with no transforms. Nothing if a cone needs more than
-/// `most_qubits` at once, or all have more than `most_gates`.
+/// For expectations after a static circuit with no transforms. Nothing if a cone with no noise has more than
+/// `most_qubits`, if one is too wide for its method, or if all have more than `most_gates`.
 std::optional<Shapes> find_shapes(const CircuitTask& task, int most_qubits, double most_gates);
 
 }  // namespace qnag::cones

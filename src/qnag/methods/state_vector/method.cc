@@ -9,7 +9,7 @@ namespace qnag {
 namespace {
 
 // The state is prepared once for all bases, each of which turns a copy.
-class PureDevice : public CopyableDevice<PureDevice> {
+class PureDevice : public Device {
  public:
   PureDevice(const Circuit& circuit, const std::vector<Pauli>& bases, const Kernels& kernels)
       : qubits_(circuit.qubits),
@@ -19,6 +19,8 @@ class PureDevice : public CopyableDevice<PureDevice> {
         turns_(bases.size()) {
     for (const Pauli& basis : bases) changes_.push_back(change_basis(preparation_.frame, basis));
   }
+
+  [[nodiscard]] std::unique_ptr<Device> copy() const override { return std::make_unique<PureDevice>(*this); }
 
   void prepare(std::span<const double> angles) override {
     state_.reset();
@@ -101,8 +103,7 @@ class StateVectorProgram : public Program {
     if (has_transforms(task_.circuit))
       return count_from_probabilities(task_, basis, random,
                                       tally_after(std::string(task_.circuit.bits(), '0')));
-    sample_branches(task_.circuit, task_.readout_error, best_kernels(task_.precision), task_.shots(), basis,
-                    random, tally_after);
+    sample_branches(task_.circuit, best_kernels(task_.precision), task_.shots(), basis, random, tally_after);
   }
 
   [[nodiscard]] Cost refine(const Cost& assessed) const override {
@@ -131,7 +132,7 @@ std::unique_ptr<Meter> pure_meter(const Experiment& experiment) {
 
 Assessment assess_state_vector(const CircuitTask& task) {
   const Circuit& circuit = task.circuit;
-  if (const std::optional<Refusal> refusal = why_not_pure(circuit)) return *refusal;
+  if (const std::optional<Refusal> refusal = why_not_pure(task)) return *refusal;
   if (circuit.qubits > kMostPackedQubits) return Refusal{"needs more memory than any machine has"};
   const Expectations* const wanted = task.expectations();
   const int states = wanted != nullptr && wanted->usage.with_gradient ? 2 : 1;

@@ -127,7 +127,7 @@ class SubspaceProgram : public Program {
   SubspaceProgram(const CircuitTask& task, const Expectations& wanted)
       : task_(task),
         compiled_(task.circuit, std::get<ConservingCircuit>(analyse(task.circuit)), wanted.readouts,
-                  wanted.state_readouts, wanted.usage.row_inputs, task.readout_error) {}
+                  wanted.state_readouts, wanted.usage.row_inputs, task.misreadings) {}
 
   [[nodiscard]] std::unique_ptr<BlockEvaluator> evaluator() const override {
     return std::make_unique<subspace::Evaluator>(compiled_);
@@ -149,8 +149,9 @@ class SubspaceProgram : public Program {
   }
 
   void count_wide(Random& random, const TallyOnes& tally) const override {
+    const std::string earlier_bits(task_.circuit.bits(), '0');
     draw(random, [&](Mask element, double count) {
-      tally([&](int qubit) { return compiled_.space.is_one(element, qubit); }, count);
+      tally(earlier_bits, [&](int qubit) { return compiled_.space.is_one(element, qubit); }, count);
     });
   }
 
@@ -194,6 +195,7 @@ Assessment assess_subspace(const CircuitTask& task) {
   const Expectations* const wanted = task.expectations();
   if (wanted != nullptr && needs_phase(wanted->state_readouts))
     return Refusal{"does not keep the global phase"};
+  if (const std::optional<Refusal> refusal = why_not_pure(task)) return *refusal;
   const auto analysis = analyse(task.circuit);
   if (const auto* const refusal = std::get_if<Refusal>(&analysis)) return *refusal;
   const auto& circuit = std::get<ConservingCircuit>(analysis);
@@ -228,7 +230,7 @@ Reach reach_of(const Circuit& circuit, const Observable& observable, double cycl
     return {true};
 
   const subspace::Space space(std::move(*found));
-  const std::vector<subspace::FramedTerm> terms = subspace::framed_terms(observable, space.circuit.frame, 0);
+  const std::vector<subspace::FramedTerm> terms = subspace::framed_terms(observable, space.circuit.frame);
   const bool is_complex =
       std::ranges::any_of(terms, [](const auto& term) { return term.pauli.y_count() % 2 == 1; });
   const subspace::Operator matrix(terms, space.rows, space.columns, is_complex);

@@ -187,8 +187,7 @@ double cycles_of(const RealMatrix& matrix) {
 
 }  // namespace
 
-std::vector<FramedTerm> framed_terms(const Observable& observable, const WideFrame& frame,
-                                     double readout_error) {
+std::vector<FramedTerm> framed_terms(const Observable& observable, const WideFrame& frame) {
   std::vector<FramedTerm> terms;
   for (const auto& [weight, product] : observable.terms) {
     WidePauli pauli;
@@ -197,8 +196,7 @@ std::vector<FramedTerm> framed_terms(const Observable& observable, const WideFra
       if (letter != 'X') pauli.z.flip(qubit);
     }
     auto image = frame.image(pauli);
-    const double kept = readout_error == 0 ? 1 : std::pow(1 - 2 * readout_error, product.factors.size());
-    terms.push_back({weight * kept * image.sign(), std::move(image.pauli)});
+    terms.push_back({weight * image.sign(), std::move(image.pauli)});
   }
   return terms;
 }

@@ -36,9 +36,8 @@ struct FramedTerm {
   WidePauli pauli;
 };
 
-/// In the frame, with each qubit misread with this probability.
-std::vector<FramedTerm> framed_terms(const Observable& observable, const WideFrame& frame,
-                                     double readout_error);
+/// In the frame.
+std::vector<FramedTerm> framed_terms(const Observable& observable, const WideFrame& frame);
 
 /// real + i imaginary
 class Operator {

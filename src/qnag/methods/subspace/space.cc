@@ -47,14 +47,14 @@ Placement::Placement(const Space& space, std::span<const int> qubits)
 }
 
 Compiled::Compiled(const Circuit& circuit, ConservingCircuit found, std::span<const Observable> observables,
-                   std::vector<StateReadout> read, std::size_t row_inputs, double readout_error)
+                   std::vector<StateReadout> read, std::size_t row_inputs, const Misreadings& misreadings)
     : space(std::move(found)),
       plan(space.circuit.moves, space.rows, space.columns),
       angles(circuit, plan.angles, row_inputs),
       qubits(circuit.qubits),
       state_readouts(std::move(read)) {
   for (const Observable& observable : observables)
-    readouts.emplace_back(framed_terms(observable, space.circuit.frame, readout_error), space.rows,
+    readouts.emplace_back(framed_terms(as_misread(observable, misreadings), space.circuit.frame), space.rows,
                           space.columns, plan.is_complex);
   std::vector<int> all(qubits);
   std::iota(all.begin(), all.end(), 0);

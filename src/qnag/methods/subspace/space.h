@@ -3,6 +3,7 @@
 #include <memory>
 #include <vector>
 
+#include "qnag/circuit/misreadings.h"
 #include "qnag/engine/angle_map.h"
 #include "qnag/engine/evaluator.h"
 #include "qnag/methods/subspace/observable.h"
@@ -57,7 +58,7 @@ struct Compiled {
   Amplitudes factors;  ///< if one of those needs it: an element times this is the true amplitude
 
   Compiled(const Circuit& circuit, ConservingCircuit found, std::span<const Observable> observables,
-           std::vector<StateReadout> read, std::size_t row_inputs, double readout_error);
+           std::vector<StateReadout> read, std::size_t row_inputs, const Misreadings& misreadings);
 };
 
 }  // namespace qnag::subspace

@@ -9,6 +9,7 @@ namespace qnag {
 Assessment assess_trajectories(const CircuitTask& task);
 std::unique_ptr<Program> compile_trajectories(const CircuitTask& task);
 
-std::unique_ptr<Meter> trajectory_meter(const Experiment& experiment);
+/// It throws if the state would not fit.
+std::unique_ptr<Meter> trajectory_meter(const SharedExperiment& experiment);
 
 }  // namespace qnag

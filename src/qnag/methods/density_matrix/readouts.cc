@@ -1,0 +1,146 @@
+#include "qnag/methods/density_matrix/readouts.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "qnag/circuit/channel.h"
+#include "qnag/engine/bit_algebra.h"
+
+namespace qnag::density {
+namespace {
+
+std::uint8_t only(char letter) { return 1U << digit_of(letter); }
+
+std::string_view letters_of(const StateReadout& readout) {
+  return readout.kind == StateReadout::Kind::probabilities ? "IZ" : "IXYZ";
+}
+
+bool is_read(const PauliTerm& term) { return term.weight != 0 && !term.pauli.factors.empty(); }
+
+// Each place is repeated for each letter of one more qubit. An idle one is in |0>, where Z is as I.
+void extend(const Plan& plan, int qubit, std::string_view letters, std::vector<std::uint32_t>& places) {
+  const std::size_t count = places.size();
+  for (const char letter : letters.substr(1)) {
+    const std::size_t offset = qubit == StateReadout::kIdle ? 0 : plan.offset_of(qubit, letter);
+    for (std::size_t i = 0; i < count; ++i) places.push_back(places[i] + offset);
+  }
+}
+
+// The probabilities of a basis are the Walsh transform of the expectations of all its parts. The transform is
+// its own transpose.
+void walsh_transform(Vector& numbers) {
+  for (std::size_t half = 1; half < numbers.size(); half *= 2) {
+    for (std::size_t first = 0; first < numbers.size(); first += 2 * half) {
+      for (std::size_t i = first; i < first + half; ++i)
+        std::tie(numbers[i], numbers[i + half]) =
+            std::pair((numbers[i] + numbers[i + half]) / 2, (numbers[i] - numbers[i + half]) / 2);
+    }
+  }
+}
+
+Vector gathered(std::span<const double> record, std::span<const std::uint32_t> places) {
+  Vector numbers(places.size());
+  std::ranges::transform(places, numbers.begin(), [&](std::uint32_t place) { return record[place]; });
+  return numbers;
+}
+
+}  // namespace
+
+ReadLetters letters_for(const Expectations& wanted, int qubits) {
+  ReadLetters read(qubits);
+  std::vector<std::size_t> namings(qubits);
+  std::size_t terms = 0;
+  for (const Observable& readout : wanted.readouts) {
+    for (const PauliTerm& term : readout.terms) {
+      if (!is_read(term)) continue;
+      ++terms;
+      for (const auto& [qubit, letter] : term.pauli.factors) {
+        read[qubit] |= only(letter);
+        ++namings[qubit];
+      }
+    }
+  }
+  for (int qubit = 0; qubit < qubits; ++qubit) {
+    if (namings[qubit] < terms || terms == 0 || !wanted.state_readouts.empty()) read[qubit] |= only('I');
+  }
+  for (const StateReadout& readout : wanted.state_readouts) {
+    for (const int qubit : readout.qubits) {
+      for (const char letter : qubit == StateReadout::kIdle ? "" : letters_of(readout))
+        read[qubit] |= only(letter);
+    }
+  }
+  return read;
+}
+
+ReadLetters letters_for(std::span<const Pauli> bases, int qubits) {
+  ReadLetters read(qubits, only('I'));
+  for (const Pauli& basis : bases)
+    for_each_bit(basis.x | basis.z, [&](int qubit) { read[qubit] |= only(basis.letter(qubit)); });
+  return read;
+}
+
+void sample(const Plan& plan, std::span<const double> state, const Pauli& basis, std::uint64_t shots,
+            Random& random, const TallyAfter& tally_after) {
+  std::vector<Mask> qubits;
+  std::vector<std::uint32_t> places = {0};
+  for_each_bit(basis.x | basis.z, [&](int qubit) {
+    qubits.push_back(bit(qubit));
+    extend(plan, qubit, std::string{'I', basis.letter(qubit)}, places);
+  });
+  const auto sample_record = [&](std::size_t record, std::uint64_t own_shots) {
+    Vector weights = gathered(state.subspan(record * plan.final_size()), places);
+    walsh_transform(weights);
+    for (double& weight : weights) weight = std::max(weight, 0.0);
+    const Tally tally = tally_after(plan.records[record].bits);
+    draw_counts(weights, own_shots, random,
+                [&](Mask outcome, double count) { tally(combine(qubits, outcome), count); });
+  };
+  if (plan.records.size() == 1) return sample_record(0, shots);
+  Vector traces;
+  for (std::size_t first = 0; first < state.size(); first += plan.final_size())
+    traces.push_back(std::max(state[first], 0.0));
+  draw_counts(traces, shots, random, [&](Mask record, double count) {
+    sample_record(record, shots == 0 ? 0 : static_cast<std::uint64_t>(count));
+  });
+}
+
+Reader::Reader(const Plan& plan, const Expectations& wanted)
+    : record_size_(plan.final_size()), constants_(wanted.readouts.size()) {
+  for (std::size_t i = 0; i < wanted.readouts.size(); ++i) {
+    for (const PauliTerm& term : wanted.readouts[i].terms) {
+      if (is_read(term)) terms_.push_back({i, plan.place_of(term.pauli), term.weight});
+      if (!is_read(term)) constants_[i] += term.weight;
+    }
+  }
+  for (const StateReadout& readout : wanted.state_readouts) {
+    Table& table = tables_.emplace_back(Table{{0}, readout.kind == StateReadout::Kind::probabilities});
+    for (const int qubit : readout.qubits) extend(plan, qubit, letters_of(readout), table.places);
+  }
+}
+
+void Reader::read(std::span<const double> state, std::span<double> readouts, double* state_values) const {
+  std::ranges::copy(constants_, readouts.begin());
+  for (; !state.empty(); state = state.subspan(record_size_)) {
+    for (const auto& [readout, place, weight] : terms_) readouts[readout] += weight * state[place];
+    double* values = state_values;
+    for (const Table& table : tables_) {
+      Vector numbers = gathered(state, table.places);
+      if (table.is_of_outcomes) walsh_transform(numbers);
+      for (const double number : numbers) *values++ += number;
+    }
+  }
+}
+
+void Reader::add_adjoint(std::span<const double> cotangents, const double* state_cotangents,
+                         std::span<double> adjoint) const {
+  for (const auto& [readout, place, weight] : terms_) adjoint[place] += weight * cotangents[readout];
+  for (const Table& table : tables_) {
+    Vector numbers(state_cotangents, state_cotangents + table.places.size());
+    state_cotangents += numbers.size();
+    if (table.is_of_outcomes) walsh_transform(numbers);
+    for (std::size_t i = 0; i < numbers.size(); ++i) adjoint[table.places[i]] += numbers[i];
+  }
+  for (std::size_t i = record_size_; i < adjoint.size(); ++i) adjoint[i] = adjoint[i - record_size_];
+}
+
+}  // namespace qnag::density
