@@ -6,6 +6,7 @@ option(QNAG_MPI "Let the command run under mpirun, if MPI is installed" ON)
 option(QNAG_FUZZ "Build the fuzzers; needs Clang" OFF)
 option(QNAG_PYTHON "Build the Python package; needs nanobind" OFF)
 option(QNAG_BENCH "Build qnag's side of the benchmarks" OFF)
+option(QNAG_FOREIGN_TOOLCHAIN "Compile fmt and GoogleTest too, for another standard library or processor" OFF)
 
 if(NOT CMAKE_BUILD_TYPE AND PROJECT_IS_TOP_LEVEL)
   set(CMAKE_BUILD_TYPE Release)
@@ -33,10 +34,15 @@ target_include_directories(qnag PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/s
 target_link_libraries(qnag
   PUBLIC fmt::fmt $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> OpenMP::OpenMP_CXX
   PRIVATE hwy::hwy Iconv::Iconv ${CSV_LIBRARY} ${UTF8PROC_LIBRARY} ${CMAKE_DL_LIBS}
-          $<BUILD_INTERFACE:Eigen3::Eigen> $<BUILD_INTERFACE:OpenCL::Headers>)
+          $<BUILD_INTERFACE:Eigen3::Eigen> $<BUILD_INTERFACE:OpenCL::Headers> $<BUILD_INTERFACE:qnag_numbers>)
 # The kernels keep vectors in arrays, which the scalable targets forbid. SSSE3 alone is too rare to build for.
 target_compile_definitions(qnag PRIVATE EIGEN_DONT_PARALLELIZE QNAG_VERSION="${PROJECT_VERSION}"
   PUBLIC "$<BUILD_INTERFACE:HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)>")
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
+  # Every such processor has NEON. To choose at run time, Highway would also ask GCC for the optional cryptographic
+  # instructions, across which nothing is inlined.
+  target_compile_definitions(qnag PUBLIC "$<BUILD_INTERFACE:HWY_COMPILE_ONLY_STATIC;TOOLCHAIN_MISS_SYS_AUXV_H>")
+endif()
 target_compile_options(qnag PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=cheap>)
 # Kernels rely on short loops being unrolled, so that their arrays stay in registers.
 file(GLOB kernel_sources src/qnag/engine/kernels/*.cc src/qnag/methods/*/kernels.cc src/qnag/optimize/kernels.cc)

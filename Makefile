@@ -11,7 +11,7 @@ FUZZ_SECONDS := 600
 DEVICE := gpu
 PYTHON := python3
 
-.PHONY: run build test lint pictures format bench bench-quick bench-gpu wheel test-wheel sanitize fuzz clean full-build
+.PHONY: run build test test-clang test-arm lint reference pictures format bench bench-quick bench-gpu wheel test-wheel sanitize fuzz clean full-build
 
 run: build
 	build/qnag train
@@ -41,6 +41,21 @@ test: .venvs/build/installed
 	$(TEST_ENV)/bin/pytest --quiet --numprocesses 2 --dist worksteal -rs
 	$(MAKE) --no-print-directory lint
 
+test-clang:
+	@tools/install-packages $(BUILD_PACKAGES) googletest libfast-float-dev clang-19 libc++-19-dev libc++abi-19-dev libomp-19-dev
+	cmake --preset clang
+	cmake --build build-clang
+	build-clang/tests/qnag_tests --gtest_brief=1 --gtest_filter='-Gpu*'
+
+build-aarch64/libraries:
+	tools/fetch-arm64-libraries $@
+
+test-arm: | build-aarch64/libraries
+	@tools/install-packages $(BUILD_PACKAGES) googletest g++-aarch64-linux-gnu qemu-user
+	cmake --preset aarch64
+	cmake --build build-aarch64
+	qemu-aarch64 -L /usr/aarch64-linux-gnu build-aarch64/tests/qnag_tests --gtest_filter='-Gpu*'
+
 lint: $(TEST_ENV)/installed
 	@$(TEST_ENV)/bin/clang-format --dry-run --Werror $(CXX_FILES)
 	$(TEST_ENV)/bin/ruff format --check
@@ -49,8 +64,12 @@ lint: $(TEST_ENV)/installed
 	$(TEST_ENV)/bin/mypy bench tools
 	$(TEST_ENV)/bin/python tools/tidy.py
 
-pictures: build $(TEST_ENV)/installed
+reference: full-build $(TEST_ENV)/installed
+	PYTHONPATH=$(abspath build/python) $(TEST_ENV)/bin/python tools/reference.py docs/reference
+
+pictures: full-build $(TEST_ENV)/installed $(BENCH_ENV)/installed
 	$(TEST_ENV)/bin/python tools/pictures.py
+	$(BENCH_ENV)/bin/python bench/chart.py
 
 format: $(TEST_ENV)/installed
 	@$(TEST_ENV)/bin/clang-format -i $(CXX_FILES)
@@ -98,4 +117,4 @@ fuzz:
 	fuzz/run $(FUZZ_SECONDS)
 
 clean:
-	rm -rf build build-gpu build-sanitize build-fuzz dist
+	rm -rf build build-* dist

@@ -7,18 +7,17 @@ from typing import Any
 
 import numpy as np
 import pennylane as qml
-from frameworks import race_heading, race_row
+from frameworks import race_heading, race_row, ratio_row
 from qiskit import QuantumCircuit, transpile
 from qiskit.circuit.library import efficient_su2
 from qiskit.providers.fake_provider import GenericBackendV2
 from qiskit.quantum_info import Kraus, SparsePauliOp
 from qiskit_aer import AerSimulator
 from qiskit_aer.noise import NoiseModel
-from sampling import correlations
-from timing import duration, least_seconds, one_core, require_close, row, timed
-from workloads import Array
-
 from qnag.qiskit import AdjointGradient, Estimator, Sampler
+from sampling import correlations
+from timing import least_seconds, one_core, require_close, timed
+from workloads import Array
 
 
 class Task:
@@ -100,13 +99,10 @@ def values_and_gradients(task: Task, with_pennylane: bool) -> None:
     shifts = np.pi / 2 * np.eye(len(task.point))[:8]
     values, seconds = timed(task.aer_values(task.point + np.concatenate([shifts, -shifts])))
     require_close("Aer's shift rule", np.abs(np.subtract(*np.split(values, 2)) / 2 - ours()[:8]).max(), 1e-9)
-    theirs, own = seconds * len(task.point) / len(shifts), least_seconds(ours)
-    row(
+    ratio_row(
         f"A gradient, {task.name}",
-        "Aer, parameter shift",
-        duration(theirs),
-        duration(own),
-        f"{theirs / own:.0f}×",
+        {"Aer, parameter shift": seconds * len(task.point) / len(shifts)},
+        least_seconds(ours),
     )
     if with_pennylane:
         peers = {"`default.mixed`": task.pennylane_gradient("default.mixed")}
@@ -118,6 +114,9 @@ def shots(task: Task) -> None:
     measured.measure_all()
     sampler = Sampler(noise=task.model, seed=1)
 
+    # Each correlation of so few shots is rough, but their length along the true ones is 1 to within about 0.02.
+    expected = correlations(sampler.run([measured], shots=20_000).result()[0].data.meas.get_counts())
+
     def aer(method: str) -> Any:
         simulator = AerSimulator(method=method, noise_model=task.model, max_parallel_threads=1)
         return simulator.run(measured, shots=1000).result().get_counts()
@@ -126,8 +125,8 @@ def shots(task: Task) -> None:
         f"1,000 shots, {task.name}",
         {f"Aer, {method}": partial(aer, method) for method in ("statevector", "matrix_product_state")},
         lambda: sampler.run([measured], shots=1000).result()[0].data.meas.get_counts(),
-        0.22,
-        correlations,
+        0.1,
+        lambda counts: correlations(counts) @ expected / (expected @ expected),
     )
 
 

@@ -25,7 +25,7 @@ from qiskit_machine_learning.algorithms import VQC
 from qiskit_machine_learning.neural_networks import EstimatorQNN
 from qiskit_machine_learning.optimizers import COBYLA
 from qnag.qiskit import AdjointGradient, Estimator
-from timing import duration, heading, least_seconds, one_core, require_close, row, timed
+from timing import duration, heading, least_seconds, one_core, require_close, row, timed, times_faster
 from workloads import EXAMPLES, Array, Energy, chain
 
 import qnag
@@ -170,7 +170,7 @@ def race_row(
 
 def ratio_row(task: str, times: dict[str, float], seconds: float) -> None:
     best = min(times, key=times.__getitem__)
-    row(task, best, duration(times[best]), duration(seconds), f"**{times[best] / seconds:.3g}**")
+    row(task, best, duration(times[best]), duration(seconds), times_faster(times[best] / seconds))
 
 
 def race_heading(title: str) -> None:

@@ -10,7 +10,7 @@ from driver import Driver, machine_peak
 from peers import peers_for
 from score_problems import expectation_of, problems
 from threads import thread_scaling
-from timing import duration, heading, least_seconds, one_core, require_close, row
+from timing import duration, heading, least_seconds, one_core, require_close, row, times_faster
 from workloads import WORKLOADS, chain
 
 import qnag
@@ -18,8 +18,8 @@ import qnag
 PEERS = ["Lightning", "Qulacs", "JAX"]
 
 
-def race(name: str, rounds: int, peak: dict[str, float]) -> float:
-    """Prints a workload's row, and returns how many times faster qnag is than the fastest peer."""
+def race(name: str, rounds: int, peak: dict[str, float]) -> None:
+    """Prints a workload's row."""
     workload = WORKLOADS[name]()
     point = workload.point
     driver = Driver(workload)
@@ -48,14 +48,13 @@ def race(name: str, rounds: int, peak: dict[str, float]) -> float:
         name,
         *(duration(times[peer] / workload.rows) if peer in times else "" for peer in PEERS),
         duration(ours / workload.rows),
-        f"**{ratio:.3g}**",
+        times_faster(ratio),
         *(f"{share:.0%}" for share in shares),
         f"{driver.first['peak_memory'] / 2**20:.0f} MiB",
     )
-    return ratio
 
 
-def against_peers(names: list[str], quick: bool) -> dict[str, float]:
+def against_peers(names: list[str], quick: bool) -> None:
     peak = machine_peak()
     print(
         f"\nOne core: {peak['target']}, {peak['operations'] / 1e9:.2f} billion vector multiply-adds a second,",
@@ -73,7 +72,8 @@ def against_peers(names: list[str], quick: bool) -> dict[str, float]:
         "Memory peak",
         "Peak memory",
     )
-    return {name: race(name, 1 if quick else 2, peak) for name in names}
+    for name in names:
+        race(name, 1 if quick else 2, peak)
 
 
 def metrics() -> None:

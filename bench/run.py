@@ -1,11 +1,10 @@
-"""Runs the benchmarks, prints their tables in Markdown, and draws the README's chart."""
+"""Runs the benchmarks, and prints their tables in Markdown."""
 
 from __future__ import annotations
 
 import argparse
 import importlib.metadata
 import os
-from pathlib import Path
 
 # Before any peer is imported: each gets one core, as qnag does.
 os.environ |= {
@@ -49,26 +48,10 @@ PEERS = [
 ]
 
 
-def draw_chart(ratios: dict[str, float], path: Path) -> None:
-    import matplotlib.pyplot as plt
-
-    plt.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "qnag", "font.size": 10})
-    figure, axes = plt.subplots(figsize=(8, 4.2), layout="constrained")
-    bars = axes.barh(list(ratios), list(ratios.values()), color="#2563c9", log=True)
-    axes.bar_label(bars, [f"{ratio:.0f}×" for ratio in ratios.values()], padding=4)
-    axes.set(
-        xlim=(1, 2 * max(ratios.values())), xlabel="times faster than the best of Lightning, Qulacs and JAX"
-    )
-    axes.set_title("A value and its gradient, on one core", loc="left")
-    axes.invert_yaxis()
-    axes.spines[["top", "right"]].set_visible(False)
-    figure.savefig(path, metadata={"Date": None})
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)} (default: all)")
-    parser.add_argument("--quick", action="store_true", help="leave out the slowest cases, and the chart")
+    parser.add_argument("--quick", action="store_true", help="leave out the slowest cases")
     arguments = parser.parse_args()
     if unknown := set(arguments.parts) - set(PARTS):
         parser.error(f"there is no part {unknown.pop()}")
@@ -81,11 +64,9 @@ def main() -> None:
             import gradients
             from workloads import WORKLOADS
 
-            ratios = gradients.against_peers(
+            gradients.against_peers(
                 [name for name in WORKLOADS if not (quick and name in SLOW_WORKLOADS)], quick
             )
-            if not quick:
-                draw_chart(ratios, Path(__file__).parent.parent / "docs/images/speed.svg")
         else:
             module, function = {
                 "scaling": ("gradients", "scaling"),

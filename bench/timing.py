@@ -43,7 +43,16 @@ def least_seconds(work: Callable[[], object], patience: float = 0.3) -> float:
 
 def duration(seconds: float) -> str:
     unit, scale = ("s", 1.0) if seconds >= 0.9995 else ("ms", 1e3) if seconds >= 0.9995e-3 else ("µs", 1e6)
-    return f"{seconds * scale:.3g} {unit}"
+    return f"{rounded(seconds * scale)} {unit}"
+
+
+def rounded(number: float) -> str:
+    """To three digits, with no exponent."""
+    return f"{float(f'{number:.3g}'):,g}"
+
+
+def times_faster(ratio: float) -> str:
+    return f"**{rounded(ratio)}**"
 
 
 def heading(title: str, *columns: str) -> None:

@@ -1,4 +1,5 @@
 # Each library comes from the system if it is there, and otherwise from a pinned release.
+include(CheckCXXSourceCompiles)
 include(FetchContent)
 
 function(qnag_fetch name debian_package url)
@@ -31,11 +32,33 @@ if(NOT hwy_FOUND)
   endif()
 endif()
 
-find_package(fmt 9 CONFIG QUIET)
+if(QNAG_FOREIGN_TOOLCHAIN)
+  find_path(fmt_headers fmt/format.h REQUIRED)
+else()
+  find_package(fmt 9 CONFIG QUIET)
+endif()
 if(NOT fmt_FOUND)
-  qnag_fetch(fmt libfmt-dev https://github.com/fmtlib/fmt/archive/refs/tags/9.1.0.tar.gz ${sources_only})
-  qnag_header_library(fmt::fmt ${fetched_source}/include)
+  if(NOT fmt_headers)
+    qnag_fetch(fmt libfmt-dev https://github.com/fmtlib/fmt/archive/refs/tags/9.1.0.tar.gz ${sources_only})
+    set(fmt_headers ${fetched_source}/include)
+  endif()
+  qnag_header_library(fmt::fmt ${fmt_headers})
   target_compile_definitions(fmt::fmt INTERFACE FMT_HEADER_ONLY)
+endif()
+
+# Before version 20, libc++ has no std::from_chars for a double.
+check_cxx_source_compiles([[
+#include <charconv>
+int main() { const char text[] = "1"; double value; std::from_chars(text, text + 1, value); }]] QNAG_HAS_FROM_CHARS)
+add_library(qnag_numbers INTERFACE)
+if(NOT QNAG_HAS_FROM_CHARS)
+  find_path(fast_float_headers fast_float/fast_float.h)
+  if(NOT fast_float_headers)
+    qnag_fetch(fast_float libfast-float-dev https://github.com/fastfloat/fast_float/archive/refs/tags/v3.9.0.tar.gz ${sources_only})
+    set(fast_float_headers ${fetched_source}/include)
+  endif()
+  target_include_directories(qnag_numbers SYSTEM INTERFACE ${fast_float_headers})
+  target_compile_definitions(qnag_numbers INTERFACE QNAG_HAS_FAST_FLOAT)
 endif()
 
 find_package(nlohmann_json 3.11 CONFIG QUIET)
@@ -63,7 +86,8 @@ if(NOT CSV_LIBRARY)
   add_library(qnag_csv SHARED ${fetched_source}/libcsv.c)
   target_include_directories(qnag_csv SYSTEM PUBLIC ${fetched_source})
   install(TARGETS qnag_csv LIBRARY DESTINATION $<IF:$<BOOL:${SKBUILD}>,${SKBUILD_DATA_DIR}/lib,lib>)
-  list(APPEND CMAKE_INSTALL_RPATH $ORIGIN/../lib $ORIGIN/../../..) # from the command, and from site-packages/qnag
+  set(origin $<IF:$<PLATFORM_ID:Darwin>,@loader_path,$ORIGIN>)
+  list(APPEND CMAKE_INSTALL_RPATH ${origin}/../lib ${origin}/../../..) # from the command, and from site-packages/qnag
   set(CSV_LIBRARY qnag_csv)
 endif()
 

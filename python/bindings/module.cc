@@ -38,8 +38,7 @@ NB_MODULE(_core, module) {
   nb::set_leak_warnings(false);  // objects that outlive the interpreter, as in a cache, are no leak
   const nb::exception<Error> error(module, "Error", PyExc_RuntimeError);
   const nb::exception<InputError> input_error(module, "InputError", PyExc_ValueError);
-  module.def("set_threads", set_thread_count, nb::arg("count"),
-             "Sets how many threads qnag uses; 0 means every usable core.");
+  module.def("set_threads", set_thread_count);
   bind_circuits(module);
   bind_engine(module);
   bind_function(module);

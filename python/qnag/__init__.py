@@ -7,10 +7,10 @@ Each framework has a module of its own, imported only when it is used: `qnag.qis
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from ._core import Error, InputError, set_threads, version
+from ._core import Error, InputError, version
 from .circuit import Angle, Circuit
 from .expectation import Estimate, Expectation
-from .jobs import descend, devices, maxcut, minimize, resume, train
+from .jobs import descend, devices, maxcut, minimize, resume, set_threads, train
 from .measurements import Fidelity, Kernel, Probabilities, State
 from .molecule import Molecule
 from .noise import NoiseModel
@@ -53,6 +53,8 @@ __all__ = [
 ]
 
 Error.__module__ = InputError.__module__ = __name__
+Error.__doc__ = "A failure that is not the input's fault, such as a GPU's. It is a `RuntimeError`."
+InputError.__doc__ = "Bad input. The message names the place and the cause. It is a `ValueError`."
 
 
 def __getattr__(name: str) -> Any:

@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 import pennylane as qml
 
+from ._builder import Builder
 from ._core import InputError
-from ._operations import Builder, Step
+from ._operations import Step
 from .circuit import Circuit
 
 

@@ -12,9 +12,10 @@ from typing import Any
 import numpy as np
 
 from . import _core, _tensors
+from ._builder import Builder
 from ._call import Call
 from ._measurements import Measured, Reading
-from ._operations import Builder, Step, with_real_operands
+from ._operations import Step, with_real_operands
 from ._preprocessing import steps_of, wires_of
 from ._values import IDEAL, NOTHING, Array, Hardware
 from .circuit import Circuit

@@ -127,6 +127,7 @@ class Circuit(GateMethods):
 
     @property
     def qubits(self) -> int:
+        """How many it has."""
         return self._core.qubits
 
     @property
@@ -224,10 +225,12 @@ class Circuit(GateMethods):
         return self
 
     def measure(self, qubit: int, bit: int) -> Circuit:
+        """Measures a qubit into a classical bit."""
         self._core.measure(qubit, bit)
         return self
 
     def reset(self, qubit: int) -> Circuit:
+        """Puts a qubit back to 0."""
         self._core.reset(qubit, False)
         return self
 
@@ -261,11 +264,13 @@ class Circuit(GateMethods):
         return draw(self._core.panel())
 
     def copy(self) -> Circuit:
+        """A circuit that can be changed without changing this one."""
         return self._wrap(_core.Circuit(self._core))
 
     __copy__ = copy
 
     def to_qasm(self) -> str:
+        """The circuit as OpenQASM 3."""
         return self._core.qasm()
 
     def __repr__(self) -> str:

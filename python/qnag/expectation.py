@@ -23,6 +23,8 @@ from .observable import Observable, ObservableLike, as_observable
 
 
 class Estimate(NamedTuple):
+    """A value from shots, and its standard error, which is 0 for an exact value."""
+
     value: float
     std_error: float
 
@@ -31,10 +33,9 @@ class Expectation(Objective):
     """An observable's expectation as a function of a circuit's parameters, compiled once.
 
     A point is an array in the order of `parameters`, or a mapping from their names. An array with more axes is
-    a batch of points. With `shots`, values are estimates and gradients come from the shift rule: each call has
-    new noise, and the same seed repeats the same series. Noise on too many qubits for an exact value sets `shots` to
-    1000. It cannot be changed, and later changes to the circuit do not
-    reach it.
+    a batch of points. With `shots`, values are estimates and gradients come from the shift rule. Each call draws new
+    shots, and the same seed repeats the same series. Where noise is on too many qubits for an exact value, `shots` is
+    1000 by default. It cannot be changed, and later changes to the circuit do not reach it.
     """
 
     observable: Observable

@@ -108,7 +108,7 @@ def train(table: Any = None, *, callback: Callback | None = None, **keywords: Un
 
 
 def descend(formula: str, *, callback: Callback | None = None, **options: Unpack[RunOptions]) -> Result:
-    """`qnag descend`."""
+    """`qnag descend`: minimizes a formula, which is given as text."""
     return _run("descend", callback, formula=formula, **checked("descend", options, RunOptions))
 
 
@@ -126,6 +126,11 @@ def maxcut(graph: Any, *, callback: Callback | None = None, **keywords: Unpack[M
 def resume(run: PathName, *, device: str | None = None, callback: Callback | None = None) -> Result:
     """Continues the run in this folder from its checkpoint, by default on its own device if that is there."""
     return Result(*_core.resume(os.fspath(run), device or "", pass_on, _observer(callback)))
+
+
+def set_threads(count: int) -> None:
+    """Sets how many threads qnag uses; 0 means every usable core."""
+    _core.set_threads(count)
 
 
 def devices() -> list[dict[str, Any]]:

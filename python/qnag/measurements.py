@@ -32,9 +32,11 @@ class _Vector:
 
     @property
     def parameters(self) -> list[str]:
+        """Their names, in the order of a point."""
         return list(self._names)
 
     def value(self, point: Point = ()) -> Any:
+        """The values along a last axis, after any axes of the batch."""
         points = as_array(point, self._names)
         values = self._call.values([as_rows(points, self._names)])
         return values.reshape(*points.shape[:-1], self._call.width).view(self._kind)
@@ -42,7 +44,7 @@ class _Vector:
     __call__ = value
 
     def vjp(self, point: Point, cotangents: ArrayLike) -> Array:
-        """The gradient of the sum of cotangent * value, for each point. For a state, that is Re <cotangents|state>."""
+        """The gradient of the sum of cotangent * value, for each point. For a state, that is the real part of their overlap."""
         points, given = as_array(point, self._names), np.ascontiguousarray(cotangents, self._kind)
         shape = (*points.shape[:-1], self._call.width)
         if given.view(float).shape not in (shape, shape[-1:]):
@@ -157,7 +159,7 @@ class _ConditionalValue(Objective):
 
 
 class Fidelity(WeightedReadouts):
-    """|<target|state>|^2. The target is a vector of amplitudes, or a circuit that has no parameters left."""
+    """The overlap `|<target|state>|^2`, as an objective. The target is a vector of amplitudes, or a circuit that has no parameters left."""
 
     def __init__(self, circuit: CircuitLike, target: ArrayLike | CircuitLike) -> None:
         given: Any = target

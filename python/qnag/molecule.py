@@ -66,6 +66,7 @@ class Molecule:
 
     @classmethod
     def from_fcidump(cls, path: str | os.PathLike[str], *, frozen: Frozen = None) -> Molecule:
+        """From a file of integrals, as PySCF, Psi4 and Molpro write it."""
         molecule = cls.__new__(cls)
         molecule._set(_core.Molecule.read(os.fspath(path)), frozen)
         return molecule
@@ -111,18 +112,22 @@ class Molecule:
 
     @property
     def orbitals(self) -> int:
+        """How many are not frozen. Each takes two qubits."""
         return self._core.orbitals
 
     @property
     def electrons(self) -> int:
+        """How many are in those orbitals."""
         return self._core.electrons
 
     @property
     def spin(self) -> int:
+        """The number of unpaired electrons."""
         return self._core.spin
 
     @property
     def hf_energy(self) -> float:
+        """The energy of the Hartree-Fock state."""
         return self._core.hf_energy
 
     @functools.cached_property
@@ -133,6 +138,7 @@ class Molecule:
         return observable
 
     def hartree_fock(self) -> Circuit:
+        """The circuit that prepares that state."""
         return Circuit._wrap(self._core.hartree_fock())
 
     def excitations(self, *, symmetry: bool = True) -> list[tuple[list[int], list[int]]]:
@@ -144,6 +150,7 @@ class Molecule:
         return Circuit._wrap(self._core.uccsd(symmetry))
 
     def to_fcidump(self) -> str:
+        """The text of its FCIDUMP."""
         return self._core.__getstate__()
 
     def __repr__(self) -> str:

@@ -55,7 +55,7 @@ class NoiseModel:
         return cls._of(json.loads(_core.read_noise_file(os.fspath(path))))
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """As JSON."""
+        """Writes it as JSON, for `load` or for `--noise FILE`."""
         _core.save_noise(self.to_json(), os.fspath(path))
 
     def to_json(self) -> str:

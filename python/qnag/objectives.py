@@ -34,14 +34,16 @@ class Objective(ABC):
 
     @property
     @abstractmethod
-    def parameters(self) -> list[str]: ...
+    def parameters(self) -> list[str]:
+        """Their names, in the order of a point."""
 
     @abstractmethod
     def value(self, point: Point = ()) -> Any:
         """A float, or for a batch an array."""
 
     @abstractmethod
-    def value_and_gradient(self, point: Point) -> tuple[Any, Array]: ...
+    def value_and_gradient(self, point: Point) -> tuple[Any, Array]:
+        """The value, and its derivative by each parameter."""
 
     def __call__(self, point: Point = ()) -> Any:
         return self.value(point)

@@ -93,6 +93,7 @@ class Observable:
 
     @property
     def qubits(self) -> int:
+        """One more than the highest qubit that a term names."""
         return self._core.qubits
 
     def ground_energy(self) -> float | None:

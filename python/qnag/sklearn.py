@@ -230,6 +230,7 @@ class QuantumClassifier(ClassifierMixin, _QuantumEstimator):
         self.class_weight = class_weight
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Trains on an array or a data frame. Only the ratios of the weights matter."""
         columns = self._columns(X)
         labels = self._targets(y, None)
         check_classification_targets(labels)
@@ -245,10 +246,12 @@ class QuantumClassifier(ClassifierMixin, _QuantumEstimator):
         return self._fit(X, columns, label, weights, class_type, balance=balance)
 
     def predict(self, X: Any) -> Any:
+        """The likeliest class of each row."""
         indices = self._predict(X)[0]
         return self.classes_[indices.astype(int)]
 
     def predict_proba(self, X: Any) -> Array:
+        """The probability of each of `classes_`, for each row."""
         return self._predict(X)[1].reshape(-1, len(self.classes_))
 
     def decision_function(self, X: Any) -> Array:
@@ -261,9 +264,11 @@ class QuantumRegressor(RegressorMixin, _QuantumEstimator):
     """The regressor of `qnag train --regress`. Each parameter is that command's flag of the same name."""
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Trains on an array or a data frame. Only the ratios of the weights matter."""
         columns = self._columns(X)
         targets = np.ascontiguousarray(self._targets(y, float))
         return self._fit(X, columns, ("y", targets, None), _row_weights(sample_weight, len(targets)))
 
     def predict(self, X: Any) -> Array:
+        """A number for each row."""
         return self._predict(X)[0]

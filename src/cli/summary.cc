@@ -84,9 +84,12 @@ std::string confusion_table(const TrainResult& training) {
 
 std::string comparison_table(const std::vector<RunResult>& runs) {
   Rows rows = {{"optimizer", "lr", "value", "steps", "evaluations", "ended", "stable lr"}};
+  const bool has_exact = runs[0].shots && std::isfinite(runs[0].shots->exact_value);
+  if (has_exact) rows[0].emplace_back("exact value");
   for (const RunResult& run : runs) {
     rows.push_back({run.optimizer, figure(run.lr, "{:.4g}"), figure(run.value), std::to_string(run.steps),
                     std::to_string(run.evaluations), run.stop_reason, figure(run.stable_lr, "{:.4g}")});
+    if (has_exact) rows.back().push_back(figure(run.shots ? run.shots->exact_value : NAN));
   }
   return "\n" + aligned(rows);
 }

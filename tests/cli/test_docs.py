@@ -7,9 +7,9 @@ import sys
 from pathlib import Path
 
 import pytest
-from command import EXAMPLES, QNAG, ROOT, run
+from command import EXAMPLES, QNAG, ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def blocks(page, language):
@@ -34,18 +34,24 @@ def test_a_pages_examples_run(page):
         assert done.returncode == 0, done.stderr
 
 
+def anchors(page):
+    headings = re.findall(r"^#+ (.+)", page.read_text(), re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 def test_links_lead_somewhere():
-    for page in PAGES:
-        for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
-            assert (page.parent / target).exists(), f"{page.name}: {target}"
+    for page in [*PAGES, ROOT / "CHANGELOG.md"]:
+        for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / path if path else page
+            assert target.exists() and (not anchor or anchor in anchors(target)), (
+                f"{page.name}: {path}#{anchor}"
+            )
 
 
-def test_every_flag_is_documented():
-    documented = (ROOT / "docs/commands.md").read_text()
-    for command in re.findall(r"^  ([a-z]+) {3,}", run("--help").stdout, re.M):
-        assert f"qnag {command}" in documented
-        for flag in re.findall(r"^  (--[a-z-]+)", run(command, "--help").stdout, re.M):
-            assert f"`{flag}" in documented, flag
+def test_the_reference_is_what_the_code_says():
+    subprocess.run([sys.executable, ROOT / "tools/reference.py", "."], check=True)
+    for page in (ROOT / "docs/reference").iterdir():
+        assert page.read_text() == Path(page.name).read_text(), "run make reference"
 
 
 @pytest.mark.parametrize(("number", "printed"), [(0, r"-1\.41421"), (1, r"0\.9\d*")])

@@ -125,6 +125,26 @@ TEST(Sampling, WideGatesBreakUpIntoTheirEquals) {
   }
 }
 
+TEST(Sampling, BinomialDrawsHaveTheirDistribution) {
+  constexpr int kDraws = 400'000;
+  Random random(0, Purpose::probe);
+  for (const auto& [n, p] :
+       {std::pair{9, 0.3}, {20, 0.5}, {40, 0.3}, {1000, 0.004}, {1000, 0.9}, {5000, 0.37}}) {
+    Vector found(n + 1);
+    for (int i = 0; i < kDraws; ++i) ++found.at(random.binomial(n, p));
+    for (int k = 0; k <= n; ++k) {
+      const double expected =
+          kDraws * std::exp(std::lgamma(n + 1) - std::lgamma(k + 1) - std::lgamma(n - k + 1) +
+                            k * std::log(p) + (n - k) * std::log1p(-p));
+      EXPECT_NEAR(found[k], expected, 2 + 4.5 * std::sqrt(expected)) << n << " " << p << " " << k;
+    }
+  }
+  double squares = 0;
+  for (int i = 0; i < kDraws; ++i)
+    squares += std::pow(static_cast<double>(random.binomial(kMostShots, 0.2)) - 0.2 * kMostShots, 2);
+  EXPECT_NEAR(squares / kDraws / (0.16 * kMostShots), 1, 0.01);
+}
+
 TEST(Sampling, ATrillionShotsTakeNoLongerThanAFew) {
   const Circuit circuit = read_qasm(QNAG_EXAMPLES "/teleport.qasm").circuit;
   double received = 0;

@@ -14,9 +14,9 @@ from qiskit.providers.fake_provider import GenericBackendV2
 from qiskit.quantum_info import Kraus, SparsePauliOp, random_pauli_list, random_quantum_channel
 from qiskit_aer import AerSimulator
 from qiskit_aer import noise as aer
+from qnag.qiskit import AdjointGradient, Estimator, Sampler
 
 import qnag
-from qnag.qiskit import AdjointGradient, Estimator, Sampler
 
 
 def device(two_qubit_gate, qubits=5):

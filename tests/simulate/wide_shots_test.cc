@@ -81,7 +81,7 @@ TEST(WideShots, ConesAndChainsHaveTheWholeStatesMeanAndVariance) {
     const SharedExperiment noisy = experiment_on(random, noise);
     expect_like_density_matrix(random, *noisy, *trajectory_meter(noisy)->copy(), 20'000);
     expect_like_density_matrix(random, *noisy,
-                               *cones::moment_meter(noisy, cones::noisy_moments(*noisy))->copy(), kMostShots);
+                               *cones::moment_meter(noisy, cones::joint_moments(*noisy))->copy(), kMostShots);
   }
 }
 

@@ -37,6 +37,7 @@ class Derivative:
 
     @property
     def derivative_type(self) -> Any:
+        """ "real", "imag" or "complex". It can be set as text."""
         from qiskit_algorithms.gradients import DerivativeType
 
         return DerivativeType(self._part)
@@ -54,8 +55,8 @@ class Derivative:
 class AdjointGradient(Derivative):
     """Exact gradients, as the `gradient` of qiskit-algorithms and of qiskit-machine-learning.
 
-    The gradient is the real part of 2<state|observable|derivative of state>. Real time evolution takes the other.
-    Where `noise` is on too many qubits for that, gradients are estimates from 1000 shots of each shifted circuit, and
+    The gradient is the real part of `2<state|observable|derivative of state>`. Real time evolution takes the other.
+    Where `noise` is on too many qubits for exact ones, gradients are estimates from 1000 shots of each shifted circuit, and
     the result's `precision` is their largest standard error.
     """
 
@@ -82,6 +83,7 @@ class AdjointGradient(Derivative):
         *,
         precision: Any = None,
     ) -> PrimitiveJob:
+        """A finished job with a gradient for each circuit, as in Qiskit's gradient classes."""
         observables = [observables] if isinstance(observables, BaseOperator) else observables
         hardware = hardware_of(self.noise, device=self.device)
         if hardware.noise and self._part != "real":

@@ -134,6 +134,7 @@ class EstimatorObjective:
     def sample(
         self, point: Sequence[float], with_gradient: bool, shots: int
     ) -> tuple[float, Sequence[float] | None]:
+        """One job: the estimate at a point, and perhaps its gradient."""
         if len(point) != len(self.parameters):
             raise _core.InputError(
                 f"the circuit has {len(self.parameters)} parameters, but {len(point)} values were given"

@@ -29,6 +29,7 @@ class Optimizer:
         jac: Callable[[Array], Any] | None = None,
         bounds: Any = None,
     ) -> Any:
+        """Minimizes `fun` from `x0`, as Qiskit's optimizers do."""
         start = np.ravel(x0).astype(float)
         lower, upper = as_bounds(bounds, len(start))
         start = np.clip(start, lower, upper)

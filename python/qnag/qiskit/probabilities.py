@@ -146,6 +146,7 @@ class SamplerGradient:
         *,
         shots: Any = None,
     ) -> PrimitiveJob:
+        """A finished job with the gradient of each outcome's probability. It ignores `shots`."""
         return finished_job(
             GradientResult(*in_batches(self._differentiate, circuits, parameter_values, parameters))
         )

@@ -37,6 +37,7 @@ class QGT(Derivative):
         *,
         precision: Any = None,
     ) -> PrimitiveJob:
+        """A finished job with a tensor for each circuit."""
         tensors, metadata = in_batches(self._tensors, circuits, parameter_values, parameters)
         return finished_job(QGTResult(tensors, metadata, self.derivative_type))
 

@@ -1,6 +1,5 @@
 #include "qnag/base/memory.h"
 
-#include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -8,8 +7,8 @@
 #include <array>
 #include <new>
 
-#include "qnag/base/cgroup.h"
 #include "qnag/base/error.h"
+#include "qnag/base/platform.h"
 
 namespace qnag {
 
@@ -17,19 +16,11 @@ double memory_limit_bytes() {
   static const double limit = [] {
     rlimit address_space{};
     getrlimit(RLIMIT_AS, &address_space);
-    const double physical = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(getpagesize());
+    const double physical =
+        static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
     return std::min({physical, cgroup_memory_bytes(), static_cast<double>(address_space.rlim_cur)});
   }();
   return limit;
-}
-
-std::size_t core_cache_bytes() {
-  constexpr long kUsual = 512L << 10U;
-#ifdef _SC_LEVEL2_CACHE_SIZE
-  static const long reported = sysconf(_SC_LEVEL2_CACHE_SIZE);
-  if (reported > 0) return reported;
-#endif
-  return kUsual;
 }
 
 bool fits_in_memory(double bytes) { return bytes <= 0.9 * memory_limit_bytes(); }
@@ -54,10 +45,8 @@ Buffer::Buffer(std::size_t bytes) : bytes_(bytes) {
   const std::size_t rounded = (std::max<std::size_t>(bytes, 1) + alignment - 1) / alignment * alignment;
   memory_.reset(std::aligned_alloc(alignment, rounded));
   if (!memory_) throw std::bad_alloc();
-#ifdef MADV_HUGEPAGE
   // A tile is gathered from far-apart addresses, which would miss the TLB on every small page.
-  if (alignment == kHugePage) madvise(memory_.get(), rounded, MADV_HUGEPAGE);
-#endif
+  if (alignment == kHugePage) prefer_huge_pages(memory_.get(), rounded);
 }
 
 }  // namespace qnag

@@ -11,9 +11,6 @@ namespace qnag {
 /// The least of physical memory, the limits of this process's cgroups, and its address-space limit.
 double memory_limit_bytes();
 
-/// Of one core's own largest cache.
-std::size_t core_cache_bytes();
-
 /// With some room to spare.
 bool fits_in_memory(double bytes);
 

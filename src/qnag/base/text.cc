@@ -10,6 +10,10 @@
 #include <cstdlib>
 #include <memory>
 
+#ifdef QNAG_HAS_FAST_FLOAT
+#include <fast_float/fast_float.h>
+#endif
+
 namespace qnag {
 namespace {
 
@@ -66,14 +70,24 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
   return pieces;
 }
 
-std::optional<double> parse_number(std::string_view text) {
-  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
+std::optional<double> take_number(std::string_view& text) {
+#ifdef QNAG_HAS_FAST_FLOAT
+  using fast_float::from_chars;
+#else
+  using std::from_chars;
+#endif
   double value = 0;
   const char* const first = std::to_address(text.begin());
-  const char* const last = first + text.size();
-  const auto [end, status] = std::from_chars(first, last, value);
-  if (status != std::errc() || end != last || !std::isfinite(value)) return std::nullopt;
+  const auto [end, status] = from_chars(first, first + text.size(), value);
+  if (status != std::errc() || !std::isfinite(value)) return std::nullopt;
+  text.remove_prefix(end - first);
   return value;
+}
+
+std::optional<double> parse_number(std::string_view text) {
+  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
+  const std::optional<double> number = take_number(text);
+  return text.empty() ? number : std::nullopt;
 }
 
 std::string printable(std::string_view text) {

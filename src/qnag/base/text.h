@@ -20,6 +20,10 @@ std::string composed(std::string_view text);
 /// The trimmed pieces between separators.
 std::vector<std::string_view> split(std::string_view text, char separator);
 
+/// Reads the number at the start of `text`, as `std::from_chars` does, and removes it. Nothing if there is
+/// none.
+std::optional<double> take_number(std::string_view& text);
+
 /// The whole of `text` as a finite number, or nothing.
 std::optional<double> parse_number(std::string_view text);
 

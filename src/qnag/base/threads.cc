@@ -10,9 +10,9 @@
 #include <exception>
 #include <mutex>
 
-#include "qnag/base/cgroup.h"
 #include "qnag/base/error.h"
 #include "qnag/base/interrupt.h"
+#include "qnag/base/platform.h"
 
 namespace qnag {
 namespace {

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <map>
 #include <numbers>
 #include <utility>
 
 #include "qnag/base/error.h"
 #include "qnag/base/text.h"
+#include "qnag/circuit/standard_definitions.h"
 #include "qnag/circuit/synthesis.h"
 
 namespace qnag {
@@ -48,42 +48,6 @@ void append_as_rotations(const ExprGraph& graph, const Operation& operation, Cir
     append_rotation(pauli, new_angle(angle), circuit);
   const std::vector<int> qubits = operation.touched();
   for (Operation& added : std::span(circuit.operations).subspan(first)) added.renumber(qubits);
-}
-
-// Gates and their qubits, as Qiskit defines them. An angle is pi / 2, or +-pi / 8 where marked so; "!"
-// inverts.
-const std::map<std::string_view, std::string_view>& standard_definitions() {
-  static const std::map<std::string_view, std::string_view> definitions = {
-      {"ccx", "h 2,cx 12,tdg 2,cx 02,t 2,cx 12,tdg 2,cx 02,t 1,t 2,h 2,cx 01,t 0,tdg 1,cx 01"},
-      {"cswap", "cx 21,ccx 012,cx 21"},
-      {"rccx", "h 2,t 2,cx 12,tdg 2,cx 02,t 2,cx 12,tdg 2,h 2"},
-      {"rc3x", "h 3,t 3,cx 23,tdg 3,h 3,cx 03,t 3,cx 13,tdg 3,cx 03,t 3,cx 13,tdg 3,h 3,t 3,cx 23,tdg 3,h 3"},
-      {"c3x",
-       "h 3,p+ 0,p+ 1,p+ 2,p+ 3,cx 01,p- 1,cx 01,cx 12,p- 2,cx 02,p+ 2,cx 12,p- 2,cx 02,cx 23,p- 3,cx 13,p+ "
-       "3,"
-       "cx 23,p- 3,cx 03,p+ 3,cx 23,p- 3,cx 13,p+ 3,cx 23,p- 3,cx 03,h 3"},
-      {"c3sqrtx",
-       "h 3,cp+ 03,h 3,cx 01,h 3,cp- 13,h 3,cx 01,h 3,cp+ 13,h 3,cx 12,h 3,cp- 23,h 3,cx 02,h 3,cp+ 23,h 3,"
-       "cx 12,h 3,cp- 23,h 3,cx 02,h 3,cp+ 23,h 3"},
-      {"c4x", "h 4,cp 34,h 4,rc3x 0123,h 4,cp! 34,h 4,rc3x! 0123,c3sqrtx 0124"},
-  };
-  return definitions;
-}
-
-void append_definition(std::string_view definition, const Operation& operation, Circuit& circuit) {
-  std::vector<std::string_view> parts = split(definition, ',');
-  if (operation.inverse) std::ranges::reverse(parts);
-  for (const std::string_view part : parts) {
-    std::string_view name = part.substr(0, part.find(' '));
-    const char mark = name.back();
-    name = name.substr(0, name.find_first_of("+-!"));
-    Operation inner{.gate = find_gate(name), .inverse = operation.inverse != (mark == '!' || mark == '-')};
-    if (inner.gate->angles > 0)
-      inner.angles[0] = circuit.angles.constant(mark == '+' || mark == '-' ? kPi / 8 : kPi / 2);
-    std::ranges::transform(part.substr(part.find(' ') + 1), inner.qubits.begin(),
-                           [&](char place) { return operation.qubits[place - '0']; });
-    append_narrow_gates(inner, circuit);
-  }
 }
 
 }  // namespace
@@ -186,11 +150,7 @@ void append_narrow_gates(const Operation& operation, Circuit& circuit) {
     circuit.operations.push_back(operation);
     return;
   }
-  const auto standard = standard_definitions().find(operation.gate->name);
-  if (standard != standard_definitions().end() && operation.controls.empty()) {
-    append_definition(standard->second, operation, circuit);
-    return;
-  }
+  if (operation.controls.empty() && append_standard_definition(operation, circuit)) return;
   append_as_rotations(circuit.angles, operation, circuit,
                       [&](const AffineExpr& angle) { return to_expr(angle, circuit.angles); });
 }

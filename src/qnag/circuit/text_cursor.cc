@@ -1,7 +1,6 @@
 #include "qnag/circuit/text_cursor.h"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 
 #include "qnag/base/error.h"
@@ -54,12 +53,9 @@ std::optional<double> TextCursor::read_sign() {
 std::optional<TextCursor::Number> TextCursor::read_part() {
   if (rest.empty() || rest.starts_with("..") || !(is_digit(rest.front()) || rest.front() == '.'))
     return std::nullopt;
-  double value = 0;
-  const char* const first = &rest.front();
-  const auto [end, status] = std::from_chars(first, first + rest.size(), value);
-  if (status != std::errc()) fail_expected("a finite number");
-  rest.remove_prefix(end - first);
-  return accept("j") ? Number(0, value) : Number(value);
+  const std::optional<double> value = take_number(rest);
+  if (!value) fail_expected("a finite number");
+  return accept("j") ? Number(0, *value) : Number(*value);
 }
 
 std::optional<TextCursor::Number> TextCursor::read_number() {

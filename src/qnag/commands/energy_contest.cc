@@ -82,7 +82,7 @@ std::string shots_remark(const Entrant& entrant) {
   const RunState& run = entrant.best();
   if (entrant.settings.shots == 0) return "";
   return fmt::format(
-      " and {:.3g} shots{}", static_cast<double>(run.shots),
+      " and {} shots{}", run.shots,
       std::isnan(run.exact_value) ? "" : fmt::format(", whose last estimate was {:.5g}", run.value));
 }
 

@@ -60,8 +60,10 @@ struct Reference {
   [[nodiscard]] std::optional<double> energy() const {
     return reach.conserves ? reach.lowest_energy : ground;
   }
-  [[nodiscard]] const char* states() const {
-    return reach.conserves ? "the states with the counts that the circuit conserves" : "all states";
+  [[nodiscard]] const char* name(bool is_uccsd) const {
+    if (!reach.conserves) return "the lowest energy over all states";
+    return is_uccsd ? "the exact (FCI) energy"
+                    : "the lowest energy over the states with the counts that the circuit conserves";
   }
 };
 
@@ -108,8 +110,8 @@ Outcome minimize_energy(Session& session, const EnergyProblem& problem, const st
       gaps.push_back(fmt::format("{:.3g} {} Hartree-Fock", std::abs(*hartree_fock - energy),
                                  energy > *hartree_fock ? "above" : "below"));
     if (lowest)
-      gaps.push_back(fmt::format("{:.2g} above the lowest over {}, {:.9g}", std::max(0.0, energy - *lowest),
-                                 reference.states(), *lowest));
+      gaps.push_back(fmt::format("{:.2g} above {}, {:.9g}", std::max(0.0, energy - *lowest),
+                                 reference.name(is_uccsd), *lowest));
     entrant.result.finding =
         entrant.best().stop_reason == stop::kDiverged
             ? how_it_ended(entrant) + "."
@@ -118,9 +120,7 @@ Outcome minimize_energy(Session& session, const EnergyProblem& problem, const st
   }
   Json report = energy_panels(session, problem, entrants);
   report.update({{"title", "Minimizing " + name}, {"value_name", "energy"}});
-  if (lowest)
-    report["floor"] = {{"value", *lowest},
-                       {"name", fmt::format("the lowest energy over {}", reference.states())}};
+  if (lowest) report["floor"] = {{"value", *lowest}, {"name", reference.name(is_uccsd)}};
   return conclude(session, entrants, std::move(report));
 }
 

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "qnag/base/memory.h"
+#include "qnag/base/platform.h"
 #include "qnag/engine/stages.h"
 #include "qnag/engine/transforms/transforms.h"
 

@@ -98,40 +98,51 @@ Evaluation* Run::next_evaluation() {
   return ahead_.point != nullptr ? &ahead_ : nullptr;
 }
 
-void Run::take_step() {
+StepResult Run::ask_rule(bool at_start) {
   const RunContext run = context();
-  if (!has_aimed_) before_ = state_.point;
-  const bool may_stop = settings_.tolerance > 0 && !settings_.is_sampled();
-  const bool at_start = state_.steps == 0 && kicked_ == 0 && !before_.empty() && (may_stop || searches_);
   StepResult result = StepResult::at_minimum;
-  if (settled_ == 0 && !(at_start && norm(state_.gradient) == 0)) {
+  const bool starts_with_no_slope = at_start && norm(state_.gradient) == 0;
+  if (settled_ == 0 && !starts_with_no_slope) {
     if (!std::exchange(has_aimed_, false)) rule_->aim(run);
     result = rule_->step(run);
   }
   settings_.bounds.project(state_.point);
   settings_.bounds.project(state_.lookahead);
+  return result;
+}
 
-  if (result == StepResult::unbounded) {
-    finish(stop::kDiverged);
-    return;
-  }
-  if (result != StepResult::moved && at_start) {
-    kick(8, HUGE_VAL);
+// The rule could not move. Returns whether this still counts as a step: after a kick, or where every step was
+// asked for.
+bool Run::go_on_without_step(StepResult result, bool at_start) {
+  constexpr int kKicksAtStart = 8;
+  constexpr int kLaterKicks = 2;
+  if (at_start) {
+    kick(kKicksAtStart, HUGE_VAL);
     kicked_ = 1;
     state_.start_slope = norm(state_.gradient);
-  } else if (result != StepResult::moved && may_stop && norm(state_.gradient) == 0 && kick(2, state_.value)) {
-    run.note_restart();  // a step had landed exactly on a saddle or an inflection
-  } else if (result != StepResult::moved && may_stop) {
-    settle(result == StepResult::stuck ? stop::kStalled : stop::kConverged);
-    return;
-  } else if (result != StepResult::moved) {
+  } else if (!may_stop()) {
     settled_ = 1;
+  } else if (norm(state_.gradient) == 0 && kick(kLaterKicks, state_.value)) {
+    context().note_restart();  // a step had landed exactly on a saddle or an inflection
+  } else {
+    settle(result == StepResult::stuck ? stop::kStalled : stop::kConverged);
+    return false;
   }
+  return true;
+}
+
+void Run::take_step() {
+  if (!has_aimed_) before_ = state_.point;
+  const bool at_start = state_.steps == 0 && kicked_ == 0 && !before_.empty() && (may_stop() || searches_);
+  const StepResult result = ask_rule(at_start);
+  if (result == StepResult::unbounded) return finish(stop::kDiverged);
+  if (result != StepResult::moved && !go_on_without_step(result, at_start)) return;
   ++state_.steps;
   record();
   if (has_run_away(state_)) {
     finish(stop::kStepLimit);  // the diagnosis will say more
-  } else if (may_stop && has_converged(run, norm(plus_scaled(state_.point, -1, before_)), searches_)) {
+  } else if (may_stop() &&
+             has_converged(context(), norm(plus_scaled(state_.point, -1, before_)), searches_)) {
     settle(stop::kConverged);
   }
 }

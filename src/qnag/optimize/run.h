@@ -34,6 +34,9 @@ class Run {
   void begin();
 
   void take_step();
+  StepResult ask_rule(bool at_start);
+  bool go_on_without_step(StepResult result, bool at_start);
+  [[nodiscard]] bool may_stop() const { return settings_.tolerance > 0 && !settings_.is_sampled(); }
   bool kick(int tries, double ceiling);
   void record();
   void end_warm_up();

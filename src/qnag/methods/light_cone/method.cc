@@ -71,7 +71,7 @@ class LightConeProgram : public Program {
     if (!circuit.has_noise() && experiment->misreadings.is_symmetric())
       return cones::moment_meter(experiment, cones::pure_moments(*experiment));
     if (circuit.qubits <= kMostDensityQubits) return density_meter(*experiment);
-    if (auto moments = cones::noisy_moments(*experiment))
+    if (auto moments = cones::joint_moments(*experiment))
       return cones::moment_meter(experiment, std::move(moments));
     return trajectory_meter(experiment);
   }

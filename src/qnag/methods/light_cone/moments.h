@@ -46,7 +46,7 @@ class Moments {
 std::unique_ptr<Moments> pure_moments(const Experiment& experiment);
 
 /// Null if the joint cone of some pair is too wide.
-std::unique_ptr<Moments> noisy_moments(const Experiment& experiment);
+std::unique_ptr<Moments> joint_moments(const Experiment& experiment);
 
 /// Each output's shots have the mean and the variance that hardware's would, and one term's have just their
 /// distribution. Different outputs are drawn independently.

@@ -51,7 +51,9 @@ const std::vector<Plane>& planes_of(std::size_t digits) {
 void rotate(std::size_t digits, double angle, Transfer& matrix) {
   const double cosine = std::cos(angle);
   const double sine = std::sin(angle);
-  for (const auto [first, second] : planes_of(digits)) {
+  for (const Plane& plane : planes_of(digits)) {
+    const std::size_t first = plane[0];
+    const std::size_t second = plane[1];
 #pragma omp simd
     for (std::size_t i = 0; i < kPaulis; ++i) {
       const double one = matrix[first + i];

@@ -19,6 +19,13 @@ function spansDecades(lists) {
   return values.every((x) => x >= 0) && Math.max(...positive) > 30 * Math.min(...positive);
 }
 
+// Over few decades Plotly would label minor ticks with bare digits, which read as other numbers.
+function logarithmic(lists) {
+  const positive = lists.flat().filter((x) => x > 0);
+  const decades = Math.log10(Math.max(...positive) / Math.min(...positive));
+  return decades < 1.2 ? { type: "linear" } : { type: "log", dtick: Math.ceil(decades / 6) };
+}
+
 function showValues() {
   const sampled = data.runs.some((run) => run.shots);
   const asGap = data.floor && !sampled;
@@ -32,14 +39,14 @@ function showValues() {
   const section = asGap
     ? card("Gap to the exact value", `How far each step is from ${data.floor.name}, ${figure(data.graph ? -data.floor.value : data.floor.value, 10)}.`)
     : card(`${valueName[0].toUpperCase()}${valueName.slice(1)} by step`, sampled ? "Each point is an estimate from shots." : `Lower is better.${warmUp}`);
-  chart(section, traces, { xaxis: axis("step"), yaxis: axis(asGap ? "gap" : valueName, { type: spansDecades(lists) ? "log" : "linear" }) });
+  chart(section, traces, { xaxis: axis("step"), yaxis: axis(asGap ? "gap" : valueName, spansDecades(lists) ? logarithmic(lists) : { type: "linear" }) });
 }
 
 function showGradients() {
   const traces = data.runs.flatMap((run, i) => [runLine(run, i, run.gradient_norms), restartMarks(run, i, run.gradient_norms)]);
   const restarted = data.runs.some((run) => run.restarts.includes(true));
-  const section = card("Gradient norm by step", restarted ? "A ring marks a restart, where the momentum was dropped." : "It falls to zero at a minimum.");
-  chart(section, traces, { xaxis: axis("step"), yaxis: axis("gradient norm", { type: "log" }) });
+  const section = card("Gradient norm by step", restarted ? "A ring marks a restart, where the momentum was dropped." : "The exact gradient falls to zero at a minimum.");
+  chart(section, traces, { xaxis: axis("step"), yaxis: axis("gradient norm", logarithmic(data.runs.map((run) => run.gradient_norms))) });
 }
 
 function showReadouts() {

@@ -1,4 +1,7 @@
-#include "qnag/base/cgroup.h"
+#include "qnag/base/platform.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cmath>
@@ -15,7 +18,7 @@ namespace fs = std::filesystem;
 
 // The least of `limit_in(folder, is_version_2)` over this process's groups and their parents. Lines of
 // /proc/self/cgroup read "id:controllers:path", where version 2 names no controller, and a path may hold
-// colons.
+// colons. Other systems have no such file.
 template <class Limit>
 double least_limit(std::string_view controller, const Limit& limit_in) {
   double least = HUGE_VAL;
@@ -58,6 +61,21 @@ double cgroup_cores() {
     }
     return quota > 0 && period > 0 ? quota / period : HUGE_VAL;
   });
+}
+
+std::size_t core_cache_bytes() {
+  constexpr long kUsual = 512L << 10U;
+#ifdef _SC_LEVEL2_CACHE_SIZE
+  static const long reported = sysconf(_SC_LEVEL2_CACHE_SIZE);
+  if (reported > 0) return reported;
+#endif
+  return kUsual;
+}
+
+void prefer_huge_pages([[maybe_unused]] void* memory, [[maybe_unused]] std::size_t bytes) {
+#ifdef MADV_HUGEPAGE
+  madvise(memory, bytes, MADV_HUGEPAGE);
+#endif
 }
 
 }  // namespace qnag

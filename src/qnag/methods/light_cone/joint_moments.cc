@@ -1,4 +1,5 @@
-// With noise, the product of two terms is a term like any other, on their joint cone.
+// With noise on gates, or uneven readout errors, the product of two terms is a term like any other, on their
+// joint cone.
 
 #include <cmath>
 #include <set>
@@ -31,15 +32,15 @@ struct JointCones {
   Compiled cones;
 };
 
-class NoisyMoments final : public Moments {
+class JointMoments final : public Moments {
  public:
-  explicit NoisyMoments(std::shared_ptr<const JointCones> compiled)
+  explicit JointMoments(std::shared_ptr<const JointCones> compiled)
       : compiled_(std::move(compiled)),
         evaluator_(compiled_->cones, /*keeps_values=*/true),
         moments_(compiled_->cones.found.constants.size()) {}
 
   [[nodiscard]] std::unique_ptr<Moments> copy() const override {
-    return std::make_unique<NoisyMoments>(compiled_);
+    return std::make_unique<JointMoments>(compiled_);
   }
   [[nodiscard]] double bytes() const override { return compiled_->cones.bytes; }
   [[nodiscard]] const TermPairs& pairs() const override { return compiled_->pairs; }
@@ -59,7 +60,7 @@ class NoisyMoments final : public Moments {
 
 }  // namespace
 
-std::unique_ptr<Moments> noisy_moments(const Experiment& experiment) {
+std::unique_ptr<Moments> joint_moments(const Experiment& experiment) {
   ConeFinder finder(experiment.circuit);
   Expectations each{.usage = {.with_gradient = false}};
   std::vector<std::vector<int>> cones;
@@ -74,7 +75,7 @@ std::unique_ptr<Moments> noisy_moments(const Experiment& experiment) {
                          experiment.misreadings.is_symmetric() ? Misreadings() : experiment.misreadings};
   std::optional<Shapes> shapes = find_shapes(task, kMostPureConeQubits, HUGE_VAL);
   if (!shapes) return nullptr;
-  return std::make_unique<NoisyMoments>(
+  return std::make_unique<JointMoments>(
       std::make_shared<const JointCones>(std::move(found), task, std::move(*shapes)));
 }
 
