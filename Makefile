@@ -45,7 +45,7 @@ test-clang:
 	@tools/install-packages $(BUILD_PACKAGES) googletest libfast-float-dev clang-19 libc++-19-dev libc++abi-19-dev libomp-19-dev
 	cmake --preset clang
 	cmake --build build-clang
-	build-clang/tests/qnag_tests --gtest_brief=1 --gtest_filter='-Gpu*'
+	QNAG_TEST_DEVICE=none build-clang/tests/qnag_tests --gtest_brief=1 --gtest_filter='-Gpu*'
 
 build-aarch64/libraries:
 	tools/fetch-arm64-libraries $@
@@ -54,7 +54,7 @@ test-arm: | build-aarch64/libraries
 	@tools/install-packages $(BUILD_PACKAGES) googletest g++-aarch64-linux-gnu qemu-user
 	cmake --preset aarch64
 	cmake --build build-aarch64
-	qemu-aarch64 -L /usr/aarch64-linux-gnu build-aarch64/tests/qnag_tests --gtest_filter='-Gpu*'
+	QNAG_TEST_DEVICE=none qemu-aarch64 -L /usr/aarch64-linux-gnu build-aarch64/tests/qnag_tests --gtest_brief=1 --gtest_filter='-Gpu*'
 
 lint: $(TEST_ENV)/installed
 	@$(TEST_ENV)/bin/clang-format --dry-run --Werror $(CXX_FILES)

@@ -32,20 +32,19 @@ def make_report(text_above: str, folder: Path) -> dict[str, Any]:
     blocks = re.findall(r"^```(sh|python)\n(.*?)^```", text_above, re.M | re.S)
     if blocks[-1][0] == "sh":
         arguments = shlex.split(blocks[-1][1])[1:]
-        return dict(
-            json.loads(subprocess.check_output([ROOT / "build/qnag", *arguments, "--json"], cwd=folder))
-        )
+        subprocess.run([ROOT / "build/qnag", *arguments], cwd=folder, check=True, capture_output=True)
+        return dict(json.loads(next(folder.rglob("result.json")).read_text()))
     code = "\n".join(block for language, block in blocks if language == "python")
     environment = os.environ | {"PYTHONPATH": str(ROOT / "build/python")}
     subprocess.run([sys.executable, "-c", code], cwd=folder, env=environment, check=True)
-    return {"out": "."}
+    return {}
 
 
 def take_picture(
     browser: Any, result: dict[str, Any], folder: Path, picture: Path, with_finding: bool
 ) -> None:
     page = browser.new_page(viewport={"width": 1240, "height": 1600})
-    page.goto((folder / result["out"] / "report.html").as_uri())
+    page.goto(next(folder.rglob("report.html")).as_uri())
     page.wait_for_timeout(1500)
     if "runs" in result and len(result["runs"][0]["parameters"]) == 1:
         page.evaluate(CURVE_BESIDE_VALUES)

@@ -75,8 +75,9 @@ def channel_of(operation: Any) -> tuple[_core.Channel | None, Any]:
                 "qnag.qubit runs QubitDensityMatrix with one constant matrix only"
             )
         return _constant(_replacing_with(operation.data[0])), None
-    if is_constant and type(operation) in _OF_NUMBERS_ALONE:
-        return _of_numbers(type(operation), *map(float, operation.data)), None
+    kind: Any = type(operation)
+    if is_constant and kind in _OF_NUMBERS_ALONE:
+        return _of_numbers(kind, *map(float, operation.data)), None
     operators = operation.kraus_matrices()
     return (_constant(operators), None) if is_constant else (None, _transfer(operators))
 

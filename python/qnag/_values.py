@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import warnings
 from collections.abc import Mapping, Sequence
@@ -73,6 +74,8 @@ def noise_text(noise: Noise) -> str:
         from .qiskit.noise import noise_text as from_qiskit
 
         return from_qiskit(noise)
+    if isinstance(noise, Mapping) and {"gates", "qubits"} & set(noise):
+        return json.dumps(dict(noise))
     if isinstance(noise, Mapping):
         return ",".join(f"{kind}={_rate_text(kind, value)}" for kind, value in noise.items())
     raise InputError(

@@ -164,6 +164,7 @@ def test_rates_can_leave_rz_out():
     for noise in (
         "depolarizing=0.1,except=rz+id",
         {"depolarizing": 0.1, "except": "rz"},
+        {"gates": [{"depolarizing": 0.1, "except": [" RZ "], "qubits": [[0.0]]}]},
         qnag.NoiseModel().depolarizing(0.1, without="rz"),
     ):
         assert qnag.Expectation(circuit, "Z0", noise=noise).value() == pytest.approx(-0.9)
@@ -293,6 +294,7 @@ def test_gates_that_the_device_lacks_are_named():
         ({"gates": [{"names": ["x"], "pauli": {"XX": 0.1}}]}, "it is for a gate of 1 qubit"),
         ({"gates": [{"names": ["x"], "qubits": [[0, 1]], "depolarizing": 0.1}]}, "x has 1 qubit"),
         ({"gates": [{"depolarizing": "0.1"}]}, "gates[0]: type must be number"),
+        ({"gates": [{"except": ["rz."], "depolarizing": 0.1}]}, "there is no gate 'rz.'"),
         ({"gates": [{"duration": 1e-7}]}, "no qubit has a t1"),
         ({"qubits": [{"readout": [0.1, 2]}]}, "readout is 2"),
     ],

@@ -48,6 +48,7 @@ struct Scattered {
 
 TEST(Methods, EachGivesTheDenseValueAndGradient) {
   for (const Method& method : method_table()) {
+    if (!is_tested(method)) continue;
     if (method.name == "subspace" || method.name == "chain")
       continue;  // these take only some circuits, and have tests of their own
     for (int seed = 0; seed < 60; ++seed) {
@@ -75,6 +76,7 @@ TEST(Methods, EachGivesTheDenseValueAndGradient) {
 
 TEST(Methods, EachGivesTheDenseCounts) {
   for (const Method& method : method_table()) {
+    if (!is_tested(method)) continue;
     if (method.name == "light-cone") continue;  // it has no samples
     if (method.name == "subspace" || method.name == "chain")
       continue;  // these take only some circuits, and have tests of their own

@@ -14,6 +14,9 @@ inline std::string test_device() {
   return chosen != nullptr ? chosen : "gpu:0";
 }
 
+/// With QNAG_TEST_DEVICE=none, for a build that has no driver, the GPU's is not.
+inline bool is_tested(const Method& method) { return !method.runs_on_gpu || test_device() != "none"; }
+
 inline Hardware hardware_for(const Method& method) {
   return {.method = std::string(method.name), .device = method.runs_on_gpu ? test_device() : "cpu"};
 }

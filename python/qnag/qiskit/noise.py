@@ -144,7 +144,7 @@ def _depolarizing(error: float, duration: float, qubits: list[Entry]) -> float:
     if error <= 1 - fidelity:
         return 0
     strength = size * (min(error, size / (size + 1)) - (1 - fidelity)) / (size * fidelity - 1)
-    return min(strength, size**2 / (size**2 - 1))
+    return float(min(strength, size**2 / (size**2 - 1)))
 
 
 def _calibrated_qubit(target: Target, index: int) -> Entry:

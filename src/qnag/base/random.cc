@@ -23,9 +23,11 @@ double log_share_of_mode(double n, double odds, double mode, double k) {
 double by_inversion(Random& random, double n, double p) {
   double left = random.uniform();
   double k = 0;
-  for (double chance = std::exp(n * std::log1p(-p)); left >= chance && chance > 0 && k < n; ++k) {
+  double chance = std::exp(n * std::log1p(-p));
+  while (left >= chance && chance > 0 && k < n) {
     left -= chance;
     chance *= (n - k) / (k + 1) * p / (1 - p);
+    ++k;
   }
   return k;
 }

@@ -1,6 +1,7 @@
 #include "qnag/runs/noise_file.h"
 
 #include <algorithm>
+#include <cmath>
 #include <filesystem>
 
 #include "qnag/base/text.h"
@@ -42,9 +43,10 @@ void read_each(const Json& model, const char* key, const Read& read) {
 }
 
 int qubit_number(const Json& json) {
-  if (!json.is_number_integer() || json < 0 || json >= kMostQubits)
+  const double number = json.is_number() ? json.get<double>() : -1;
+  if (number < 0 || number >= kMostQubits || number != std::floor(number))
     reject("{} is not the number of a qubit", quote(to_text(json)));
-  return json;
+  return static_cast<int>(number);
 }
 
 double seconds_from(const Json& json, const char* key) {
@@ -58,7 +60,10 @@ std::vector<std::string> gate_names(const Json& rule, const char* key) {
   if (rule[key].empty()) reject("{} is empty; leave it out, or name a gate", key);
   auto names = (rule[key].is_string() ? Json::array({rule[key]}) : rule[key]).get<std::vector<std::string>>();
   for (std::string& name : names) {
-    const Gate* const gate = find_gate(name = fold_case(name));
+    const Gate* const gate = find_gate(name = fold_case(trim(name)));
+    const std::string bare = name.substr(0, name.find_last_not_of(".,;") + 1);
+    if (gate == nullptr && find_gate(bare) != nullptr)
+      reject("there is no gate {}; write {}", quote(name), quote(bare));
     if (gate != nullptr && gate->qubits() > 2)
       reject("{} has {} qubits, but noise follows only the gates of one and two that it is broken into", name,
              gate->qubits());

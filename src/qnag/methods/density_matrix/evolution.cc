@@ -81,8 +81,9 @@ std::size_t Evolution::next_checkpoint(std::size_t target) const {
   std::size_t largest = kLine;
   for (std::size_t stage = from + 1; stage <= target; ++stage)
     largest = std::max(largest, size_before(stage) + kLine - 1);
-  const auto stored = static_cast<double>(1 + (room_ - used_room()) / (largest / kLine * kLine));
-  if (stored == 1) return SIZE_MAX;
+  const std::size_t free_places = (room_ - used_room()) / (largest / kLine * kLine);
+  if (free_places == 0) return SIZE_MAX;
+  const auto stored = static_cast<double>(1 + free_places);
   const auto stages = static_cast<double>(target - from + 1);
   double runs = 0;
   std::array<double, 3> reach = {1, 0, 0};  // with that many runs, one fewer and two fewer
