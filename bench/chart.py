@@ -6,52 +6,41 @@ import re
 from pathlib import Path
 
 import matplotlib.pyplot as plt
-from timing import rounded
 
 DOCS = Path(__file__).parent.parent / "docs"
 
-# For each job: who is best at it, and the page and the first cells of its rows.
+# For each job: its peers, a section of the docs, and how its rows begin there.
+CIRCUITS = "gradients#Classifiers"
 JOBS = {
-    "Training a classifier": ("JAX, Lightning", "gradients", r"[AD]\d+$|zz-map"),
-    "VQE on a spin chain": ("Lightning", "gradients", r"B\d|real16|random16|entangling16|su2"),
-    "VQE on a molecule": ("TenCirChem", "gradients", r"(LiH|H2O|H8|H10|N2)\b.*qubits$"),
-    "QAOA": ("Lightning", "gradients", r"C20|SK20|LABS20"),
-    "100 to 1,000 qubits, shallow": ("monoprop, quimb", "gradients", r"Brick|Ladder|QAOA, . layer"),
-    "Under a device's noise": ("Aer, PennyLane", "shots-and-noise", r"A value|A gradient|1,000 shots"),
-    "Drawing samples": (
-        "Aer, qsim",
-        "shots-and-noise",
-        r"B24 and|(Sampling|Six resets|Noisy sampling).*Python",
-    ),
-    "Inside your Qiskit code": (
-        "Qiskit, Aer",
-        "frameworks",
-        r"(?i).*(qiskit|gate`|ansatz`|initialize|kernel`|qnn`)",
-    ),
-    "Inside your PennyLane code": (
-        "PennyLane",
-        "frameworks",
-        r"(?i)(?!.*(qiskit|gate`|ansatz`|initialize|kernel`|qnn`))",
-    ),
+    "Training a classifier": ("JAX, Lightning", CIRCUITS, r"[AD]\d|zz-map"),
+    "VQE on a spin chain": ("Lightning", CIRCUITS, r"B\d|real16|random16|entangling16|su2"),
+    "QAOA": ("Lightning", CIRCUITS, r"C20|SK20|LABS20"),
+    "VQE on a molecule": ("TenCirChem", "gradients#Molecules", r".*qubits"),
+    "100 to 1,000 qubits, shallow": ("monoprop, quimb", "gradients#Wide", r""),
+    "Under a device's noise": ("Aer, PennyLane", "shots-and-noise#Under", r""),
+    "Samples and shots": ("Aer, Lightning, qsim", "shots-and-noise#Without", r"(?!.*command)"),
+    "Inside your Qiskit code": ("Qiskit, Aer", "frameworks#Qiskit", r""),
+    "Inside your PennyLane code": ("Lightning, PennyLane", "frameworks#PennyLane", r""),
 }
 
 
-def ratios(page: str, rows: str) -> list[float]:
-    table = re.findall(
-        r"^\| (.+?) \|.*\*\*([\d.,]+)\*\*", (DOCS / f"performance/{page}.md").read_text(), re.M
-    )
+def ratios(place: str, rows: str) -> list[float]:
+    page, title = place.split("#")
+    sections = (DOCS / f"performance/{page}.md").read_text().split("\n## ")
+    (section,) = (each for each in sections if each.startswith(title))
+    table = re.findall(r"^\| (.+?) \|.*\*\*([\d.,]+)\*\*", section, re.M)
     return [float(ratio.replace(",", "")) for task, ratio in table if re.match(rows, task)]
 
 
 def main() -> None:
     plt.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "qnag", "font.size": 10})
     figure, axes = plt.subplots(figsize=(8.4, 3.7), layout="constrained")
-    found = {f"{job} ({peers})": ratios(page, rows) for job, (peers, page, rows) in JOBS.items()}
+    found = {f"{job} ({peers})": ratios(place, rows) for job, (peers, place, rows) in JOBS.items()}
     for job, each in sorted(found.items(), key=lambda item: min(item[1])):
         axes.barh(job, max(each) - 1, left=1, color="#cddcf5")
         axes.barh(job, min(each) - 1, left=1, color="#2563c9")
         axes.annotate(
-            f"{rounded(min(each))}×",
+            f"{min(each):.2g}×",
             (min(each), job),
             (4, 0),
             textcoords="offset points",
@@ -61,7 +50,7 @@ def main() -> None:
     axes.set(
         xscale="log",
         xlim=(1, 1000),
-        xlabel="times faster. Dark is the lowest of the job's benchmarks; pale, the highest",
+        xlabel="times faster: at least (dark), and at most (pale)",
     )
     axes.set_xticks([1, 10, 100, 1000], ["1", "10", "100", "1,000+"])
     figure.suptitle("qnag beside the best other tool for each job, on one core", weight="bold")

@@ -109,7 +109,7 @@ def values_and_gradients(task: Task, with_pennylane: bool) -> None:
         race_row(f"A gradient on `qnag.qubit`, {task.name}", peers, task.pennylane_gradient("qnag.qubit"))
 
 
-def shots(task: Task) -> None:
+def shots(task: Task, is_shallow: bool) -> None:
     measured = task.circuit.assign_parameters(task.point)
     measured.measure_all()
     sampler = Sampler(noise=task.model, seed=1)
@@ -117,13 +117,16 @@ def shots(task: Task) -> None:
     # Each correlation of so few shots is rough, but their length along the true ones is 1 to within about 0.02.
     expected = correlations(sampler.run([measured], shots=20_000).result()[0].data.meas.get_counts())
 
-    def aer(method: str) -> Any:
-        simulator = AerSimulator(method=method, noise_model=task.model, max_parallel_threads=1)
+    def aer(**options: Any) -> Any:
+        simulator = AerSimulator(noise_model=task.model, max_parallel_threads=1, **options)
         return simulator.run(measured, shots=1000).result().get_counts()
 
+    peers = {"Aer, branching": partial(aer, method="statevector", shot_branching_enable=True)}
+    if is_shallow:  # otherwise it takes over half a minute for each shot
+        peers["Aer's matrix product state"] = partial(aer, method="matrix_product_state")
     race_row(
         f"1,000 shots, {task.name}",
-        {f"Aer, {method}": partial(aer, method) for method in ("statevector", "matrix_product_state")},
+        peers,
         lambda: sampler.run([measured], shots=1000).result()[0].data.meas.get_counts(),
         0.1,
         lambda counts: correlations(counts) @ expected / (expected @ expected),
@@ -136,4 +139,4 @@ def run(quick: bool) -> None:
         for qubits, layers in [(8, 3)] if quick else [(8, 3), (8, 10), (10, 3), (10, 10)]:
             values_and_gradients(Task(qubits, layers), with_pennylane=layers == 3 and not quick)
         for qubits, layers in [(10, 3)] if quick else [(16, 3), (16, 12)]:
-            shots(Task(qubits, layers))
+            shots(Task(qubits, layers), is_shallow=layers == 3)

@@ -57,6 +57,8 @@ def run(quick: bool) -> None:
             EXAMPLES / "breast_cancer.csv",
             "--qubits",
             12,
+            "--method",
+            "state-vector",  # its light cones would be too quick to show the ranks
             "--penalty",
             1,
             "--threads",
