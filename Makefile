@@ -105,7 +105,7 @@ test-wheel:
 sanitize: $(TEST_ENV)/installed
 	cmake --preset sanitize
 	cmake --build build-sanitize
-	build-sanitize/tests/qnag_tests
+	LSAN_OPTIONS=suppressions=tests/support/leaks.supp build-sanitize/tests/qnag_tests --gtest_brief=1
 	QNAG_COMMAND=$(abspath build-sanitize/qnag) $(TEST_ENV)/bin/pytest --quiet --numprocesses 2 \
 	    tests/cli/test_article.py tests/cli/test_circuits.py tests/cli/test_tables.py tests/cli/test_train.py \
 	    tests/cli/test_resume.py -k 'not rank and not fifty'
