@@ -102,13 +102,14 @@ test-wheel:
 	tools/try-install dist/*.whl
 	tools/try-install git+file://$(CURDIR)
 
+# It leaves out the tests that need MPI, and the longest training runs.
 sanitize: $(TEST_ENV)/installed
 	cmake --preset sanitize
 	cmake --build build-sanitize
 	LSAN_OPTIONS=suppressions=tests/support/leaks.supp build-sanitize/tests/qnag_tests --gtest_brief=1
 	QNAG_COMMAND=$(abspath build-sanitize/qnag) $(TEST_ENV)/bin/pytest --quiet --numprocesses 2 \
 	    tests/cli/test_article.py tests/cli/test_circuits.py tests/cli/test_tables.py tests/cli/test_train.py \
-	    tests/cli/test_resume.py -k 'not rank and not fifty'
+	    tests/cli/test_resume.py -k 'not (rank or in_its_search or fifty or digits or many_classes)'
 
 fuzz:
 	@tools/install-packages $(BUILD_PACKAGES) clang-19 libclang-rt-19-dev libomp-19-dev
