@@ -2,7 +2,7 @@
 
 BUILD_PACKAGES := g++ cmake ninja-build python3 python3-pip libhwy-dev libeigen3-dev libcli11-dev \
                   nlohmann-json3-dev libfmt-dev libcsv-dev libutf8proc-dev opencl-c-headers
-TEST_PACKAGES := git procps libgtest-dev python3-dev python3-venv chromium libopenmpi-dev openmpi-bin \
+TEST_PACKAGES := ccache git procps libgtest-dev python3-dev python3-venv chromium libopenmpi-dev openmpi-bin \
                  pocl-opencl-icd oclgrind
 TEST_ENV := .venvs/test
 BENCH_ENV := .venvs/bench
@@ -10,8 +10,9 @@ CXX_FILES = $(shell find src tests python bench fuzz -name '*.cc' -o -name '*.h'
 FUZZ_SECONDS := 600
 DEVICE := gpu
 PYTHON := python3
+PYTEST = $(TEST_ENV)/bin/pytest --quiet --numprocesses 2 --dist worksteal -rs
 
-.PHONY: run build test test-clang test-arm lint reference pictures format bench bench-quick bench-gpu wheel test-wheel sanitize fuzz clean full-build
+.PHONY: run build check test test-clang test-arm lint quick-lint reference pictures format bench bench-quick bench-gpu wheel test-wheel sanitize fuzz clean full-build test-build
 
 run: build
 	build/qnag train
@@ -34,11 +35,20 @@ full-build: .venvs/build/installed
 	cmake --preset release -DQNAG_TESTS=ON -DQNAG_BENCH=ON -DQNAG_PYTHON=ON -DPython_EXECUTABLE=$(abspath .venvs/build/bin/python)
 	cmake --build build
 
-test: .venvs/build/installed
+# The packages come first, since two apt-get at once would fail.
+test-build: .venvs/build/installed
 	@tools/install-packages $(BUILD_PACKAGES) $(TEST_PACKAGES)
 	$(MAKE) --no-print-directory --jobs 2 full-build $(TEST_ENV)/installed
-	ctest --test-dir build --output-on-failure
-	$(TEST_ENV)/bin/pytest --quiet --numprocesses 2 --dist worksteal -rs
+
+# For each change: it leaves out the tests that are labelled slow, and clang-tidy.
+check: test-build
+	ctest --test-dir build --output-on-failure --label-exclude slow --parallel 2
+	$(PYTEST) -m 'not slow'
+	$(MAKE) --no-print-directory quick-lint
+
+test: test-build
+	ctest --test-dir build --output-on-failure --parallel 2
+	$(PYTEST)
 	$(MAKE) --no-print-directory lint
 
 test-clang:
@@ -56,13 +66,15 @@ test-arm: | build-aarch64/libraries
 	cmake --build build-aarch64
 	QNAG_TEST_DEVICE=none qemu-aarch64 -L /usr/aarch64-linux-gnu build-aarch64/tests/qnag_tests --gtest_brief=1 --gtest_filter='-Gpu*'
 
-lint: $(TEST_ENV)/installed
+lint: quick-lint
+	$(TEST_ENV)/bin/python tools/tidy.py
+
+quick-lint: $(TEST_ENV)/installed
 	@$(TEST_ENV)/bin/clang-format --dry-run --Werror $(CXX_FILES)
 	$(TEST_ENV)/bin/ruff format --check
 	$(TEST_ENV)/bin/ruff check
 	$(TEST_ENV)/bin/mypy --package qnag
 	$(TEST_ENV)/bin/mypy bench tools
-	$(TEST_ENV)/bin/python tools/tidy.py
 
 reference: full-build $(TEST_ENV)/installed
 	PYTHONPATH=$(abspath build/python) $(TEST_ENV)/bin/python tools/reference.py docs/reference

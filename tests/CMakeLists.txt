@@ -11,7 +11,16 @@ target_include_directories(qnag_tests PRIVATE .)
 target_compile_options(qnag_tests PRIVATE -O1)
 target_compile_definitions(qnag_tests PRIVATE QNAG_EXAMPLES="${PROJECT_SOURCE_DIR}/examples")
 target_link_libraries(qnag_tests PRIVATE qnag hwy::hwy GTest::gtest_main Eigen3::Eigen)
-add_test(NAME qnag_tests COMMAND qnag_tests)
+
+# `make check` leaves out the slow ones. The others run as two shards, side by side.
+set(slow_tests Gpu*:Sampling.TheShiftRuleAtInfiniteShots*)
+add_test(NAME slow COMMAND qnag_tests --gtest_filter=${slow_tests})
+set_tests_properties(slow PROPERTIES LABELS slow ENVIRONMENT OMP_WAIT_POLICY=passive)
+foreach(shard 0 1)
+  add_test(NAME quick_${shard} COMMAND qnag_tests --gtest_filter=-${slow_tests})
+  set_tests_properties(quick_${shard} PROPERTIES LABELS quick
+                       ENVIRONMENT "GTEST_TOTAL_SHARDS=2;GTEST_SHARD_INDEX=${shard};OMP_WAIT_POLICY=passive")
+endforeach()
 
 add_library(faulty_driver MODULE faulty_driver/layer.cc)
 target_link_libraries(faulty_driver PRIVATE OpenCL::Headers)

@@ -23,6 +23,7 @@ def test_reference_values_and_gradients(name):
     assert found["gradient"] == pytest.approx(expected["gradient"], abs=1e-8)
 
 
+@pytest.mark.slow
 def test_qasmbench():
     folder = outside_case("qasmbench")
     for name, expected in json.loads((folder / "expected.json").read_text()).items():

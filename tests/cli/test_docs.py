@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from command import EXAMPLES, QNAG, ROOT
 
+pytestmark = pytest.mark.slow
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 

@@ -9,6 +9,8 @@ import pytest
 from command import EXAMPLES, H2, IRIS, result, run, write, write_table
 from playwright.sync_api import expect, sync_playwright
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def browser():

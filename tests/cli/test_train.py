@@ -43,6 +43,7 @@ def test_a_checkerboard_that_no_line_separates():
     assert found["baseline_accuracy"] < 0.65
 
 
+@pytest.mark.slow
 def test_many_classes():
     random = np.random.default_rng(0)
     rows = [

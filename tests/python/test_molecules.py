@@ -90,6 +90,7 @@ def test_a_cation_is_compared_with_states_of_its_own_charge():
     assert "conserves" in found.finding
 
 
+@pytest.mark.slow
 def test_two_electrons_on_more_qubits_than_a_word_has_bits():
     solved = calculation("H 0 0 0; H 0 0 0.74; Ghost-H 0 0 2", "cc-pvtz")
     found = qnag.minimize(qnag.Molecule.from_pyscf(solved, frozen=range(33, 42)))
