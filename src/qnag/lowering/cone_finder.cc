@@ -55,7 +55,7 @@ void ConeFinder::reach_through(const Event& noise, std::vector<int>& reached) {
   };
   const auto may_come = [&](std::size_t digits, int place) {
     return place >= channel.qubits ||
-           (letters_at(digits, place) & ~wires_[noise.qubits.begin()[place]].letters) == 0;
+           (letters_at(digits, place) & ~with_products(wires_[noise.qubits.begin()[place]].letters)) == 0;
   };
   std::array<Letters, 2> brought{};
   for (std::size_t after = 1; after < channel.size(); ++after) {

@@ -25,6 +25,9 @@ inline Letters letters_of(char letter) {
 
 inline bool commute(Letters a, Letters b) { return a == 0 || b == 0 || (a == b && std::has_single_bit(a)); }
 
+/// With the letters that they make together: a rotation about Y turns X into Z.
+inline Letters with_products(Letters letters) { return std::popcount(letters) > 1 ? kAllLetters : letters; }
+
 struct QubitUse {
   int qubit = 0;
   Letters letters = 0;

@@ -4,6 +4,7 @@
 #include "qnag/lowering/light_cone.h"
 
 #include <algorithm>
+#include <set>
 
 #include "qnag/circuit/transform.h"
 #include "qnag/lowering/letters.h"
@@ -16,7 +17,11 @@ class Walk {
   explicit Walk(const Circuit& circuit)
       : circuit_(circuit),
         later_(circuit.qubits),
-        needed_{std::vector<bool>(circuit.operations.size()), std::vector<bool>(circuit.events.size())} {}
+        needed_{std::vector<bool>(circuit.operations.size()), std::vector<bool>(circuit.events.size())} {
+    for (const Event& event : circuit.events) {
+      if (event.is_skip()) skip_ends_.insert(event.skip_to_position);
+    }
+  }
 
   void observe(const PauliProduct& product) {
     for (const auto& [qubit, letter] : product.factors) later_[qubit] |= letters_of(letter);
@@ -46,8 +51,10 @@ class Walk {
 
   void pass_gates(std::size_t first, std::size_t end) {
     while (end > first) {
-      const std::size_t count =
-          ends_in_spelled_rzz(std::span(circuit_.operations).first(end).subspan(first)) ? 3 : 1;
+      // Three gates are one only if they run or are skipped together.
+      const bool is_spelled = ends_in_spelled_rzz(std::span(circuit_.operations).first(end).subspan(first)) &&
+                              !skip_ends_.contains(end - 1) && !skip_ends_.contains(end - 2);
+      const std::size_t count = is_spelled ? 3 : 1;
       end -= count;
       const Operation& operation = circuit_.operations[end];
       list_uses(operation, uses_);
@@ -65,6 +72,7 @@ class Walk {
   const Circuit& circuit_;
   std::vector<Letters> later_;
   Selection needed_;
+  std::set<std::size_t> skip_ends_;  // the operations that an if's or an else's block ends before
   std::vector<QubitUse> uses_;
 };
 

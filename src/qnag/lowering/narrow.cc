@@ -38,6 +38,16 @@ void mark_named_qubits(const Observable& observable, std::vector<bool>& marks) {
   }
 }
 
+// Of those that it names, the ones whose reading would be random even in |0>.
+void mark_random_qubits(const Observable& observable, const Misreadings& misreadings,
+                        std::vector<bool>& marks) {
+  for (const PauliTerm& term : observable.terms) {
+    for (const auto& [qubit, letter] : term.pauli.factors) {
+      if (letter != 'Z' || misreadings[qubit].of_zero > 0) marks[qubit] = true;
+    }
+  }
+}
+
 // Returns, for each old index and the end, how many items before it are left.
 template <class Item>
 std::vector<std::size_t> keep(std::vector<Item>& items, const std::vector<bool>& needed) {
@@ -80,13 +90,14 @@ void renumber(Observable& observable, const Numbering& numbering, const Misreadi
 
 }  // namespace
 
-void narrow_to_readouts(Circuit& circuit, std::vector<Observable>& readouts,
-                        std::vector<StateReadout>& state_readouts, Misreadings& misreadings) {
-  // While it is cheap, an idle qubit is measured like any other, so that it adds its shot noise.
+bool narrow_to_readouts(Circuit& circuit, std::vector<Observable>& readouts,
+                        std::vector<StateReadout>& state_readouts, Misreadings& misreadings,
+                        RandomIdleQubits random_idle) {
+  // So few cost less to keep than a second form of the circuit, for shots, would cost to compile.
   constexpr int kCheapQubits = 8;
   std::vector<Observable> seen = readouts;
   for (const StateReadout& readout : state_readouts) {
-    if (readout.kind != StateReadout::Kind::probabilities) return;
+    if (readout.kind != StateReadout::Kind::probabilities) return false;
     for (const int qubit : readout.qubits) seen.push_back(Observable::z(qubit));
   }
   const Selection needed = light_cone(circuit, seen);
@@ -96,8 +107,12 @@ void narrow_to_readouts(Circuit& circuit, std::vector<Observable>& readouts,
   }
   std::vector<bool> involved = active;
   for (const Observable& readout : readouts) mark_named_qubits(readout, involved);
-  const Numbering numbering(std::ranges::count(involved, true) <= kCheapQubits ? involved : active);
-  if (numbering.count == circuit.qubits) return;
+  std::vector<bool> scattering = active;
+  for (const Observable& readout : readouts) mark_random_qubits(readout, misreadings, scattering);
+  const bool is_cheap = std::ranges::count(involved, true) <= kCheapQubits;
+  const bool averages = !is_cheap && random_idle == RandomIdleQubits::averaged;
+  const Numbering numbering(is_cheap ? involved : averages ? active : scattering);
+  if (numbering.count == circuit.qubits) return false;
   renumber(circuit, needed, numbering);
   for (Observable& readout : readouts) renumber(readout, numbering, misreadings);
   const Misreadings written = std::exchange(misreadings, {});
@@ -107,6 +122,7 @@ void narrow_to_readouts(Circuit& circuit, std::vector<Observable>& readouts,
   for (StateReadout& readout : state_readouts) {
     for (int& qubit : readout.qubits) qubit = numbering.of[qubit];
   }
+  return averages && scattering != active;
 }
 
 void narrow_to_bits(Circuit& circuit) {

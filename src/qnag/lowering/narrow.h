@@ -3,6 +3,7 @@
 // Circuits on only the qubits that matter, numbered from 0 in their old order. Inputs and classical bits stay
 // as they are. A circuit that needs all its qubits is not changed.
 
+#include <cstdint>
 #include <vector>
 
 #include "qnag/circuit/misreadings.h"
@@ -10,11 +11,15 @@
 
 namespace qnag {
 
+/// What becomes of an idle qubit that is read as X or Y, or misread, and so differs from shot to shot.
+enum class RandomIdleQubits : std::uint8_t { averaged, kept };
+
 /// Keeps the light cone of the readouts. Where that is wide, factors on qubits that no gate of it touches are
-/// replaced by their known values, as they are misread. Of state readouts, only probabilities have
-/// a light cone.
-void narrow_to_readouts(Circuit& circuit, std::vector<Observable>& readouts,
-                        std::vector<StateReadout>& state_readouts, Misreadings& misreadings);
+/// replaced by their means, as they are misread. Of state readouts, only probabilities have a light cone.
+/// Returns whether a random qubit was averaged, so that shots of what is left would scatter too little.
+bool narrow_to_readouts(Circuit& circuit, std::vector<Observable>& readouts,
+                        std::vector<StateReadout>& state_readouts, Misreadings& misreadings,
+                        RandomIdleQubits random_idle = RandomIdleQubits::averaged);
 
 /// Keeps the light cone of the measurements. All idle qubits that are measured become one.
 void narrow_to_bits(Circuit& circuit);

@@ -1,5 +1,8 @@
 #include "qnag/simulate/simulation.h"
 
+#include <mutex>
+#include <utility>
+
 #include "qnag/base/error.h"
 #include "qnag/base/memory.h"
 #include "qnag/base/text.h"
@@ -11,8 +14,14 @@
 namespace qnag {
 namespace {
 
-CircuitTask task_for(const Circuit& circuit, std::span<const Observable> readouts, const Hardware& hardware,
-                     const Usage& usage, std::span<const StateReadout> state_readouts = {}) {
+struct NarrowTask {
+  CircuitTask task;
+  bool lacks_shot_noise = false;
+};
+
+NarrowTask task_for(const Circuit& circuit, std::span<const Observable> readouts, const Hardware& hardware,
+                    const Usage& usage, std::span<const StateReadout> state_readouts = {},
+                    RandomIdleQubits random_idle = RandomIdleQubits::averaged) {
   if (usage.row_inputs > circuit.inputs.size())
     reject("{} inputs are to vary by row, but the circuit has {}", usage.row_inputs, circuit.inputs.size());
   for (const Observable& readout : readouts) require_within(readout, circuit);
@@ -24,39 +33,72 @@ CircuitTask task_for(const Circuit& circuit, std::span<const Observable> readout
             {readouts.begin(), readouts.end()}, usage, {state_readouts.begin(), state_readouts.end()}},
         misreadings_of(hardware.noise, circuit.qubits), hardware.precision, hardware.device};
     auto& wanted = std::get<Expectations>(task.measurement);
-    narrow_to_readouts(task.circuit, wanted.readouts, wanted.state_readouts, task.misreadings);
+    const bool lacks_shot_noise = narrow_to_readouts(task.circuit, wanted.readouts, wanted.state_readouts,
+                                                     task.misreadings, random_idle);
     if (hardware.device != "cpu") task.circuit = as_gates(std::move(task.circuit));
-    return task;
+    return NarrowTask{std::move(task), lacks_shot_noise};
   };
   Circuit noisy = add_noise(circuit, hardware.noise, FinalMeasurements::ignored);
   if (is_static(noisy)) return task_of(std::move(noisy));
-  CircuitTask mixed = task_of(with_channels(noisy));
+  NarrowTask mixed = task_of(with_channels(noisy));
   std::optional<Circuit> gates = deferred(noisy);
   if (!gates) return mixed;
-  CircuitTask pure = task_of(std::move(*gates));
-  return is_better(find_method(pure, hardware.method), find_method(mixed, hardware.method)) ? pure : mixed;
+  NarrowTask pure = task_of(std::move(*gates));
+  return is_better(find_method(pure.task, hardware.method), find_method(mixed.task, hardware.method)) ? pure
+                                                                                                      : mixed;
 }
 
 }  // namespace
 
+// The job again, with the idle qubits that add shot noise. It is compiled when shots are first asked for.
+class Simulation::ForShots {
+ public:
+  ForShots(Circuit circuit, std::span<const Observable> readouts, Hardware hardware, const Usage& usage)
+      : circuit_(std::move(circuit)),
+        readouts_(readouts.begin(), readouts.end()),
+        hardware_(std::move(hardware)),
+        usage_{usage.row_inputs, usage.rows, false} {}
+
+  Compiled compiled() {
+    const std::scoped_lock lock(mutex_);
+    if (!program_) {
+      task_ = task_for(circuit_, readouts_, hardware_, usage_, {}, RandomIdleQubits::kept).task;
+      // A state vector doubles for each of these qubits, which cost other methods next to nothing.
+      const bool fits = find_method(task_, hardware_.method).method != nullptr;
+      program_ = choose_method(task_, fits ? hardware_.method : Hardware().method).method->compile(task_);
+    }
+    return {task_, *program_};
+  }
+
+ private:
+  Circuit circuit_;
+  std::vector<Observable> readouts_;
+  Hardware hardware_;
+  Usage usage_;
+  std::mutex mutex_;
+  CircuitTask task_;
+  std::unique_ptr<const Program> program_;
+};
+
 Simulation::Simulation(const Circuit& circuit, std::span<const Observable> readouts, const Hardware& hardware,
                        const Usage& usage, std::span<const StateReadout> state_readouts)
-    : written_qubits_(circuit.qubits),
-      task_(
-          std::make_unique<const CircuitTask>(task_for(circuit, readouts, hardware, usage, state_readouts))),
-      choice_(choose_method(*task_, hardware.method)),
-      program_(choice_.method->compile(*task_)) {
+    : written_qubits_(circuit.qubits) {
+  NarrowTask narrow = task_for(circuit, readouts, hardware, usage, state_readouts);
+  task_ = std::make_unique<const CircuitTask>(std::move(narrow.task));
+  choice_ = choose_method(*task_, hardware.method);
+  program_ = choice_.method->compile(*task_);
   choice_.cost = program_->refine(choice_.cost);
+  if (narrow.lacks_shot_noise) for_shots_ = std::make_shared<ForShots>(circuit, readouts, hardware, usage);
 }
 
 Choice Simulation::assess(const Circuit& circuit, std::span<const Observable> readouts,
                           const Hardware& hardware, const Usage& usage) {
-  return choose_method(task_for(circuit, readouts, hardware, usage), hardware.method);
+  return choose_method(task_for(circuit, readouts, hardware, usage).task, hardware.method);
 }
 
 bool Simulation::is_possible(const Circuit& circuit, std::span<const Observable> readouts,
                              const Hardware& hardware) {
-  return find_method(task_for(circuit, readouts, hardware, {}), hardware.method).method != nullptr;
+  return find_method(task_for(circuit, readouts, hardware, {}).task, hardware.method).method != nullptr;
 }
 
 std::string Simulation::explain() const {
@@ -68,11 +110,22 @@ std::string Simulation::explain() const {
 
 std::unique_ptr<BlockEvaluator> Simulation::evaluator() const {
   if (auto own = program_->evaluator()) return own;
-  return sampled_evaluator();  // with no shots, which means infinitely many
+  if (!cost().is_exact) return sampled_evaluator();
+  return std::make_unique<SampledEvaluator>(*task_, *program_);  // with no shots, which means infinitely many
+}
+
+Estimator Simulation::estimator() const {
+  const auto [task, program] = for_shots();
+  return {task, program};
 }
 
 std::unique_ptr<SampledEvaluator> Simulation::sampled_evaluator() const {
-  return std::make_unique<SampledEvaluator>(*task_, *program_);
+  const auto [task, program] = for_shots();
+  return std::make_unique<SampledEvaluator>(task, program);
+}
+
+Simulation::Compiled Simulation::for_shots() const {
+  return for_shots_ ? for_shots_->compiled() : Compiled{*task_, *program_};
 }
 
 }  // namespace qnag

@@ -39,14 +39,22 @@ class Simulation {
   [[nodiscard]] std::unique_ptr<BlockEvaluator> evaluator() const;
 
   /// Estimates from shots, for one point or for blocks of rows.
-  [[nodiscard]] Estimator estimator() const { return {*task_, *program_}; }
+  [[nodiscard]] Estimator estimator() const;
   [[nodiscard]] std::unique_ptr<SampledEvaluator> sampled_evaluator() const;
 
  private:
+  class ForShots;
+  struct Compiled {
+    const CircuitTask& task;
+    const Program& program;
+  };
+  [[nodiscard]] Compiled for_shots() const;
+
   int written_qubits_;
   std::unique_ptr<const CircuitTask> task_;
   Choice choice_;
   std::unique_ptr<const Program> program_;
+  std::shared_ptr<ForShots> for_shots_;  // only if shots need qubits that the exact value does not
 };
 
 }  // namespace qnag
