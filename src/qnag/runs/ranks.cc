@@ -17,14 +17,16 @@
 namespace qnag {
 namespace {
 
-// As Open MPI's mpirun, MPICH's, and Slurm's srun with PMIx say it.
-bool is_one_of_several() {
+// As the launchers of Open MPI, MPICH and Intel MPI, and MVAPICH say it, and Slurm's srun with PMIx.
+double launched_ranks() {
   const auto number = [](const char* name) {
     const char* const value = std::getenv(name);
     return value == nullptr ? -1 : parse_number(value).value_or(-1);
   };
-  return number("OMPI_COMM_WORLD_SIZE") > 1 || number("PMI_SIZE") > 1 ||
-         (number("PMIX_RANK") >= 0 && number("SLURM_STEP_NUM_TASKS") > 1);
+  for (const char* const name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "MV2_COMM_WORLD_SIZE"}) {
+    if (number(name) >= 1) return number(name);
+  }
+  return number("PMIX_RANK") >= 0 ? std::max(1.0, number("SLURM_STEP_NUM_TASKS")) : 1;
 }
 
 }  // namespace
@@ -44,16 +46,32 @@ int as_count(std::size_t count) {
   return static_cast<int>(count);
 }
 
+std::string library_name() {
+  std::string text(MPI_MAX_LIBRARY_VERSION_STRING, '\0');
+  int length = 0;
+  MPI_Get_library_version(text.data(), &length);
+  return printable(text.substr(0, text.find_first_of(std::string_view(",\n\0", 3))));
+}
+
 }  // namespace
 
 void Ranks::join() {
-  if (!is_one_of_several()) return;
+  const double launched = launched_ranks();
+  if (launched == 1) return;
   int number = 0;
   MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &number);
   MPI_Comm_rank(MPI_COMM_WORLD, &number);
   rank_ = number;
   MPI_Comm_size(MPI_COMM_WORLD, &number);
   size_ = number;
+  if (size_ == 1) {  // each would run the whole job, and write the same folder
+    MPI_Finalize();
+    reject(
+        "the launcher started {} ranks, but qnag's MPI library finds only this one; start it with the mpirun "
+        "of "
+        "the MPI that it was built with, which is {}",
+        launched, library_name());
+  }
   MPI_Comm machine = MPI_COMM_NULL;
   MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine);
   MPI_Comm_size(machine, &ranks_on_machine_);
@@ -106,7 +124,7 @@ void Ranks::fail(const std::function<void()>& report, int status) const {
 #else
 
 void Ranks::join() {
-  if (is_one_of_several())
+  if (launched_ranks() > 1)
     reject("this qnag was built without MPI; build it from source with libopenmpi-dev installed");
 }
 
