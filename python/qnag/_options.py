@@ -47,6 +47,7 @@ class MaxcutOptions(CircuitOptions, total=False):
     weight: str | None
     case: Literal["fold", "keep"] | None
     layers: int | None
+    loops: Literal["ignore"] | None
 
 
 class TrainOptions(CircuitOptions, total=False):

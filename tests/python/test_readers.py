@@ -109,6 +109,34 @@ def test_a_bad_graph(text, cause):
     assert cause in refusal("maxcut", write("g", text))
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "3 4\n1 1 5\n3 3 1\n1 2 -3\n2 3 -2\n",
+        "-1 2 0 0\n0 -1 2 0\n0 0 -1 2\n0 0 0 -1\n",
+        "-1 2 0\n2 -3 1\n0 1 -2\n",
+        "1 -2\n0 1\n",
+        ",a,b\na,1,2\nb,2,3\n",
+        "c a comment\np qubo 0 2 1 1\n0 0 -1\n0 1 2\n",
+        "a a {'weight': -1}\na b {'weight': 2}\n",
+    ],
+)
+def test_a_qubo_is_not_taken_for_a_graph(text):
+    assert "QUBO" in refusal("maxcut", write("g", text))
+
+
+def test_a_graphs_loops_are_never_cut():
+    assert read_edges(write("g", "0 1\n1 1\n1 2\n2 3\n")) == {
+        frozenset(pair): 1 for pair in ("01", "12", "23")
+    }
+    similarities = "1 0.5 0 0\n0.5 1 0 0\n0 0 1 2\n0 0 2 1\n"
+    assert read_edges(write("g", similarities)) == {frozenset("01"): 0.5, frozenset("23"): 2}
+    weighted = nx.Graph([(0, 0, {"weight": 5}), (0, 1, {"weight": 2}), (1, 2, {"weight": -1})])
+    with pytest.raises(qnag.InputError, match=r"QUBO.*--loops ignore"):
+        qnag.maxcut(weighted)
+    assert qnag.maxcut(weighted, loops="ignore").optimal_cut == 2
+
+
 def terms_of(text):
     lines = [line.split(" ", 1) for line in str(qnag.Observable.parse(text)).splitlines()]
     return {"".join(factors): float(weight) for weight, *factors in lines if abs(float(weight)) > 1e-14}

@@ -33,7 +33,7 @@ Options hardware_options(HardwareOptions& hardware, const std::string& shots_hel
        "A noise model's JSON file, or KIND=P,... with any of depolarizing, depolarizing2, damping and "
        "readout"},
       {"--precision", &hardware.precision, "NAME",
-       "double (default) or single, which is faster and errs by up to 1e-6, plus 1e-8 a gate"},
+       "double (default) or single, which is faster, and whose error grows with the circuit's depth"},
       {"--method", &hardware.method, "NAME", "How to simulate: " + method_names() + " (default auto)"},
       device_option(hardware.device, "cpu"),
   };
@@ -116,16 +116,19 @@ Options options_of(TrainRequest& request) {
       {"--text", &request.text, "COLUMN,...", "Columns whose numbers are categories", Option::kRepeatable},
       {"--regress", &request.regress, "", "Predict a number, not a class"},
       {"--holdout", &request.holdout, "F",
-       "The share of rows kept for testing (default 0.2, or 0 with --cv)"},
+       "The share of rows kept for testing (default 0.2, or 0 with --cv or if the model in --init may have "
+       "seen them)"},
       {"--cv", &request.cv, "K", "Score by K-fold cross-validation"},
       {"--group", &request.group, "COLUMN",
-       "Rows with the same value, such as one patient's, stay on one side of every split"},
+       "Rows with the same value, such as one patient's, stay on one side of every split (default: an id "
+       "that repeats)"},
       {"--weight", &request.weight, "COLUMN", "How much each row counts, in training and in the scores"},
       {"--balance", &request.balance, "", "Give each class the same total weight"},
       {"--batch", &request.batch, "ROWS",
        "Rows a step; 0 for all (default: all up to 20000 training rows, then 32)"},
       explain_option(request.run.explain),
       {"is_literal", &request.is_literal},
+      {"groups_only_as_asked", &request.groups_only_as_asked},
   };
   return joined({own, model_options(request.model), table_options(request.reading),
                  run_options(request.run, "200; 1000 for a linear model; more with minibatches", "random")});
@@ -164,6 +167,8 @@ Options options_of(MaxcutRequest& request) {
       {"--weight", &request.weight, "NAME",
        "The column or attribute that holds the weights (default: weight)"},
       {"--case", &request.case_rule, "fold|keep", "Whether names that differ only in case are one node"},
+      {"--loops", &request.loops, "ignore",
+       "Drop the graph's loops, even where they look like the diagonal of a QUBO"},
       {"--layers", &request.layers, "N", "Default 3"},
       explain_option(request.run.explain),
       {"is_literal", &request.is_literal},

@@ -47,9 +47,9 @@ void add_best_sample(const Graph& graph, const Samples& samples, CutResult& cut)
 
 Outcome run_command(const MaxcutRequest& request, Session& session) {
   const RunOptions& options = request.run;
-  const Graph graph =
-      parse_graph(text_of(request.graph), request.graph.path,
-                  {request.format, request.header, request.case_rule, request.weight, !request.is_literal});
+  const Graph graph = parse_graph(text_of(request.graph), request.graph.path,
+                                  {request.format, request.header, request.case_rule, request.weight,
+                                   request.loops, !request.is_literal});
   const int layers =
       request.layers ? *request.layers : usual_layers(graph, options.hardware.over(), session.context());
   Circuit circuit = qaoa_circuit(graph, layers);

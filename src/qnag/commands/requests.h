@@ -61,6 +61,7 @@ struct TrainRequest {
   RunOptions run;
   /// With no flag: the table is taken as it stands, with no search for dates, ids or copies of a row.
   bool is_literal = false;
+  bool groups_only_as_asked = false;  ///< with no flag: an id that repeats does not keep its rows together
 };
 
 struct DescendRequest {
@@ -86,6 +87,7 @@ struct MaxcutRequest {
   std::optional<int> layers;
   RunOptions run;
   bool is_literal = false;  ///< with no flag: a first line that may be an edge is one
+  std::string loops;
 };
 
 /// A command that optimizes.

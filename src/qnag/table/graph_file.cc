@@ -34,6 +34,16 @@ void refuse_other_formats(std::string_view text, const std::string& source) {
   }
 }
 
+// By its name, or by qbsolv's "p qubo 0 4 4 6".
+void refuse_qubo(Lines lines, const std::string& source) {
+  const auto declares = [](const GraphLine& line) {
+    return line.cells.size() > 3 && line.cells[0] == "p" && line.cells[1] == "qubo";
+  };
+  if (source.ends_with(".qubo") || source.ends_with(".qs") || std::ranges::any_of(lines, declares))
+    reject("{}: this is a QUBO, but maxcut takes a graph; give its Ising form to minimize, as an observable",
+           source);
+}
+
 // "p edge 5 6" after any comments.
 bool is_dimacs(Lines lines) {
   const auto first = std::ranges::find_if(lines, [](const GraphLine& line) { return line.cells[0] != "c"; });
@@ -147,7 +157,7 @@ Graph read_matrix(const Square& square, GraphBuilder builder) {
       (i / size < i % size ? has_upper : has_lower) = true;
   }
   for (std::size_t row = 0; row < size; ++row) {
-    for (std::size_t column = row + 1; column < size; ++column) {
+    for (std::size_t column = row; column < size; ++column) {
       const double above = weight(row, column);
       const double below = weight(column, row);
       if (has_upper && has_lower && std::abs(above - below) > 1e-12 * std::abs(above)) {
@@ -174,13 +184,17 @@ std::optional<Graph> if_valid(const Read& read) {
 
 // A square of two or three columns has the shape of an edge list too.
 Graph read_small_square(Lines lines, const Square& square, const GraphBuilder& builder) {
-  bool has_loops = false;
-  for (std::size_t i = 0; i < square.rows.size(); ++i)
-    has_loops = has_loops || parse_number(square.cell(i, i)) != 0.0;
-  std::optional<Graph> matrix =
-      has_loops ? std::nullopt : if_valid([&] { return read_matrix(square, builder); });
-  if (!matrix) return read_edge_list(lines, builder);
+  bool has_diagonal = false;
+  bool may_name_nodes = true;  // no one numbers nodes with a minus sign or a fraction
+  for (std::size_t i = 0; i < square.rows.size(); ++i) {
+    has_diagonal = has_diagonal || parse_number(square.cell(i, i)) != 0.0;
+    may_name_nodes = may_name_nodes && read_count(square.cell(i, 0)) && read_count(square.cell(i, 1));
+  }
   const bool has_corner = lines[0].cells[0].empty() && square.first_column == 1;
+  if (has_diagonal && (has_corner || !may_name_nodes)) return read_matrix(square, builder);
+  std::optional<Graph> matrix =
+      has_diagonal ? std::nullopt : if_valid([&] { return read_matrix(square, builder); });
+  if (!matrix) return read_edge_list(lines, builder);
   if (has_corner || !if_valid([&] { return read_edge_list(lines, builder); })) return *std::move(matrix);
   reject(
       "{}: this could be an edge list or an adjacency matrix; say which with --format edges or --format "
@@ -195,6 +209,9 @@ Graph parse_graph(std::string_view text, const std::string& source, const GraphC
     reject("{}: the graph has more than {} lines or 20 MB, and each node needs a qubit", source, kMostLines);
   refuse_other_formats(text, source);
   const std::vector<GraphLine> lines = split_graph_lines(text);
+  if (!choices.loops.empty() && choices.loops != "ignore")
+    reject("--loops is {}, but can only be ignore", quote(choices.loops));
+  if (choices.loops.empty()) refuse_qubo(lines, source);
   const GraphBuilder builder(source, choices);
   const std::string& format = choices.format;
   // NetworkX begins a list of neighbours with a comment, and then another with the time.

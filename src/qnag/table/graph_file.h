@@ -25,6 +25,7 @@ struct GraphChoices {
   std::optional<bool> header;
   CaseRule case_rule = CaseRule::ask;
   std::string weight;  ///< the name of the column or attribute
+  std::string loops;   ///< "ignore" drops them even where they look like a QUBO's diagonal
   bool asks = true;    ///< if not, a first line that may be an edge is one
 };
 

@@ -130,7 +130,8 @@ void GraphBuilder::add_edge(const Graph::Edge& edge, const GraphLine& line, bool
       listings_.try_emplace(std::minmax(edge.from, edge.to), Listing{edge, line.number});
   Listing& earlier = entry->second;
   if (added) {
-    if (edge.from != edge.to) graph_.edges.push_back(edge);  // a loop is never cut
+    if (edge.from != edge.to) graph_.edges.push_back(edge);
+    if (edge.from == edge.to && edge.weight != 0) loops_.push_back(earlier);
     return;
   }
   if (may_mirror && earlier.edge.from == edge.to && earlier.edge.weight == edge.weight &&
@@ -140,7 +141,26 @@ void GraphBuilder::add_edge(const Graph::Edge& edge, const GraphLine& line, bool
          line.number, quote(graph_.nodes[edge.from]), quote(graph_.nodes[edge.to]), earlier.line);
 }
 
+// A QUBO has the form of a weighted graph, with its linear terms as loops. Only one with a negative weight is
+// hard, and a graph seldom has unequal loops on most of its nodes.
+bool GraphBuilder::may_be_qubo() const {
+  const auto is_negative = [](const Graph::Edge& edge) { return edge.weight < 0; };
+  const auto differs = [&](const Graph::Edge& loop) { return loop.weight != loops_.front().edge.weight; };
+  return !loops_.empty() &&
+         (std::ranges::any_of(graph_.edges, is_negative) ||
+          std::ranges::any_of(loops_, is_negative, &Listing::edge) ||
+          (2 * loops_.size() >= graph_.nodes.size() && std::ranges::any_of(loops_, differs, &Listing::edge)));
+}
+
 Graph GraphBuilder::finish() {
+  if (choices.loops != "ignore" && may_be_qubo()) {
+    const Listing& loop = loops_.front();
+    reject(
+        "{}:{}: node {} has a loop of weight {}, so this looks like a QUBO, which a maximum cut does not "
+        "solve; if "
+        "it is a graph, whose loops are never cut, give --loops ignore",
+        source, loop.line, quote(graph_.nodes[loop.edge.from]), loop.edge.weight);
+  }
   if (graph_.edges.empty()) reject("{}: the graph has no edge between two nodes", source);
   return std::move(graph_);
 }

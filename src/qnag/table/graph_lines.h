@@ -49,7 +49,10 @@ class GraphBuilder {
     std::uint32_t line = 0;
     bool is_mirrored = false;
   };
+  [[nodiscard]] bool may_be_qubo() const;
+
   Graph graph_;
+  std::vector<Listing> loops_;
   std::map<std::string, int> indices_;
   std::map<std::string, int> folded_indices_;
   std::map<std::pair<int, int>, Listing> listings_;
