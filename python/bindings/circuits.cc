@@ -3,6 +3,7 @@
 #include "qnag/circuit/channel.h"
 #include "qnag/circuit/composite.h"
 #include "qnag/circuit/fermions.h"
+#include "qnag/circuit/gate_names.h"
 #include "qnag/circuit/synthesis.h"
 #include "qnag/expr/parser.h"
 #include "qnag/expr/tape.h"
@@ -27,9 +28,24 @@ Expr build_expression(Circuit& circuit, const std::string& text, const std::vect
   return expr;
 }
 
+using ControlPairs = std::vector<std::pair<int, bool>>;
+
+Controls controls_of(const ControlPairs& pairs) {
+  Controls controls;
+  for (const auto& [qubit, value] : pairs) controls.push_back({qubit, value});
+  return controls;
+}
+
+// `is_standard` is for a gate that is no standard one of Qiskit's, but is one in another framework.
+void mark_block(Circuit& circuit, std::size_t first, const std::string& name, const std::string& label,
+                const std::vector<int>& qubits, const ControlPairs& controls, bool is_standard) {
+  circuit.mark_block(
+      first, block_under(controls_of(controls),
+                         {name, label, qubits, is_standard || is_standard_gate(name, qubits.size())}));
+}
+
 void add_gate(Circuit& circuit, const std::string& name, const std::vector<int>& qubits,
-              const std::vector<Expr>& angles, const std::vector<std::pair<int, bool>>& controls,
-              bool inverse) {
+              const std::vector<Expr>& angles, const ControlPairs& controls, bool inverse) {
   Operation operation = circuit.add(name, qubits, angles);
   circuit.operations.pop_back();  // until the controls are checked too
   operation.inverse = inverse;
@@ -43,6 +59,8 @@ void add_gate(Circuit& circuit, const std::string& name, const std::vector<int>&
       reject("{} may act on at most {} qubits, with its controls", name, kMostPackedQubits);
   }
   circuit.operations.push_back(operation);
+  if (is_named_apart(name))
+    mark_block(circuit, circuit.operations.size() - 1, name, "", qubits, controls, true);
 }
 
 /// A weight, Pauli letters, and their qubits.
@@ -87,14 +105,6 @@ auto jordan_wigner(const std::vector<FermionProduct>& products, double negligibl
   for (const auto& [weight, product] : sum.terms(negligible))
     terms.push_back(std::tuple_cat(letters_and_qubits(product), std::tuple(weight)));
   return terms;
-}
-
-using ControlPairs = std::vector<std::pair<int, bool>>;
-
-Controls controls_of(const ControlPairs& pairs) {
-  Controls controls;
-  for (const auto& [qubit, value] : pairs) controls.push_back({qubit, value});
-  return controls;
 }
 
 void bind_composites(nb::class_<Circuit>& circuit) {
@@ -154,10 +164,7 @@ void bind_circuit(nb::module_& module) {
       .def("expression", build_expression)
       .def("print_angle", [](const Circuit& c, Expr angle) { return angle_label(c, angle); })
       .def("add_gate", add_gate)
-      .def("mark_as_one_gate",
-           [](Circuit& c, std::size_t first, const std::string& name, const std::vector<int>& on) {
-             c.mark_as_one_gate(first, {name, FewQubits(on)});
-           })
+      .def("mark_block", mark_block)
       .def("add_channel",
            [](Circuit& c, const Channel& channel, const std::vector<int>& on) {
              c.add_channel(std::make_shared<const Channel>(channel), FewQubits(on));

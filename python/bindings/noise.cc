@@ -2,7 +2,7 @@
 
 #include "bindings.h"
 #include "qnag/base/files.h"
-#include "qnag/lowering/add_noise.h"
+#include "qnag/lowering/noise_checks.h"
 #include "qnag/runs/noise_file.h"
 
 namespace qnag::python {
@@ -25,6 +25,7 @@ void bind_noise(nb::module_& module) {
       operators.emplace_back(matrices.data() + first, matrices.data() + first + size);
     new (channel) Channel(from_kraus(operators));
   });
+  module.attr("STORED_FORMAT") = kStoredFormat;
   module.attr("DEFAULT_SHOTS") = kDefaultShots;
   module.def("read_noise", [](const std::string& given) { return read_noise(given).text; });
   module.def("read_noise_file",
@@ -32,8 +33,9 @@ void bind_noise(nb::module_& module) {
   module.def("save_noise", [](const std::string& text, const std::string& path) {
     write_atomically(path, to_text(Json::parse(read_noise(text).text), true) + "\n");
   });
-  module.def("gates_off_device", [](const Circuit& circuit, const std::string& noise) {
-    return gates_off_device(circuit, noise_from(noise));
+  module.def("noise_warnings", [](const Circuit& circuit, const std::string& noise, bool is_sampled) {
+    return noise_warnings(circuit, noise_from(noise),
+                          is_sampled ? FinalMeasurements::made : FinalMeasurements::ignored);
   });
 }
 

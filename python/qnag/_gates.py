@@ -202,7 +202,19 @@ class GateMethods:
         return self.add("c4x", a, b, c, d, target, **more)
 
     # OpenQASM's other names.
-    U = u3 = u
-    u1 = phase = p
+    def u1(self, angle: Turn, qubit: int, **more: Unpack[Modifiers]) -> Self:
+        """The gate `p`, under a name that a noise model may tell apart."""
+        return self.add("u1", angle, qubit, **more)
+
+    def u3(self, theta: Turn, phi: Turn, lam: Turn, qubit: int, **more: Unpack[Modifiers]) -> Self:
+        """The gate `u`, under a name that a noise model may tell apart."""
+        return self.add("u3", theta, phi, lam, qubit, **more)
+
+    def cu1(self, angle: Turn, control: int, target: int, **more: Unpack[Modifiers]) -> Self:
+        """The gate `cp`, under a name that a noise model may tell apart."""
+        return self.add("cu1", angle, control, target, **more)
+
+    U = u
+    phase = p
     CX = cx
-    cu1 = cphase = cp
+    cphase = cp

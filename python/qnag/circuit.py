@@ -205,10 +205,10 @@ class Circuit(GateMethods):
         zero_controls: Sequence[int] = (),
     ) -> Self:
         """A dense matrix. Bit i of its index is `qubits[i]`."""
-        entries = np.ascontiguousarray(matrix, complex)
-        self._core.add_entries(
-            False, [*map(operator.index, qubits)], entries, _conditions(controls, zero_controls)
-        )
+        first, on = len(self._core), [*map(operator.index, qubits)]
+        conditions = _conditions(controls, zero_controls)
+        self._core.add_entries(False, on, np.ascontiguousarray(matrix, complex), conditions)
+        self._core.mark_block(first, "unitary", "", on, conditions, True)
         return self
 
     def load(self, amplitudes: ArrayLike | Sequence[Turn], qubits: Sequence[int] | None = None) -> Self:
@@ -252,7 +252,7 @@ class Circuit(GateMethods):
         """Counts, keyed as Qiskit keys them. With no measurement in the circuit, every qubit is measured."""
         values = as_array(point, self.parameters)
         hardware = hardware_of(noise, precision, method, device)
-        warn_of_gates_off_device(self._core, hardware.noise)
+        warn_of_gates_off_device(self._core, hardware.noise, is_sampled=True)
         return _core.sample(self._core, values, checked_shots(shots), seed, hardware)
 
     def state(self, point: Point = ()) -> NDArray[np.complex128]:

@@ -17,7 +17,7 @@ Gates = str | Sequence[str] | None
 GateQubits = Sequence[int] | Sequence[Sequence[int]] | None
 Qubits = int | Sequence[int] | None
 
-_HEADER = {"kind": "qnag noise model", "format": 2}
+_HEADER = {"kind": "qnag noise model", "format": _core.STORED_FORMAT}
 
 
 class NoiseModel:

@@ -1,4 +1,6 @@
-"""Nothing leaks into a score: copies, groups and ids."""
+"""Nothing leaks into a score: copies, groups, ids and earlier models."""
+
+import json
 
 import numpy as np
 import pytest
@@ -63,10 +65,38 @@ def test_a_group_stays_on_one_side():
     assert "from 2 to 60" in refusal("train", table, "--group", "who", "--cv", 61)
 
 
-def test_a_repeated_id_is_left_out_and_offered_as_a_group():
-    done = run("train", visits("patient_id"), *QUICK)
-    assert "--group patient_id" in done.stderr
-    assert "left out column 'patient_id'" in done.stdout
+def test_a_repeated_id_is_left_out_and_keeps_its_rows_together():
+    table = visits("patient_id")
+    found = result("train", table, "--cv", 5)
+    assert (found["groups"], found["columns"]) == (60, list("abcdefgh"))
+    assert (
+        found["cv_accuracy"]
+        == result("train", table, "--group", "patient_id", "--cv", 5)["cv_accuracy"]
+        < 0.7
+    )
+    assert "left out column 'patient_id'" in run("train", table, *QUICK).stdout
+    assert "groups" not in result("train", table, "--drop", "patient_id", *QUICK)
+
+
+def test_rows_that_an_earlier_model_saw_do_not_score_its_successor():
+    rows = coin_flips(100)
+    table, more = (
+        write_table(name, [*"abcdefgh", "label"], part) for name, part in [("t", rows[:80]), ("more", rows)]
+    )
+    first = result("train", table, *QUICK, "--out", "first")
+    again = [table, "--init", "first", *QUICK]
+    assert result("train", *again, "--out", "second")["test_rows"] == first["test_rows"] == 16
+    assert result("train", table, "--init", "second", *QUICK)["test_rows"] == 16
+    for flags in (["--cv", 3], ["--holdout", 0.2, "--seed", 1]):
+        assert "would now score it" in refusal("train", *again, *flags)
+    for arguments in (
+        [*again, "--seed", 1],
+        [more, "--init", "first", *QUICK, "--out", "all"],
+        [table, "--init", "all", *QUICK],
+    ):
+        done = run("train", *arguments, "--json")
+        assert "No rows are held out" in done.stderr
+        assert json.loads(done.stdout).get("test_accuracy") is None
 
 
 def test_two_sites_and_a_missing_one():

@@ -105,6 +105,7 @@ def test_a_run_stopped_in_its_search_resumes_to_the_same_bits():
     assert outcome("run") == outcome("alone")
 
 
+@pytest.mark.slow
 def test_fifty_runs_killed_at_random_moments():
     job = [*TRAIN, "--checkpoint-every", 0.002]
     began = time.monotonic()
@@ -143,7 +144,7 @@ def test_ctrl_c_keeps_the_best_model_and_resume_refuses_what_it_should():
     for text, cause in [
         (checkpoint[:-100], "damaged"),
         (checkpoint.replace("0.", "1.", 1), "checksum"),
-        (checkpoint.replace('"format": 2', '"format": 99'), "newer"),
+        (checkpoint.replace('"format": 3', '"format": 99'), "newer"),
     ]:
         write("run/checkpoint.json", text)
         assert cause in refusal("resume", "run")
@@ -180,6 +181,7 @@ def test_a_full_disk_keeps_the_last_checkpoint_and_the_result():
         [*ISING, "--optimizer", "gd,adam", "--starts", 2, "--steps", 50],
     ],
 )
+@pytest.mark.slow
 def test_ranks_change_no_bit(job):
     for ranks in (1, 2, 3):
         assert json.loads(finish(start(*job, "--out", ranks, ranks=ranks))[0])["out"] == str(
@@ -197,6 +199,7 @@ def test_ranks_that_share_light_cones_change_no_bit():
 
 
 @pytest.mark.parametrize("job", [["train", "--qubits", 7], ["train", "--cv", 3]])
+@pytest.mark.slow
 def test_a_killed_rank_leaves_a_run_that_other_ranks_finish(job):
     run(*job, "--out", "alone")
     process = wait_for_progress(start(*job, "--out", "run", "--checkpoint-every", 0.001, ranks=2))
@@ -207,6 +210,7 @@ def test_a_killed_rank_leaves_a_run_that_other_ranks_finish(job):
     assert outcome("run") == outcome("alone")
 
 
+@pytest.mark.slow
 def test_a_failure_on_one_rank_ends_the_job():
     command = [
         "mpirun",
@@ -238,10 +242,18 @@ def test_a_failure_on_one_rank_ends_the_job():
         (["train", "changed.csv"], "different inputs"),
     ],
 )
+@pytest.mark.slow
 def test_ranks_with_different_jobs_refuse_to_run(second, cause):
     write("changed.csv", IRIS.read_text().replace("5.1", "5.2", 1))
     process = start("train", IRIS, "--json", ":", "-n", 1, QNAG, *second, ranks=1)
     assert cause in finish(process, 2)[1]
+    assert not Path("runs").exists()
+
+
+@pytest.mark.parametrize("variable", ["PMI_SIZE", "MV2_COMM_WORLD_SIZE"])
+def test_a_rank_under_another_mpis_launcher_refuses_to_run(variable):
+    done = run("minimize", *H2, status=2, env=os.environ | {variable: "2"})
+    assert "the launcher started 2 ranks" in done.stderr
     assert not Path("runs").exists()
 
 
@@ -273,3 +285,13 @@ def test_files_of_each_stored_format_still_open():
         # What the release that wrote the checkpoint went on to find.
         trained = result("resume", f"{version.name}/interrupted-train")
         assert trained["value"] == pytest.approx(TRAINED_LOSS[version.name], rel=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("name", "released_value"),
+    [("noisy", -0.013620206683438496), ("loops", -4.293485167339128), ("ids", 0.5299944163815001)],
+)
+def test_a_checkpoint_of_format_2_ends_on_the_problem_that_it_began(name, released_value):
+    """Each would be refused or changed if it began today: by its noise, its graph's loops, or its split."""
+    shutil.copytree(ROOT / f"tests/formats/format-2/interrupted-{name}", "run")
+    assert result("resume", "run")["value"] == pytest.approx(released_value, rel=1e-9)

@@ -188,7 +188,10 @@ def test_qiskits_operations_through_every_door():
     for options in ({}, {"method": "density-matrix"}, {"precision": "single"}):
         assert qnag.Expectation(circuit, chain(5), **options)([0.7]) == pytest.approx(value, abs=1e-9)
     assert qnag.Expectation(circuit, chain(5), shots=10**6)([0.7]) == pytest.approx(value, abs=0.03)
-    assert qnag.Expectation(circuit, chain(5), noise="damping=1e-9")([0.7]) == pytest.approx(value, abs=1e-5)
+    with pytest.warns(UserWarning, match="many gates that make an exact evolution"):
+        assert qnag.Expectation(circuit, chain(5), noise="damping=1e-9")([0.7]) == pytest.approx(
+            value, abs=1e-5
+        )
     tangent = slopes_of(lambda at: state_of(source, at).data, np.array([0.7]))[:, 0]
     metric = np.vdot(tangent, tangent) - abs(np.vdot(expected.data, tangent)) ** 2
     assert qnag.Expectation(circuit, "Z0").metric([0.7]) == pytest.approx(metric.real)

@@ -2,11 +2,10 @@
 
 import json
 import pickle
-import warnings
 
 import numpy as np
 import pytest
-from command import IRIS, refusal, result, run, write
+from command import IRIS, ROOT, refusal, result, run, write
 from qiskit import QuantumCircuit, qasm2, qasm3, transpile
 from qiskit.circuit import Parameter
 from qiskit.circuit.library import U3Gate, XGate, efficient_su2
@@ -131,7 +130,7 @@ def test_each_kind_of_channel_means_what_aers_does():
     circuit.cx([2, 0], [0, 2])
     circuit.append(XGate(label="slow"), [1])
     circuit.append(U3Gate(0.3, 0.2, 0.1), [[0, 1]])
-    circuit.u(0.3, 0.2, 0.1, 2)
+    circuit.append(U3Gate(0.3, 0.2, 0.1), [2])
     circuit.rzz(0.7, 2, 1)
     circuit.x(0)
     observable = SparsePauliOp(random_pauli_list(3, 30, seed=0, phase=False))
@@ -157,6 +156,15 @@ def test_readout_errors_need_not_be_symmetric():
     assert estimate.value == pytest.approx(-0.8 * 0.4 - 0.8 + 0.96, abs=5 * estimate.std_error)
     counts = qnag.Circuit(2).x(0).sample(shots=10**6, noise=noise)
     assert_same_distribution(counts, {"01": 630_000, "00": 70_000, "11": 270_000, "10": 30_000})
+
+
+def test_a_stored_model_keeps_its_noise_when_it_is_saved_again():
+    folder = ROOT / "tests/formats/format-2"
+    for name in ("noisy-blocks", "noisy-rates"):
+        qnag.QuantumClassifier.load(folder / f"{name}-model.json").save(f"{name}.json")
+        expected = json.loads((folder / f"{name}-predictions.json").read_text())["probabilities"]
+        found = result("predict", f"{name}.json", folder / "rows.csv")["probabilities"]
+        assert np.allclose(found, expected, rtol=0, atol=1e-12)
 
 
 def test_rates_can_leave_rz_out():
@@ -268,15 +276,6 @@ def test_a_model_keeps_the_noise_that_it_was_trained_with():
         == with_file
         != run("predict", "run", IRIS, "--noise", "noise.json").stdout
     )
-
-
-def test_gates_that_the_device_lacks_are_named():
-    backend = device("cz")
-    for noise in (backend, aer.NoiseModel.from_backend(backend)):
-        with pytest.warns(UserWarning, match="no 'cz' on qubits 0 and 3, no 'h'"):
-            qnag.Expectation(qnag.Circuit(4).h(0).cz(0, 3).rz(1, 0), "Z0", noise=noise)
-        with warnings.catch_warnings(action="error"):
-            qnag.Expectation(*on_device(backend)[:2], noise=noise)
 
 
 @pytest.mark.parametrize(

@@ -98,7 +98,7 @@ def test_an_expectation_cannot_disagree_with_itself():
 def test_a_pickled_circuit_keeps_where_its_noise_falls():
     text = "gate pair a, b { ry(0.4) a; cx a, b; rx(0.3) b; } qubit[90] q; pair q[80], q[3];"
     circuit = pickle.loads(pickle.dumps(qnag.Circuit.from_qasm(text)))
-    noisy = qnag.Expectation(circuit, "Z3", noise="depolarizing=0.5,depolarizing2=0.1")
+    noisy = qnag.Expectation(circuit, "Z3", noise=qnag.NoiseModel().depolarizing(0.1, ["pair", "rx"]))
     assert noisy() == pytest.approx(0.9 * np.cos(0.4) * np.cos(0.3))
 
 

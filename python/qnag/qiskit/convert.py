@@ -134,7 +134,7 @@ class _Converter:
         )
         if table_name and not is_open:
             self.gate(table_name, place.qubits, operation.params, place)
-            if operation.label is not None or operation.name in ("u1", "u3", "cu1"):
+            if operation.label is not None:
                 self.mark(len(self.core) - 1, operation, place)
         elif isinstance(operation, Measure):
             self.core.measure(place.qubits[0], place.bits[0])
@@ -152,14 +152,13 @@ class _Converter:
         elif not isinstance(operation, Barrier):
             first = len(self.core)
             self.composite(operation, place)
-            if not place.bits and not isinstance(operation, Initialize):
+            if not place.bits:
                 self.mark(first, operation, place)
 
     def mark(self, first: int, operation: Any, place: _Place) -> None:
-        """As in Aer, a noise model knows a gate by its label if it has one."""
-        written_on = [*(qubit for qubit, _ in place.controls), *place.qubits]
-        if 0 < len(written_on) <= 2:
-            self.core.mark_as_one_gate(first, getattr(operation, "label", None) or operation.name, written_on)
+        """So that a noise model can name it."""
+        label = getattr(operation, "label", None) or ""
+        self.core.mark_block(first, operation.name, label, place.qubits, place.controls, False)
 
     def composite(self, operation: Any, place: _Place) -> None:
         amplitudes = _loaded_amplitudes(operation)
@@ -243,7 +242,9 @@ class _Converter:
         self.touch(place)
 
     def unitary(self, matrix: Any, place: _Place) -> None:
+        first = len(self.core)
         self.core.add_entries(False, place.qubits, np.ascontiguousarray(matrix, complex), place.controls)
+        self.core.mark_block(first, "unitary", "", place.qubits, place.controls, True)
         self.touch(place)
 
     def dense_evolution(self, hamiltonian: Any, time: Any, place: _Place) -> None:

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 from qiskit.circuit import Delay, Gate, Measure
+from qiskit.circuit.library import get_standard_gate_name_mapping
 from qiskit.exceptions import QiskitError
 from qiskit.quantum_info import PTM, SuperOp
 from qiskit.transpiler import Target
@@ -21,6 +22,7 @@ Entry = dict[str, Any]
 
 _MODELS: Recent[str] = Recent(8)
 _INSTRUCTIONS: Recent[Any] = Recent(256)
+_STANDARD_NAMES = frozenset(get_standard_gate_name_mapping())
 
 
 def noise_text(source: Any) -> str:
@@ -75,16 +77,21 @@ def _transfer(error: Any) -> Any:
             for item in circuit.data
         ]
         total += probability * functools.reduce(np.matmul, reversed(parts), np.eye(size))
-    return PTM(SuperOp(total)).data.real.tolist()
+    return PTM(SuperOp(total)).data.real
 
 
-def _aer_rule(name: str, error: Any) -> Entry:
+def _aer_rules(name: str, error: Any, place: Entry) -> list[Entry]:
     if name == "barrier" or error.num_qubits > 2:
         cause = "is on a barrier" if name == "barrier" else f"has {error.num_qubits} qubits"
         raise InputError(
             f"the noise model's error for {name!r} {cause}, but qnag puts noise on gates of one and two qubits"
         )
-    return {"names": [name], "size": error.num_qubits, "transfer": _transfer(error)}
+    transfers = {error.num_qubits: _transfer(error)}
+    # A label may be on a gate of any size. Aer puts a one-qubit error on the first qubit alone, if it is for all.
+    if error.num_qubits == 1 and name not in _STANDARD_NAMES and "qubits" not in place:
+        transfers[2] = np.kron(np.eye(4), transfers[1])
+    rule = {"names": [name], "exact_names": True} | place
+    return [rule | {"size": size, "transfer": transfer.tolist()} for size, transfer in transfers.items()]
 
 
 def _aer_qubits(model: Any) -> Entry:
@@ -117,18 +124,18 @@ def _aer_text(model: Any) -> str:
     """An error on given qubits takes the place of the one for all. Errors never change, and each has its own id."""
     defaults, local = model._default_quantum_errors, model._local_quantum_errors
     rest = _aer_qubits(model) | {"readout_in_values": False}
-    if local and not defaults and model._custom_noise_passes:  # as `from_backend` leaves it
+    lists_backend = "measure" in model.basis_gates and model._local_readout_errors
+    if local and (model._custom_noise_passes or lists_backend):  # as `from_backend` leaves it
         rest["device_gates"] = list(model.basis_gates)
 
     def convert() -> str:
         rules = []
         for name, error in defaults.items():
             others = [[*map(int, qubits)] for qubits in local.get(name, ())]
-            rules.append(_aer_rule(name, error) | ({"except_qubits": others} if others else {}))
+            rules += _aer_rules(name, error, {"except_qubits": others} if others else {})
         for name, errors in local.items():
-            rules += [
-                _aer_rule(name, error) | {"qubits": [[*map(int, qubits)]]} for qubits, error in errors.items()
-            ]
+            for qubits, error in errors.items():
+                rules += _aer_rules(name, error, {"qubits": [[*map(int, qubits)]]})
         return json.dumps({"gates": rules} | rest)
 
     ids = [(name, qubits, error.id) for name, errors in local.items() for qubits, error in errors.items()]
@@ -167,13 +174,16 @@ def _calibration(target: Target) -> Entry:
         operation = target.operation_from_name(name)
         is_gate = isinstance(operation, Gate)
         for on, properties in () if isinstance(operation, Measure) else target[name].items():
-            if properties is None or on is None:
+            if on is None:
                 continue
-            own, duration = [qubits[q] for q in on], properties.duration or 0
+            error, duration = (getattr(properties, key, None) or 0 for key in ("error", "duration"))
+            own = [qubits[q] for q in on]
             place = {"names": [name], "qubits": [list(on)], "size": len(on)}
-            if is_gate and (strength := _depolarizing(properties.error or 0, duration, own)):
+            strength = _depolarizing(error, duration, own) if is_gate else 0
+            relaxes = duration and any("t2" in qubit for qubit in own)
+            if strength or (len(on) == 2 and not relaxes):  # a pair with no rule is one that the device lacks
                 rules.append(place | {"depolarizing": strength})
-            if duration and any("t2" in qubit for qubit in own):
+            if relaxes:
                 rules.append(place | {"duration": duration})
     content = {"gates": rules, "qubits": qubits, "device_gates": sorted(target.operation_names)}
     return content | ({"dt": target.dt} if target.dt else {})

@@ -101,16 +101,16 @@ Json parse_json(std::string_view text, const std::string& source) {
 
 Json read_json(const std::filesystem::path& path) { return parse_json(read_text(path), path.string()); }
 
-void require_format(const Json& stored, std::string_view kind, int newest, const std::string& source) {
+void require_format(const Json& stored, std::string_view kind, const std::string& source) {
   const bool is_kind =
       stored.is_object() && stored.contains("kind") && stored["kind"] == fmt::format("qnag {}", kind);
   if (!is_kind || !stored.contains("format") || !stored["format"].is_number_integer() ||
       stored["format"] < 1) {
     reject("{}: this is not a qnag {}", source, kind);
   }
-  if (stored["format"] > newest) {
+  if (stored["format"] > kStoredFormat) {
     reject("{}: this {} has format {}, which is newer than this qnag reads ({}); upgrade qnag", source, kind,
-           to_text(stored["format"]), newest);
+           to_text(stored["format"]), kStoredFormat);
   }
 }
 

@@ -22,8 +22,11 @@ Json named_values(const std::vector<std::string>& names, const std::vector<doubl
 Json parse_json(std::string_view text, const std::string& source);
 Json read_json(const std::filesystem::path& path);
 
-/// Throws unless `stored` is a qnag file of this kind, in a format from 1 to `newest`.
-void require_format(const Json& stored, std::string_view kind, int newest, const std::string& source);
+/// The format in which every kind of file is stored.
+constexpr int kStoredFormat = 3;
+
+/// Throws unless `stored` is a qnag file of this kind, in that format or an earlier one.
+void require_format(const Json& stored, std::string_view kind, const std::string& source);
 
 /// Calls `read`, and reports a missing key or a wrong type in it as damage to the file.
 template <class Read>

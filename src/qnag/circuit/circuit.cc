@@ -42,6 +42,13 @@ Mask FewQubits::mask() const {
   return mask;
 }
 
+Block block_under(std::span<const ControlQubit> controls, Block block) {
+  block.name.insert(0, controls.size(), 'c');
+  block.qubits.insert(block.qubits.begin(), controls.size(), 0);
+  std::ranges::transform(controls, block.qubits.begin(), &ControlQubit::qubit);
+  return block;
+}
+
 std::span<const int> Operation::targets() const {
   return transform ? std::span(transform->qubits) : std::span(qubits).first(gate->qubits());
 }
@@ -71,7 +78,7 @@ void Operation::renumber(std::span<const int> numbers) {
        transform ? std::span(own_transform(*this).qubits) : std::span(qubits).first(gate->qubits()))
     qubit = numbers[qubit];
   for (ControlQubit& control : controls) control.qubit = numbers[control.qubit];
-  written.reset();
+  block.reset();
 }
 
 bool Condition::holds(std::string_view bits) const {
@@ -153,11 +160,15 @@ void Circuit::end_skip(std::size_t begun) {
   events.at(begun).skip_to_event = events.size();
 }
 
-void Circuit::mark_as_one_gate(std::size_t first, WrittenGate gate) {
-  static const auto inner_part = std::make_shared<const WrittenGate>();
-  if (operations.size() == first) add("id", {gate.qubits.front()});
-  for (Operation& operation : std::span(operations).subspan(first)) operation.written = inner_part;
-  operations.back().written = std::make_shared<const WrittenGate>(std::move(gate));
+void Circuit::mark_block(std::size_t first, Block block) {
+  if (operations.size() == first) {
+    if (block.qubits.empty() || block.qubits.size() > 2) return;
+    // An empty gate may still have noise, so it needs an operation to end with.
+    add("id", {block.qubits.front()}).block = std::make_shared<const Block>(Block{.is_standard = true});
+  }
+  block.size = operations.size() - first;
+  block.inner = std::move(operations.back().block);
+  operations.back().block = std::make_shared<const Block>(std::move(block));
 }
 
 int Circuit::bits() const {

@@ -54,13 +54,19 @@ struct ControlQubit {
   bool value = true;  ///< that it must have for the gate to act
 };
 
-/// A gate of one or two qubits as a noise model knows it. Controls come first.
-struct WrittenGate {
+/// Operations in a row that were written as one gate. Only noise depends on it.
+struct Block {
   std::string name;
-  FewQubits qubits;
-
-  auto operator<=>(const WrittenGate&) const = default;
+  std::string label;         ///< Qiskit's, which stands in for the name
+  std::vector<int> qubits;   ///< controls come first. With none, it gets no noise
+  bool is_standard = false;  ///< a device's instruction, whose definition is not what runs
+  std::string axis;          ///< if it is a Pauli rotation between CX gates, the letter of each qubit
+  std::size_t size = 1;      ///< in operations
+  std::shared_ptr<const Block> inner;  ///< the next one inside it that ends where it does
 };
+
+/// The same gate with these controls, each of which puts a "c" before its name.
+Block block_under(std::span<const ControlQubit> controls, Block block);
 
 struct Channel;
 struct Transform;
@@ -74,10 +80,7 @@ struct Operation {
   std::vector<ControlQubit> controls;  ///< beyond the gate's own
   int line = 0;                        ///< in the source file, or 0
 
-  /// Noise follows each gate as it was written. Where that had another name, or has become several
-  /// operations, the last has it here and the others have one with no qubits.
-  std::shared_ptr<const WrittenGate> written;
-
+  std::shared_ptr<const Block> block;  ///< the outermost that ends with it
   std::shared_ptr<const Transform> transform;
 
   [[nodiscard]] std::span<const int> targets() const;
@@ -95,7 +98,7 @@ struct Operation {
   [[nodiscard]] std::vector<int> touched() const;
   [[nodiscard]] std::vector<int> controls_with(bool value) const;
 
-  /// Qubit q becomes `numbers[q]`. This forgets how it was written, so noise must be added before.
+  /// Qubit q becomes `numbers[q]`. This forgets its block, so noise must be added before.
   void renumber(std::span<const int> numbers);
 };
 
@@ -195,7 +198,7 @@ struct Circuit {
   void end_skip(std::size_t begun);
 
   /// The operations from `first` on were written as this one gate.
-  void mark_as_one_gate(std::size_t first, WrittenGate gate);
+  void mark_block(std::size_t first, Block block);
 
   [[nodiscard]] int bits() const;
   [[nodiscard]] bool has_noise() const;

@@ -31,6 +31,11 @@ std::vector<int> qubits_of(const PauliProduct& pauli) {
   return qubits;
 }
 
+// Each two letters Y give a product the factor i^2.
+Expr with_sign_of_ys(ExprGraph& angles, int y_count, Expr angle) {
+  return (y_count & 2) != 0 ? angles.scale(-1, angle) : angle;
+}
+
 bool anticommute(const PauliProduct& a, const PauliProduct& b) {
   bool odd = false;
   auto other = b.factors.begin();
@@ -107,7 +112,29 @@ void append_pauli_rotation(Circuit& circuit, const PauliProduct& pauli, Expr ang
     with_z.pop_back();
   }
   for (const int qubit : with_z) sandwich.folds.push_back({qubit, on.front()});
-  sandwich.append(circuit, gate, on, (y_count & 2) != 0 ? circuit.angles.scale(-1, angle) : angle, controls);
+  const std::size_t first = circuit.operations.size();
+  sandwich.append(circuit, gate, on, with_sign_of_ys(circuit.angles, y_count, angle), controls);
+  if (sandwich.folds.empty() || !controls.empty()) return;
+  Block rotation{.qubits = qubits_of(pauli)};
+  for (const PauliFactor& factor : pauli.factors) rotation.axis += factor.letter;
+  circuit.mark_block(first, std::move(rotation));
+}
+
+void append_textbook_rotation(const Block& rotation, std::span<const Operation> operations,
+                              Circuit& circuit) {
+  const std::vector<int>& qubits = rotation.qubits;
+  const auto change_basis = [&](std::string_view for_y) {
+    for (std::size_t i = 0; i < qubits.size(); ++i) {
+      if (rotation.axis[i] != 'Z') circuit.add(rotation.axis[i] == 'X' ? "h" : for_y, {qubits[i]});
+    }
+  };
+  Sandwich chain;
+  for (std::size_t i = qubits.size() - 1; i > 0; --i) chain.folds.push_back({qubits[i], qubits[i - 1]});
+  const auto y_count = static_cast<int>(std::ranges::count(rotation.axis, 'Y'));
+  const Expr angle = with_sign_of_ys(circuit.angles, y_count, operations[rotation.size / 2].angles[0]);
+  change_basis("sx");
+  chain.append(circuit, "rz", {qubits.front()}, angle, {});
+  change_basis("sxdg");
 }
 
 // Each operator has the sign (-1)^(the ones below its mode), and the rightmost acts first.
@@ -171,8 +198,13 @@ void append_evolution(Circuit& circuit, const Observable& hamiltonian, std::span
                             controls);
     }
   }
-  if (!rest.terms.empty())
-    append_quickest(circuit, evolution_of(std::move(rest), std::move(rest_times)), controls);
+  if (rest.terms.empty()) return;
+  Transform evolution = evolution_of(std::move(rest), std::move(rest_times));
+  Block block = block_under(controls, {.qubits = evolution.qubits});
+  block.name = kExactEvolution;
+  const std::size_t first = circuit.operations.size();
+  append_quickest(circuit, std::move(evolution), controls);
+  circuit.mark_block(first, std::move(block));
 }
 
 void append_quickest(Circuit& circuit, Transform transform, const Controls& controls) {

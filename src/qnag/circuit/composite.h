@@ -14,6 +14,10 @@ namespace qnag {
 void append_pauli_rotation(Circuit& circuit, const PauliProduct& pauli, Expr angle,
                            const Controls& controls = {});
 
+/// The rotation of a block that has an axis, as Qiskit defines it: a change of basis, a chain of CX down to
+/// the first qubit, and RZ there. `operations` begins with the block's own.
+void append_textbook_rotation(const Block& rotation, std::span<const Operation> operations, Circuit& circuit);
+
 struct Excitation {
   std::vector<int> from;
   std::vector<int> to;
@@ -28,6 +32,10 @@ Excitation fermionic_excitation(const std::vector<int>& from, const std::vector<
 /// Turns the state in which `from` are 1 and `to` are 0 toward its opposite, as RY turns |0> toward |1>.
 void append_excitation(Circuit& circuit, const Excitation& excitation, Expr angle,
                        const Controls& controls = {});
+
+/// The name of the block of an evolution's terms that do not commute. No device runs the gates that it
+/// becomes.
+constexpr std::string_view kExactEvolution = "exact evolution";
 
 /// exp(-i t H), exactly. `times` has t, or one for each term.
 void append_evolution(Circuit& circuit, const Observable& hamiltonian, std::span<const Expr> times,

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "qnag/base/error.h"
+#include "qnag/base/lists.h"
 #include "qnag/base/text.h"
 
 namespace qnag {
@@ -16,6 +17,7 @@ struct Rates {
   double depolarizing2 = 0;
   double damping = 0;
   double readout = 0;
+  double as_written = 0;
   std::vector<std::string> except;
 };
 
@@ -24,7 +26,8 @@ Rates read_rates(std::string_view text) {
   const std::map<std::string_view, double*> by_kind = {{"depolarizing", &rates.depolarizing},
                                                        {"depolarizing2", &rates.depolarizing2},
                                                        {"damping", &rates.damping},
-                                                       {"readout", &rates.readout}};
+                                                       {"readout", &rates.readout},
+                                                       {"as_written", &rates.as_written}};
   std::set<std::string_view> seen;
   for (const std::string_view part : split(text, ',')) {
     const auto sides = split(part, '=');
@@ -54,14 +57,20 @@ void NoiseRule::set_channel(const Channel& channel) {
       std::make_shared<const Channel>(channel.qubits == 1 ? side_by_side(channel, channel) : channel);
 }
 
-bool NoiseRule::covers(const WrittenGate& gate, bool must_be_named) const {
-  const auto has = [](const auto& list, const auto& item) {
-    return std::ranges::find(list, item) != list.end();
-  };
-  const std::size_t size = gate.qubits.size() - 1;
-  return (qubits.empty() || has(qubits, gate.qubits)) &&
-         (names.empty() ? !must_be_named : has(names, gate.name)) && !has(except_names, gate.name) &&
-         !has(except_qubits, gate.qubits) && (channels[size] || durations[size] > 0);
+bool NoiseRule::names_gate(const NamedGate& gate) const {
+  return contains(names, has_exact_names ? gate.exact_name : gate.name);
+}
+
+bool NoiseRule::leaves_out(const NamedGate& gate) const {
+  const auto is_left_out = [&](const std::string& name) { return contains(except_names, name); };
+  return is_left_out(gate.name) || std::ranges::any_of(gate.within, is_left_out) ||
+         contains(except_qubits, gate.qubits);
+}
+
+bool NoiseRule::covers(const NamedGate& gate, bool must_be_named) const {
+  return (qubits.empty() || contains(qubits, gate.qubits)) &&
+         (names.empty() ? !must_be_named : names_gate(gate)) && !leaves_out(gate) &&
+         is_for_size(gate.qubits.size());
 }
 
 const QubitNoise& Noise::of(int qubit) const {
@@ -69,12 +78,14 @@ const QubitNoise& Noise::of(int qubit) const {
   return own == qubits.end() ? usual_qubit : own->second;
 }
 
-bool Noise::any() const {
-  const auto is_noisy = [](const QubitNoise& qubit) {
-    return qubit.relaxation.any() || qubit.misreading.any();
-  };
-  return on_gates() || is_noisy(usual_qubit) ||
-         std::ranges::any_of(qubits, [&](const auto& entry) { return is_noisy(entry.second); });
+bool Noise::relaxes() const {
+  return usual_qubit.relaxation.any() ||
+         std::ranges::any_of(qubits, [](const auto& entry) { return entry.second.relaxation.any(); });
+}
+
+bool Noise::misreads() const {
+  return usual_qubit.misreading.any() ||
+         std::ranges::any_of(qubits, [](const auto& entry) { return entry.second.misreading.any(); });
 }
 
 Noise parse_rates(std::string_view text) {
@@ -83,6 +94,8 @@ Noise parse_rates(std::string_view text) {
   Noise noise{fmt::format("depolarizing={},depolarizing2={},damping={},readout={}{}{}", rates.depolarizing,
                           rates.depolarizing2, rates.damping, rates.readout,
                           rates.except.empty() ? "" : ",except=", fmt::join(rates.except, "+"))};
+  noise.is_as_written = rates.as_written > 0;
+  if (noise.is_as_written) noise.text += ",as_written=1";
   noise.usual_qubit.misreading = {rates.readout, rates.readout};
   const auto new_rule = [&]() -> NoiseRule& {
     return noise.rules.emplace_back(NoiseRule{.except_names = rates.except});

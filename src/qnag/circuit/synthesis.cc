@@ -233,10 +233,9 @@ void append_as_gates(const Operation& operation, Circuit& circuit) {
 
 Circuit as_gates(Circuit circuit) {
   if (!has_transforms(circuit)) return circuit;
-  return rewrite(circuit, [](const Operation& operation, Circuit& out) {
-    const std::size_t first = out.operations.size();
+  return rewrite(circuit, [](Operation operation, Circuit& out) {
+    operation.block.reset();  // its size would no longer hold
     append_as_gates(operation, out);
-    if (operation.transform && operation.written) out.mark_as_one_gate(first, *operation.written);
   });
 }
 

@@ -35,7 +35,7 @@ Vector point_for(const Circuit& circuit, const SampleRequest& request) {
 EvalResult evaluate_circuit(const EvalRequest& request, const JobContext& context) {
   Circuit circuit = load_circuit(request.circuit, context);
   const Hardware hardware = request.hardware.over();
-  warn_of_gates_off_device(circuit, hardware, context);
+  check_noise(circuit, hardware, context);
   const Vector point = point_for(circuit, request);
   const EnergyProblem problem(std::move(circuit),
                               parse_observable(text_of(request.observable), request.observable.path),
@@ -75,7 +75,7 @@ SampleResult sample_circuit(const SampleRequest& request, const JobContext& cont
   const Circuit circuit = load_circuit(request.circuit, context);
   const SampleOptions options{request.hardware.shots.value_or(kDefaultShots), request.seed,
                               request.hardware.over()};
-  warn_of_gates_off_device(circuit, options.hardware, context);
+  check_noise(circuit, options.hardware, context, FinalMeasurements::made);
   Samples samples = sample_counts(circuit, point_for(circuit, request), options);
   return {std::string(samples.method), options.shots, std::move(samples.counts)};
 }

@@ -39,7 +39,7 @@ std::vector<Entrant> run_energy_contest(Session& session, const std::string& nam
   const std::int64_t steps = options.shot_budget ? 1'000'000 : 2000;
   const auto contenders =
       contenders_of(options, {.steps = steps, .shots = shots, .trace = names.size() <= 2});
-  warn_of_gates_off_device(problem.circuit, problem.hardware, session.context());
+  check_noise(problem.circuit, problem.hardware, session.context());
   if (options.explain) session.context().note(NoteKind::plan, problem.simulation->explain());
   bind_inputs(problem.circuit, starts[0]);  // names the gate, if an angle is undefined there
 

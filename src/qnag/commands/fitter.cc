@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "qnag/base/text.h"
+#include "qnag/learn/copies.h"
 #include "qnag/learn/transfer.h"
 #include "qnag/optimize/rule.h"
 #include "qnag/runs/points.h"
@@ -13,16 +14,14 @@ namespace qnag {
 namespace {
 
 // The split of the model that is kept, then any folds of its training rows.
-std::vector<Split> splits_of(const Examples& examples, const TrainRequest& request) {
-  const double share = request.holdout.value_or(request.cv ? 0 : 0.2);
-  if (!(share >= 0 && share < 1)) reject("--holdout is {}, but must be at least 0 and below 1", share);
+std::vector<Split> splits_of(const Examples& examples, const TrainRequest& request, double share) {
   const Splitter splitter = examples.splitter(request.run.seed);
   std::vector<Split> splits = {splitter.hold_out(all_rows(examples.table().rows()), share)};
-  if (!request.group.empty() && share > 0 && splits[0].test.empty()) {
-    reject(
-        "--group {} leaves no group to hold out, as each class needs one to train on; use --holdout 0, or "
-        "another column",
-        quote(request.group));
+  if (!examples.table().groups.empty() && share > 0 && splits[0].test.empty()) {
+    reject("{} {} leaves no group to hold out, as each class needs one to train on; use --holdout 0, or {}",
+           request.group.empty() ? "keeping rows together by the id" : "--group",
+           quote(examples.table().group_column),
+           request.group.empty() ? "--drop that column" : "another column");
   }
   if (!request.cv) return splits;
   const std::size_t groups = splitter.count_groups(splits[0].train);
@@ -34,6 +33,31 @@ std::vector<Split> splits_of(const Examples& examples, const TrainRequest& reque
                : "");
   }
   std::ranges::move(splitter.folds(splits[0].train, *request.cv), std::back_inserter(splits));
+  return splits;
+}
+
+// A model that training starts from must not have seen the rows that score it.
+std::vector<Split> unseen_splits(const Examples& examples, const TrainRequest& request, const Model* earlier,
+                                 const JobContext& context) {
+  const double share = request.holdout.value_or(request.cv ? 0 : 0.2);
+  if (!(share >= 0 && share < 1)) reject("--holdout is {}, but must be at least 0 and below 1", share);
+  std::vector<Split> splits = splits_of(examples, request, share);
+  if (earlier == nullptr || (splits.size() == 1 && splits[0].test.empty())) return splits;
+  const SeenRows here = seen_rows(examples.table(), splits[0].train);
+  if (!request.cv && earlier->seen == here) return splits;
+  if (!request.holdout && !request.cv) {
+    context.note(
+        NoteKind::remark,
+        "No rows are held out, since the model in --init may have been trained on them. If it has seen "
+        "none of this table, give --holdout 0.2.");
+    return splits_of(examples, request, 0);
+  }
+  if (earlier->seen && earlier->seen->table == here.table) {
+    reject(
+        "the model in --init was trained on rows of this table that would now score it; give the --seed and "
+        "--holdout of its own run and no --cv, or --holdout 0");
+  }
+  context.warn("if the model in --init was trained on rows that are held out here, the score is too high");
   return splits;
 }
 
@@ -59,8 +83,11 @@ std::vector<Vector> Starting::points(const Model& model, double width) const {
                    [&](Random& random) { return random_parameters(model.network, random, width); });
 }
 
-Fitter::Fitter(const Examples& examples, const TrainRequest& request, Session& session)
-    : examples_(examples), asked_(request.model), session_(session), splits_(splits_of(examples, request)) {}
+Fitter::Fitter(const Examples& examples, const TrainRequest& request, const Model* earlier, Session& session)
+    : examples_(examples),
+      asked_(request.model),
+      session_(session),
+      splits_(unseen_splits(examples, request, earlier, session.context())) {}
 
 Prepared Fitter::prepare(const Recipe& recipe) const {
   Prepared prepared{recipe};

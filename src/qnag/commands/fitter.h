@@ -52,7 +52,8 @@ struct Starting {
 
 class Fitter {
  public:
-  Fitter(const Examples& examples, const TrainRequest& request, Session& session);
+  /// `earlier` is the model that training starts from, if there is one.
+  Fitter(const Examples& examples, const TrainRequest& request, const Model* earlier, Session& session);
 
   [[nodiscard]] const std::vector<Split>& splits() const { return splits_; }
 

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "qnag/base/files.h"
-#include "qnag/lowering/add_noise.h"
+#include "qnag/lowering/noise_checks.h"
 #include "qnag/qasm/qasm.h"
 #include "qnag/runs/circuit_file.h"
 
@@ -27,8 +27,9 @@ Circuit load_circuit(const Source& source, const JobContext& context) {
   return std::move(program.circuit);
 }
 
-void warn_of_gates_off_device(const Circuit& circuit, const Hardware& hardware, const JobContext& context) {
-  if (const auto warning = gates_off_device(circuit, hardware.noise)) context.warn(*warning);
+void check_noise(const Circuit& circuit, const Hardware& hardware, const JobContext& context,
+                 FinalMeasurements final) {
+  for (const std::string& warning : noise_warnings(circuit, hardware.noise, final)) context.warn(warning);
 }
 
 ColumnReader open_table(const Source& source, const TableOptions& reading, CsvOptions options) {

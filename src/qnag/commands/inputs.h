@@ -4,6 +4,7 @@
 
 #include "qnag/circuit/observable.h"
 #include "qnag/commands/requests.h"
+#include "qnag/lowering/add_noise.h"
 #include "qnag/runs/context.h"
 #include "qnag/simulate/hardware.h"
 #include "qnag/table/column_reader.h"
@@ -18,7 +19,9 @@ std::string stem_of(const Source& source);
 /// It passes on the reader's warnings.
 Circuit load_circuit(const Source& source, const JobContext& context);
 
-void warn_of_gates_off_device(const Circuit& circuit, const Hardware& hardware, const JobContext& context);
+/// Throws if the noise does not fit the circuit, and warns where it seems to miss it.
+void check_noise(const Circuit& circuit, const Hardware& hardware, const JobContext& context,
+                 FinalMeasurements final = FinalMeasurements::ignored);
 
 /// With no source, the built-in Iris.
 ColumnReader open_table(const Source& source, const TableOptions& reading, CsvOptions options = {});

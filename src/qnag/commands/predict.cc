@@ -29,7 +29,7 @@ PredictResult predict_table(const PredictRequest& request, const JobContext& con
         "do not apply",
         model.name);
   }
-  if (request.hardware.noise) warn_of_gates_off_device(*model.network.circuit, model.hardware, context);
+  if (request.hardware.noise) check_noise(*model.network.circuit, model.hardware, context);
   const Choice choice = simulation_for(model);
 
   const std::vector<Column> columns = columns_for(model, request);

@@ -6,6 +6,7 @@
 #include "qnag/commands/commands.h"
 #include "qnag/commands/inputs.h"
 #include "qnag/commands/train_findings.h"
+#include "qnag/learn/copies.h"
 #include "qnag/learn/transfer.h"
 #include "qnag/optimize/rule.h"
 #include "qnag/problems/network_runner.h"
@@ -59,7 +60,7 @@ class Training {
         request_(request),
         examples_(table, {.balance = request.balance, .joins_copies = !request.is_literal}),
         recipe_(examples_, request, session.context()),
-        fitter_(examples_, request, session),
+        fitter_(examples_, request, earlier, session),
         starting_{request.run, earlier},
         findings_{examples_, fitter_.splits()} {}
 
@@ -70,7 +71,8 @@ class Training {
     const Fit& best = fits[&winner_of(entrants) - entrants.data()];
     if (with_baselines && !session_.interrupted()) fit_baselines(best);
 
-    const Model& model = best.models[0];
+    Model model = best.models[0];
+    model.seen = rows_seen();
     for (std::size_t i = 0; i < fits.size(); ++i) {
       describe(entrants[i], request_.run, {}, model.network.circuit ? 1 : model.network.outputs);
       findings_.add_to(entrants[i].result, fits[i]);
@@ -87,21 +89,22 @@ class Training {
  private:
   [[nodiscard]] std::string name() const { return request_.table.empty() ? "iris" : stem_of(request_.table); }
 
+  [[nodiscard]] std::optional<SeenRows> rows_seen() const {
+    const SeenRows own = seen_rows(examples_.table(), fitter_.splits()[0].train);
+    const bool is_all = starting_.earlier == nullptr || starting_.earlier->seen == own;
+    return is_all ? std::optional(own) : std::nullopt;
+  }
+
   std::vector<Fit> fit_model() {
     Prepared prepared = fitter_.prepare(recipe_);
     const Model& model = prepared.models[0];
     const NetworkRunner runner(model.network, model.hardware, kBlockRows);
-    if (model.network.circuit)
-      warn_of_gates_off_device(*model.network.circuit, model.hardware, session_.context());
+    if (model.network.circuit) check_noise(*model.network.circuit, model.hardware, session_.context());
     if (request_.run.explain && runner.simulation())
       session_.context().note(NoteKind::plan, runner.simulation()->explain());
     const auto contenders =
         contenders_of(request_.run, defaults_for(runner, prepared.rows[0].size(), request_));
     if (!runner.has_exact_value()) fitter_.score_with_shots(std::max(contenders[0].shots, kDefaultShots));
-    if (starting_.earlier != nullptr && findings_.holds_rows_out()) {
-      session_.context().warn(
-          "if the model in --init was trained on rows that are held out here, the score is too high");
-    }
     session_.open(name(), fingerprint_of(examples_.table(), model, starting_.points(model, 1)[0]));
     return fitter_.fit(std::move(prepared), contenders, starting_, false);
   }
@@ -169,16 +172,9 @@ Trained train_on(const TrainingTable& table, const TrainRequest& request, Sessio
 
 Outcome run_command(const TrainRequest& request, Session& session) {
   const ColumnChoices choices{
-      request.label,   request.drop,  request.keep,   request.text,      request.reading.case_rule,
-      request.regress, request.group, request.weight, request.is_literal};
+      request.label,   request.drop,  request.keep,   request.text,       request.reading.case_rule,
+      request.regress, request.group, request.weight, request.is_literal, !request.groups_only_as_asked};
   TrainingTable table = choose_columns(open_table(request.table, request.reading), choices);
-  for (const auto& [column, reason] : table.left_out) {
-    if (reason != kNamesGroups || !request.group.empty()) continue;
-    session.context().warn(
-        fmt::format("rows with the same {} may be on both sides of a split, which can raise the "
-                    "score; --group {} keeps them together",
-                    quote(column), printable(shell_word(column))));
-  }
   const std::optional<Model> earlier =
       request.model.has_fixed_ridge ? std::nullopt : earlier_model(request.run.init);
   if (earlier) order_columns_like(*earlier, request.run.init, table);

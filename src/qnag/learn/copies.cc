@@ -1,5 +1,7 @@
 #include "qnag/learn/copies.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <bit>
 #include <cmath>
@@ -25,6 +27,17 @@ std::vector<std::uint64_t> hash_rows(std::span<const Column> columns) {
       hashes[row] = Random(hashes[row] ^ bits_of(column.values[row]), Purpose::hash).bits();
   }
   return hashes;
+}
+
+// Sums do not depend on the order of the rows.
+SeenRows seen_rows(const TrainingTable& table, const RowList& training_rows) {
+  const std::vector<std::uint64_t> hashes = hash_rows(table.features);
+  const auto sum_over = [&](const RowList& rows) {
+    std::uint64_t sum = 0;
+    for (const std::size_t row : rows) sum += hashes[row];
+    return fmt::format("{:016x}", sum);
+  };
+  return {sum_over(all_rows(table.rows())), sum_over(training_rows)};
 }
 
 bool repeats_by_nature(std::span<const Column> columns, const RowList& patterns) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -11,6 +12,15 @@
 #include "qnag/table/label.h"
 
 namespace qnag {
+
+/// Two hashes, which tell whether a later run has the same table and the same training rows, and tell nothing
+/// of any one row.
+struct SeenRows {
+  std::string table;
+  std::string training;
+
+  bool operator==(const SeenRows&) const = default;
+};
 
 /// Everything that a prediction needs.
 struct Model {
@@ -28,6 +38,8 @@ struct Model {
   /// For each angle of an encoder, the lowest and highest W x that a row may give. Features that are each in
   /// range can still add up to an angle that wraps, so such a row is drawn toward the mean until none does.
   std::vector<std::pair<double, double>> angle_ranges;
+
+  std::optional<SeenRows> seen;  ///< unless it may have learnt from other rows too
 };
 
 /// Sets a trained model's angle ranges from its training rows.

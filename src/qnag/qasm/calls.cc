@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "qnag/base/text.h"
+#include "qnag/circuit/gate_names.h"
 #include "qnag/qasm/foreign_gates.h"
 #include "qnag/qasm/reader.h"
 
@@ -99,8 +100,8 @@ void QasmReader::read_call(Token name) {
   Call call{.line = name.line};
   name = read_modifiers(name, call);
   resolve_gate(name, call);
-  const bool is_named_apart = name.text == "u1" || name.text == "u3" || name.text == "cu1";  // as in Qiskit
-  if (call.definition != nullptr || is_named_apart) call.name = name.text;
+  call.is_built_in = !definitions_.contains(name.text);
+  if (call.definition != nullptr || is_named_apart(name.text)) call.name = name.text;
   if (lexer_.accept("(") && !lexer_.accept(")")) {
     do {
       call.angles.push_back(read_expression(defining_ != nullptr ? defining_->angles : circuit().angles));

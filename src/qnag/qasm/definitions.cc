@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "qnag/base/error.h"
+#include "qnag/circuit/gate_names.h"
 #include "qnag/qasm/powers.h"
 
 namespace qnag {
@@ -38,15 +39,13 @@ void add_operation(const Gate& gate, std::span<const int> qubits, std::span<cons
   circuit.operations.push_back(std::move(operation));
 }
 
-void mark_if_narrow(std::size_t first, const Call& call, std::span<const int> qubits,
-                    const Modifiers& modifiers, Circuit& circuit) {
-  const std::size_t width = qubits.size() + modifiers.controls.size();
-  if (width == 0 || width > 2) return;
-  WrittenGate gate{std::string(modifiers.controls.size(), 'c')};
-  gate.name += call.name.empty() ? call.gate->name : call.name;
-  for (const ControlQubit& control : modifiers.controls) gate.qubits.push_back(control.qubit);
-  for (const int qubit : qubits) gate.qubits.push_back(qubit);
-  circuit.mark_as_one_gate(first, std::move(gate));
+void mark_block(std::size_t first, const Call& call, std::span<const int> qubits, const Modifiers& modifiers,
+                Circuit& circuit) {
+  const std::string name = call.name.empty() ? std::string(call.gate->name) : call.name;
+  const bool is_standard = call.is_built_in || is_standard_gate(name, qubits.size());
+  circuit.mark_block(first, block_under(modifiers.controls, {.name = name,
+                                                             .qubits = {qubits.begin(), qubits.end()},
+                                                             .is_standard = is_standard}));
 }
 
 void expand(const Call& call, std::span<const int> qubits, std::span<const Expr> angles, Modifiers modifiers,
@@ -73,7 +72,7 @@ void expand_once(const Call& call, std::span<const int> qubits, std::span<const 
   } else {
     expand_body(*call.definition, qubits, angles, modifiers, circuit);
   }
-  if (!call.name.empty()) mark_if_narrow(first, call, qubits, modifiers, circuit);
+  if (!call.name.empty()) mark_block(first, call, qubits, modifiers, circuit);
 }
 
 // The gate is expanded bare, and then replaced by its power.
@@ -98,7 +97,7 @@ void expand_fraction(const Call& call, std::span<const int> qubits, std::span<co
     add_operation(*operation.gate, qubits.first(operation.gate->qubits()),
                   std::span(operation.angles).first(operation.gate->angles), modifiers, circuit);
   }
-  mark_if_narrow(first, call, qubits, modifiers, circuit);
+  mark_block(first, call, qubits, modifiers, circuit);
 }
 
 void expand(const Call& call, std::span<const int> qubits, std::span<const Expr> angles, Modifiers modifiers,
@@ -116,10 +115,10 @@ void expand(const Call& call, std::span<const int> qubits, std::span<const Expr>
 }  // namespace
 
 double Call::cost() const {
-  // An expression node takes about a quarter of a gate's memory, and a call that only passes on, some time.
+  // An expression node takes about a quarter of a gate's memory, and a call's block about as much as a gate.
   // Controls and qubits are lists, which are copied.
   const double bare =
-      gate != nullptr ? 1 : 0.25 + definition->cost + static_cast<double>(definition->angles.size()) / 4;
+      gate != nullptr ? 1 : 1 + definition->cost + static_cast<double>(definition->angles.size()) / 4;
   const std::size_t long_lists = control_values.size() / 16 + qubits.size() / 64;
   const double once = bare + static_cast<double>(long_lists);
   if (!fractional_powers.empty()) return once + 6 + 3 * static_cast<double>(fractional_powers.size());

@@ -17,6 +17,7 @@ struct Call {
   const Gate* gate = nullptr;  ///< one of these two is set
   const Definition* definition = nullptr;
   std::string name;                  ///< by which a noise model knows it, unless that is the table's
+  bool is_built_in = false;          ///< the file does not define it
   std::vector<bool> control_values;  ///< the first qubits are controls
   std::int64_t power = 1;            ///< negative for the inverse
   std::vector<double>

@@ -1,11 +1,14 @@
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 #include <map>
 #include <set>
 
 #include "qnag/base/error.h"
+#include "qnag/base/lists.h"
 #include "qnag/base/text.h"
+#include "qnag/circuit/gate_names.h"
 #include "qnag/circuit/synthesis.h"
 #include "qnag/expr/parser.h"
 #include "qnag/qasm/qasm.h"
@@ -124,6 +127,7 @@ class Writer {
       registers_.push_back({names.claim(bits.name), bits.size});
       text_ += fmt::format("bit[{}] {};\n", bits.size, registers_.back().name);
     }
+    if (use_ == QasmUse::sharing) define_whole_gates(names);
     write_until(circuit_.operations.size(), circuit_.events.size());
     return text_;
   }
@@ -136,32 +140,70 @@ class Writer {
                                                                                        : operation.gate->name;
   }
 
+  // A device's own gate, such as ecr, must stay one gate for the device and for its noise. That is possible
+  // for those that have no angle.
+  [[nodiscard]] bool can_stay_whole(const Block& block, std::size_t end) const {
+    constexpr std::array<std::string_view, 6> kNames = {"cs", "csdg", "dcx", "ecr", "iswap", "unitary"};
+    const auto is_constant = [&](const Operation& operation) {
+      return std::ranges::all_of(operation.all_angles(), [&](Expr angle) {
+        return circuit_.angles.constant_value(angle).has_value();
+      });
+    };
+    return block.is_standard && block.qubits.size() <= 2 && contains(kNames, standard_name(block.name)) &&
+           std::ranges::all_of(std::span(circuit_.operations).first(end).last(block.size), is_constant);
+  }
+
+  void define_whole_gates(Names& names) {
+    std::map<std::pair<std::string, std::string>, std::string> defined;  // by the standard name and the body
+    for (std::size_t end = circuit_.operations.size(); end > 0;) {
+      const Block* block = circuit_.operations[end - 1].block.get();
+      while (block != nullptr && !can_stay_whole(*block, end)) block = block->inner.get();
+      end -= block != nullptr ? block->size : 1;
+      if (block == nullptr) continue;
+      std::string body = block->qubits.size() == 1 ? "a {" : "a, b {";
+      for (const Operation& operation : std::span(circuit_.operations).subspan(end, block->size))
+        body += " " + statement(operation, [&](int qubit) { return qubit == block->qubits[0] ? "a" : "b"; });
+      const auto [entry, is_new] = defined.try_emplace({std::string(standard_name(block->name)), body});
+      if (is_new) entry->second = names.claim(entry->first.first);
+      if (is_new) text_ += fmt::format("gate {} {} }}\n", entry->second, body);
+      whole_gates_[end] = {block, entry->second};
+    }
+  }
+
   void write_until(std::size_t end_position, std::size_t end_event) {
+    const auto name_qubit = [&](int qubit) { return fmt::format("{}[{}]", qubits_, qubit); };
     while (position_ < end_position || event_ < end_event) {
-      if (event_ < end_event && circuit_.events[event_].position == position_) {
+      if (event_ < end_event && circuit_.events[event_].position <= position_) {
         write_event(circuit_.events[event_++]);
+      } else if (const auto whole = whole_gates_.find(position_); whole != whole_gates_.end()) {
+        const auto& [block, name] = whole->second;
+        text_ += fmt::format("{} {}{};\n", name, name_qubit(block->qubits.front()),
+                             block->qubits.size() == 1 ? "" : ", " + name_qubit(block->qubits.back()));
+        position_ += block->size;
       } else {
-        write_operation(circuit_.operations[position_++]);
+        text_ += statement(circuit_.operations[position_++], name_qubit) + "\n";
       }
     }
   }
 
-  void write_operation(const Operation& operation) {
+  template <class NameQubit>
+  [[nodiscard]] std::string statement(const Operation& operation, const NameQubit& name_qubit) const {
+    std::string text;
     std::string arguments;
     const auto add_qubit = [&](int qubit) {
-      arguments += fmt::format("{}{}[{}]", arguments.empty() ? " " : ", ", qubits_, qubit);
+      arguments.append(arguments.empty() ? " " : ", ").append(name_qubit(qubit));
     };
     for (const bool value : {true, false}) {
       const std::vector<int> controls = operation.controls_with(value);
-      if (!controls.empty()) text_ += fmt::format("{}({}) @ ", value ? "ctrl" : "negctrl", controls.size());
+      if (!controls.empty()) text += fmt::format("{}({}) @ ", value ? "ctrl" : "negctrl", controls.size());
       std::ranges::for_each(controls, add_qubit);
     }
     const Gate& gate = *operation.gate;
-    text_ += fmt::format("{}{}", operation.inverse ? "inv @ " : "", name_of(operation));
+    text += fmt::format("{}{}", operation.inverse ? "inv @ " : "", name_of(operation));
     for (int i = 0; i < gate.angles; ++i)
-      text_ += (i == 0 ? "(" : ", ") + print_expression(circuit_.angles, operation.angles[i], inputs_);
+      text += (i == 0 ? "(" : ", ") + print_expression(circuit_.angles, operation.angles[i], inputs_);
     for (int i = 0; i < gate.qubits(); ++i) add_qubit(operation.qubits[i]);
-    text_ += fmt::format("{}{};\n", gate.angles > 0 ? ")" : "", arguments);
+    return text + fmt::format("{}{};", gate.angles > 0 ? ")" : "", arguments);
   }
 
   [[nodiscard]] std::string bits_name(int first, int width) const {
@@ -221,6 +263,7 @@ class Writer {
   std::vector<std::string> inputs_;
   std::vector<BitRegister> registers_;
   std::string qubits_;
+  std::map<std::size_t, std::pair<const Block*, std::string>> whole_gates_;  // by their first operations
   std::string text_;
   std::size_t position_ = 0;
   std::size_t event_ = 0;

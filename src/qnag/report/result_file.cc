@@ -8,8 +8,6 @@
 namespace qnag {
 namespace {
 
-constexpr int kResultFormat = 2;
-
 template <class T>
 constexpr bool kIsList = false;
 template <class T>
@@ -215,7 +213,7 @@ Json run_to_json(const RunResult& run) {
 }
 
 Json result_to_json(const JobResult& result) {
-  Json json = {{"kind", "qnag result"}, {"format", kResultFormat}, {"command", result.command}};
+  Json json = {{"kind", "qnag result"}, {"format", kStoredFormat}, {"command", result.command}};
   if (result.runs.size() == 1) {
     json.update(run_to_json(result.best()));
   } else {
@@ -227,7 +225,7 @@ Json result_to_json(const JobResult& result) {
 }
 
 JobResult result_from_json(const Json& stored, const std::string& source) {
-  require_format(stored, "result", kResultFormat, source);
+  require_format(stored, "result", source);
   return read_fields(source, [&] {
     JobResult result{.command = stored.at("command"),
                      .finding = stored.at("finding"),

@@ -8,6 +8,7 @@
 
 #include "qnag/base/files.h"
 #include "qnag/base/fingerprint.h"
+#include "qnag/runs/noise_file.h"
 
 namespace qnag {
 namespace {
@@ -96,6 +97,16 @@ void migrate_from_format_1(Json& stored) {
   stored["choices"] = Json::object();
 }
 
+void migrate_from_format_2(Json& stored) {
+  Json& settings = stored.at("settings");
+  if (settings.value("noise", Json()).is_string()) settings["noise"] = noise_as_written(settings["noise"]);
+  if (settings.at("command") == "maxcut") settings["loops"] = "ignore";
+  if (settings["command"] != "train") return;
+  settings["groups_only_as_asked"] = true;
+  if (settings.value("holdout", Json()).is_null() && settings.value("cv", Json()).is_null())
+    settings["holdout"] = 0.2;
+}
+
 }  // namespace
 
 std::string store_fields(const VisitFields& visit) {
@@ -115,7 +126,7 @@ std::string checkpoint_text(const Checkpoint& checkpoint) {
   std::string text = fmt::format(
       "{{\"kind\": \"qnag checkpoint\", \"format\": {},\n\"settings\": {},\n\"fingerprint\": \"{}\", "
       "\"seconds\": {},\n\"choices\": {},\n\"runs\": {{",
-      kCheckpointFormat, to_text(checkpoint.settings), checkpoint.fingerprint, checkpoint.seconds,
+      kStoredFormat, to_text(checkpoint.settings), checkpoint.fingerprint, checkpoint.seconds,
       to_text(checkpoint.choices));
   for (const auto& [number, fields] : checkpoint.runs)
     text.append(fmt::format("{}\n\"{}\": ", text.ends_with('{') ? "" : ",", number)).append(fields);
@@ -126,12 +137,13 @@ std::string checkpoint_text(const Checkpoint& checkpoint) {
 Checkpoint read_checkpoint(const std::filesystem::path& path) {
   const std::string text = read_text(path);
   Json stored = parse_json(text, path.string());
-  require_format(stored, "checkpoint", kCheckpointFormat, path.string());
+  require_format(stored, "checkpoint", path.string());
   const std::string_view body = std::string_view(text).substr(0, text.rfind(kChecksumKey));
   if (text.substr(body.size()) != ending_for(body))
     reject("{}: the file is damaged: its checksum does not match its content", path.string());
   return read_fields(path.string(), [&] {
     if (stored["format"] == 1) migrate_from_format_1(stored);
+    if (stored["format"] <= 2) migrate_from_format_2(stored);
     Checkpoint checkpoint{stored.at("settings"), stored.at("fingerprint"), stored.at("seconds"),
                           stored.at("choices")};
     for (const auto& run : stored.at("runs").items())

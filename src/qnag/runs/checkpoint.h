@@ -10,8 +10,6 @@
 
 namespace qnag {
 
-constexpr int kCheckpointFormat = 2;
-
 /// A job between two steps. Random streams are keyed by counters that the runs' states hold.
 struct Checkpoint {
   Json settings;            ///< the request

@@ -4,8 +4,10 @@
 #include "qnag/runs/circuit_file.h"
 
 #include <algorithm>
+#include <set>
 
 #include "qnag/circuit/decompose.h"
+#include "qnag/circuit/gate_names.h"
 #include "qnag/circuit/transform.h"
 #include "qnag/qasm/qasm.h"
 
@@ -72,55 +74,117 @@ Circuit with_stored_transforms(const Circuit& circuit, const Json& transforms, c
     if (!is_placeholder) return out.operations.push_back(operation);
     if (angles.size() < next->at("angles").get<std::size_t>()) return angles.push_back(operation.angles[0]);
     append_stored_transform(*next++, std::exchange(angles, {}), out, source);
-    out.operations.back().written = operation.written;
+    out.operations.back().block = operation.block;
   });
   if (next != transforms.end())
     reject("{}: the file is damaged: a transform has no place in the circuit", source);
   return whole;
 }
 
-}  // namespace
+bool is_within(const Block& block, std::size_t last, const Circuit& circuit) {
+  const std::set<int> qubits(block.qubits.begin(), block.qubits.end());
+  const std::size_t inner_size = last < circuit.operations.size() && circuit.operations[last].block
+                                     ? circuit.operations[last].block->size
+                                     : 1;
+  return last < circuit.operations.size() && block.size >= inner_size && block.size <= last + 1 &&
+         qubits.size() == block.qubits.size() &&
+         (qubits.empty() || (*qubits.begin() >= 0 && *qubits.rbegin() < circuit.qubits)) &&
+         (block.axis.empty() || block.axis.size() == qubits.size());
+}
 
-Json circuit_to_json(const Circuit& circuit) {
+void restore_block(Block block, std::size_t last, Circuit& circuit, const std::string& source) {
+  if (!is_within(block, last, circuit))
+    reject("{}: the file is damaged: a block has a gate or a qubit that is not there", source);
+  block.inner = std::move(circuit.operations[last].block);
+  circuit.operations[last].block = std::make_shared<const Block>(std::move(block));
+}
+
+// Each is [last operation, size, qubits, name, label, is standard, axis], and comes after those inside it.
+Json blocks_to_json(const Circuit& circuit) {
+  Json blocks = Json::array();
+  for (std::size_t last = 0; last < circuit.operations.size(); ++last) {
+    const auto first = static_cast<std::ptrdiff_t>(blocks.size());
+    for (const Block* block = circuit.operations[last].block.get(); block != nullptr;
+         block = block->inner.get())
+      blocks.push_back(
+          {last, block->size, block->qubits, block->name, block->label, block->is_standard, block->axis});
+    std::reverse(blocks.begin() + first, blocks.end());
+  }
+  return blocks;
+}
+
+// Formats 1 and 2 have only the outermost blocks of one or two qubits. Each operation of one has an entry of
+// its index among the gates, qubits and a name, and only the last has any qubits.
+void restore_noise_on(const Json& entries, Circuit& gates, const std::string& source) {
+  std::size_t size = 1;
+  for (const Json& entry : entries) {
+    Block block{.name = entry.size() > 2 ? entry[2].get<std::string>() : "",
+                .qubits = qubit_list(entry.at(1)),
+                .size = size++};
+    if (block.qubits.empty()) continue;
+    block.is_standard = is_standard_gate(block.name, block.qubits.size());
+    restore_block(std::move(block), entry.at(0), gates, source);
+    size = 1;
+  }
+}
+
+// `places` has the index of each operation among the gates.
+Json noise_on_of(const Circuit& circuit, const std::vector<std::size_t>& places) {
+  Json entries = Json::array();
+  for (std::size_t end = places.size(); end > 0;) {
+    const Block* const block = circuit.operations[--end].block.get();
+    if (block == nullptr) continue;
+    entries.push_back({places[end], block->qubits, block->name});
+    for (std::size_t i = 1; i < block->size; ++i) entries.push_back({places[--end], Json::array(), ""});
+  }
+  std::reverse(entries.begin(), entries.end());
+  return entries;
+}
+
+// A fingerprint has the blocks as format 2 stored them, since checkpoints keep it.
+Json to_json(const Circuit& circuit, bool is_for_fingerprint) {
   Json transforms;
+  std::vector<std::size_t> places;
   const Circuit gates = rewrite(circuit, [&](const Operation& operation, Circuit& out) {
-    if (!operation.transform) return out.operations.push_back(operation);
-    transforms.push_back(transform_to_json(operation, out.operations.size()));
-    for (const Expr angle : operation.all_angles()) out.add("gphase", {}, {angle});
-    out.add("id", {0}).written = operation.written;
+    if (operation.transform) {
+      transforms.push_back(transform_to_json(operation, out.operations.size()));
+      for (const Expr angle : operation.all_angles()) out.add("gphase", {}, {angle});
+      out.add("id", {0});
+    } else {
+      out.operations.push_back(operation);
+    }
+    places.push_back(out.operations.size() - 1);
   });
-  Json json = {
-      {"qasm", write_qasm(gates, QasmUse::storing)}, {"inputs", gates.inputs}, {"noise_on", Json::array()}};
-  for (std::size_t i = 0; i < gates.operations.size(); ++i) {
-    if (const auto& gate = gates.operations[i].written)
-      json["noise_on"].push_back({i, std::vector(gate->qubits.begin(), gate->qubits.end()), gate->name});
+  Json json = {{"qasm", write_qasm(gates, QasmUse::storing)}, {"inputs", gates.inputs}};
+  if (is_for_fingerprint) {
+    json["noise_on"] = noise_on_of(circuit, places);
+  } else {
+    json["blocks"] = blocks_to_json(circuit);
   }
   if (!transforms.empty()) json["transforms"] = std::move(transforms);
   return json;
 }
+
+}  // namespace
+
+Json circuit_to_json(const Circuit& circuit) { return to_json(circuit, false); }
 
 Circuit circuit_from_json(const Json& json, const std::string& source) {
   Circuit circuit = parse_qasm(json.at("qasm").get<std::string>(), source).circuit;
   if (json.at("inputs").size() != circuit.inputs.size())
     reject("{}: the file is damaged: the circuit's inputs do not match their names", source);
   json["inputs"].get_to(circuit.inputs);
-  for (const Json& mark : json.at("noise_on")) {
-    const auto index = mark.at(0).get<std::size_t>();
-    const std::vector<int> qubits = qubit_list(mark.at(1));
-    if (index >= circuit.operations.size() || qubits.size() > 2 ||
-        std::ranges::adjacent_find(qubits) != qubits.end() ||
-        std::ranges::any_of(qubits, [&](int qubit) { return qubit < 0 || qubit >= circuit.qubits; })) {
-      reject("{}: the file is damaged: noise_on names a gate or a qubit that is not there", source);
-    }
-    circuit.operations[index].written = std::make_shared<const WrittenGate>(
-        WrittenGate{mark.size() > 2 ? mark[2].get<std::string>() : "", FewQubits(qubits)});
+  if (!json.contains("blocks")) restore_noise_on(json.at("noise_on"), circuit, source);
+  if (json.contains("transforms")) circuit = with_stored_transforms(circuit, json["transforms"], source);
+  for (const Json& block : json.value("blocks", Json::array())) {
+    restore_block({block.at(3), block.at(4), block.at(2), block.at(5), block.at(6), block.at(1)}, block.at(0),
+                  circuit, source);
   }
-  if (!json.contains("transforms")) return circuit;
-  return with_stored_transforms(circuit, json["transforms"], source);
+  return circuit;
 }
 
 std::string fingerprinted_text(const Circuit& circuit) {
-  return has_transforms(circuit) ? to_text(circuit_to_json(circuit))
+  return has_transforms(circuit) ? to_text(to_json(circuit, true))
                                  : write_qasm(circuit, QasmUse::fingerprinting);
 }
 

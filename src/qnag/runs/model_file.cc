@@ -12,8 +12,6 @@
 namespace qnag {
 namespace {
 
-constexpr int kFormat = 2;
-
 // In the order of their enums.
 constexpr std::array<std::string_view, 3> kLosses = {"cross-entropy", "squared-error", "one-hot-squares"};
 constexpr std::array<std::string_view, 3> kCaseRules = {"ask", "fold", "keep"};
@@ -82,12 +80,15 @@ void check_fit(const Model& model, const std::string& source) {
 }
 
 // Format 1 has the four rates as a list.
-Noise stored_noise(const Json& stored, const std::string& source) {
-  if (stored.is_object()) return noise_from_json(stored, source);
-  if (stored.is_string()) return parse_rates(stored.get<std::string>());
-  const auto rate = [&](std::size_t i) { return stored.at(i).get<double>(); };
-  return parse_rates(fmt::format("depolarizing={},depolarizing2={},damping={},readout={}", rate(0), rate(1),
-                                 rate(2), rate(3)));
+Noise stored_noise(const Json& stored, int format, const std::string& source) {
+  std::string text = stored.is_string() ? stored.get<std::string>() : to_text(stored);
+  if (stored.is_array()) {
+    const auto rate = [&](std::size_t i) { return stored.at(i).get<double>(); };
+    text = fmt::format("depolarizing={},depolarizing2={},damping={},readout={}", rate(0), rate(1), rate(2),
+                       rate(3));
+  }
+  if (format <= 2) text = noise_as_written(text);
+  return stored.is_object() ? noise_from_json(Json::parse(text), source) : parse_rates(text);
 }
 
 }  // namespace
@@ -96,7 +97,7 @@ Json model_to_json(const Model& model) {
   const Network& network = model.network;
   const FeatureMap& features = model.features;
   Json json = {{"kind", "qnag model"},
-               {"format", kFormat},
+               {"format", kStoredFormat},
                {"model", model.name},
                {"label", model.label},
                {"classes", model.classes},
@@ -109,6 +110,7 @@ Json model_to_json(const Model& model) {
                {"angle_ranges", model.angle_ranges},
                {"loss", kLosses[static_cast<int>(network.loss)]},
                {"has_bias", network.has_bias}};
+  if (model.seen) json["seen"] = {{"table", model.seen->table}, {"training", model.seen->training}};
   for (const FeatureColumn& column : features.columns) json["columns"].push_back(column_to_json(column));
   if (network.circuit) {
     const Noise& noise = model.hardware.noise;
@@ -125,7 +127,7 @@ Json model_to_json(const Model& model) {
 }
 
 Model model_from_json(const Json& json, const std::string& source) {
-  require_format(json, "model", kFormat, source);
+  require_format(json, "model", source);
   Model model = read_fields(source, [&] {
     Model read{.name = json.at("model"),
                .label = json.at("label"),
@@ -135,6 +137,7 @@ Model model_from_json(const Json& json, const std::string& source) {
                .target_scale = json.at("target_scale"),
                .parameters = json.at("parameters"),
                .angle_ranges = json.at("angle_ranges")};
+    if (json.contains("seen")) read.seen = {json["seen"].at("table"), json["seen"].at("training")};
     read.features = {.has_header = json.at("has_header"),
                      .case_rule = named<CaseRule>(kCaseRules, json.at("case"), source),
                      .clips = json.at("clips")};
@@ -151,7 +154,7 @@ Model model_from_json(const Json& json, const std::string& source) {
     network.has_encoder = stored.at("has_encoder");
     for (const Json& readout : stored.at("readouts"))
       network.readouts.push_back(parse_observable(readout.get<std::string>(), source));
-    read.hardware = {stored_noise(stored.at("noise"), source),
+    read.hardware = {stored_noise(stored.at("noise"), json["format"], source),
                      named<Precision>(kPrecisions, stored.at("precision"), source)};
     return read;
   });

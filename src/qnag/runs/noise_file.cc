@@ -1,15 +1,17 @@
 #include "qnag/runs/noise_file.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cmath>
 #include <filesystem>
 
+#include "qnag/base/lists.h"
 #include "qnag/base/text.h"
+#include "qnag/circuit/gate_names.h"
 
 namespace qnag {
 namespace {
-
-constexpr int kNoiseFormat = 2;
 
 // A mistyped key would otherwise leave its noise out.
 void require_known_keys(const Json& object, const std::vector<std::string>& known) {
@@ -55,18 +57,16 @@ double seconds_from(const Json& json, const char* key) {
   return json;
 }
 
-std::vector<std::string> gate_names(const Json& rule, const char* key) {
+std::vector<std::string> gate_names(const Json& rule, const char* key, bool are_exact) {
   if (!rule.contains(key)) return {};
   if (rule[key].empty()) reject("{} is empty; leave it out, or name a gate", key);
   auto names = (rule[key].is_string() ? Json::array({rule[key]}) : rule[key]).get<std::vector<std::string>>();
+  if (are_exact) return names;
   for (std::string& name : names) {
-    const Gate* const gate = find_gate(name = fold_case(trim(name)));
+    name = fold_case(trim(name));
     const std::string bare = name.substr(0, name.find_last_not_of(".,;") + 1);
-    if (gate == nullptr && find_gate(bare) != nullptr)
+    if (find_gate(name) == nullptr && find_gate(bare) != nullptr)
       reject("there is no gate {}; write {}", quote(name), quote(bare));
-    if (gate != nullptr && gate->qubits() > 2)
-      reject("{} has {} qubits, but noise follows only the gates of one and two that it is broken into", name,
-             gate->qubits());
   }
   return names;
 }
@@ -106,34 +106,15 @@ Channel kraus_channel(const Json& matrices) {
   return from_kraus(operators);
 }
 
-// Of a gate that is not the user's own, or else 0.
-std::size_t known_size(const std::string& name) {
-  if (const Gate* const gate = find_gate(name)) return gate->qubits();
-  return name == "measure" || name == "reset" || name == "delay" ? 1 : 0;
-}
-
-// A rule must not pass over a gate that it names.
-void require_sizes_fit(const NoiseRule& rule, const std::array<bool, 2>& has_effect) {
-  const auto require_effect = [&](std::size_t size) {
-    if (!has_effect[size - 1])
-      reject("it is for a gate of {}, but its channel or its size is not", counted(size, "qubit"));
-  };
-  if (!has_effect[0]) require_effect(2);
-  for (const FewQubits& qubits : rule.qubits) require_effect(qubits.size());
-  for (const std::string& name : rule.names) {
-    const std::size_t size = known_size(name);
-    if (size == 0) continue;
-    require_effect(size);
-    if (!rule.qubits.empty() && std::ranges::count(rule.qubits, size, &FewQubits::size) == 0)
-      reject("{} has {}, but no entry of qubits lists as many", name, counted(size, "qubit"));
-  }
-}
-
-void set_effect(const std::string& effect, const Json& value, bool may_be_on_one, NoiseRule& rule) {
+// `sizes` says whether the rule is for gates of one qubit, and of two.
+void set_effect(const std::string& effect, const Json& value, const std::array<bool, 2>& sizes,
+                NoiseRule& rule) {
   if (effect == "duration") rule.durations.fill(seconds_from(value, "duration"));
-  if (effect == "depolarizing") rule.set_channel(depolarizing(value, 2));
-  if (effect == "depolarizing" && may_be_on_one)
-    rule.channels[0] = std::make_shared<const Channel>(depolarizing(value, 1));
+  for (const int size : {1, 2}) {
+    // Its greatest strength depends on the size: 4/3 and 16/15.
+    if (effect == "depolarizing" && sizes[size - 1])
+      rule.channels[size - 1] = std::make_shared<const Channel>(depolarizing(value, size));
+  }
   if (effect == "pauli") rule.set_channel(pauli_channel(value.get<std::map<std::string, double>>()));
   if (effect == "amplitude_damping") rule.set_channel(amplitude_damping(value));
   if (effect == "phase_damping") rule.set_channel(phase_damping(value));
@@ -141,33 +122,84 @@ void set_effect(const std::string& effect, const Json& value, bool may_be_on_one
   if (effect == "transfer")
     rule.set_channel(
         from_transfer(square_matrix<double>(value, [](const Json& entry) { return entry.get<double>(); })));
+  for (const std::size_t i : {0, 1}) {
+    if (sizes[i]) continue;
+    rule.channels[i] = nullptr;
+    rule.durations[i] = 0;
+  }
+}
+
+// Of a gate that is not the user's own, or else 0.
+std::size_t known_size(const std::string& name, const NoiseRule& rule) {
+  return is_event_name(name) ? 1 : standard_gate_qubits(rule.has_exact_names ? name : standard_name(name));
+}
+
+// A rule must not pass over a gate that it names.
+void require_sizes_fit(const NoiseRule& rule) {
+  const auto require_effect = [&](std::size_t size) {
+    if (!rule.is_for_size(size))
+      reject("it is for a gate of {}, but its channel or its size is not", counted(size, "qubit"));
+  };
+  if (!rule.is_for_size(1)) require_effect(2);
+  for (const FewQubits& qubits : rule.qubits) require_effect(qubits.size());
+  for (const std::string& name : rule.names) {
+    const std::size_t size = known_size(name, rule);
+    if (size == 0) continue;
+    if (size > 2)
+      reject(
+          "{} has {} qubits, but noise follows only the gates of one and two that it is broken into; name "
+          "those",
+          name, size);
+    require_effect(size);
+    if (!rule.qubits.empty() && std::ranges::count(rule.qubits, size, &FewQubits::size) == 0)
+      reject("{} has {}, but no entry of qubits lists as many", name, counted(size, "qubit"));
+  }
+}
+
+void require_can_act(const NoiseRule& rule, const Noise& noise) {
+  require_sizes_fit(rule);
+  for (const std::string& name : rule.names) {
+    if (name.empty()) reject("a gate's name is empty");
+    if (name == "barrier" || name == "gphase" || name == "global_phase")
+      reject("{} is no gate on a qubit, so no noise can follow it; name id or delay for a qubit that waits",
+             name);
+    if (contains(rule.except_names, name))
+      reject("it both names {} and leaves it out; remove one of the two", quote(name));
+    if (name.find_first_of(",+") != std::string::npos && !rule.has_exact_names &&
+        known_size(name.substr(0, name.find_first_of(",+")), rule) > 0)
+      reject("{} is one name; give several as a list", quote(name));
+  }
+  for (const FewQubits& qubits : rule.qubits) {
+    if (contains(rule.except_qubits, qubits))
+      reject("it both lists the qubits [{}] and leaves them out; remove one of the two",
+             fmt::join(qubits, ", "));
+  }
+  const auto relax = [&](const FewQubits& qubits) {
+    return std::ranges::any_of(qubits, [&](int qubit) { return noise.of(qubit).relaxation.any(); });
+  };
+  if (rule.takes_time() && !(rule.qubits.empty() ? noise.relaxes() : std::ranges::any_of(rule.qubits, relax)))
+    reject("it gives a gate a duration, but no qubit has a t1 or a t2 to relax by there; give them one");
 }
 
 NoiseRule rule_from(const Json& json) {
   const std::vector<std::string> effects = {"depolarizing", "pauli",    "amplitude_damping", "phase_damping",
                                             "kraus",        "transfer", "duration"};
-  std::vector<std::string> keys = {"names", "except", "size", "qubits", "except_qubits"};
+  std::vector<std::string> keys = {"names", "except", "exact_names", "size", "qubits", "except_qubits"};
   keys.insert(keys.end(), effects.begin(), effects.end());
   require_known_keys(json, keys);
   const auto is_given = [&](const std::string& effect) { return json.contains(effect); };
   if (std::ranges::count_if(effects, is_given) != 1)
     reject("it must have just one of {}", quote_list(effects));
 
-  NoiseRule rule{gate_names(json, "names"), gate_names(json, "except"), qubit_tuples(json, "qubits"),
-                 qubit_tuples(json, "except_qubits")};
+  const bool has_exact_names = json.value("exact_names", false);
+  NoiseRule rule{gate_names(json, "names", has_exact_names), gate_names(json, "except", false),
+                 qubit_tuples(json, "qubits"), qubit_tuples(json, "except_qubits")};
+  rule.has_exact_names = has_exact_names;
   const Json size = json.value("size", Json());
   if (!size.is_null() && size != 1 && size != 2)
     reject("size is {}, but must be 1 or 2", quote(to_text(size)));
   const std::string& effect = *std::ranges::find_if(effects, is_given);
-  set_effect(effect, json[effect], size != 2, rule);
-  if (!size.is_null()) {
-    rule.channels[size == 1 ? 1 : 0] = nullptr;
-    rule.durations[size == 1 ? 1 : 0] = 0;
-  }
-  const auto has_effect = [&](std::size_t on) {
-    return effect == "duration" ? size.is_null() || size == on : rule.channels[on - 1] != nullptr;
-  };
-  require_sizes_fit(rule, {has_effect(1), has_effect(2)});
+  set_effect(effect, json[effect], {size != 2, size != 1}, rule);
   return rule;
 }
 
@@ -195,28 +227,37 @@ void read_qubit(const Json& json, Noise& noise) {
 }  // namespace
 
 Noise noise_from_json(const Json& json, const std::string& source) {
-  if (json.contains("kind") || json.contains("format"))
-    require_format(json, "noise model", kNoiseFormat, source);
+  if (json.contains("kind") || json.contains("format")) require_format(json, "noise model", source);
   Noise noise{to_text(json)};
   read_part(source, [&] {
-    require_known_keys(json,
-                       {"kind", "format", "gates", "qubits", "dt", "readout_in_values", "device_gates"});
-    read_each(json, "gates", [&](const Json& rule) { noise.rules.push_back(rule_from(rule)); });
+    require_known_keys(
+        json, {"kind", "format", "gates", "qubits", "dt", "readout_in_values", "device_gates", "as_written"});
+    noise.is_as_written = json.value("as_written", false);
     for (const bool is_own : {false, true}) {
       read_each(json, "qubits", [&](const Json& qubit) {
         if (qubit.contains("index") == is_own) read_qubit(qubit, noise);
       });
     }
-    const auto relaxes = [](const auto& entry) { return entry.second.relaxation.any(); };
-    const auto takes_time = [](const NoiseRule& rule) { return rule.durations[0] + rule.durations[1] > 0; };
-    if (std::ranges::any_of(noise.rules, takes_time) && !noise.usual_qubit.relaxation.any() &&
-        std::ranges::none_of(noise.qubits, relaxes))
-      reject("a gate has a duration, but no qubit has a t1 or a t2 to relax by");
+    // What format 2 stored still opens, though a rule of it may do nothing.
+    const bool is_checked = !noise.is_as_written && json.value("format", kStoredFormat) > 2;
+    read_each(json, "gates", [&](const Json& entry) {
+      NoiseRule rule = rule_from(entry);
+      if (entry.contains("duration") && entry["duration"] == 0) return;
+      if (is_checked) require_can_act(rule, noise);
+      noise.rules.push_back(std::move(rule));
+    });
     if (json.contains("dt")) noise.dt = seconds_from(json["dt"], "dt");
     noise.misreads_values = json.value("readout_in_values", true);
     noise.device_gates = json.value("device_gates", std::vector<std::string>());
   });
   return noise;
+}
+
+std::string noise_as_written(const std::string& text) {
+  if (!text.starts_with('{')) return text.empty() ? text : text + ",as_written=1";
+  Json model = Json::parse(text);
+  model["as_written"] = true;
+  return to_text(model);
 }
 
 Noise read_noise(const std::string& given) {

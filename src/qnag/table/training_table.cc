@@ -64,6 +64,7 @@ class ColumnChooser {
     }
     if (table_.features.empty() && counter_) {
       std::erase_if(table_.left_out, [&](const auto& entry) { return entry.column == counter_->name; });
+      if (choices_.group.empty() && table_.group_column == counter_->name) table_.groups.clear();
       table_.features.push_back(std::move(*counter_));
     }
     if (table_.features.empty())
@@ -107,14 +108,31 @@ class ColumnChooser {
     });
   }
 
-  void read_groups(std::size_t index) {
+  [[nodiscard]] Column group_names(std::size_t index, CaseRule case_rule) const {
     Column groups = reader_.text(index);
-    apply_case_rule(groups, table_.case_rule, cells_.source);
+    apply_case_rule(groups, case_rule, cells_.source);
     if (reader_.survey(index).is_numeric()) groups.merge_categories(value_key);  // 7 and 7.0 are one patient
+    return groups;
+  }
+
+  void read_groups(std::size_t index) {
+    Column groups = group_names(index, table_.case_rule);
     require_of_each_row(
         index, [&](std::size_t row) { return !std::isnan(groups.values[row]); },
         "names no group, and --group needs one in each row");
     table_.groups = std::move(groups.values);
+    table_.group_column = cells_.names[index];
+  }
+
+  // Of several ids, such as a patient's and a visit's, the one with the fewest groups is kept. A row with no
+  // id is a group of its own.
+  void offer_groups(std::size_t index, const std::string& name) {
+    Column groups = group_names(index, table_.case_rule == CaseRule::ask ? CaseRule::fold : table_.case_rule);
+    auto count = static_cast<double>(groups.categories.size());
+    for (double& group : groups.values) group = std::isnan(group) ? count++ : group;
+    if (!table_.groups.empty() && std::ranges::max(table_.groups) < count) return;
+    table_.groups = std::move(groups.values);
+    table_.group_column = name;
   }
 
   void read_weights(std::size_t index) {
@@ -155,9 +173,11 @@ class ColumnChooser {
     if (reader_.survey(index).is_empty()) return table_.left_out.push_back({shown, "empty"});
     Column column = read_feature(index);
     if (const Identifies what = judge(column, index); what != Identifies::nothing) {
-      table_.left_out.push_back({shown, what == Identifies::groups ? std::string(kNamesGroups)
+      table_.left_out.push_back({shown, what == Identifies::groups ? "names groups of rows"
                                         : column.is_text           ? "names the rows"
                                                                    : "numbers the rows"});
+      if (what == Identifies::groups && choices_.finds_groups && choices_.group.empty())
+        offer_groups(index, shown);
       const bool is_long = reader_.survey(index).long_numbers > 0;
       if (!column.is_text && !is_long && !has_index_name(name)) counter_ = std::move(column);
       return;

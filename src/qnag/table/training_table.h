@@ -9,9 +9,6 @@ namespace qnag {
 
 constexpr std::size_t kMostCategories = 1000;
 
-/// The reason for leaving out a column that --group could take.
-constexpr std::string_view kNamesGroups = "names groups of rows";
-
 struct ColumnChoices {
   std::string label;              ///< a name; empty for the last column, where that is plainly the label
   std::vector<std::string> drop;  ///< columns to leave out
@@ -23,6 +20,7 @@ struct ColumnChoices {
   std::string weight;
   /// It looks for no dates, no gaps among numbers and no ids but a plain index.
   bool is_literal = false;
+  bool finds_groups = true;  ///< with no `group`, an id that has several rows for each value stands for it
 };
 
 /// Features and a label for every row. For a classifier the label is text, and its categories are the
@@ -31,7 +29,8 @@ struct TrainingTable {
   std::vector<Column> features;
   Column label;
   ClassType class_type = ClassType::text;
-  Vector groups;   ///< for each row the index of its group, if there are groups
+  Vector groups;  ///< for each row the index of its group, if there are groups
+  std::string group_column;
   Vector weights;  ///< for each row, if there are weights
   bool has_header = true;
   CaseRule case_rule = CaseRule::ask;
