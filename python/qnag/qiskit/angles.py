@@ -36,8 +36,8 @@ def angle_node(angle: Any, target: Circuit, nodes: Mapping[Parameter, int]) -> i
         if value.imag != 0:
             raise InputError(f"an angle holds {value}, but must be real")
         return target._node_of(value.real)
-    if angle.is_symbol():
-        return nodes[next(iter(angle.parameters))]
+    if isinstance(angle, Parameter):  # is_symbol() also holds for b + 0 * w, which lists both parameters
+        return nodes[angle]
     stack: list[int] = []
     for code, *operands in steps_of(angle):
         if code not in _FORMULAS:
@@ -45,4 +45,6 @@ def angle_node(angle: Any, target: Circuit, nodes: Mapping[Parameter, int]) -> i
         stack += [angle_node(operand, target, nodes) for operand in operands if operand is not None]
         count = 2 if "$1" in _FORMULAS[code] else 1
         stack[-count:] = [target._core.expression(_FORMULAS[code], stack[-count:])]
+    if len(stack) != 1:  # Qiskit 2.5 can leave a stray step
+        raise InputError(f"qnag cannot follow how the angle {angle} was built; it needs Qiskit 2.6 or later")
     return stack.pop()

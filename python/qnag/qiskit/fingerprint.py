@@ -77,8 +77,6 @@ def _circuit(circuit: QuantumCircuit) -> Any:
 
 def _expression(angle: ParameterExpression) -> Any:
     parameters = angle.parameters
-    if angle.is_symbol():
-        return parameters
     return (parameters, steps_of(angle)) if parameters else angle.numeric()
 
 
