@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import qiskit_algorithms as algorithms
-from qiskit import ClassicalRegister, QuantumCircuit, QuantumRegister, transpile
+from qiskit import ClassicalRegister, QuantumCircuit, QuantumRegister, generate_preset_pass_manager
 from qiskit.circuit import Gate, Parameter, library
 from qiskit.primitives import BitArray, StatevectorEstimator
 from qiskit.primitives.containers.estimator_pub import EstimatorPub
@@ -288,9 +288,31 @@ def test_what_has_no_exact_probabilities_is_refused():
             SamplerGradient().run([circuit], [[1]])
     with pytest.raises(qnag.InputError, match="1 parameters, but there are 2 values"):
         SamplerGradient().run([goes_on], [[1, 2]])
-    laid_out = transpile(body(A), initial_layout=[1, 0], coupling_map=[[0, 1], [1, 0]])
-    with pytest.warns(UserWarning, match="layout"):
-        SamplerGradient().run([laid_out.measure_all(inplace=False)], [[1]])
+
+
+@pytest.mark.parametrize("layout", [[0, 1], [1, 0], [2, 1]])
+def test_a_layout_gives_the_right_gradient_or_is_refused(layout):
+    written = QuantumCircuit(2)
+    written.ry(A, 0)
+    manager = generate_preset_pass_manager(0, initial_layout=layout, coupling_map=[[0, 1], [1, 2]])
+    (slopes,) = (
+        SamplerGradient().run([manager.run(written).measure_all(inplace=False)], [[1]]).result().gradients[0]
+    )
+    assert slopes[1 << layout[0]] == pytest.approx(np.sin(1) / 2)
+
+    written.measure_all()
+    network = SamplerQNN(
+        circuit=written,
+        weight_params=[A],
+        sampler=ExactSampler(),
+        gradient=SamplerGradient(),
+        pass_manager=manager,
+    )
+    if layout == [0, 1]:
+        assert np.allclose(network.backward(None, [1])[1].ravel(), np.sin(1) / 2 * np.array([-1, 1, 0, 0]))
+    else:
+        with pytest.raises(qnag.InputError, match="layout"):
+            network.backward(None, [1])
 
 
 def test_vqc_trains_as_with_the_stock_sampler():

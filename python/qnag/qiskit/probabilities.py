@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any
@@ -152,17 +151,23 @@ class SamplerGradient:
         )
 
     def _differentiate(self, batch: Batch) -> list[list[dict[int, float]]]:
-        _warn_of_layout(batch.source)
         measured = _measured(self._plans, batch.source, batch.circuit)
         jacobian = measured.probabilities.jacobian(batch.rows, batch.columns)
         numbers, table = _marginal(jacobian.swapaxes(1, 2), measured.outcome)
+        _require_same_outcomes_in_network(batch.source, numbers)
         return [[dict(zip(numbers, slopes, strict=True)) for slopes in row] for row in table.tolist()]
 
 
-def _warn_of_layout(circuit: QuantumCircuit) -> None:
-    if circuit.layout and circuit.layout.final_index_layout() != list(range(circuit.num_qubits)):
-        warnings.warn(
-            "this circuit has a layout, by which SamplerQNN reorders its outcomes but not their gradients; "
-            "qnag needs no transpiling, so give it the circuit as it was written",
-            stacklevel=2,
+def _require_same_outcomes_in_network(circuit: QuantumCircuit, numbers: Sequence[int]) -> None:
+    """`SamplerQNN` reads an outcome's bits at the qubits of the layout, but takes a gradient's outcomes as they are.
+
+    Its circuit is known by the names that it gives to the parameters.
+    """
+    if any(p.name.partition("[")[0] not in ("inputs", "weights") for p in circuit.parameters):
+        return
+    read = circuit.layout.final_index_layout() if circuit.layout else range(circuit.num_qubits)
+    if any(number != sum((number >> q & 1) << bit for bit, q in enumerate(read)) for number in numbers):
+        raise InputError(
+            "SamplerQNN would renumber this circuit's outcomes but not their gradients, since it has a layout or more "
+            "bits than qubits; qnag needs no transpiling, so give it the circuit as it was written and no pass_manager"
         )
