@@ -17,12 +17,18 @@ void bind_state_readout(nb::module_& module) {
   using Kind = StateReadout::Kind;
   nb::class_<StateReadout>(module, "StateReadout")
       .def_static("probabilities",
-                  [](const std::vector<int>& qubits) { return StateReadout{Kind::probabilities, qubits}; })
-      .def_static("paulis", [](const std::vector<int>& qubits) { return StateReadout{Kind::paulis, qubits}; })
+                  [](const std::vector<int>& qubits) {
+                    return StateReadout{Kind::probabilities, qubits};
+                  })
+      .def_static("paulis",
+                  [](const std::vector<int>& qubits) {
+                    return StateReadout{Kind::paulis, qubits};
+                  })
       .def_static("amplitudes", [] { return StateReadout{Kind::amplitudes}; })
-      .def_static(
-          "fidelity",
-          [](const ComplexArray& target) { return StateReadout{Kind::fidelity, {}, shared_copy(target)}; })
+      .def_static("fidelity",
+                  [](const ComplexArray& target) {
+                    return StateReadout{Kind::fidelity, {}, shared_copy(target)};
+                  })
       .def_static("matrix", [](const std::vector<int>& qubits, const Flat<std::int64_t>& row_starts,
                                const Flat<std::int32_t>& columns, const Flat<Amplitude>& entries) {
         SparseMatrix matrix{copy_of(row_starts), copy_of(columns), copy_of(entries)};
@@ -32,7 +38,7 @@ void bind_state_readout(nb::module_& module) {
 }
 
 struct SharedFunction {
-  std::shared_ptr<CircuitFunction> function;
+  std::shared_ptr<SeededFunction> seeded;
   std::vector<std::size_t> ranks;  // an operand with one more axis differs by row
 
   /// The values, and then the gradient of each wanted operand, all in its operands' shapes.
@@ -40,11 +46,12 @@ struct SharedFunction {
                               const std::vector<std::size_t>& wanted) const {
     if (arrays.size() != ranks.size())
       reject("the circuit takes {} operands, not {}", ranks.size(), arrays.size());
-    std::vector<std::size_t> shape = {function->width()};
+    const std::size_t width = seeded->function()->width();
+    std::vector<std::size_t> shape = {width};
     std::vector<CircuitFunction::Operand> operands;
     for (std::size_t i = 0; i < arrays.size(); ++i) {
       operands.push_back({view(arrays[i]), arrays[i].ndim() > ranks[i]});
-      if (operands.back().by_row) shape = {arrays[i].shape(0), function->width()};
+      if (operands.back().by_row) shape = {arrays[i].shape(0), width};
     }
     std::vector<OutArray<>> results(1);
     for (const std::size_t i : wanted) {
@@ -54,8 +61,7 @@ struct SharedFunction {
       operands[i].gradient = {results.back().data(), array.size()};
     }
     Vector values;
-    run_released(
-        [&] { values = function->run(shape.size() > 1 ? shape[0] : 1, operands, view(cotangents)); });
+    run_released([&] { values = seeded->run(shape.size() > 1 ? shape[0] : 1, operands, view(cotangents)); });
     results[0] = to_array(std::move(values), shape);
     return results;
   }
@@ -70,14 +76,18 @@ void bind_function(nb::module_& module) {
            [](SharedFunction* shared, const Circuit& circuit, const std::vector<std::size_t>& run_sizes,
               const std::vector<std::size_t>& ranks, const std::vector<Observable>& readouts,
               const std::vector<StateReadout>& state_readouts, const HardwareData& hardware) {
-             new (shared)
-                 SharedFunction{std::make_shared<CircuitFunction>(circuit, run_sizes, readouts,
-                                                                  state_readouts, hardware_from(hardware)),
-                                ranks};
+             const auto function = std::make_shared<CircuitFunction>(circuit, run_sizes, readouts,
+                                                                     state_readouts, hardware_from(hardware));
+             new (shared) SharedFunction{std::make_shared<SeededFunction>(function, 0), ranks};
            })
-      .def_prop_ro("width", [](const SharedFunction& shared) { return shared.function->width(); })
-      .def("is_exact", [](const SharedFunction& shared) { return shared.function->is_exact(); })
-      .def("register", [](const SharedFunction& shared) { return register_function(shared.function); })
+      .def("seeded",
+           [](const SharedFunction& shared, std::uint64_t seed) {
+             return SharedFunction{std::make_shared<SeededFunction>(shared.seeded->function(), seed),
+                                   shared.ranks};
+           })
+      .def_prop_ro("width", [](const SharedFunction& shared) { return shared.seeded->function()->width(); })
+      .def("is_exact", [](const SharedFunction& shared) { return shared.seeded->function()->is_exact(); })
+      .def("register", [](const SharedFunction& shared) { return register_function(shared.seeded); })
       .def("run", &SharedFunction::run);
   module.def("xla_handler", [] { return nb::capsule(xla_handler()); });
 }

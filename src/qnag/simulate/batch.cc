@@ -47,7 +47,7 @@ Batch::Batch(const Circuit& circuit, std::span<const Observable> readouts, const
 
 Batch::Results Batch::run(std::size_t rows, std::span<const double> inputs,
                           std::span<const double> parameters, std::span<const double> cotangents,
-                          std::span<const CallArray> arrays) {
+                          std::span<const CallArray> arrays, std::uint64_t seed) {
   const std::size_t width = row_inputs_;
   const std::size_t readouts = readouts_;
   if (inputs.size() != rows * width)
@@ -67,7 +67,6 @@ Batch::Results Batch::run(std::size_t rows, std::span<const double> inputs,
       });
   while (evaluators_.size() < std::min<std::size_t>(threaded ? thread_count() : 1, parts))
     evaluators_.push_back(simulation_.evaluator());
-  ++calls_;
 
   Results results{Vector(rows * width_), Vector(cotangents.empty() ? 0 : inputs.size()),
                   Vector(parameters.size())};
@@ -83,7 +82,7 @@ Batch::Results Batch::run(std::size_t rows, std::span<const double> inputs,
       const RowRange own{first, first + count};
       evaluator.reserve(count);
       if (auto* const sampled = dynamic_cast<SampledEvaluator*>(&evaluator))
-        sampled->set_shots(kDefaultShots, Random(0, Purpose::shots, calls_, first));
+        sampled->set_shots(kDefaultShots, Random(seed, Purpose::shots, 0, first));
       evaluator.set_call_data({arrays, results.readouts.data() + readouts,
                                cotangents.empty() ? nullptr : cotangents.data() + readouts, width_, first});
       to_blocks(inputs, width, width, own, [&](std::size_t b) { return evaluator.inputs(b); });

@@ -8,7 +8,7 @@
 namespace qnag {
 
 /// A circuit's readouts for many rows, on all threads. Matrices are stored row by row. Where no method
-/// is exact, each call gives estimates from kDefaultShots new shots.
+/// is exact, a call gives estimates from kDefaultShots shots, which follow from its seed.
 class Batch {
  public:
   /// A row's values are those of the readouts, and then those of the state readouts.
@@ -23,7 +23,8 @@ class Batch {
 
   /// With a cotangent for each row and readout, it also gives the vector-Jacobian product.
   Results run(std::size_t rows, std::span<const double> inputs, std::span<const double> parameters,
-              std::span<const double> cotangents = {}, std::span<const CallArray> arrays = {});
+              std::span<const double> cotangents = {}, std::span<const CallArray> arrays = {},
+              std::uint64_t seed = 0);
 
  private:
   Simulation simulation_;
@@ -31,7 +32,6 @@ class Batch {
   std::size_t readouts_;
   std::size_t width_;
   std::size_t arrays_;
-  std::uint64_t calls_ = 0;
   std::vector<std::unique_ptr<BlockEvaluator>> evaluators_;
 };
 

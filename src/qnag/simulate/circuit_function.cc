@@ -70,7 +70,7 @@ Batch& CircuitFunction::batch_for(std::size_t rows, std::span<const Operand> run
 }
 
 Vector CircuitFunction::run(std::size_t rows, std::span<const Operand> operands,
-                            std::span<const double> cotangents) {
+                            std::span<const double> cotangents, std::uint64_t seed) {
   check(rows, operands);
   const std::span<const Operand> runs = operands.first(runs_);
   Vector inputs;
@@ -101,7 +101,7 @@ Vector CircuitFunction::run(std::size_t rows, std::span<const Operand> operands,
   }
 
   const std::scoped_lock lock(mutex_);
-  Batch::Results results = batch_for(rows, runs).run(rows, inputs, parameters, cotangents, arrays);
+  Batch::Results results = batch_for(rows, runs).run(rows, inputs, parameters, cotangents, arrays, seed);
   if (cotangents.empty()) return std::move(results.readouts);
   for_each_input([&](const Operand& run, std::size_t own, std::size_t at) {
     if (!run.gradient.empty()) run.gradient[own] = results.input_gradients[at];

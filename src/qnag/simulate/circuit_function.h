@@ -31,8 +31,10 @@ class CircuitFunction {
   /// Otherwise its values and gradients are estimates (`batch.h`).
   [[nodiscard]] bool is_exact() const;
 
-  /// The values, row by row. With a cotangent for each, it also finds the wanted gradients.
-  Vector run(std::size_t rows, std::span<const Operand> operands, std::span<const double> cotangents = {});
+  /// The values, row by row. With a cotangent for each, it also finds the wanted gradients. Estimates
+  /// follow from the seed.
+  Vector run(std::size_t rows, std::span<const Operand> operands, std::span<const double> cotangents = {},
+             std::uint64_t seed = 0);
 
  private:
   void check(std::size_t rows, std::span<const Operand> operands) const;
