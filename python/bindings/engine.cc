@@ -4,6 +4,7 @@
 
 #include "bindings.h"
 #include "qnag/engine/ground_energy.h"
+#include "qnag/methods/gpu/devices.h"
 #include "qnag/problems/energy.h"
 #include "qnag/simulate/final_state.h"
 #include "qnag/simulate/sampler.h"
@@ -88,6 +89,10 @@ void bind_engine(nb::module_& module) {
 
       .def("explain", [](const SharedEnergy& shared) { return shared.problem.simulation->explain(); });
 
+  module.def("require_device", [](const std::string& name) {
+    gpu::require_device_name(name);
+    if (name != "cpu") gpu::find_device(name);
+  });
   module.def("sample", [](const Circuit& circuit, const InArray& inputs, std::uint64_t shots,
                           std::uint64_t seed, const HardwareData& hardware) {
     std::map<std::string, std::uint64_t> counts;
@@ -96,18 +101,19 @@ void bind_engine(nb::module_& module) {
     });
     return counts;
   });
-  module.def("estimate_by_group", [](const Circuit& circuit, const InArray& inputs,
-                                     const std::vector<Observable>& readouts, std::uint64_t shots,
-                                     std::uint64_t seed) {
-    Vector values;
-    run_released([&] {
-      Random random(seed, Purpose::shots);
-      values = Simulation(bind_inputs(circuit, view(inputs)), readouts, {}, {.with_gradient = false})
-                   .estimator()
-                   .readouts_by_group({}, shots, random);
-    });
-    return to_array(std::move(values));
-  });
+  module.def("estimate_by_group",
+             [](const Circuit& circuit, const InArray& inputs, const std::vector<Observable>& readouts,
+                std::uint64_t shots, std::uint64_t seed, const HardwareData& hardware) {
+               Vector values;
+               run_released([&] {
+                 Random random(seed, Purpose::shots);
+                 values = Simulation(bind_inputs(circuit, view(inputs)), readouts, hardware_from(hardware),
+                                     {.with_gradient = false})
+                              .estimator()
+                              .readouts_by_group({}, shots, random);
+               });
+               return to_array(std::move(values));
+             });
   module.def("amplitudes", [](const Circuit& circuit, const InArray& inputs) {
     std::vector<std::complex<double>> state;
     run_released([&] { state = final_amplitudes(circuit, view(inputs)); });

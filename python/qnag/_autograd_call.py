@@ -5,10 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from autograd.extend import defvjp_argnums, primitive
+import numpy as np
+from autograd import builtins
+from autograd.extend import defjvp, defjvp_argnums, defvjp, defvjp_argnums, primitive
+from autograd.tracer import getval
 
 from ._call import Call
-from ._derivatives import along
+from ._derivatives import Derivative
 
 
 @primitive
@@ -19,32 +22,46 @@ def _values(*operands: Any, call: Call) -> Any:
 @primitive
 def _gradient(*arguments: Any, call: Call, wanted: Sequence[int]) -> Any:
     """The arguments are the operands, and then the cotangents."""
-    return tuple(call.vjp(arguments[:-1], arguments[-1], wanted)[1:])
+    return tuple(call.results(arguments, wanted))
 
 
-def _values_backward(
-    wanted: Sequence[int], _result: Any, operands: Any, keywords: Any
-) -> Callable[[Any], Any]:
-    return lambda cotangents: _gradient(*operands, cotangents, wanted=wanted, **keywords)
+class _Derivative(Derivative):
+    def _results(self, arguments: Sequence[Any], wanted: tuple[int, ...]) -> list[Any]:
+        if wanted:
+            return list(_gradient(*arguments, call=self._call, wanted=wanted))
+        return [run(self._call, arguments)]
+
+    def _constant(self, array: Any) -> Any:
+        return getval(array)
+
+    def _widened(self, array: Any) -> Any:
+        return array * np.ones(())
 
 
-def _gradient_backward(
-    asked: Sequence[int], _result: Any, arguments: Any, keywords: Any
-) -> Callable[[Any], Any]:
-    call, (*operands, cotangents) = keywords["call"], arguments
-    of_operands = [i for i in asked if i < len(operands)]
-
-    def both(moved: list[Any]) -> list[Any]:
-        slopes = _gradient(*moved, cotangents, call=call, wanted=of_operands) if of_operands else ()
-        return [*slopes, *([run(call, moved)] if len(operands) in asked else [])]
-
-    return lambda directions: along(
-        both, call, operands, dict(zip(keywords["wanted"], directions, strict=True))
-    )
+def _backward(moving: Sequence[int], _result: Any, point: Any, keywords: Any) -> Callable[[Any], Any]:
+    wanted = keywords.get("wanted", ())
+    derivative = _Derivative(keywords["call"], wanted, moving)
+    return lambda cotangents: derivative.transposed(point, cotangents if wanted else [cotangents])
 
 
-defvjp_argnums(_values, _values_backward)
-defvjp_argnums(_gradient, _gradient_backward)
+def _forward(moving: Sequence[int], tangents: Any, _result: Any, point: Any, keywords: Any) -> Any:
+    wanted = keywords.get("wanted", ())
+    found = _Derivative(keywords["call"], wanted, moving).forward(point, tangents)
+    return builtins.tuple(found) if wanted else found[0]
+
+
+for _operation in (_values, _gradient):
+    defvjp_argnums(_operation, _backward)
+    defjvp_argnums(_operation, _forward)
+
+
+@primitive
+def as_array(value: Any) -> Any:
+    return np.asarray(value)
+
+
+defvjp(as_array, lambda _result, _value: lambda cotangent: cotangent)
+defjvp(as_array, "same")
 
 
 def run(call: Call, operands: Sequence[Any]) -> Any:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import functools
 import math
 import warnings
@@ -14,6 +15,18 @@ from . import _core
 from ._values import IDEAL, NOTHING, Array, Hardware, warn_of_gates_off_device
 
 Shape = tuple[int, ...]
+
+# PennyLane's decompositions give some real angles as complex numbers.
+NEGLIGIBLE_IMAGINARY_PART = 1e-6
+
+
+def _as_real(operand: Any) -> Array:
+    array = np.asarray(operand)
+    if array.dtype.kind == "c":
+        if (unreal := array[abs(array.imag) > NEGLIGIBLE_IMAGINARY_PART]).size:
+            raise _core.InputError(f"a circuit's parameter is {unreal[0]}, but must be real")
+        array = array.real
+    return np.asarray(array, float, "C")
 
 
 class Call:
@@ -41,12 +54,22 @@ class Call:
             circuit, self._sizes, [*map(len, self.shapes)], readouts, state_readouts, hardware
         )
         self.width = self._function.width
+        self.is_single = hardware.is_single
         self._readouts = readouts
         warn_of_gates_off_device(circuit, hardware.noise)
 
     @functools.cached_property
     def is_exact(self) -> bool:
         return self._function.is_exact()
+
+    def drawing_from(self, random: np.random.Generator) -> Call:
+        """The same compiled circuit, with a new series of shots for its estimates. An exact one draws nothing."""
+        if self.is_exact:
+            return self
+        seeded = copy.copy(self)
+        seeded._function = self._function.seeded(int(random.integers(2**63)))
+        vars(seeded).pop("number", None)
+        return seeded
 
     def warn_of_estimates(self) -> None:
         """For a caller whose results have no place for a standard error."""
@@ -85,5 +108,9 @@ class Call:
 
     def vjp(self, operands: Sequence[Any], cotangents: Any, wanted: Sequence[int]) -> list[Array]:
         """The values, and then the gradient of the sum of cotangent * value by each wanted operand."""
-        arrays = [np.asarray(operand, float, "C") for operand in operands]
+        arrays = [*map(_as_real, operands)]
         return self._function.run(arrays, np.asarray(cotangents, float, "C"), wanted)
+
+    def results(self, arguments: Sequence[Any], wanted: Sequence[int]) -> list[Array]:
+        """With no operand wanted, the values. Otherwise cotangents follow the operands, and it gives those gradients."""
+        return self.vjp(arguments[:-1], arguments[-1], wanted)[1:] if wanted else [self.values(arguments)]

@@ -43,16 +43,17 @@ def _of_numbers(kind: Any, *numbers: float) -> _core.Channel:
     return _constant(kind.compute_kraus_matrices(*numbers))
 
 
-def _transfer(operators: Any) -> Any:
-    """Entry (P, Q) is the sum of Tr(P K Q K*) / size, in the operators' own framework."""
+def transfer_of(operators: Any) -> Any:
+    """Entry (P, Q) is the sum of Tr(P K Q K*) / size, in the operators' own framework. They may be batched."""
     matrices = qml.math.stack([each + 0j for each in operators])
-    size = matrices.shape[-1]
-    whole = qml.math.einsum("kij,klm->iljm", matrices, qml.math.conj(matrices)).reshape(size**2, size**2)
+    batch, size = tuple(matrices.shape[1:-2]), matrices.shape[-1]
+    products = matrices[..., :, None, :, None] * qml.math.conj(matrices)[..., None, :, None, :]
+    whole = qml.math.sum(products, axis=0).reshape((*batch, size**2, size**2))
     left, right = (
         qml.math.cast_like(qml.math.convert_like(each, whole), whole)
         for each in (_PRODUCTS[size].conj(), _PRODUCTS[size].T)
     )
-    return qml.math.real(left @ whole @ right).reshape(-1) / size
+    return qml.math.real(left @ whole @ right).reshape((*batch, size**4)) / size
 
 
 def _replacing_with(density: Any) -> Any:
@@ -79,7 +80,7 @@ def channel_of(operation: Any) -> tuple[_core.Channel | None, Any]:
     if is_constant and kind in _OF_NUMBERS_ALONE:
         return _of_numbers(kind, *map(float, operation.data)), None
     operators = operation.kraus_matrices()
-    return (_constant(operators), None) if is_constant else (None, _transfer(operators))
+    return (_constant(operators), None) if is_constant else (None, transfer_of(operators))
 
 
 def density_matrix(expectations: Any, wires: int) -> Any:

@@ -6,6 +6,7 @@ Only the framework's own operations are used, so each result can be differentiat
 from __future__ import annotations
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -22,31 +23,91 @@ STENCIL = [
     for side in (1, -1)
 ]
 DOUBLE_STEP, SINGLE_STEP = 1 / 30, 1 / 3
+LEAST_FREQUENCY = 1e-30  # a step for a lower one could overflow in single precision
 
 
-def along(
-    function: Callable[[list[Any]], Sequence[Any]],
-    call: Call,
-    operands: Sequence[Any],
-    directions: dict[int, Any],
-    radians: float = DOUBLE_STEP,
-) -> list[Any]:
-    """The derivative of each of a function's results, as some operands move in these directions."""
-    frequency: Any = 0
-    for i, direction in directions.items():
-        bound = float(call.frequencies[i].max(initial=1))
-        if math.isinf(bound):
+class Derivative(ABC):
+    """That of `call.results(arguments, wanted)` by its `moving` arguments, as a linear map and its transpose.
+
+    A framework's subclass supplies the differentiable operation.
+    """
+
+    def __init__(self, call: Call, wanted: Sequence[int], moving: Sequence[int]) -> None:
+        self._call, self._wanted = call, tuple(wanted)
+        self._operands = tuple(i for i in moving if i < len(call.shapes))
+        self._moves_cotangents = len(self._operands) < len(moving)
+
+    @abstractmethod
+    def _results(self, arguments: Sequence[Any], wanted: tuple[int, ...]) -> list[Any]:
+        """`Call.results`, as the framework's operation."""
+
+    @abstractmethod
+    def _constant(self, array: Any) -> Any:
+        """The same numbers, through which no derivative passes."""
+
+    def _widened(self, array: Any) -> Any:
+        """In the framework's highest precision."""
+        return array
+
+    def _is_single(self) -> bool:
+        return self._call.is_single
+
+    def forward(self, point: Sequence[Any], tangents: Sequence[Any]) -> list[Any]:
+        """The tangent of each result, from that of each moving argument."""
+        parts = []
+        if self._operands:
+            directions = dict(zip(self._operands, tangents, strict=False))
+            parts.append(self._along(lambda at: self._results(at, self._wanted), point, directions))
+        if self._moves_cotangents:
+            parts.append(self._results([*point[:-1], tangents[-1]], self._wanted))
+        return _sums(parts)
+
+    def transposed(self, point: Sequence[Any], cotangents: Sequence[Any]) -> list[Any]:
+        """The cotangent of each moving argument, from that of each result."""
+        if not self._wanted:
+            return self._results([*point, *cotangents], self._operands)
+
+        def both(at: list[Any]) -> list[Any]:  # a Hessian is its own transpose
+            slopes = self._results(at, self._operands) if self._operands else []
+            return slopes + (self._results(at[:-1], ()) if self._moves_cotangents else [])
+
+        return self._along(both, point, dict(zip(self._wanted, cotangents, strict=True)))
+
+    def _along(
+        self, function: Callable[[list[Any]], list[Any]], point: Sequence[Any], directions: dict[int, Any]
+    ) -> list[Any]:
+        """The derivative of each of a function's results, as some operands move in these directions."""
+        directions = {i: self._widened(direction) for i, direction in directions.items()}
+        start = [self._widened(x) if i in directions else x for i, x in enumerate(point)]
+        step = self._step(directions)
+        terms = []
+        for place, weight in STENCIL:
+            moved = [x + place * step * directions[i] if i in directions else x for i, x in enumerate(start)]
+            terms.append([weight / step * result for result in function(moved)])
+        return _sums(terms)
+
+    def _step(self, directions: dict[int, Any]) -> Any:
+        if not self._call.is_exact:
             raise Error(
-                "second derivatives and forward mode need angles that are linear in the parameters; "
-                "compute the nonlinear part outside the circuit"
+                "second derivatives and forward mode need exact values, but this noisy circuit is so wide that "
+                "they are estimates from shots; take first derivatives in reverse mode"
             )
-        if size := math.prod(call.shapes[i]):
-            frequency = frequency + bound * abs(direction).reshape(-1, size).sum(1).max()
-    step = radians / (frequency + (frequency == 0))
-    terms = []
-    for place, weight in STENCIL:
-        moved = [x + place * step * directions[i] if i in directions else x for i, x in enumerate(operands)]
-        terms.append([weight / step * result for result in function(moved)])
+        frequency: Any = 0
+        for i, direction in directions.items():
+            bound = float(self._call.frequencies[i].max(initial=1))
+            if math.isinf(bound):
+                raise Error(
+                    "second derivatives and forward mode need angles that are linear in the parameters; "
+                    "compute the nonlinear part outside the circuit"
+                )
+            if math.prod(direction.shape):
+                by_row = abs(self._constant(direction)).reshape(-1, math.prod(self._call.shapes[i]))
+                frequency = frequency + bound * by_row.sum(1).max()
+        radians = SINGLE_STEP if self._is_single() else DOUBLE_STEP
+        return radians / (frequency + (frequency < LEAST_FREQUENCY))
+
+
+def _sums(terms: Sequence[Sequence[Any]]) -> list[Any]:
     return [sum(parts[1:], parts[0]) for parts in zip(*terms, strict=True)]
 
 
@@ -83,9 +144,12 @@ class Folded:
         given = xp.reshape(operand, (self._mapped if is_mapped else 1, rows if self._by_row[i] else 1, *own))
         return xp.broadcast_to(given, (self._mapped, rows, *own)).reshape(self._mapped * rows, *own)
 
-    def values(self, flat: Any) -> Any:
-        return flat.reshape(self._mapped, *self._rows, flat.shape[-1])
+    def results(self, flat: Sequence[Any], wanted: Sequence[int]) -> list[Any]:
+        """`Call.results` of the folded operands, with the mapped axis first."""
+        if wanted:
+            return [*map(self._gradient, wanted, flat)]
+        return [flat[0].reshape(self._mapped, *self._rows, flat[0].shape[-1])]
 
-    def gradient(self, i: int, flat: Any) -> Any:
+    def _gradient(self, i: int, flat: Any) -> Any:
         split = flat.reshape((self._mapped, *self._rows, *self._shapes[i]))
         return split.sum(1) if self._rows and not self._by_row[i] else split

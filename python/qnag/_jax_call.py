@@ -15,12 +15,13 @@ import numpy as np
 from jax.core import ShapedArray
 from jax.extend.core import Primitive
 from jax.interpreters import ad, batching, mlir
+from jax.sharding import NamedSharding, PartitionSpec
 
 from . import _core
-from ._call import Call
-from ._derivatives import DOUBLE_STEP, SINGLE_STEP, Folded, along
+from ._call import NEGLIGIBLE_IMAGINARY_PART, Call
+from ._derivatives import Derivative, Folded
 
-# With no operand wanted, it gives the values. Otherwise cotangents follow the operands, and it gives those gradients.
+# It gives `Call.results`.
 _circuit = Primitive("qnag_circuit")
 # A map that is linear in all but its first arguments, and that knows its own transpose.
 _linear = Primitive("qnag_linear")
@@ -28,39 +29,71 @@ _circuit.multiple_results = _linear.multiple_results = True
 
 
 def run(call: Call, operands: Sequence[Any]) -> Any:
-    floats = [x.astype(float) if isinstance(x, jax.Array) and x.dtype.kind != "f" else x for x in operands]
-    return _circuit.bind(*floats, call=call, wanted=())[0]
+    """The values, in JAX's default type."""
+    return _circuit.bind(*_varying_alike([*map(_as_real, operands)]), call=call, wanted=())[0]
 
 
-def _results(*arguments: Any, call: Call, wanted: tuple[int, ...]) -> list[Any]:
+def _as_real(operand: Any) -> Any:
+    """In JAX's default type. Traced code cannot raise, so a number that is not real becomes NaN."""
+    if not isinstance(operand, jax.Array):
+        return operand
+    if operand.dtype.kind == "c":
+        operand = jnp.where(abs(operand.imag) > NEGLIGIBLE_IMAGINARY_PART, jnp.nan, operand.real)
+    real = jnp.result_type(float)
+    return operand if operand.dtype == real else operand.astype(real)
+
+
+def _varying_alike(arguments: Sequence[Any]) -> Sequence[Any]:
+    """Under `shard_map`, makes each vary over every mesh axis that any does, by adding a zero that varies so.
+
+    JAX then sums the gradient of a shared weight over the devices, as it does for its own operations.
+    """
+    if not jax.sharding.get_abstract_mesh().manual_axes:
+        return arguments
+    zero = sum(jnp.ravel(jax.lax.stop_gradient(x))[:0].sum() for x in arguments)
+    return [x + zero for x in arguments]
+
+
+def _shapes(arguments: Sequence[Any], call: Call, wanted: tuple[int, ...]) -> list[Any]:
+    shapes = [np.shape(arguments[i]) for i in wanted] or [(*call.rows(arguments), call.width)]
+    return [jax.ShapeDtypeStruct(shape, jnp.result_type(float)) for shape in shapes]
+
+
+def _types(*arguments: Any, call: Call, wanted: tuple[int, ...]) -> list[Any]:
+    """A gradient has its operand's type. The values are whole on each device, and vary as the operands do."""
+    real = jnp.result_type(float)
     if wanted:
-        return [ShapedArray(np.shape(arguments[i]), jnp.result_type(arguments[i].dtype)) for i in wanted]
-    return [ShapedArray((*call.rows(arguments), call.width), jnp.result_type(float))]
+        return [arguments[i].update(dtype=real, weak_type=False) for i in wanted]
+    first = arguments[0] if arguments else ShapedArray((), real)
+    whole = NamedSharding(first.sharding.mesh, PartitionSpec())
+    return [
+        first.update(shape=(*call.rows(arguments), call.width), dtype=real, weak_type=False, sharding=whole)
+    ]
 
 
-def _on_host(*arguments: Any, call: Call, wanted: tuple[int, ...]) -> list[Any]:
-    found = call.vjp(arguments[:-1], arguments[-1], wanted)[1:] if wanted else [call.values(arguments)]
-    kinds = _results(*arguments, call=call, wanted=wanted)
-    return [np.asarray(array, kind.dtype) for array, kind in zip(found, kinds, strict=True)]
+def _on_host(*arguments: Any, call: Call, wanted: tuple[int, ...], real: Any) -> list[Any]:
+    return [np.asarray(array, real) for array in call.results(arguments, wanted)]
 
 
-def _through_ffi(*arguments: Any, call: Call, wanted: tuple[int, ...]) -> list[Any]:
-    kinds, real = _results(*arguments, call=call, wanted=wanted), jnp.result_type(float)
+def _eagerly(*arguments: Any, call: Call, wanted: tuple[int, ...]) -> Any:
+    return jax.device_put(_on_host(*arguments, call=call, wanted=wanted, real=jnp.result_type(float)))
+
+
+def _through_ffi(*arguments: Any, call: Call, wanted: tuple[int, ...]) -> Any:
     operands = arguments[: len(call.shapes)]
     roles = [(x.ndim > len(call.shapes[i])) + 2 * (i in wanted) for i, x in enumerate(operands)]
-    found = jax.ffi.ffi_call("qnag_circuit", [jax.ShapeDtypeStruct(kind.shape, real) for kind in kinds])(
-        *(argument.astype(real) for argument in arguments),
+    return jax.ffi.ffi_call("qnag_circuit", _shapes(arguments, call, wanted))(
+        *(argument.astype(float) for argument in arguments),
         function=np.int64(call.number),
         roles="".join(map(str, roles)),
         rows=np.int64(np.prod(call.rows(operands))),
     )
-    return [array.astype(kind.dtype) for array, kind in zip(found, kinds, strict=True)]
 
 
-def _through_callback(*arguments: Any, **job: Any) -> Any:
+def _through_callback(*arguments: Any, call: Call, wanted: tuple[int, ...]) -> Any:
     """For arrays that are on an accelerator."""
-    kinds = [jax.ShapeDtypeStruct(kind.shape, kind.dtype) for kind in _results(*arguments, **job)]
-    return jax.pure_callback(functools.partial(_on_host, **job), kinds, *arguments)
+    on_host = functools.partial(_on_host, call=call, wanted=wanted, real=jnp.result_type(float))
+    return jax.pure_callback(on_host, _shapes(arguments, call, wanted), *arguments)
 
 
 def _lower_for_cpu(context: Any, *arguments: Any, call: Call, wanted: tuple[int, ...]) -> Any:
@@ -70,52 +103,19 @@ def _lower_for_cpu(context: Any, *arguments: Any, call: Call, wanted: tuple[int,
 
 def _batched(arguments: Any, axes: Any, *, call: Call, wanted: tuple[int, ...]) -> Any:
     folded = Folded(jnp, call, arguments, axes, [*wanted, len(call.shapes)])
-    found = _circuit.bind(*folded.operands, call=call, wanted=wanted)
-    results = [*map(folded.gradient, wanted, found)] if wanted else [folded.values(found[0])]
+    results = folded.results(_circuit.bind(*folded.operands, call=call, wanted=wanted), wanted)
     return results, [0] * len(results)
 
 
-class _Derivative:
-    """That of the primitive by its `moving` arguments, as a linear map and its transpose."""
+class _Derivative(Derivative):
+    def _results(self, arguments: Sequence[Any], wanted: tuple[int, ...]) -> list[Any]:
+        return list(_circuit.bind(*_varying_alike(arguments), call=self._call, wanted=wanted))
 
-    def __init__(self, call: Call, wanted: tuple[int, ...], moving: Sequence[int]) -> None:
-        self._call, self._wanted = call, wanted
-        self._operands = tuple(i for i in moving if i < len(call.shapes))
-        self._moves_cotangents = len(self._operands) < len(moving)
+    def _constant(self, array: Any) -> Any:
+        return jax.lax.stop_gradient(array)
 
-    def _at(self, arguments: Sequence[Any], wanted: tuple[int, ...]) -> list[Any]:
-        return list(_circuit.bind(*arguments, call=self._call, wanted=wanted))
-
-    def _along(
-        self, function: Any, point: Sequence[Any], which: Sequence[int], vectors: Sequence[Any]
-    ) -> list[Any]:
-        real = jnp.result_type(float)
-        directions = {i: jnp.asarray(vector, real) for i, vector in zip(which, vectors, strict=False)}
-        return along(
-            function, self._call, point, directions, DOUBLE_STEP if real == np.float64 else SINGLE_STEP
-        )
-
-    def forward(self, point: Sequence[Any], tangents: Sequence[Any]) -> list[Any]:
-        parts = []
-        if self._operands:
-            parts.append(self._along(lambda at: self._at(at, self._wanted), point, self._operands, tangents))
-        if self._moves_cotangents:
-            parts.append(self._at([*point[:-1], tangents[-1]], self._wanted))
-        kinds = _results(*point, call=self._call, wanted=self._wanted)
-        return [
-            sum(terms[1:], terms[0]).astype(kind.dtype) for kind, *terms in zip(kinds, *parts, strict=True)
-        ]
-
-    def transposed(self, point: Sequence[Any], cotangents: Sequence[Any]) -> list[Any]:
-        if not self._wanted:
-            return self._at([*point, *cotangents], self._operands)
-
-        def both(at: list[Any]) -> list[Any]:
-            slopes = self._at(at, self._operands) if self._operands else []
-            return slopes + (self._at(at[:-1], ()) if self._moves_cotangents else [])
-
-        found = self._along(both, point, self._wanted, cotangents)
-        return [slope.astype(point[i].dtype) for i, slope in zip([*self._operands, -1], found, strict=False)]
+    def _is_single(self) -> bool:
+        return super()._is_single() or jnp.result_type(float) == np.float32
 
 
 def _circuit_jvp(point: Any, tangents: Any, *, call: Call, wanted: tuple[int, ...]) -> Any:
@@ -126,7 +126,7 @@ def _circuit_jvp(point: Any, tangents: Any, *, call: Call, wanted: tuple[int, ..
         *(tangents[i] for i in moving),
         derivative=_Derivative(call, wanted, moving),
         fixed=len(point),
-        kinds=tuple(ShapedArray(result.shape, result.dtype) for result in results),
+        kinds=tuple(map(jax.typeof, results)),
     )
 
 
@@ -154,8 +154,8 @@ def _linear_batched(arguments: Any, axes: Any, **job: Any) -> Any:
 
 
 jax.ffi.register_ffi_target("qnag_circuit", _core.xla_handler())
-_circuit.def_abstract_eval(_results)
-_circuit.def_impl(lambda *arguments, **job: jax.device_put(_on_host(*arguments, **job)))
+_circuit.def_abstract_eval(_types)
+_circuit.def_impl(_eagerly)
 mlir.register_lowering(_circuit, mlir.lower_fun(_through_callback))
 mlir.register_lowering(_circuit, _lower_for_cpu, platform="cpu")
 batching.primitive_batchers[_circuit] = _batched

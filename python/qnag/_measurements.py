@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import functools
+import itertools
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 import pennylane as qml
+import scipy.linalg
 import scipy.sparse
 from pennylane.devices import qubit, qubit_mixed
-from pennylane.measurements import ExpectationMP, ProbabilityMP, VarianceMP
+from pennylane.measurements import ExpectationMP, ProbabilityMP, StateMP, VarianceMP
 from pennylane.ops.qubit.observables import BasisStateProjector
 
 from . import _core
@@ -22,6 +24,9 @@ from .observable import Observable
 MOST_PAULI_WIRES = 2  # of a matrix that is written as a Pauli sum, which has a light cone
 MOST_VARIANCE_TERMS = 64  # the square of n terms has up to n^2
 FEW_TERMS = 16  # a longer sum is recognized without reading it
+# A GPU reads only Pauli products, of which probabilities take 2^n, and a matrix or a density matrix 4^n.
+MOST_GPU_OUTCOME_WIRES = 10
+MOST_GPU_MATRIX_WIRES = 4
 
 # Equal readouts are one object, by which a compiled call is found again.
 _AMPLITUDES = _core.StateReadout.amplitudes()
@@ -36,6 +41,12 @@ Reading = Callable[[Any], Any]  # from the call's values
 @functools.lru_cache(maxsize=4096)
 def _pauli_sum(terms: tuple[tuple[complex, tuple[tuple[int, str], ...]], ...]) -> _core.Observable:
     return Observable((weight, dict(letters)) for weight, letters in terms)._core
+
+
+def refuse_on_gpu(what: str) -> NoReturn:
+    raise _core.InputError(
+        f"qnag.qubit cannot run {what} on a GPU; give this circuit a device with device='cpu'"
+    )
 
 
 def _require_hermitian(matrix: Any, name: str) -> None:
@@ -84,9 +95,9 @@ class Measured:
     """Collects what measurements need of the state. Pauli sums come first in the call's values."""
 
     def __init__(self, qubit_of: Mapping[Any, int], on_gpu: bool, is_noisy: bool) -> None:
-        self._is_noisy = is_noisy
+        self._on_gpu, self._is_noisy = on_gpu, is_noisy
         self._qubit_of = qubit_of
-        self._most_pauli_wires = 4 if on_gpu else MOST_PAULI_WIRES
+        self._most_pauli_wires = MOST_GPU_MATRIX_WIRES if on_gpu else MOST_PAULI_WIRES
         self.readouts: list[_core.Observable] = []
         self.state_readouts: dict[_core.StateReadout, int] = {}  # each with its first column among theirs
         self._state_columns = 0
@@ -106,6 +117,8 @@ class Measured:
 
     def state(self) -> Reading:
         """With an axis for each wire, or under noise two, after one for the batch if there is one."""
+        if self._on_gpu:
+            refuse_on_gpu("a measurement that is made from the whole state")
         if self._is_noisy:
             return self._density_matrix(self._qubit_of)
         qubits = len(self._qubit_of)
@@ -116,11 +129,15 @@ class Measured:
         return measurement.map_wires({wire: i for i, wire in enumerate(self._qubit_of)})
 
     def _density_matrix(self, wires: Any) -> Reading:
-        expectations = self._columns(_paulis(self._qubits(wires)), 4 ** len(wires))
+        if self._on_gpu:
+            expectations = self._products(wires, "IXYZ")
+        else:
+            expectations = self._columns(_paulis(self._qubits(wires)), 4 ** len(wires))
         return lambda values: density_matrix(expectations(values), len(wires))
 
     def _from_state(self, measurement: Any) -> Reading:
-        if self._is_noisy:
+        is_local = type(measurement) is not StateMP and 0 < len(measurement.wires) <= MOST_GPU_MATRIX_WIRES
+        if self._is_noisy or (self._on_gpu and is_local):
             wires = measurement.wires or self._qubit_of
             state, measure = self._density_matrix(wires), qubit_mixed.measure
             standard = measurement.map_wires({wire: i for i, wire in enumerate(wires)})
@@ -141,11 +158,36 @@ class Measured:
 
         return read
 
+    def _products(self, wires: Any, letters: str) -> Reading:
+        """The expectation of each product of these letters. The first wire's letter changes most slowly."""
+        first = len(self.readouts)
+        for word in itertools.product(letters, repeat=len(wires)):
+            self.readouts.append(
+                self._pauli_sum({qml.pauli.PauliWord(dict(zip(wires, word, strict=True))): 1})
+            )
+        columns = slice(first, len(self.readouts))
+        return lambda values: values[..., columns]
+
+    def _outcomes_from_products(self, wires: Any, outcome: int | None) -> Reading:
+        """p(x) is the mean over the subsets s of the wires of (-1)^(x.s) <Z_s>."""
+        if len(wires) > MOST_GPU_OUTCOME_WIRES:
+            refuse_on_gpu(f"the exact probabilities of more than {MOST_GPU_OUTCOME_WIRES} wires")
+        products, signs = self._products(wires, "IZ"), scipy.linalg.hadamard(2 ** len(wires), float)
+
+        def read(values: Any) -> Any:
+            found = products(values) @ qml.math.convert_like(signs / len(signs), values)
+            found = found - qml.math.detach(found * (found < 0))  # rounding must not make one negative
+            return found if outcome is None else _column(found, outcome)
+
+        return read
+
     def _qubits(self, wires: Any) -> tuple[int, ...]:
         """The first wire is the highest bit of an index."""
         return tuple(self._qubit_of[wire] for wire in wires)[::-1]
 
     def _outcomes(self, wires: Any, outcome: int | None = None) -> Reading:
+        if self._on_gpu:
+            return self._outcomes_from_products(wires, outcome)
         return self._columns(_probabilities(self._qubits(wires)), 2 ** len(wires), outcome)
 
     def _pauli_sum(self, sentence: Any) -> _core.Observable:
@@ -197,7 +239,9 @@ class Measured:
                 return self._mean(
                     _MATRICES.get((observable.wires.labels, *key), lambda: pauli_sentence(observable))
                 )
-        if self._is_noisy:
+        if self._on_gpu and len(observable.wires) > MOST_GPU_MATRIX_WIRES:
+            refuse_on_gpu(f"the expectation of {observable.name} on more than {MOST_GPU_MATRIX_WIRES} wires")
+        if self._is_noisy or self._on_gpu:
             dense = matrix.toarray() if hasattr(matrix, "toarray") else matrix
             _require_hermitian(dense, observable.name)
             density, size = self._density_matrix(observable.wires), len(dense)

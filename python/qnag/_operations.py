@@ -12,8 +12,8 @@ import pennylane as qml
 from pennylane.ops.op_math.pow import PowOperation
 
 from ._call import Shape
-from ._channels import channel_of, is_channel
-from ._tensors import framework_of, is_complex, is_plain, known, parts_of
+from ._channels import channel_of, is_channel, transfer_of
+from ._tensors import framework_of, is_complex, is_plain, is_traced, known, parts_of
 
 GATES = {
     "PauliX": "x", "PauliY": "y", "PauliZ": "z", "Hadamard": "h", "S": "s", "T": "t", "SX": "sx",
@@ -196,6 +196,23 @@ def _channel(operation: Any) -> Found:
     if constant is not None:
         return Step("channel", wires, (), (constant, word)), ()
     return Step("channel", wires, ((16 ** len(operation.wires),),), (None, word)), [transfer]
+
+
+def is_trained_unitary(operation: Any) -> bool:
+    base = operation.base if isinstance(operation, qml.ops.Adjoint | qml.ops.Controlled) else None
+    if base is not None:
+        return is_trained_unitary(base)
+    return isinstance(operation, qml.QubitUnitary | qml.SpecialUnitary) and is_traced(operation.data[0])
+
+
+def as_channel(unitary: Any) -> Found:
+    """For a noisy circuit. PennyLane's gates for a matrix have a wrong gradient at some, such as the identity."""
+    wires = unitary.wires.labels
+    if len(wires) > 2:
+        raise qml.exceptions.DeviceError(
+            f"under noise, qnag.qubit trains {unitary.name} on one or two wires, but it has {len(wires)}; write it as gates"
+        )
+    return Step("channel", wires, ((16 ** len(wires),),), (None, "")), [transfer_of([unitary.matrix()])]
 
 
 _READERS: dict[Any, Callable[[Any], Found | None]] = {

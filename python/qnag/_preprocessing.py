@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import weakref
+from collections.abc import Callable
 from typing import Any
 
 import pennylane as qml
-from pennylane.devices import default_qubit, preprocess
+from pennylane.devices import default_mixed, default_qubit, preprocess
 
 from ._channels import is_channel
-from ._operations import GATES, Found, loads_on_used_wires, step_of, varies_as_array
+from ._operations import Found, is_trained_unitary, loads_on_used_wires, step_of, varies_as_array
 
 NAME = "qnag.qubit"
 
@@ -51,21 +52,40 @@ def _is_kept(operation: Any) -> bool:
 
 def _is_kept_with_noise(operation: Any) -> bool:
     found = step_of(operation)
-    return _is_kept(operation) if found is None else not varies_as_array(found)
+    return (
+        _is_kept(operation) if found is None else not varies_as_array(found) or is_trained_unitary(operation)
+    )
+
+
+def _decomposed(tape: Any, is_kept: Callable[[Any], bool], wires: Any) -> Any:
+    """With `enable_graph()`, the rules are those that `default.qubit` would choose.
+
+    Another set of target gates selects other rules, and not all of those mean the same.
+    """
+    options = {"skip_initial_state_prep": False, "device_wires": wires, "name": NAME}
+    while qml.decomposition.enabled_graph() and not all(map(is_kept, tape.operations)):
+        tape = _apply(
+            preprocess.decompose,
+            tape,
+            lambda op: is_kept(op) or default_qubit.stopping_condition(op),
+            target_gates=default_qubit.ALL_DQ_GATES,
+            **options,
+        )
+        tape = _apply(
+            preprocess.decompose,
+            tape,
+            lambda op: is_kept(op) or not default_qubit.stopping_condition(op),
+            **options,
+        )
+    return _apply(preprocess.decompose, tape, is_kept, **options)
 
 
 def _broken_up(tape: Any, wires: Any) -> Any:
     """A state is copied in where its wires are unused. Elsewhere it means its gates, as on `default.qubit`."""
-    options = {
-        "skip_initial_state_prep": False,
-        "device_wires": wires,
-        "target_gates": set(GATES),
-        "name": NAME,
-    }
     while True:
-        tape = _apply(preprocess.decompose, tape, _is_kept, **options)
+        tape = _decomposed(tape, _is_kept, wires)
         if any(map(is_channel, tape.operations)):
-            tape = _apply(preprocess.decompose, tape, _is_kept_with_noise, **options)
+            tape = _decomposed(tape, _is_kept_with_noise, wires)
         if not any(late := loads_on_used_wires(tape.operations)):
             return _apply(preprocess.device_resolve_dynamic_wires, tape, wires=wires, allow_resets=False)
         parts = [
@@ -87,6 +107,20 @@ def _all_wires(tape: Any) -> Any:
         for wire, place in zip(item.wires, standard.wires, strict=True)
     }
     return qml.wires.Wires(sorted(places, key=places.__getitem__))
+
+
+@qml.transform
+def as_on_default_mixed(tape: Any, wires: Any) -> Any:
+    """An operator that has no gates, which that device would refuse, stays whole."""
+    tape = _apply(
+        preprocess.decompose,
+        tape,
+        lambda op: default_mixed.stopping_condition(op) or (not op.has_decomposition and _is_kept(op)),
+        target_gates=default_mixed.DEFAULT_MIXED_GATES,
+        name=NAME,
+    )
+    tape = _apply(preprocess.device_resolve_dynamic_wires, tape, wires=wires, allow_resets=False)
+    return preprocess.validate_device_wires.tape_transform(tape, wires, name=NAME)
 
 
 @qml.transform

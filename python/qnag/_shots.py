@@ -13,7 +13,7 @@ from pennylane.wires import Wires
 from . import _core
 from ._tapes import Job
 from ._tensors import is_plain
-from ._values import IDEAL, Array
+from ._values import Array
 
 
 def _is_pauli_mean(measurement: Any) -> bool:
@@ -51,8 +51,8 @@ def draw(job: Job, measurements: Sequence[Any], shots: Any, random: np.random.Ge
     def at(row: Array, count: int) -> Any:
         seed = int(random.integers(2**63))
         if are_means:
-            return _core.estimate_by_group(circuit, row, job.measured.readouts, count, seed)
-        return _rows_of_bits(_core.sample(circuit, row, count, seed, IDEAL), random)
+            return _core.estimate_by_group(circuit, row, job.measured.readouts, count, seed, job.hardware)
+        return _rows_of_bits(_core.sample(circuit, row, count, seed, job.hardware), random)
 
     def results(count: int) -> list[Any]:
         drawn = at(inputs, count) if inputs.ndim == 1 else np.stack([at(row, count) for row in inputs])

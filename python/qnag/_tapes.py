@@ -14,10 +14,10 @@ import numpy as np
 from . import _core, _tensors
 from ._builder import Builder
 from ._call import Call
-from ._measurements import Measured, Reading
-from ._operations import Step, with_real_operands
+from ._measurements import Measured, Reading, refuse_on_gpu
+from ._operations import Step, as_channel, is_trained_unitary, with_real_operands
 from ._preprocessing import steps_of, wires_of
-from ._values import IDEAL, NOTHING, Array, Hardware
+from ._values import NOTHING, Array, Hardware
 from .circuit import Circuit
 
 # On more wires, constants that fix a circuit's structure save more time than compiling for each of them takes.
@@ -48,8 +48,6 @@ def _make_call(
     circuit = _circuit_of(wires, steps)
     shapes = [shape for step in steps if not step.takes_array for shape in step.shapes]
     array_shapes = [step.shapes[0] for step in steps if step.takes_array]
-    if state_readouts or not circuit.can_be_gates or any(step.kind == "channel" for step in steps):
-        hardware = IDEAL
     call = Call(circuit, shapes, readouts, state_readouts, array_shapes=array_shapes, hardware=hardware)
     call.warn_of_estimates()
     return call
@@ -62,17 +60,23 @@ _narrow_call, _wide_call = (functools.lru_cache(maxsize=size)(_make_call) for si
 class Job:
     """One tape, which has been preprocessed."""
 
-    def __init__(self, tape: Any, hardware: Hardware) -> None:
+    def __init__(self, tape: Any, hardware: Hardware, random: np.random.Generator) -> None:
         written = steps_of(tape)
-        self.wires, self._hardware = wires_of(written, tape) or (0,), hardware
+        self.wires, self.hardware, self._random = wires_of(written, tape) or (0,), hardware, random
         on_gpu, is_wide = hardware.device != "cpu", len(self.wires) > FEW_WIRES
         self.is_noisy = any(step.kind == "channel" for step, _ in written)
-        most_fixed_wires = len(self.wires) if self.is_noisy else 6 if on_gpu else 2 if is_wide else 0
+        most_fixed_wires = len(self.wires) if self.is_noisy or on_gpu else 2 if is_wide else 0
         steps: list[Step] = []
         angles: list[Any] = []
         arrays: list[Any] = []
-        for found in written:
+        for operation, found in zip(tape.operations, written, strict=True):
+            if self.is_noisy and found[0].takes_array and is_trained_unitary(operation):
+                found = as_channel(operation)
             step, operands = with_real_operands(found, most_fixed_wires, is_wide)
+            if on_gpu and step.kind == "channel":
+                refuse_on_gpu(f"the channel {operation.name}")
+            if on_gpu and step.takes_array:
+                refuse_on_gpu(f"{operation.name} with an array that is traced, batched or not unitary")
             steps.append(step)
             (arrays if step.takes_array else angles).extend(operands)
         self._steps = tuple(steps)
@@ -85,7 +89,8 @@ class Job:
 
     def as_gates(self) -> tuple[_core.Circuit, Array] | None:
         """After `detach`: its circuit and its inputs, with an axis before them for a batch. None for a matrix or a state."""
-        if not self.is_noisy and any(step.kind in ("load", "matrix") for step in self._steps):
+        has_state_at_hand = not self.is_noisy and self.hardware.device == "cpu"
+        if has_state_at_hand and any(step.kind in ("load", "matrix") for step in self._steps):
             return None
         shapes = [shape for step in self._steps for shape in step.shapes]
         pairs = [*zip(self._operands, shapes, strict=True)]
@@ -103,6 +108,8 @@ class Job:
         """The results are that framework's tensors, unless the operands are another's."""
         cached = _wide_call if len(self.wires) > FEW_WIRES else _narrow_call
         readouts, state_readouts = tuple(self.measured.readouts), tuple(self.measured.state_readouts)
-        call = cached(self.wires, self._steps, readouts, state_readouts, self._hardware)
+        call = cached(self.wires, self._steps, readouts, state_readouts, self.hardware).drawing_from(
+            self._random
+        )
         values = _tensors.run(call, self._operands, _tensors.framework_of(self._operands) or framework)
-        return [reading(values) for reading in readings]
+        return [_tensors.as_result(reading(values), framework) for reading in readings]

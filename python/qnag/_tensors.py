@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import sys
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -45,9 +44,29 @@ def known(value: Any) -> Any:
     framework = framework_of([value])
     if framework == "jax" and hasattr(value, "to_concrete_value"):
         value = value.to_concrete_value()
-    if framework == "torch" and sys.modules["torch"]._C._functorch.is_functorch_wrapped_tensor(value):
-        return None
+    if framework == "torch":
+        from . import _torch_call
+
+        if _torch_call.is_hidden(value):
+            return None
     return None if value is None else plain(value)
+
+
+def is_traced(value: Any) -> bool:
+    """Whether a framework may be differentiating it."""
+    framework = framework_of([value])
+    if framework == "torch":
+        from . import _torch_call
+
+        return _torch_call.is_traced(value)
+    return framework == "autograd" or hasattr(value, "to_concrete_value")
+
+
+def as_result(value: Any, framework: str | None) -> Any:
+    """In the type that PennyLane's own devices give. Autograd cannot differentiate a bare NumPy number minus a tensor."""
+    if isinstance(value, Box):
+        return _autograd_call.as_array(value)
+    return qml.numpy.tensor(value) if framework == "autograd" and is_plain(value) else value
 
 
 def is_complex(value: Any) -> bool:

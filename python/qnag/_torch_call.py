@@ -1,139 +1,203 @@
-"""A call as one differentiable operation of PyTorch, which `torch.func` and `torch.vmap` can transform.
+"""A call as the PyTorch operator `qnag::circuit`, which autograd, `torch.func` and the tracers all know.
 
-An operand may also be a constant of NumPy's. The values are in double precision, on the first tensor's device.
+It gives `Call.results` in double precision. An operator takes no Python object, so a call goes by a name.
 """
 
 from __future__ import annotations
 
-import inspect
+import math
+import uuid
+import weakref
 from collections.abc import Sequence
 from typing import Any
 
 import torch
+from torch._functorch.utils import enable_single_level_autograd_function
+from torch.autograd import forward_ad
+from torch.autograd.function import _SingleLevelFunction
+from torch.fx.experimental.proxy_tensor import get_proxy_mode
 
 from ._call import Call
-from ._derivatives import Folded, along
+from ._core import Error
+from ._derivatives import Derivative, Folded
+
+_LIBRARY = torch.library.Library("qnag", "DEF")
+_LIBRARY.define(
+    "circuit(Tensor[] arguments, str name, int[] wanted) -> Tensor[]", tags=[torch.Tag.pt2_compliant_tag]
+)
+_LIBRARY.define("packed_circuit(Tensor numbers, str name, int[] wanted, int[] rows) -> Tensor")
+_OPERATOR = torch.ops.qnag.circuit.default
+
+_NAMES: weakref.WeakKeyDictionary[Call, str] = weakref.WeakKeyDictionary()
+_CALLS: weakref.WeakValueDictionary[str, Call] = weakref.WeakValueDictionary()
+# A traced graph holds only the name, and nothing tells when the last such graph is gone.
+_TRACED: set[Call] = set()
 
 
-class _Job:
-    """Not a tuple, which `torch.func` would take apart."""
-
-    def __init__(self, call: Call, wanted: Sequence[int] = ()) -> None:
-        self.call, self.wanted = call, wanted
-
-
-def _plain(operands: Sequence[Any]) -> list[Any]:
-    return [x.double().numpy(force=True) if isinstance(x, torch.Tensor) else x for x in operands]
+def name_of(call: Call) -> str:
+    """No other process has this name, so a stored graph cannot find a wrong circuit."""
+    if (name := _NAMES.get(call)) is None:
+        name = _NAMES[call] = uuid.uuid4().hex
+        _CALLS[name] = call
+    return name
 
 
-def _saved(context: Any) -> list[Any]:
-    tensors = iter(context.saved_tensors)
-    return [next(tensors) if constant is None else constant for constant in context.constants]
+def is_hidden(tensor: torch.Tensor) -> bool:
+    """Whether its numbers cannot be read, or only stand for those that a traced graph will get."""
+    is_recorded = torch.jit.is_tracing() or get_proxy_mode() is not None
+    return bool(is_recorded or torch._C._functorch.is_functorch_wrapped_tensor(tensor))
 
 
-def _along(function: Any, call: Call, operands: list[Any], directions: dict[int, Any]) -> list[Any]:
-    return (
-        along(function, call, operands, {i: each.double() for i, each in directions.items()})
-        if directions
-        else []
-    )
+def is_traced(tensor: torch.Tensor) -> bool:
+    return tensor.requires_grad or is_hidden(tensor) or forward_ad.unpack_dual(tensor).tangent is not None
 
 
-def _widened(operands: Sequence[Any]) -> list[Any]:
-    return [x.double() if isinstance(x, torch.Tensor) else x for x in operands]
+def _call_named(name: str) -> Call:
+    if (call := _CALLS.get(name)) is None:
+        raise Error("this graph's circuit is not in this process, so the model must be traced again")
+    return call
 
 
-def _given(tangents: Sequence[Any]) -> dict[int, Any]:
-    return {i: tangent for i, tangent in enumerate(tangents) if tangent is not None}
-
-
-class _Operation(torch.autograd.Function):
-    def __init_subclass__(cls) -> None:
-        # PyTorch asks for it on every call, and working it out takes longer than a small circuit does.
-        cls.forward.__signature__ = inspect.signature(cls.forward)
-
-    @staticmethod
-    def setup_context(context: Any, inputs: Any, output: Any) -> None:
-        context.job, *arguments = inputs
-        context.constants = [None if isinstance(x, torch.Tensor) else x for x in arguments]
-        tensors = [x for x in arguments if isinstance(x, torch.Tensor)]
-        context.save_for_backward(*tensors)
-        context.save_for_forward(*tensors)
-
-
-class _Gradient(_Operation):
-    """Of the operands and then the cotangents."""
-
-    @staticmethod
-    def forward(job: _Job, *arguments: Any) -> tuple[torch.Tensor, ...]:
-        *operands, cotangents = _plain(arguments)
-        slopes = job.call.vjp(operands, cotangents, job.wanted)[1:]
-        return tuple(
-            torch.from_numpy(slope).to(arguments[i]) for i, slope in zip(job.wanted, slopes, strict=True)
-        )
-
-    @staticmethod
-    def backward(context: Any, *directions: torch.Tensor) -> tuple[Any, ...]:
-        call, (*operands, cotangents) = context.job.call, _widened(_saved(context))
-        asked = [i for i, is_asked in enumerate(context.needs_input_grad[1:-1]) if is_asked]
-
-        def both(moved: list[Any]) -> list[Any]:
-            return [
-                run(call, moved),
-                *(_Gradient.apply(_Job(call, asked), *moved, cotangents) if asked else ()),
-            ]
-
-        by_cotangent, *slopes = _along(
-            both, call, operands, dict(zip(context.job.wanted, directions, strict=True))
-        )
-        by_operand = dict(zip(asked, slopes, strict=True))
-        return None, *map(by_operand.get, range(len(operands))), by_cotangent
-
-    @staticmethod
-    def jvp(context: Any, _job: None, *tangents: Any) -> tuple[Any, ...]:
-        job, saved = context.job, _saved(context)
-        *operands, cotangents = _widened(saved)
-        parts = [
-            _along(
-                lambda at: _Gradient.apply(job, *at, cotangents), job.call, operands, _given(tangents[:-1])
-            )
-        ]
-        parts.append([] if tangents[-1] is None else _Gradient.apply(job, *operands, tangents[-1]))
-        return tuple(
-            sum(terms[1:], terms[0]).to(saved[i])
-            for i, *terms in zip(job.wanted, *filter(None, parts), strict=True)
-        )
-
-    @staticmethod
-    def vmap(_info: Any, axes: Any, job: _Job, *arguments: Any) -> Any:
-        folded = Folded(torch, job.call, arguments, axes[1:], [*job.wanted, len(arguments) - 1])
-        slopes = _Gradient.apply(job, *folded.operands)
-        return tuple(map(folded.gradient, job.wanted, slopes)), (0,) * len(slopes)
-
-
-class _Values(_Operation):
-    @staticmethod
-    def forward(job: _Job, *operands: Any) -> torch.Tensor:
-        place = next((x.device for x in operands if isinstance(x, torch.Tensor)), None)
-        return torch.as_tensor(job.call.values(_plain(operands)), device=place)
-
-    @staticmethod
-    def backward(context: Any, cotangents: torch.Tensor) -> tuple[Any, ...]:
-        wanted = [i for i, is_wanted in enumerate(context.needs_input_grad[1:]) if is_wanted]
-        slopes = _Gradient.apply(_Job(context.job.call, wanted), *_saved(context), cotangents)
-        by_operand = dict(zip(wanted, slopes, strict=True))
-        return None, *map(by_operand.get, range(len(context.constants)))
-
-    @staticmethod
-    def jvp(context: Any, _job: None, *tangents: Any) -> Any:
-        call = context.job.call
-        return _along(lambda at: [run(call, at)], call, _widened(_saved(context)), _given(tangents))[0]
-
-    @staticmethod
-    def vmap(_info: Any, axes: Any, job: _Job, *operands: Any) -> Any:
-        folded = Folded(torch, job.call, operands, axes[1:])
-        return folded.values(run(job.call, folded.operands)), 0
+def values(operands: list[torch.Tensor], name: str) -> torch.Tensor:
+    """All of it can be traced by `torch.compile`."""
+    if torch.jit.is_tracing():  # which is paused inside an operator
+        _TRACED.add(_call_named(name))
+    return _OPERATOR(operands, name, [])[0]
 
 
 def run(call: Call, operands: Sequence[Any]) -> torch.Tensor:
-    return _Values.apply(_Job(call), *operands)
+    """The values. An operand may also be a constant of NumPy's."""
+    tensors = [x if isinstance(x, torch.Tensor) else torch.tensor(x, device="cpu") for x in operands]
+    return values(tensors, name_of(call)) if tensors else torch.from_numpy(call.values(()))
+
+
+def _devices(arguments: Sequence[torch.Tensor], wanted: Sequence[int]) -> list[torch.device]:
+    """A gradient is where its operand is, and the values are on an accelerator if any operand is."""
+    return [arguments[i].device for i in wanted] or [
+        next((x for x in arguments if not x.is_cpu), arguments[0]).device
+    ]
+
+
+def _shapes(arguments: Sequence[torch.Tensor], call: Call, wanted: Sequence[int]) -> list[Sequence[int]]:
+    return [arguments[i].shape for i in wanted] or [(*call.rows(arguments), call.width)]
+
+
+def _on_host(arguments: list[torch.Tensor], name: str, wanted: list[int]) -> list[torch.Tensor]:
+    arrays = [(x.float() if x.dtype == torch.bfloat16 else x).numpy(force=True) for x in arguments]
+    results = _call_named(name).results(arrays, wanted)
+    return [
+        torch.from_numpy(x).to(device) for x, device in zip(results, _devices(arguments, wanted), strict=True)
+    ]
+
+
+def _fake(arguments: list[torch.Tensor], name: str, wanted: list[int]) -> list[torch.Tensor]:
+    call = _call_named(name)
+    _TRACED.add(call)
+    pairs = zip(_shapes(arguments, call, wanted), _devices(arguments, wanted), strict=True)
+    return [torch.empty(shape, dtype=torch.float64, device=device) for shape, device in pairs]
+
+
+class _Derivative(Derivative):
+    def _results(self, arguments: Sequence[Any], wanted: tuple[int, ...]) -> list[Any]:
+        return list(_OPERATOR(arguments, name_of(self._call), wanted))
+
+    def _constant(self, array: Any) -> Any:
+        with torch.no_grad(), forward_ad._set_fwd_grad_enabled(False):
+            return array.clone()
+
+    def _widened(self, array: Any) -> Any:
+        return (array.real if array.is_complex() else array).double()
+
+
+class _Node(_SingleLevelFunction):
+    """The operator in one level of differentiation.
+
+    `torch.library.register_autograd` has no forward mode and does not work under `torch.func`. PyTorch also turns
+    differentiation off inside `forward` and `jvp`, which would hide them from the outer levels of nested transforms.
+    """
+
+    @staticmethod
+    def forward(context: Any, job: tuple[Any, ...], *arguments: torch.Tensor) -> tuple[torch.Tensor, ...]:
+        name, context.wanted, keys, goes_backward, goes_forward = job
+        context.call = _call_named(name)
+        if get_proxy_mode() is not None:
+            _TRACED.add(context.call)
+        context.save_for_backward(*arguments)
+        context.save_for_forward(*arguments)
+        context.set_materialize_grads(False)
+        with (
+            torch.set_grad_enabled(goes_backward),
+            forward_ad._set_fwd_grad_enabled(goes_forward),
+            torch._C._AutoDispatchBelowAutograd(),
+        ):
+            return tuple(
+                _OPERATOR.redispatch(keys & torch._C._after_autograd_keyset, arguments, name, context.wanted)
+            )
+
+    @staticmethod
+    def backward(context: Any, *cotangents: torch.Tensor | None) -> tuple[torch.Tensor | None, ...]:
+        point = context.saved_tensors
+        moving = [i for i, is_asked in enumerate(context.needs_input_grad[1:]) if is_asked]
+        given = [each for each in cotangents if each is not None]
+        wanted = [i for i, each in zip(context.wanted, cotangents, strict=False) if each is not None]
+        found = _Derivative(context.call, wanted, moving).transposed(point, given) if given else []
+        return None, *map(dict(zip(moving, found, strict=False)).get, range(len(point)))
+
+    @staticmethod
+    def jvp(context: Any, _job: None, *tangents: torch.Tensor | None) -> tuple[torch.Tensor, ...]:
+        moving = [i for i, tangent in enumerate(tangents) if tangent is not None]
+        with forward_ad._set_fwd_grad_enabled(True):
+            point = [forward_ad.unpack_dual(x, level=0).primal for x in context.saved_tensors]
+            derivative = _Derivative(context.call, context.wanted, moving)
+            return tuple(derivative.forward(point, [tangents[i] for i in moving]))
+
+
+def _differentiable(
+    keys: Any, arguments: list[torch.Tensor], name: str, wanted: list[int]
+) -> list[torch.Tensor]:
+    job = name, wanted, keys, torch.is_grad_enabled(), forward_ad._is_fwd_grad_enabled()
+    with enable_single_level_autograd_function():
+        return list(_Node.apply(job, *arguments))
+
+
+def _mapped(_info: Any, axes: Any, arguments: list[torch.Tensor], name: str, wanted: list[int]) -> Any:
+    call = _call_named(name)
+    folded = Folded(torch, call, arguments, axes[0], [*wanted, len(call.shapes)])
+    results = folded.results(_OPERATOR(folded.operands, name, wanted), wanted)
+    return results, [0] * len(results)
+
+
+def _flattened(tensors: Sequence[torch.Tensor]) -> torch.Tensor:
+    return torch.cat([x.double().reshape(-1) for x in tensors])
+
+
+def _unflattened(numbers: torch.Tensor, shapes: Sequence[Sequence[int]]) -> list[torch.Tensor]:
+    parts = numbers.split([*map(math.prod, shapes)])
+    return [part.reshape(shape) for part, shape in zip(parts, shapes, strict=True)]
+
+
+def _vectorized(arguments: list[torch.Tensor], name: str, wanted: list[int]) -> list[torch.Tensor]:
+    """For `vectorize=True` and `is_grads_batched=True`, whose older `vmap` can loop only over one tensor at a time.
+
+    `rows` has each argument's number of rows, or -1 if they share it.
+    """
+    call = _call_named(name)
+    shapes = [*call.shapes, (call.width,)]
+    rows = [x.shape[0] if x.ndim > len(own) else -1 for x, own in zip(arguments, shapes, strict=False)]
+    numbers = torch.ops.qnag.packed_circuit(_flattened(arguments), name, wanted, rows)
+    return _unflattened(numbers, _shapes(arguments, call, wanted))
+
+
+def _packed(numbers: torch.Tensor, name: str, wanted: list[int], rows: list[int]) -> torch.Tensor:
+    call = _call_named(name)
+    pairs = zip(rows, [*call.shapes, (call.width,)], strict=False)
+    shapes = [own if count < 0 else (count, *own) for count, own in pairs]
+    return _flattened(_OPERATOR(_unflattened(numbers, shapes), name, wanted))
+
+
+_LIBRARY.impl("circuit", _on_host, "CompositeExplicitAutograd")
+_LIBRARY.impl("circuit", _differentiable, "Autograd", with_keyset=True)
+_LIBRARY.impl("circuit", _vectorized, "Batched")
+_LIBRARY.impl("packed_circuit", _packed, "CompositeImplicitAutograd")
+torch.library.register_fake(_OPERATOR, _fake, lib=_LIBRARY)
+torch.library.register_vmap(_OPERATOR, _mapped, lib=_LIBRARY)

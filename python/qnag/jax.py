@@ -7,10 +7,11 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 
 from . import _jax_call
 from ._call import Call
-from ._core import InputError
+from ._core import InputError, require_device
 from ._values import Noise, hardware_of
 from .circuit import CircuitLike, as_circuit
 from .observable import ObservableLike, as_observable
@@ -22,18 +23,24 @@ def expectation(
     *,
     noise: Noise = None,
     device: str = "cpu",
+    seed: int = 0,
 ) -> Callable[..., Any]:
     """A function from parameters to exact expectations, for `jit`, `vmap` and `grad`.
 
     The last axis of its argument follows `circuit.parameters`, and any others are a batch. The parameters may also
     come as several arguments in turn, such as `f(features, weights)`, whose batches broadcast. With a list of
-    observables, the result has a last axis for them.
+    observables, the result has a last axis for them. It has the floating type that the arguments promote to.
+
+    Where noise is on too many qubits for exact values, they are estimates. Each call then draws new shots, and the
+    same `seed` repeats the same series.
     """
     core = as_circuit(circuit).copy()._core
     is_list = isinstance(observables, list | tuple)
     listed: Any = observables if is_list else [observables]
     readouts = [as_observable(observable)._core for observable in listed]
     hardware, count = hardware_of(noise, device=device), len(core.inputs)
+    require_device(hardware.device)
+    random = np.random.default_rng(seed)
     calls = {(count,): Call(core, [(count,)], readouts, hardware=hardware)}
     calls[count,].warn_of_estimates()
 
@@ -54,6 +61,7 @@ def expectation(
             x if x.ndim == 1 else jax.lax.collapse(jnp.broadcast_to(x, batch + x.shape[-1:]), 0, -1)
             for x in parts
         ]
-        return _jax_call.run(calls[sizes], rows).reshape(batch + (len(readouts),) * is_list)
+        values = _jax_call.run(calls[sizes].drawing_from(random), rows)
+        return values.reshape(batch + (len(readouts),) * is_list).astype(jnp.result_type(*parts, 0.0))
 
     return expectations

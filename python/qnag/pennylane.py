@@ -12,9 +12,11 @@ import pennylane as qml
 from pennylane.devices import Device, ExecutionConfig, qubit, qubit_mixed
 from pennylane.devices.modifiers import simulator_tracking, single_tape_support
 from pennylane.math import Interface
-from pennylane.transforms.core import BoundTransform, CompilePipeline
+from pennylane.transforms.core import CompilePipeline
 
-from ._preprocessing import NAME, prepare
+from ._core import require_device
+from ._pipeline import Pipeline
+from ._preprocessing import NAME
 from ._shots import draw
 from ._tapes import Job
 from ._tensors import is_plain
@@ -45,6 +47,7 @@ class QnagQubit(Device):
     ) -> None:
         super().__init__(wires=wires, shots=shots)
         self._hardware = hardware_of(device=device)
+        require_device(self._hardware.device)
         # As on default.qubit, np.random.seed then holds.
         is_global = isinstance(seed, str) and seed == "global"
         if hasattr(seed, "ndim") and seed.ndim:  # such as a key of JAX's
@@ -73,6 +76,11 @@ class QnagQubit(Device):
             raise qml.exceptions.DeviceError(
                 "qnag.qubit runs mid-circuit measurements with mcm_method='deferred' only"
             )
+        if config.device_options:
+            raise qml.exceptions.DeviceError(
+                f"qnag.qubit takes no device_options, but was given {sorted(config.device_options)}; "
+                "give seed= and device= to qml.device"
+            )
         method = config.gradient_method
         if self.supports_derivatives(config, circuit):
             method = "adjoint" if method == "adjoint" and config.interface not in FRAMEWORKS else "backprop"
@@ -96,7 +104,7 @@ class QnagQubit(Device):
 
     def preprocess_transforms(self, execution_config: ExecutionConfig | None = None) -> CompilePipeline:
         method = execution_config and execution_config.gradient_method
-        return CompilePipeline(BoundTransform(prepare, (self.wires, method in ("adjoint", "backprop"))))
+        return Pipeline(self.wires, method in ("adjoint", "backprop"))
 
     def execute(
         self, circuits: Sequence[Any], execution_config: ExecutionConfig | None = None
@@ -127,13 +135,13 @@ class QnagQubit(Device):
         )
 
     def _exact(self, tape: Any, framework: str | None = None) -> list[Any]:
-        job = Job(tape, self._hardware)
+        job = Job(tape, self._hardware, self._random)
         return job.run([*map(job.measured.add, tape.measurements)], framework)
 
     def _detached(self, tape: Any) -> Any:
         if not all(is_plain(value) for m in tape.measurements if m.obs is not None for value in m.obs.data):
             (tape,), _ = qml.transforms.convert_to_numpy_parameters(tape)
-        job = Job(tape, self._hardware)
+        job = Job(tape, self._hardware, self._random)
         job.detach()
         if not tape.shots:
             return _packed(job.run([*map(job.measured.add, tape.measurements)]))

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 
 from . import _torch_call
-from ._core import InputError
+from ._core import InputError, require_device
 from ._readouts import Readouts
 from ._values import hardware_of
 from .circuit import Circuit, CircuitLike, as_circuit
@@ -32,6 +33,7 @@ class QuantumLayer(torch.nn.Module):
         device: str = "cpu",
     ) -> None:
         super().__init__()
+        require_device(str(device))
         circuit = as_circuit(circuit)
         core, count = circuit._core.with_inputs_first(inputs if isinstance(inputs, str) else ",".join(inputs))
         observables = [f"Z{qubit}" for qubit in range(circuit.qubits)] if observables is None else observables
@@ -43,13 +45,20 @@ class QuantumLayer(torch.nn.Module):
             hardware_of(precision=precision, device=device),
         )
         self.weight = torch.nn.Parameter(torch.empty(len(self.weight_names)).uniform_(-0.3, 0.3))
+        self._call_name = _torch_call.name_of(self._readouts.call)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        self._call_name = _torch_call.name_of(self._readouts.call)
 
     def forward(self, x: torch.Tensor) -> torch.Tensor:
         if x.shape[-1:] != (len(self.input_names),):
             raise InputError(
                 f"the layer takes {len(self.input_names)} inputs, but was given shape {tuple(x.shape)}"
             )
-        values = _torch_call.run(self._readouts.call, [x.reshape(-1, x.shape[-1]), self.weight])
+        if x.is_complex():
+            raise InputError("the layer's input is complex, but must be real")
+        values = _torch_call.values([x.reshape(-1, x.shape[-1]), self.weight], self._call_name)
         return values.reshape(*x.shape[:-1], values.shape[-1]).to(
             torch.promote_types(x.dtype, self.weight.dtype)
         )
