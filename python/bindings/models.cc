@@ -67,7 +67,12 @@ void bind_models(nb::module_& module) {
                      return columns;
                    })
       .def("predict",
-           [](const Model& model, const std::vector<ColumnData>& data) {
+           [](Model model, const std::vector<ColumnData>& data, const std::string& method,
+              const std::string& device) {
+             model.hardware.method = method;
+             model.hardware.device = device;
+             if (!model.network.circuit && (method != "auto" || device != "cpu"))
+               reject("a {} model has no circuit, so method and device do not apply", model.name);
              const std::vector<Column> columns = columns_for(model, data);
              Predictions found;
              run_released([&] {

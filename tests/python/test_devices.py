@@ -12,6 +12,7 @@ import qnag.qiskit
 import qnag.torch
 import torch
 from command import ROOT
+from differentiation import loss_of, value_and_gradient
 from qiskit.circuit.library import efficient_su2
 from qiskit.primitives import StatevectorEstimator
 from qiskit.quantum_info import SparsePauliOp, Statevector
@@ -71,6 +72,86 @@ def test_pennylane_runs_on_the_device():
     np.testing.assert_allclose(found, pennylane_slopes(qml.device("default.qubit")), atol=1e-12)
 
 
+HERMITIAN = np.cos(np.add.outer(np.arange(8), np.arange(8)))
+
+
+def prepared(angle):
+    qml.StatePrep(np.array([0.6, 0, 0, 0.8]), [0, 1])
+    qml.RX(angle, 1)
+    qml.CRY(0.7, [1, 2])
+
+
+@pytest.fixture
+def devices_asked_for(monkeypatch):
+    """The device of each compiled circuit, and of each draw."""
+    asked = []
+
+    def spy_on(name):
+        real = getattr(qnag._core, name)
+        monkeypatch.setattr(qnag._core, name, lambda *given: asked.append(given[-1].device) or real(*given))
+
+    for name in ("Function", "sample", "estimate_by_group"):
+        spy_on(name)
+    return asked
+
+
+def test_pennylanes_measurements_of_a_few_wires_run_on_the_device(devices_asked_for):
+    def circuit(angle):
+        prepared(angle)
+        matrix = qml.Hermitian(HERMITIAN, [2, 0, 1])
+        return (
+            qml.probs([2, 0]),
+            qml.density_matrix([1, 2]),
+            qml.var(matrix),
+            qml.expval(matrix),
+            qml.purity(2),
+        )
+
+    nodes = [
+        qml.QNode(circuit, d) for d in (qml.device("qnag.qubit", device=GPU), qml.device("default.qubit"))
+    ]
+    found, expected = (
+        value_and_gradient("torch", lambda at, n=node: loss_of(n(at)), [np.array(0.4)]) for node in nodes
+    )
+    np.testing.assert_allclose(found, expected, rtol=1e-10)
+    assert set(devices_asked_for) == {GPU}
+
+
+@pytest.mark.parametrize("measure", [lambda: qml.probs([2, 0]), lambda: qml.expval(qml.X(2) + qml.Z(1))])
+def test_pennylanes_shots_are_drawn_on_the_device(measure, devices_asked_for):
+    def circuit(angle):
+        prepared(angle)
+        return measure()
+
+    found = qml.QNode(circuit, qml.device("qnag.qubit", device=GPU, seed=0), shots=20_000)(0.4)
+    np.testing.assert_allclose(found, qml.QNode(circuit, qml.device("default.qubit"))(0.4), atol=0.03)
+    assert devices_asked_for == [GPU]
+
+
+@pytest.mark.parametrize(
+    ("gates", "measurement", "shots"),
+    [
+        ([qml.H(0)], qml.state(), None),
+        ([qml.H(0)], qml.probs(range(11)), None),
+        ([qml.H(0)], qml.sample(qml.X(0)), 10),
+        ([qml.BitFlip(0.1, 0)], qml.expval(qml.Z(0)), None),
+        ([qml.StatePrep(np.eye(2), 0)], qml.expval(qml.Z(0)), None),
+    ],
+)
+def test_a_tape_that_only_the_cpu_can_run_is_refused(gates, measurement, shots):
+    with pytest.raises(qnag.InputError, match="device='cpu'"):
+        qml.execute(
+            [qml.tape.QuantumScript(gates, [measurement], shots)], qml.device("qnag.qubit", device=GPU)
+        )
+
+
+def test_an_imaginary_gradient_is_refused_on_the_device():
+    with pytest.raises(qnag.InputError, match="device='cpu'"):
+        qnag.qiskit.AdjointGradient(derivative_type="imag", device=GPU).run(
+            [CIRCUIT], [OBSERVABLE], POINTS[:1]
+        )
+
+
 def layer_slopes(device):
     torch.manual_seed(0)
     layer = qnag.torch.QuantumLayer(
@@ -103,6 +184,15 @@ def test_a_classifier_fits_on_the_device():
         lambda device: qnag.qiskit.AdjointGradient(device=device).run([CIRCUIT], [OBSERVABLE], POINTS[:1]),
         lambda device: pennylane_slopes(qnag.pennylane.QnagQubit(device=device)),
         layer_slopes,
+        lambda device: qml.device("qnag.qubit", device=device),
+        lambda device: qnag.jax.expectation(CIRCUIT, OBSERVABLE, device=device),
+        lambda device: qnag.qiskit.Sampler(device=device).run([(CIRCUIT, POINTS[0])]),
+        lambda device: (
+            qnag.QuantumRegressor(steps=1, penalty=1)
+            .fit(POINTS[:, :2], POINTS[:, 2])
+            .set_params(device=device)
+            .predict(POINTS[:, :2])
+        ),
     ],
 )
 def test_no_door_ignores_the_device(call):

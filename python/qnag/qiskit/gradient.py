@@ -11,11 +11,11 @@ from qiskit.providers import Options
 from qiskit.quantum_info import SparsePauliOp
 from qiskit.quantum_info.operators.base_operator import BaseOperator
 
-from .._core import DEFAULT_SHOTS, InputError
+from .._core import InputError
 from .._values import Array, Hardware, Noise, hardware_of
 from .batches import Batch, in_batches
 from .cache import Plans, observable_of
-from .primitives import Estimator
+from .primitives import Estimator, shots_for
 from .results import finished_job
 
 
@@ -56,8 +56,8 @@ class AdjointGradient(Derivative):
     """Exact gradients, as the `gradient` of qiskit-algorithms and of qiskit-machine-learning.
 
     The gradient is the real part of `2<state|observable|derivative of state>`. Real time evolution takes the other.
-    Where `noise` is on too many qubits for exact ones, gradients are estimates from 1000 shots of each shifted circuit, and
-    the result's `precision` is their largest standard error.
+    Where `noise` is on too many qubits for exact ones, gradients are estimates from 1 / precision^2 shots of each shifted
+    circuit, or from 1000, and the result's `precision` is their largest standard error.
     """
 
     def __init__(
@@ -90,12 +90,16 @@ class AdjointGradient(Derivative):
             raise InputError(
                 f"derivative_type is {self._part!r}, but a noisy circuit has only the real derivative"
             )
-        errors = [0.0]
+        if hardware.device != "cpu" and self._part != "real":
+            raise InputError(
+                f"derivative_type is {self._part!r}, but a GPU finds only the real derivative; use device='cpu'"
+            )
+        errors, random, shots = [0.0], np.random.default_rng(self.seed), shots_for(precision)
 
         def differentiate(batch: Batch) -> Any:
             if self._part == "imag":
                 return self._imaginary(batch)
-            real, error = self._real(batch, hardware)
+            real, error = self._real(batch, hardware, shots, random)
             errors.append(error)
             return real if self._part == "real" else real + 1j * self._imaginary(batch)
 
@@ -109,18 +113,15 @@ class AdjointGradient(Derivative):
         cotangents = 2j * (matrix @ state.value(batch.rows).T).T
         return np.asarray(state.vjp(batch.rows, cotangents))[:, batch.columns]
 
-    def _real(self, batch: Batch, hardware: Hardware) -> tuple[Array, float]:
+    def _real(
+        self, batch: Batch, hardware: Hardware, shots: int, random: np.random.Generator
+    ) -> tuple[Array, float]:
         """With the largest standard error."""
         observable = observable_of(batch.observable)
         readouts = self._plans.readouts(batch.circuit, [observable], hardware)
         if readouts.call.is_exact:
             return readouts.jacobian(batch.rows)[1][:, 0, batch.columns], 0.0
-        energy, random = (
-            self._plans.energy(batch.circuit, observable, hardware),
-            np.random.default_rng(self.seed),
-        )
-        found = [
-            energy.gradient_and_errors(row, DEFAULT_SHOTS, int(random.integers(2**63))) for row in batch.rows
-        ]
+        energy = self._plans.energy(batch.circuit, observable, hardware)
+        found = [energy.gradient_and_errors(row, shots, int(random.integers(2**63))) for row in batch.rows]
         gradients, errors = np.moveaxis(np.array(found), 1, 0)[:, :, batch.columns]
         return gradients, float(errors.max(initial=0))

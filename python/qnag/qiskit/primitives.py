@@ -8,12 +8,17 @@ import numpy as np
 from numpy.typing import NDArray
 from qiskit.primitives import BaseEstimatorV2, BaseSamplerV2, DataBin, PrimitiveJob, PubResult
 
-from .._core import DEFAULT_SHOTS
+from .._core import DEFAULT_SHOTS, require_device
 from .._values import Array, Hardware, Noise, hardware_of, noise_text
 from ..circuit import Circuit
 from .cache import Plans
 from .pubs import Observables, Sweep, estimator_pubs, sampler_pubs
 from .results import Registers, SamplerResult, Shots, job_of_pubs
+
+
+def shots_for(precision: float | None) -> int:
+    """For a value that can only be estimated."""
+    return math.ceil(precision**-2) if precision else DEFAULT_SHOTS
 
 
 def _numbered(shape: tuple[int, ...]) -> NDArray[np.int_]:
@@ -52,7 +57,7 @@ class Estimator(BaseEstimatorV2):
         metadata = {"target_precision": precision, "circuit_metadata": sweep.source.metadata}
         values = self._exact_values(sweep, observables, hardware)
         if values is None:
-            shots = metadata["shots"] = math.ceil(precision**-2) if precision else DEFAULT_SHOTS
+            shots = metadata["shots"] = shots_for(precision)
             values, errors = self._estimates(sweep, observables, hardware, shots)
         else:
             errors = np.full(values.shape, float(precision))
@@ -108,6 +113,7 @@ class Sampler(BaseSamplerV2):
     def run(self, pubs: Iterable[Any], *, shots: int | None = None) -> PrimitiveJob:
         shots = self.default_shots if shots is None else shots
         noise = noise_text(self.noise)
+        require_device(str(self.device))
         return job_of_pubs(self._run_pub(*pub, noise) for pub in sampler_pubs(pubs, shots))
 
     def _run_pub(self, sweep: Sweep, shots: int, noise: str) -> SamplerResult:
