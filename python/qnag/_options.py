@@ -77,10 +77,10 @@ class TrainOptions(CircuitOptions, total=False):
 
 
 def checked(function: str, options: Mapping[str, Any], kind: type) -> dict[str, Any]:
-    """Refuses a keyword that the function lacks, as Python does."""
+    """Refuses a keyword that the function lacks, as Python does. One that is None is left out, so it overrides nothing."""
     for name in options:
         if name not in kind.__annotations__:
             close = difflib.get_close_matches(name, kind.__annotations__, 1)
             hint = f". Did you mean {close[0]!r}?" if close else ""
             raise TypeError(f"{function}() got an unexpected keyword argument {name!r}{hint}")
-    return dict(options)
+    return {name: value for name, value in options.items() if value is not None}

@@ -125,6 +125,7 @@ def maxcut(graph: Any, *, callback: Callback | None = None, **keywords: Unpack[M
 
 def resume(run: PathName, *, device: str | None = None, callback: Callback | None = None) -> Result:
     """Continues the run in this folder from its checkpoint, by default on its own device if that is there."""
+    _core.require_device(device or "cpu")
     return Result(*_core.resume(os.fspath(run), device or "", pass_on, _observer(callback)))
 
 
@@ -180,6 +181,8 @@ def minimize(
     An `Expectation` with `out=` writes a run folder with checkpoints, for `resume`.
     """
     options: dict[str, Any] = {"init": x0} | checked("minimize", keywords, CircuitOptions)
+    if "checkpoint_every" in options and "out" not in options:
+        raise _core.InputError("checkpoint_every needs a run folder, so give out= too")
     if isinstance(objective, Molecule):
         if jac is not None or noisy or bounds is not None:
             raise _core.InputError("jac, noisy and bounds do not apply to a Molecule")
@@ -205,7 +208,9 @@ def minimize(
     refused = ["out", "noise", "precision", "method", "device"] + (
         [] if isinstance(objective, ShotObjective) else ["shots"]
     )
-    if misplaced := [name for name in refused if options.get(name) is not None]:
+    if misplaced := [name for name in refused if name in options] + ["explain"] * bool(
+        options.get("explain")
+    ):
         raise _core.InputError(f"{', '.join(misplaced)} can be used only with an Expectation")
     if isinstance(objective, ShotObjective):
         sample, names, circuits = objective.sample, objective.parameters, objective.circuits_for_gradient

@@ -42,6 +42,8 @@ def scipy_method(
 
     if constraints or hess is not None or hessp is not None:
         raise ValueError("qnag.scipy_method takes bounds, but no constraints, hess or hessp")
+    if maxiter is not None and "steps" in options:
+        raise ValueError("maxiter and steps are two names of one limit, so give only one")
     calls = {"nfev": 0, "njev": 0}
 
     def value(point: Array) -> Any:

@@ -156,7 +156,9 @@ class _QuantumEstimator(BaseEstimator):
     def _predict(self, X: Any) -> tuple[Array, Array, Array]:
         """The predictions, and row after row the probabilities and the scores."""
         check_is_fitted(self, "model_")
-        return self.model_.predict(self._columns(X, self.model_.columns), self.method, self.device)
+        return self.model_.predict(
+            self._columns(X, self.model_.columns), self.method or "auto", self.device or "cpu"
+        )
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes model.json, which `qnag predict` and `load` read."""
