@@ -76,7 +76,13 @@ def _on_host(*arguments: Any, call: Call, wanted: tuple[int, ...], real: Any) ->
 
 
 def _eagerly(*arguments: Any, call: Call, wanted: tuple[int, ...]) -> Any:
-    return jax.device_put(_on_host(*arguments, call=call, wanted=wanted, real=jnp.result_type(float)))
+    found = _on_host(*arguments, call=call, wanted=wanted, real=jnp.result_type(float))
+    places = [getattr(x, "sharding", None) for x in arguments]
+    mesh = next((place.mesh for place in places if isinstance(place, NamedSharding)), None)
+    if mesh is None:
+        return jax.device_put(found)
+    kinds = _types(*map(jax.typeof, arguments), call=call, wanted=wanted)
+    return jax.device_put(found, [NamedSharding(mesh, kind.sharding.spec) for kind in kinds])
 
 
 def _through_ffi(*arguments: Any, call: Call, wanted: tuple[int, ...]) -> Any:

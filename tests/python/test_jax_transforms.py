@@ -131,6 +131,15 @@ def test_forward_and_reverse_mode_nest_in_any_order(modes):
     assert_close(found, expected)
 
 
+def test_an_eager_gradient_is_sharded_as_its_argument_is():
+    with jax.set_mesh(mesh(AxisType.Explicit)):
+        found, expected = (
+            with_placed_rows(jax.grad(loss(f), (0, 1)), AxisType.Explicit)(ROWS, WEIGHTS)
+            for f in (through_function, closed_form)
+        )
+    assert_close(found, expected)
+
+
 def test_single_precision_stays_single_through_a_scan():
     point = np.float32(ROWS), np.float32(WEIGHTS)
     found, expected = (jax.value_and_grad(scanned(f), 1)(*point) for f in (through_function, closed_form))
