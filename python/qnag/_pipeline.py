@@ -33,7 +33,7 @@ class Pipeline(CompilePipeline):
 
     def __radd__(self, earlier: Any) -> CompilePipeline:
         """`qml.add_noise(qnode, model, level="device")` makes this sum a QNode's own. The device prepares its tapes later."""
-        return earlier + CompilePipeline(self._opened())
+        return earlier + CompilePipeline(self._opened() if isinstance(earlier, CompilePipeline) else [*self])
 
 
 @Transform.generic_register

@@ -32,12 +32,14 @@ def _leading_steps(tape: Any) -> list[Found]:
     return steps
 
 
-def steps_of(tape: Any) -> list[Found]:
-    steps = _STEPS.pop(tape, None) or _leading_steps(tape)
-    if len(steps) < len(tape.operations):
-        name = tape.operations[len(steps)].name
-        raise qml.exceptions.DeviceError(f"{NAME} cannot run {name} until the tape is preprocessed")
-    return steps
+def steps_of(tape: Any) -> list[tuple[Any, Found]]:
+    """Each operation with its step. What a tape still holds of other gates is broken up."""
+    if (steps := _STEPS.pop(tape, None)) is None:
+        steps = _leading_steps(tape)
+        if len(steps) < len(tape.operations) or any(loads_on_used_wires(tape.operations)):
+            tape = _broken_up(tape, None)
+            steps = _leading_steps(tape)
+    return [*zip(tape.operations, steps, strict=True)]
 
 
 def wires_of(steps: list[Found], tape: Any) -> tuple[Any, ...]:

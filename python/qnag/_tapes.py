@@ -61,7 +61,8 @@ class Job:
     """One tape, which has been preprocessed."""
 
     def __init__(self, tape: Any, hardware: Hardware, random: np.random.Generator) -> None:
-        written = steps_of(tape)
+        pairs = steps_of(tape)
+        written = [found for _, found in pairs]
         self.wires, self.hardware, self._random = wires_of(written, tape) or (0,), hardware, random
         on_gpu, is_wide = hardware.device != "cpu", len(self.wires) > FEW_WIRES
         self.is_noisy = any(step.kind == "channel" for step, _ in written)
@@ -69,7 +70,7 @@ class Job:
         steps: list[Step] = []
         angles: list[Any] = []
         arrays: list[Any] = []
-        for operation, found in zip(tape.operations, written, strict=True):
+        for operation, found in pairs:
             if self.is_noisy and found[0].takes_array and is_trained_unitary(operation):
                 found = as_channel(operation)
             step, operands = with_real_operands(found, most_fixed_wires, is_wide)

@@ -143,6 +143,16 @@ def test_autograds_forward_and_reverse_mode_nest_in_any_order():
             assert outer(inner(lambda at: node(at)[0]))(0.4) == pytest.approx(-np.cos(0.4), abs=1e-10)
 
 
+def test_the_pipeline_runs_behind_a_users_own():
+    device = qml.device("qnag.qubit")
+    tape = qml.tape.make_qscript(ansatz)(0.7)
+    tapes, gather = (qml.CompilePipeline(qml.transforms.cancel_inverses) + device.preprocess_transforms())(
+        [tape]
+    )
+    (found,), (expected,) = gather(device.execute(tapes)), qml.execute([tape], qml.device("default.qubit"))
+    np.testing.assert_allclose(np.hstack(found), np.hstack(expected), rtol=0, atol=1e-10)
+
+
 def test_device_options_are_refused():
     with pytest.raises(qml.exceptions.DeviceError, match="rng"):
         qml.device("qnag.qubit").preprocess(qml.devices.ExecutionConfig(device_options={"rng": 1}))
