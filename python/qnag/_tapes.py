@@ -89,7 +89,7 @@ class Job:
         self._operands = [*map(_tensors.plain, self._operands)]
 
     def as_gates(self) -> tuple[_core.Circuit, Array] | None:
-        """After `detach`: its circuit and its inputs, with an axis before them for a batch. None for a matrix or a state."""
+        """After `detach`: its circuit and its inputs, with an axis before them for a batch. None where its state serves instead."""
         has_state_at_hand = not self.is_noisy and self.hardware.device == "cpu"
         if has_state_at_hand and any(step.kind in ("load", "matrix") for step in self._steps):
             return None
@@ -109,8 +109,7 @@ class Job:
         """The results are that framework's tensors, unless the operands are another's."""
         cached = _wide_call if len(self.wires) > FEW_WIRES else _narrow_call
         readouts, state_readouts = tuple(self.measured.readouts), tuple(self.measured.state_readouts)
-        call = cached(self.wires, self._steps, readouts, state_readouts, self.hardware).drawing_from(
-            self._random
-        )
+        shared = cached(self.wires, self._steps, readouts, state_readouts, self.hardware)
+        call = shared.drawing_from(self._random)
         values = _tensors.run(call, self._operands, _tensors.framework_of(self._operands) or framework)
         return [_tensors.as_result(reading(values), framework) for reading in readings]

@@ -70,7 +70,7 @@ def test_single_precision_and_whole_numbers():
     point = jnp.array([0.3, -0.5, 1.2], jnp.float32)
     assert jax.jit(jax.grad(squared(function)))(point).dtype == np.float32
     assert np.allclose(jax.jit(function)(jnp.arange(3)), closed_form(jnp.arange(3.0)))
-    with (getattr(jax, "enable_x64", None) or jax.experimental.enable_x64)(False):
+    with (jax if hasattr(jax, "enable_x64") else jax.experimental).enable_x64(False):
         found, expected = (jax.jit(jax.hessian(squared(f)))(point) for f in (function, closed_form))
         assert found.dtype == np.float32 and np.allclose(found, expected, rtol=0, atol=2e-5)
 
