@@ -17,18 +17,12 @@ void bind_state_readout(nb::module_& module) {
   using Kind = StateReadout::Kind;
   nb::class_<StateReadout>(module, "StateReadout")
       .def_static("probabilities",
-                  [](const std::vector<int>& qubits) {
-                    return StateReadout{Kind::probabilities, qubits};
-                  })
-      .def_static("paulis",
-                  [](const std::vector<int>& qubits) {
-                    return StateReadout{Kind::paulis, qubits};
-                  })
+                  [](const std::vector<int>& qubits) { return StateReadout{Kind::probabilities, qubits}; })
+      .def_static("paulis", [](const std::vector<int>& qubits) { return StateReadout{Kind::paulis, qubits}; })
       .def_static("amplitudes", [] { return StateReadout{Kind::amplitudes}; })
-      .def_static("fidelity",
-                  [](const ComplexArray& target) {
-                    return StateReadout{Kind::fidelity, {}, shared_copy(target)};
-                  })
+      .def_static(
+          "fidelity",
+          [](const ComplexArray& target) { return StateReadout{Kind::fidelity, {}, shared_copy(target)}; })
       .def_static("matrix", [](const std::vector<int>& qubits, const Flat<std::int64_t>& row_starts,
                                const Flat<std::int32_t>& columns, const Flat<Amplitude>& entries) {
         SparseMatrix matrix{copy_of(row_starts), copy_of(columns), copy_of(entries)};

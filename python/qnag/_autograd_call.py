@@ -7,8 +7,10 @@ from typing import Any
 
 import numpy as np
 from autograd import builtins
+from autograd.core import JVPNode, backward_pass
 from autograd.extend import defjvp, defjvp_argnums, defvjp, defvjp_argnums, primitive
-from autograd.tracer import getval
+from autograd.misc import flatten
+from autograd.tracer import getval, isbox
 
 from ._call import Call
 from ._derivatives import Derivative
@@ -62,6 +64,18 @@ def as_array(value: Any) -> Any:
 
 defvjp(as_array, lambda _result, _value: lambda cotangent: cotangent)
 defjvp(as_array, "same")
+
+
+def stays_imaginary(value: Any) -> bool:
+    """See `_tensors.stays_imaginary`. Random weights keep the slopes of different entries from cancelling."""
+    weights = np.random.default_rng(0).uniform(1, 2, np.shape(value)) + 0j
+    while isbox(value):
+        node = value._node
+        slopes = np.real(node.g) if isinstance(node, JVPNode) else flatten(backward_pass(weights, node))[0]
+        if np.any(getval(slopes)):
+            return False
+        value = value._value
+    return not np.real(value).any()
 
 
 def run(call: Call, operands: Sequence[Any]) -> Any:

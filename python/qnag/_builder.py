@@ -15,11 +15,15 @@ from ._channels import is_channel
 from ._operations import Step, step_of, with_real_operands
 from .circuit import Angle, Circuit
 
+_PLAIN_GATES = ("pennylane.ops.qubit.", "pennylane.ops.identity", "pennylane.ops.op_math.controlled_ops")
+
 
 class Builder:
     """Appends steps to a circuit. An operand is given as an array of numbers or of that circuit's angles."""
 
-    def __init__(self, circuit: Circuit, qubit_of: Callable[[Any], int]) -> None:
+    def __init__(self, circuit: Circuit, qubit_of: Callable[[Any], int], marks_blocks: bool = False) -> None:
+        """Blocks are for a noise model of qnag's own."""
+        self._marks_blocks = marks_blocks
         self._circuit, self._core, self._qubit_of = circuit, circuit._core, qubit_of
         self._arrays = 0
         self._used: set[Any] = set()
@@ -31,26 +35,40 @@ class Builder:
     def add_operations(self, operations: Sequence[Any], outer: Step) -> None:
         """Under the modifiers of `outer`."""
         for operation in reversed(operations) if outer.inverse else operations:
-            if isinstance(operation, qml.measurements.MidMeasureMP):
-                raise _core.InputError("a circuit from PennyLane cannot measure before its end")
-            if is_channel(operation):
-                raise _core.InputError(
-                    f"a circuit from PennyLane cannot hold {operation.name}; give noise=, or run it on qnag.qubit"
-                )
-            found = step_of(operation)
-            is_fresh = not outer.controls and not outer.inverse and self._used.isdisjoint(operation.wires)
-            if found is None or (found[0].kind == "load" and not is_fresh):
-                self.add_operations(operation.decomposition(), outer)
-                continue
-            step, operands = with_real_operands(found, len(operation.wires), fixes_bits=True)
-            if step.takes_array:
-                raise _core.InputError(
-                    f"{operation.name} must have one constant array, normalized or unitary"
-                )
-            self.add(
-                step._replace(controls=step.controls + outer.controls, inverse=step.inverse != outer.inverse),
-                operands,
+            first = len(self._core)
+            self._add_operation(operation, outer)
+            if self._marks_blocks:
+                self._mark(first, operation, outer)
+
+    def _add_operation(self, operation: Any, outer: Step) -> None:
+        if isinstance(operation, qml.measurements.MidMeasureMP):
+            raise _core.InputError("a circuit from PennyLane cannot measure before its end")
+        if is_channel(operation):
+            raise _core.InputError(
+                f"a circuit from PennyLane cannot hold {operation.name}; give noise=, or run it on qnag.qubit"
             )
+        found = step_of(operation)
+        is_fresh = not outer.controls and not outer.inverse and self._used.isdisjoint(operation.wires)
+        if found is None or (found[0].kind == "load" and not is_fresh):
+            return self.add_operations(operation.decomposition(), outer)
+        step, operands = with_real_operands(found, len(operation.wires), fixes_bits=True)
+        if step.takes_array:
+            raise _core.InputError(f"{operation.name} must have one constant array, normalized or unitary")
+        return self.add(
+            step._replace(controls=step.controls + outer.controls, inverse=step.inverse != outer.inverse),
+            operands,
+        )
+
+    def _mark(self, first: int, operation: Any, outer: Step) -> None:
+        """One of PennyLane's plain gates gets its noise whole. Where it is one gate here too, it has that one's names."""
+        while isinstance(operation, qml.ops.Adjoint):
+            operation = operation.base
+        is_plain_gate = type(operation).__module__.startswith(_PLAIN_GATES) and operation.has_matrix
+        if is_plain_gate and (len(self._core) == first + 1 or operation.name == "GlobalPhase"):
+            return
+        qubits = [*map(self._qubit_of, operation.wires)]
+        controls = [(self._qubit_of(wire), value) for wire, value in outer.controls]
+        self._core.mark_block(first, operation.name, "", qubits, controls, is_plain_gate)
 
     def add(self, step: Step, operands: Sequence[Any]) -> None:
         if step.kind == "template":

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from . import _core
-from ._values import IDEAL, NOTHING, Array, Hardware, warn_of_gates_off_device
+from ._values import IDEAL, NOTHING, Array, Hardware, check_noise
 
 Shape = tuple[int, ...]
 
@@ -56,7 +56,7 @@ class Call:
         self.width = self._function.width
         self.is_single = hardware.is_single
         self._readouts = readouts
-        warn_of_gates_off_device(circuit, hardware.noise)
+        check_noise(circuit, hardware.noise)
 
     @functools.cached_property
     def is_exact(self) -> bool:

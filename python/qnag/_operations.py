@@ -13,7 +13,7 @@ from pennylane.ops.op_math.pow import PowOperation
 
 from ._call import Shape
 from ._channels import channel_of, is_channel, transfer_of
-from ._tensors import framework_of, is_complex, is_plain, is_traced, known, parts_of
+from ._tensors import framework_of, is_complex, is_plain, is_traced, parts_of, stays_imaginary
 
 GATES = {
     "PauliX": "x", "PauliY": "y", "PauliZ": "z", "Hadamard": "h", "S": "s", "T": "t", "SX": "sx",
@@ -115,15 +115,14 @@ def _exponential(operation: Any) -> Found | None:
     if has_fixed_weights and has_real_time:
         return _evolution(operation, zip(np.real(weights), sentence, strict=True), operation.param)
     if has_fixed_weights and not is_plain(operation.coeff) and len(operation.wires) <= FEW_MATRIX_WIRES:
-        return _in_eigenbasis(operation)  # a real part of 0 may still have a gradient
+        return _in_eigenbasis(operation)
     exponents = [operation.coeff * weight for weight in weights]
     batched = next((0 * exponent for exponent in exponents if qml.math.ndim(exponent)), None)
     stacked = qml.math.stack(
         exponents if batched is None else [batched + each for each in exponents], axis=-1
     )
     is_unitary = has_real_time and not any(map(is_complex, operation.base.data))
-    if not is_unitary and is_complex(stacked) and (numbers := known(stacked)) is not None:
-        is_unitary = not numbers.real.any()
+    is_unitary = is_unitary or (is_complex(stacked) and stays_imaginary(stacked))
     if not is_unitary:
         return (
             _in_eigenbasis(operation)

@@ -39,7 +39,9 @@ def convert_function(function: Any, examples: Sequence[Any]) -> Circuit:
     ]
     with qml.QueuingManager.stop_recording():
         try:
-            Builder(circuit, int).add_operations(record(*arguments).operations, Step("", ()))
+            Builder(circuit, int, marks_blocks=True).add_operations(
+                record(*arguments).operations, Step("", ())
+            )
         except (
             TypeError,
             AttributeError,

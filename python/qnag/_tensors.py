@@ -39,17 +39,16 @@ def plain(value: Any) -> Any:
     return value.numpy(force=True) if is_torchs else np.asarray(getval(value))
 
 
-def known(value: Any) -> Any:
-    """Its numbers, or None where a transform hides them."""
+def stays_imaginary(value: Any) -> bool:
+    """Whether its real part is seen to be 0, and to have no slope either. That holds for 1j * t, but not for a + 1j at a = 0."""
     framework = framework_of([value])
-    if framework == "jax" and hasattr(value, "to_concrete_value"):
-        value = value.to_concrete_value()
     if framework == "torch":
         from . import _torch_call
 
-        if _torch_call.is_hidden(value):
-            return None
-    return None if value is None else plain(value)
+        return _torch_call.stays_imaginary(value)
+    if framework == "autograd":
+        return _autograd_call.stays_imaginary(value)
+    return not is_traced(value) and not plain(value).real.any()
 
 
 def is_traced(value: Any) -> bool:

@@ -52,6 +52,25 @@ def is_traced(tensor: torch.Tensor) -> bool:
     return tensor.requires_grad or is_hidden(tensor) or forward_ad.unpack_dual(tensor).tangent is not None
 
 
+def stays_imaginary(tensor: torch.Tensor) -> bool:
+    """See `_tensors.stays_imaginary`. Random weights keep the slopes of different entries from cancelling."""
+    if is_hidden(tensor) or any(
+        part is not None and part.real.any() for part in forward_ad.unpack_dual(tensor)
+    ):
+        return False
+    nodes, waiting = set(), [tensor.grad_fn]
+    while waiting:
+        if (node := waiting.pop()) is not None and node not in nodes:
+            nodes.add(node)
+            waiting += [earlier for earlier, _ in node.next_functions]
+    leaves = [node.variable for node in nodes if hasattr(node, "variable")]
+    if not leaves:
+        return not tensor.requires_grad
+    weights = 1 + torch.rand(tensor.shape, generator=torch.Generator().manual_seed(0))
+    slopes = torch.autograd.grad(tensor, leaves, weights.to(tensor), retain_graph=True, allow_unused=True)
+    return not any(slope is not None and slope.any() for slope in slopes)
+
+
 def _call_named(name: str) -> Call:
     if (call := _CALLS.get(name)) is None:
         raise Error("this graph's circuit is not in this process, so the model must be traced again")

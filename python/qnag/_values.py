@@ -84,7 +84,7 @@ def noise_text(noise: Noise) -> str:
     )
 
 
-def warn_of_gates_off_device(circuit: _core.Circuit, noise: str, is_sampled: bool = False) -> None:
+def check_noise(circuit: _core.Circuit, noise: str, is_sampled: bool = False) -> None:
     """Raises if the noise does not fit the circuit, and warns where it seems to miss it."""
     for warning in _core.noise_warnings(circuit, noise, is_sampled) if noise else ():
         warnings.warn(warning, stacklevel=3)

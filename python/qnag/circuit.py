@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _core
 from ._gates import GateMethods, Turn
-from ._values import Noise, Point, as_array, checked_shots, comes_from, hardware_of, warn_of_gates_off_device
+from ._values import Noise, Point, as_array, check_noise, checked_shots, comes_from, hardware_of
 from .drawing import Drawing, draw
 from .observable import ObservableLike, as_observable
 
@@ -252,7 +252,7 @@ class Circuit(GateMethods):
         """Counts, keyed as Qiskit keys them. With no measurement in the circuit, every qubit is measured."""
         values = as_array(point, self.parameters)
         hardware = hardware_of(noise, precision, method, device)
-        warn_of_gates_off_device(self._core, hardware.noise, is_sampled=True)
+        check_noise(self._core, hardware.noise, is_sampled=True)
         return _core.sample(self._core, values, checked_shots(shots), seed, hardware)
 
     def state(self, point: Point = ()) -> NDArray[np.complex128]:

@@ -13,9 +13,9 @@ from ._values import (
     Point,
     as_array,
     as_rows,
+    check_noise,
     checked_shots,
     hardware_of,
-    warn_of_gates_off_device,
 )
 from .circuit import Circuit, CircuitLike, as_circuit
 from .objectives import Objective, Readout
@@ -70,7 +70,7 @@ class Expectation(Objective):
             seed=seed,
         )
         self._batch = Readouts(self._circuit, [self.observable], hardware=self._hardware)
-        warn_of_gates_off_device(self._circuit._core, self.noise)
+        check_noise(self._circuit._core, self.noise)
         self._compile()
         if shots is None and not self._energy.problem.is_exact:
             self.__dict__["shots"] = _core.DEFAULT_SHOTS

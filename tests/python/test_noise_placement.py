@@ -4,6 +4,7 @@ import json
 import warnings
 
 import numpy as np
+import pennylane as qml
 import pytest
 from command import H2, IRIS, refusal, run, write
 from qiskit import QuantumCircuit, qasm3, transpile
@@ -115,6 +116,17 @@ def test_a_matrix_is_one_gate_through_each_door():
     expected = aer_value(circuit, many_terms(2), aer_model(unitary=aer.depolarizing_error(0.1, 2)))
     for each in (circuit, own, own.to_qasm()):
         assert value(each, many_terms(2), "depolarizing=0.3,depolarizing2=0.1") == pytest.approx(expected)
+
+
+def test_a_gate_of_pennylanes_is_one_gate_and_a_template_is_opened():
+    def function():
+        qml.adjoint(qml.Rot(0.1, 0, 0.3, 0))
+        qml.IsingXY(0, [0, 1])
+        qml.BasicEntanglerLayers(np.zeros((1, 2)), [1, 0])
+
+    circuit = qnag.Circuit.from_pennylane(function)
+    assert value(circuit, "Z1", "depolarizing=0.1,depolarizing2=0.2") == pytest.approx(0.8 * 0.9 * 0.8)
+    assert value(circuit, "Z0", qnag.NoiseModel().depolarizing(0.1, ["Rot", "CNOT"])) == pytest.approx(0.81)
 
 
 def test_a_model_that_tells_two_names_apart_gives_each_its_own_noise():

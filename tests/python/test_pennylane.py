@@ -77,6 +77,7 @@ def test_the_metric_matches_pennylanes():
 
 
 @pytest.mark.parametrize("shots", [None, 20000])
+@pytest.mark.slow
 def test_pennylanes_conformance_suite(shots, monkeypatch):
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=":")
     command = [

@@ -1,9 +1,11 @@
 """What a program gets from PennyLane's own devices, it gets from this one: gates, noise and types."""
 
 import autograd
+import jax
 import numpy as np
 import pennylane as qml
 import pytest
+import torch
 from differentiation import INTERFACES, value_and_gradient
 
 ANGLES = np.random.default_rng(0).uniform(0.2, 1.2, (2, 4, 3))
@@ -156,3 +158,35 @@ def test_the_pipeline_runs_behind_a_users_own():
 def test_device_options_are_refused():
     with pytest.raises(qml.exceptions.DeviceError, match="rng"):
         qml.device("qnag.qubit").preprocess(qml.devices.ExecutionConfig(device_options={"rng": 1}))
+
+
+@pytest.mark.parametrize("framework", ["autograd", "torch", "jax"])
+def test_the_real_part_of_an_exponent_has_its_slope_at_zero(framework):
+    """On |+>, exp((a + ib) Z) leaves <Z> = sinh(2a) and <X> = cos(2b). The other wires make it too wide for a matrix."""
+
+    @qml.qnode(qml.device("qnag.qubit"))
+    def circuit(parts):
+        qml.H(0)
+        qml.exp(qml.prod(*map(qml.Z, range(6))), parts[0] + 1j * parts[1])
+        return qml.expval(qml.Z(0) + qml.X(0))
+
+    point = np.array([0.0, 0.3])
+    if framework == "torch":
+        slopes = torch.autograd.functional.jacobian(circuit, torch.tensor(point))
+    else:
+        slopes = jax.grad(circuit)(point) if framework == "jax" else qml.grad(circuit)(qml.numpy.array(point))
+    assert np.allclose(slopes, [2, -2 * np.sin(0.6)], atol=1e-5)
+
+
+@pytest.mark.parametrize("framework", ["autograd", "torch"])
+def test_an_imaginary_exponent_needs_no_matrix(framework):
+    @qml.qnode(qml.device("qnag.qubit"))
+    def circuit(time):
+        qml.exp(qml.prod(*map(qml.X, range(16))), 1j * time)
+        return qml.expval(qml.Z(0))
+
+    if framework == "torch":
+        slope = torch.autograd.functional.jacobian(circuit, torch.tensor(0.3))
+    else:
+        slope = qml.grad(circuit)(qml.numpy.array(0.3))
+    assert np.allclose(slope, -2 * np.sin(0.6))

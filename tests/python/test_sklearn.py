@@ -17,6 +17,7 @@ def test_scikit_learns_own_checks(estimator):
     assert sum(check["status"] == "passed" for check in check_estimator(estimator)) > 40
 
 
+@pytest.mark.slow
 def test_grid_search_in_two_processes():
     frame = pd.read_csv(IRIS)
     search = GridSearchCV(
@@ -41,6 +42,7 @@ def test_models_pass_between_python_and_the_command():
 
 
 @pytest.mark.parametrize("name", REGRESSION | CLASSIFICATION)
+@pytest.mark.slow
 def test_hard_tables_beside_a_linear_model(name):
     regression = name in REGRESSION
     gaps = []

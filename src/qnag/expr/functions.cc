@@ -7,7 +7,7 @@
 namespace qnag {
 namespace {
 
-double sign_of(double x) { return x == 0 ? 0 : std::copysign(1.0, x); }
+double sign_of(double x) { return x == 0 ? 0 : std::isnan(x) ? x : std::copysign(1.0, x); }
 double flat(double /*x*/, double /*value*/) { return 0; }
 
 // Each row: name, alias, y = f(x), and dy/dx from x and y.
