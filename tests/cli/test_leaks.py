@@ -78,6 +78,18 @@ def test_a_repeated_id_is_left_out_and_keeps_its_rows_together():
     assert "groups" not in result("train", table, "--drop", "patient_id", *QUICK)
 
 
+@pytest.mark.parametrize(
+    ("name", "prefix", "subjects"),
+    [("subject_id", "", 12), ("speaker", "s", 12), ("patient_nbr", "48", 40), ("name", "R", 32)],
+)
+def test_subjects_with_one_label_each_stay_together(name, prefix, subjects):
+    rows = [[f"{prefix}{i}", *row] for _ in range(6) for i, row in enumerate(coin_flips(subjects))]
+    for row, wobble in zip(rows, np.random.default_rng(0).normal(0, 0.01, len(rows)), strict=True):
+        row[1] += wobble
+    found = result("train", write_table("t.csv", [name, *"abcdefgh", "label"], rows), *QUICK)
+    assert (found["groups"], found["columns"]) == (subjects, list("abcdefgh"))
+
+
 def test_rows_that_an_earlier_model_saw_do_not_score_its_successor():
     rows = coin_flips(100)
     table, more = (
@@ -89,6 +101,8 @@ def test_rows_that_an_earlier_model_saw_do_not_score_its_successor():
     assert result("train", table, "--init", "second", *QUICK)["test_rows"] == 16
     for flags in (["--cv", 3], ["--holdout", 0.2, "--seed", 1]):
         assert "would now score it" in refusal("train", *again, *flags)
+    run("train", *again, "--holdout", 0, "--out", "third")
+    assert "would now score it" in refusal("train", table, "--init", "third", "--cv", 3)
     for arguments in (
         [*again, "--seed", 1],
         [more, "--init", "first", *QUICK, "--out", "all"],

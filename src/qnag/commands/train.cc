@@ -89,10 +89,10 @@ class Training {
  private:
   [[nodiscard]] std::string name() const { return request_.table.empty() ? "iris" : stem_of(request_.table); }
 
-  [[nodiscard]] std::optional<SeenRows> rows_seen() const {
-    const SeenRows own = seen_rows(examples_.table(), fitter_.splits()[0].train);
-    const bool is_all = starting_.earlier == nullptr || starting_.earlier->seen == own;
-    return is_all ? std::optional(own) : std::nullopt;
+  [[nodiscard]] SeenRows rows_seen() const {
+    SeenRows own = seen_rows(examples_.table(), fitter_.splits()[0].train);
+    if (starting_.earlier != nullptr && starting_.earlier->seen != own) own.training.clear();
+    return own;
   }
 
   std::vector<Fit> fit_model() {

@@ -17,7 +17,7 @@ namespace qnag {
 /// of any one row.
 struct SeenRows {
   std::string table;
-  std::string training;
+  std::string training;  ///< empty if it may have learnt from other rows too
 
   bool operator==(const SeenRows&) const = default;
 };
@@ -39,7 +39,7 @@ struct Model {
   /// range can still add up to an angle that wraps, so such a row is drawn toward the mean until none does.
   std::vector<std::pair<double, double>> angle_ranges;
 
-  std::optional<SeenRows> seen;  ///< unless it may have learnt from other rows too
+  std::optional<SeenRows> seen;  ///< formats 1 and 2 lack it
 };
 
 /// Sets a trained model's angle ranges from its training rows.

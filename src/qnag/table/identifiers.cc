@@ -26,6 +26,15 @@ bool names_an_entity(const std::string& name) {
   return has_index_name(name) || matches(name, entity);
 }
 
+// Whoever or whatever was measured several times.
+bool names_a_subject(const std::string& name) {
+  static const std::regex subject(
+      ".*(nbr|name)|speaker|donor|animal|mouse|author|writer|volunteer|individual|subj|"
+      "(patient|subject|participant|speaker|donor|animal)[ _.-]?(code|no\\.?|nr\\.?|num|number|id)",
+      std::regex::icase);
+  return matches(name, subject);
+}
+
 // A quantity, or anything with a unit in brackets.
 bool names_a_measurement(const std::string& name) {
   static const std::regex quantity(
@@ -107,6 +116,16 @@ bool follows_sorted_labels(std::span<const Entry> entries, const Column& label) 
   return is_in_blocks && (is_evenly_spread(entries) || has_range_for_each_class(entries));
 }
 
+// Repeats that always agree, where chance would have had many differ, are several rows of one thing.
+bool has_one_label_for_each(std::span<const Entry> entries, std::size_t repeats, const Column& label) {
+  const auto disagree = [](Entry a, Entry b) { return a.value == b.value && a.label != b.label; };
+  return chance_changes(entries, repeats, label) >= 10 && count_neighbours(entries, disagree) == 0;
+}
+
+std::size_t count_repeats(std::span<const Entry> entries) {
+  return count_neighbours(entries, [](Entry a, Entry b) { return a.value == b.value; });
+}
+
 bool runs_down_the_file(const Column& column) {
   Vector values = column.values;
   std::erase_if(values, [](double value) { return std::isnan(value); });
@@ -150,14 +169,10 @@ Identifies what_it_identifies(const Column& column, const Survey& survey, const 
 
   std::vector<Entry> entries = entries_of(column, label);
   const std::size_t rows = entries.size();
-  const std::size_t repeats = count_neighbours(entries, [](Entry a, Entry b) { return a.value == b.value; });
+  const std::size_t repeats = count_repeats(entries);
   const std::size_t distinct = rows - repeats;
   if (distinct < 20) return Identifies::nothing;
-  // Repeats that always agree, where chance would have had many differ, are several rows of one thing.
-  const bool repeats_things =
-      chance_changes(entries, repeats, label) >= 10 && count_neighbours(entries, [](Entry a, Entry b) {
-                                                         return a.value == b.value && a.label != b.label;
-                                                       }) == 0;
+  const bool repeats_things = has_one_label_for_each(entries, repeats, label);
   const bool is_code = survey.is_numeric() && survey.long_numbers + survey.padded_numbers > 0;
   if (is_named || is_code) {
     if (10 * distinct >= 9 * rows) return Identifies::rows;
@@ -179,6 +194,18 @@ Identifies what_it_identifies(const Column& column, const Survey& survey, const 
   const bool is_sparse = entries.back().value - entries.front().value > 10 * static_cast<double>(distinct);
   if ((repeats_things && !is_sparse) || !follows_sorted_labels(entries, label)) return Identifies::nothing;
   return repeats_things ? Identifies::groups : Identifies::rows;
+}
+
+bool identifies_subjects(const Column& column, const Column& label) {
+  const bool is_named = names_an_entity(column.name) || names_a_subject(column.name);
+  if (!is_named || !column.is_whole() || column.format.is_date) return false;
+  const std::vector<Entry> entries = entries_of(column, label);
+  const std::size_t repeats = count_repeats(entries);
+  const std::size_t distinct = entries.size() - repeats;
+  if (distinct < std::max<std::size_t>(6, 2 * label.categories.size())) return false;
+  const bool has_few_rows_each = distinct >= 20 && 10 * distinct >= entries.size();
+  return has_one_label_for_each(entries, repeats, label) ||
+         (has_few_rows_each && !fold_case(column.name).ends_with("name"));
 }
 
 }  // namespace qnag

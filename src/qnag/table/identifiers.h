@@ -26,4 +26,8 @@ bool is_plain_index(const Column& column);
 /// Judges by the name and by how the values behave beside the label. docs/tables.md has the rules.
 Identifies what_it_identifies(const Column& column, const Survey& survey, const Column& label);
 
+/// Whether it names groups of rows that `what_it_identifies` passes over: a few subjects with one label each,
+/// or those under a rarer name, such as "speaker".
+bool identifies_subjects(const Column& column, const Column& label);
+
 }  // namespace qnag

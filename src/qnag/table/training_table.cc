@@ -164,7 +164,9 @@ class ColumnChooser {
     const Survey& survey = reader_.survey(index);
     // As doubles, long numbers that differ in their last digits would be equal.
     const bool is_long = 2 * survey.long_numbers > survey.values && survey.is_numeric();
-    return what_it_identifies(is_long ? reader_.text(index) : column, survey, table_.label);
+    const Identifies what = what_it_identifies(is_long ? reader_.text(index) : column, survey, table_.label);
+    const bool may_be_more = what == Identifies::nothing && choices_.finds_groups;
+    return may_be_more && identifies_subjects(column, table_.label) ? Identifies::groups : what;
   }
 
   void add_feature(std::size_t index) {
