@@ -118,6 +118,10 @@ def test_a_bad_graph(text, cause):
         "1 -2\n0 1\n",
         ",a,b\na,1,2\nb,2,3\n",
         "c a comment\np qubo 0 2 1 1\n0 0 -1\n0 1 2\n",
+        "# vartype=BINARY\n0 1 2.0\n1 2 -1.0\n",
+        "0 -1\n1 -1\n0 1 2\n",
+        "1 2 3\n0 4 5\n0 0 6\n",
+        "3\n0 0 -3\n1 0 4\n2 1 -5\n",
         "a a {'weight': -1}\na b {'weight': 2}\n",
     ],
 )

@@ -136,6 +136,10 @@ Columns columns_under(const GraphLine& header, Lines rest, const GraphBuilder& b
   return columns;
 }
 
+bool may_be_linear_term(const GraphLine& line) {
+  return !line.attributes && read_count(line.cells[0]) && parse_number(line.cells[1]).value_or(0) < 0;
+}
+
 // The value in {'weight': 2.5} or {'weight': np.float64(2.5)}.
 std::optional<std::string> attribute_of(std::string_view attributes, const std::string& name) {
   std::size_t key = attributes.find("'" + name + "':");
@@ -169,13 +173,20 @@ Graph read_edge_list(Lines lines, GraphBuilder builder) {
   for (const GraphLine& line : lines) {
     if (line.cells.size() <= std::max(columns.from, columns.to) ||
         line.cells.size() > (line.attributes ? 2 : columns.count)) {
-      reject(
-          "{}:{}: an edge is two nodes and perhaps a weight, but this line has {}; a name with a space needs "
-          "quotes, "
-          "and a list of each node's neighbours needs --format neighbours",
-          builder.source, line.number, quote_list(line.cells));
+      reject("{}:{}: an edge is two nodes and perhaps a weight, but this line has {}; {}", builder.source,
+             line.number, quote_list(line.cells),
+             &line == lines.data() && line.cells.size() == 1 && is_weighted
+                 ? "if it counts a graph's nodes, delete it, but a QUBO is no input for maxcut"
+                 : "a name with a space needs quotes, and a list of each node's neighbours needs --format "
+                   "neighbours");
     }
     std::optional<std::string> weight = weight_cell(line);
+    if (is_weighted && !weight && builder.choices.loops.empty() && may_be_linear_term(line)) {
+      reject(
+          "{}:{}: {} has no weight and a negative node, so it looks like a linear term of a QUBO, which a "
+          "maximum cut does not solve; if it is an edge, give it a weight",
+          builder.source, line.number, quote_list(line.cells));
+    }
     if (!weight && !line.attributes && line.has_empty_end && (is_weighted || columns.needs_weight))
       weight = "";
     builder.add_edge({builder.node(line.cells[columns.from], line),

@@ -34,12 +34,14 @@ void refuse_other_formats(std::string_view text, const std::string& source) {
   }
 }
 
-// By its name, or by qbsolv's "p qubo 0 4 4 6".
-void refuse_qubo(Lines lines, const std::string& source) {
+// By its name, by dimod's first line, or by qbsolv's "p qubo 0 4 4 6".
+void refuse_qubo(std::string_view text, Lines lines, const std::string& source) {
   const auto declares = [](const GraphLine& line) {
     return line.cells.size() > 3 && line.cells[0] == "p" && line.cells[1] == "qubo";
   };
-  if (source.ends_with(".qubo") || source.ends_with(".qs") || std::ranges::any_of(lines, declares))
+  const std::string name = fold_case(source);
+  if (name.ends_with(".qubo") || name.ends_with(".qs") || trim(text).starts_with("# vartype=BINARY") ||
+      std::ranges::any_of(lines, declares))
     reject("{}: this is a QUBO, but maxcut takes a graph; give its Ising form to minimize, as an observable",
            source);
 }
@@ -192,6 +194,13 @@ Graph read_small_square(Lines lines, const Square& square, const GraphBuilder& b
   }
   const bool has_corner = lines[0].cells[0].empty() && square.first_column == 1;
   if (has_diagonal && (has_corner || !may_name_nodes)) return read_matrix(square, builder);
+  const auto is_zero = [&](std::size_t row, std::size_t column) {
+    return parse_number(square.cell(row, column)) == 0.0;
+  };
+  // As edges, its last line would be a loop.
+  if (has_diagonal && square.rows.size() == 3 && is_zero(1, 0) && is_zero(2, 0) && is_zero(2, 1) &&
+      builder.choices.loops.empty())
+    return read_matrix(square, builder);
   std::optional<Graph> matrix =
       has_diagonal ? std::nullopt : if_valid([&] { return read_matrix(square, builder); });
   if (!matrix) return read_edge_list(lines, builder);
@@ -211,7 +220,7 @@ Graph parse_graph(std::string_view text, const std::string& source, const GraphC
   const std::vector<GraphLine> lines = split_graph_lines(text);
   if (!choices.loops.empty() && choices.loops != "ignore")
     reject("--loops is {}, but can only be ignore", quote(choices.loops));
-  if (choices.loops.empty()) refuse_qubo(lines, source);
+  if (choices.loops.empty()) refuse_qubo(text, lines, source);
   const GraphBuilder builder(source, choices);
   const std::string& format = choices.format;
   // NetworkX begins a list of neighbours with a comment, and then another with the time.
