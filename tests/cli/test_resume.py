@@ -257,6 +257,14 @@ def test_a_rank_under_another_mpis_launcher_refuses_to_run(variable):
     assert not Path("runs").exists()
 
 
+def test_a_built_in_circuit_is_not_a_folder_of_that_name():
+    Path("zz").mkdir()
+    process = wait_for_progress(start(*ENDLESS, "--circuit", "zz", "--penalty", 1, "--out", "run"))
+    process.kill()
+    process.communicate()
+    assert re.search(r'"circuit": ?"zz"', Path("run/checkpoint.json").read_text())
+
+
 def test_resuming_clears_partial_files():
     run("descend", "x^2", "--out", "run")
     for name in ("history.csv.1.partial", "model.json.22.partial", "mine.1.partial"):

@@ -42,7 +42,7 @@ Recipe::Recipe(const Examples& examples, const TrainRequest& request, const JobC
   }
   if (!options.circuit.empty() && qubits_)
     reject("--circuit settles the number of qubits, so --qubits does not apply");
-  if (options.circuit.path == "zz" || options.circuit.path == "amplitude") {
+  if (is_built_in_circuit(options.circuit.path)) {
     built_in_ = options.circuit.path;
   } else if (!options.circuit.empty()) {
     if (layers_) reject("{} has its own layers, so --layers does not apply", options.circuit.path);

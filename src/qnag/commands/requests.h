@@ -43,6 +43,9 @@ struct ModelOptions {
   bool has_fixed_ridge = false;
 };
 
+/// Whether `--circuit` names one of qnag's own, whatever file or folder has that name too.
+inline bool is_built_in_circuit(std::string_view name) { return name == "zz" || name == "amplitude"; }
+
 struct TrainRequest {
   Source table;  ///< empty for the built-in Iris
   TableOptions reading;

@@ -103,6 +103,12 @@ void migrate_from_format_2(Json& stored) {
   if (settings.at("command") == "maxcut") settings["loops"] = "ignore";
   if (settings["command"] != "train") return;
   settings["groups_only_as_asked"] = true;
+  // A built-in circuit was stored as a path if a folder had its name.
+  if (const Json circuit = settings.value("circuit", Json()); circuit.is_string()) {
+    const std::filesystem::path path = circuit.get<std::string>();
+    if (std::error_code ignored; std::filesystem::is_directory(path, ignored))
+      settings["circuit"] = path.filename().string();
+  }
   if (settings.value("holdout", Json()).is_null() && settings.value("cv", Json()).is_null())
     settings["holdout"] = 0.2;
 }
