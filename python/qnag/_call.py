@@ -20,7 +20,7 @@ Shape = tuple[int, ...]
 NEGLIGIBLE_IMAGINARY_PART = 1e-6
 
 
-def _as_real(operand: Any) -> Array:
+def as_real(operand: Any) -> Array:
     array = np.asarray(operand)
     if array.dtype.kind == "c":
         if (unreal := array[abs(array.imag) > NEGLIGIBLE_IMAGINARY_PART]).size:
@@ -108,7 +108,7 @@ class Call:
 
     def vjp(self, operands: Sequence[Any], cotangents: Any, wanted: Sequence[int]) -> list[Array]:
         """The values, and then the gradient of the sum of cotangent * value by each wanted operand."""
-        arrays = [*map(_as_real, operands)]
+        arrays = [*map(as_real, operands)]
         return self._function.run(arrays, np.asarray(cotangents, float, "C"), wanted)
 
     def results(self, arguments: Sequence[Any], wanted: Sequence[int]) -> list[Array]:

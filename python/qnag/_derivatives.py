@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -23,7 +23,8 @@ STENCIL = [
     for side in (1, -1)
 ]
 DOUBLE_STEP, SINGLE_STEP = 1 / 30, 1 / 3
-LEAST_FREQUENCY = 1e-30  # a step for a lower one could overflow in single precision
+# A step for a lower frequency could overflow.
+LEAST_DOUBLE_FREQUENCY, LEAST_SINGLE_FREQUENCY = 1e-200, 1e-30
 
 
 class Derivative(ABC):
@@ -57,7 +58,7 @@ class Derivative(ABC):
         parts = []
         if self._operands:
             directions = dict(zip(self._operands, tangents, strict=False))
-            parts.append(self._along(lambda at: self._results(at, self._wanted), point, directions))
+            parts.append(self._along([self._wanted], point, directions))
         if self._moves_cotangents:
             parts.append(self._results([*point[:-1], tangents[-1]], self._wanted))
         return _sums(parts)
@@ -66,27 +67,47 @@ class Derivative(ABC):
         """The cotangent of each moving argument, from that of each result."""
         if not self._wanted:
             return self._results([*point, *cotangents], self._operands)
-
-        def both(at: list[Any]) -> list[Any]:  # a Hessian is its own transpose
-            slopes = self._results(at, self._operands) if self._operands else []
-            return slopes + (self._results(at[:-1], ()) if self._moves_cotangents else [])
-
-        return self._along(both, point, dict(zip(self._wanted, cotangents, strict=True)))
+        # A Hessian is its own transpose.
+        asked = [self._operands] * bool(self._operands) + [()] * self._moves_cotangents
+        return self._along(asked, point, dict(zip(self._wanted, cotangents, strict=True)))
 
     def _along(
-        self, function: Callable[[list[Any]], list[Any]], point: Sequence[Any], directions: dict[int, Any]
+        self, asked: Sequence[tuple[int, ...]], point: Sequence[Any], directions: dict[int, Any]
     ) -> list[Any]:
-        """The derivative of each of a function's results, as some operands move in these directions."""
-        directions = {i: self._widened(direction) for i, direction in directions.items()}
-        start = [self._widened(x) if i in directions else x for i, x in enumerate(point)]
-        step = self._step(directions)
+        """The derivative of the results for each `wanted` in `asked`, as some operands move in these directions.
+
+        Each row takes a step of its own, so that none spoils another. Operands that the rows share move apart from those.
+        """
+        groups: dict[bool, dict[int, Any]] = {}
+        for i, direction in directions.items():
+            by_row = len(direction.shape) > len(self._call.shapes[i])
+            groups.setdefault(by_row, {})[i] = self._widened(direction)
+        return _sums([self._difference(asked, point, group) for group in groups.values()])
+
+    def _difference(
+        self, asked: Sequence[tuple[int, ...]], point: Sequence[Any], directions: dict[int, Any]
+    ) -> list[Any]:
+        step, count = self._step(directions), len(self._call.shapes)
+
+        def steps_for(array: Any) -> Any:
+            return step.reshape((-1,) + (1,) * (len(array.shape) - 1)) if np.shape(step) else step
+
+        start = [self._widened(x) if i in directions else x for i, x in enumerate(point[:count])]
+        moves = {i: steps_for(direction) * direction for i, direction in directions.items()}
+        # A gradient may be a sum over the rows, so there each row's cotangent is divided by its step.
+        cotangents = [self._widened(x) / steps_for(x) for x in point[count:]]
         terms = []
         for place, weight in STENCIL:
-            moved = [x + place * step * directions[i] if i in directions else x for i, x in enumerate(start)]
-            terms.append([weight / step * result for result in function(moved)])
+            moved = [x + place * moves[i] if i in moves else x for i, x in enumerate(start)]
+            results = []
+            for wanted in asked:
+                found = self._results(moved + cotangents if wanted else moved, wanted)
+                results += found if wanted else [found[0] / steps_for(found[0])]
+            terms.append([weight * result for result in results])
         return _sums(terms)
 
     def _step(self, directions: dict[int, Any]) -> Any:
+        """One number, or one for each row."""
         if not self._call.is_exact:
             raise Error(
                 "second derivatives and forward mode need exact values, but this noisy circuit is so wide that "
@@ -94,17 +115,22 @@ class Derivative(ABC):
             )
         frequency: Any = 0
         for i, direction in directions.items():
-            bound = float(self._call.frequencies[i].max(initial=1))
+            bound, own = float(self._call.frequencies[i].max(initial=1)), self._call.shapes[i]
             if math.isinf(bound):
                 raise Error(
                     "second derivatives and forward mode need angles that are linear in the parameters; "
                     "compute the nonlinear part outside the circuit"
                 )
-            if math.prod(direction.shape):
-                by_row = abs(self._constant(direction)).reshape(-1, math.prod(self._call.shapes[i]))
-                frequency = frequency + bound * by_row.sum(1).max()
-        radians = SINGLE_STEP if self._is_single() else DOUBLE_STEP
-        return radians / (frequency + (frequency < LEAST_FREQUENCY))
+            rows = tuple(direction.shape)[: len(direction.shape) - len(own)]
+            frequency = frequency + bound * abs(self._constant(direction)).reshape(
+                (*rows, math.prod(own))
+            ).sum(-1)
+        radians, least = (
+            (SINGLE_STEP, LEAST_SINGLE_FREQUENCY)
+            if self._is_single()
+            else (DOUBLE_STEP, LEAST_DOUBLE_FREQUENCY)
+        )
+        return radians / (frequency + (frequency < least))
 
 
 def _sums(terms: Sequence[Sequence[Any]]) -> list[Any]:

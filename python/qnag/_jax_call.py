@@ -18,7 +18,7 @@ from jax.interpreters import ad, batching, mlir
 from jax.sharding import NamedSharding, PartitionSpec
 
 from . import _core
-from ._call import NEGLIGIBLE_IMAGINARY_PART, Call
+from ._call import NEGLIGIBLE_IMAGINARY_PART, Call, as_real
 from ._derivatives import Derivative, Folded
 
 # It gives `Call.results`.
@@ -34,11 +34,14 @@ def run(call: Call, operands: Sequence[Any]) -> Any:
 
 
 def _as_real(operand: Any) -> Any:
-    """In JAX's default type. Traced code cannot raise, so a number that is not real becomes NaN."""
+    """In JAX's default type. Compiled code cannot raise, so there a number that is not real becomes NaN, as does its slope."""
     if not isinstance(operand, jax.Array):
         return operand
     if operand.dtype.kind == "c":
-        operand = jnp.where(abs(operand.imag) > NEGLIGIBLE_IMAGINARY_PART, jnp.nan, operand.real)
+        known = operand.to_concrete_value() if hasattr(operand, "to_concrete_value") else operand
+        if known is not None:
+            as_real(known)
+        operand = operand.real * jnp.where(abs(operand.imag) > NEGLIGIBLE_IMAGINARY_PART, jnp.nan, 1)
     real = jnp.result_type(float)
     return operand if operand.dtype == real else operand.astype(real)
 

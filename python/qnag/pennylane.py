@@ -50,6 +50,10 @@ class QnagQubit(Device):
         require_device(self._hardware.device)
         # As on default.qubit, np.random.seed then holds.
         is_global = isinstance(seed, str) and seed == "global"
+        if str(getattr(seed, "dtype", "")).startswith("key<"):
+            import jax
+
+            seed = jax.random.key_data(seed)
         if hasattr(seed, "ndim") and seed.ndim:  # such as a key of JAX's
             seed = np.asarray(seed)
         self._random = np.random.default_rng(np.random.randint(2**31) if is_global else seed)

@@ -155,5 +155,29 @@ def test_a_tiny_direction_is_differentiated_again():
 
 
 def test_an_angle_that_is_not_real_gives_no_number():
-    found = through_device(jnp.array([0.4 + 0j, 0.4 + 0.5j]), WEIGHTS)
+    found = jax.jit(through_device)(jnp.array([0.4 + 0j, 0.4 + 0.5j]), WEIGHTS)
     assert np.isclose(found[0], closed_form(0.4, WEIGHTS)) and np.isnan(found[1])
+
+
+@pytest.mark.parametrize("other", [1e17, 1e-80, 0, np.nan])
+def test_one_rows_tangent_does_not_spoil_anothers(other):
+    cosine = qnag.jax.expectation(qnag.Circuit(1).ry("x", 0).ry("w", 0), "Z0")
+    rows, weight, tangents = jnp.array([[0.5], [0.7]]), jnp.array([0.1]), jnp.array([[1.0], [other]])
+    angles = np.array([0.6, 0.8])
+    found = jax.jvp(cosine, (rows, weight), (tangents, 0 * weight))[1]
+    np.testing.assert_allclose(found, -np.sin(angles) * tangents[:, 0], rtol=1e-11)
+    gradient = jax.grad(lambda *both: cosine(*both).sum(), (0, 1))
+    by_row, shared = jax.jvp(gradient, (rows, weight), (tangents, 2 + 0 * weight))[1]
+    expected = -np.cos(angles) * (tangents[:, 0] + 2)
+    np.testing.assert_allclose([*by_row[:, 0], *shared], [*expected, expected.sum()], rtol=1e-11)
+
+
+def test_a_complex_angle_is_refused_or_has_no_value_and_no_slope():
+    @qml.qnode(qml.device("qnag.qubit", seed=jax.random.key(1)))
+    def circuit(angle):
+        qml.RY(angle + 0.1j, 0)
+        return qml.expval(qml.Z(0))
+
+    with pytest.raises(qnag.InputError, match="must be real"):
+        jax.grad(circuit)(0.5)
+    assert np.isnan(jax.jit(jax.value_and_grad(circuit))(0.5)).all()
