@@ -12,8 +12,8 @@ import pennylane as qml
 from pennylane.ops.op_math.pow import PowOperation
 
 from ._call import Shape
-from ._channels import channel_of, is_channel, transfer_of
-from ._tensors import framework_of, is_complex, is_plain, is_traced, parts_of, stays_imaginary
+from ._channels import channel_of, is_channel
+from ._tensors import framework_of, is_complex, is_plain, parts_of, stays_imaginary
 
 GATES = {
     "PauliX": "x", "PauliY": "y", "PauliZ": "z", "Hadamard": "h", "S": "s", "T": "t", "SX": "sx",
@@ -54,6 +54,13 @@ class Step(NamedTuple):
 
 
 Found = tuple[Step, Sequence[Any]]  # with its operands
+
+
+class Weight(qml.operation.Operation):  # type: ignore[misc]
+    """Scales a density matrix, as the squared length of a loaded state does."""
+
+    num_wires = 1
+    ndim_params = (0,)
 
 
 @dataclass(frozen=True)
@@ -197,23 +204,6 @@ def _channel(operation: Any) -> Found:
     return Step("channel", wires, ((16 ** len(operation.wires),),), (None, word)), [transfer]
 
 
-def is_trained_unitary(operation: Any) -> bool:
-    base = operation.base if isinstance(operation, qml.ops.Adjoint | qml.ops.Controlled) else None
-    if base is not None:
-        return is_trained_unitary(base)
-    return isinstance(operation, qml.QubitUnitary | qml.SpecialUnitary) and is_traced(operation.data[0])
-
-
-def as_channel(unitary: Any) -> Found:
-    """For a noisy circuit. PennyLane's gates for a matrix have a wrong gradient at some, such as the identity."""
-    wires = unitary.wires.labels
-    if len(wires) > 2:
-        raise qml.exceptions.DeviceError(
-            f"under noise, qnag.qubit trains {unitary.name} on one or two wires, but it has {len(wires)}; write it as gates"
-        )
-    return Step("channel", wires, ((16 ** len(wires),),), (None, "")), [transfer_of([unitary.matrix()])]
-
-
 _READERS: dict[Any, Callable[[Any], Found | None]] = {
     qml.PauliRot: lambda op: _rotation(op, op.hyperparameters["pauli_word"]),
     qml.MultiRZ: lambda op: _rotation(op, "Z" * len(op.wires)),
@@ -231,6 +221,7 @@ _READERS: dict[Any, Callable[[Any], Found | None]] = {
     qml.AmplitudeEmbedding: _load,
     qml.MottonenStatePreparation: _load,
     qml.QubitUnitary: _matrix,
+    Weight: lambda op: (Step("weight", op.wires.labels), op.data),
     qml.SpecialUnitary: lambda op: None if framework_of(op.data) == "autograd" else _matrix(op),
     qml.ops.Pow: _power,
     PowOperation: _power,

@@ -10,7 +10,8 @@ import pennylane as qml
 from pennylane.devices import default_mixed, default_qubit, preprocess
 
 from ._channels import is_channel
-from ._operations import Found, is_trained_unitary, loads_on_used_wires, step_of, varies_as_array
+from ._noisy_arrays import gates_of_trained_state, is_trained_matrix, is_trained_state
+from ._operations import Found, loads_on_used_wires, step_of, varies_as_array
 
 NAME = "qnag.qubit"
 
@@ -55,7 +56,7 @@ def _is_kept(operation: Any) -> bool:
 def _is_kept_with_noise(operation: Any) -> bool:
     found = step_of(operation)
     return (
-        _is_kept(operation) if found is None else not varies_as_array(found) or is_trained_unitary(operation)
+        _is_kept(operation) if found is None else not varies_as_array(found) or is_trained_matrix(operation)
     )
 
 
@@ -82,12 +83,21 @@ def _decomposed(tape: Any, is_kept: Callable[[Any], bool], wires: Any) -> Any:
     return _apply(preprocess.decompose, tape, is_kept, **options)
 
 
+def _with_trained_states_opened(tape: Any) -> Any:
+    late = loads_on_used_wires(tape.operations) or [False] * len(tape.operations)
+    parts = [
+        gates_of_trained_state(op) if not is_late and is_trained_state(op) else [op]
+        for op, is_late in zip(tape.operations, late, strict=True)
+    ]
+    return tape.copy(operations=[op for part in parts for op in part])
+
+
 def _broken_up(tape: Any, wires: Any) -> Any:
     """A state is copied in where its wires are unused. Elsewhere it means its gates, as on `default.qubit`."""
     while True:
         tape = _decomposed(tape, _is_kept, wires)
         if any(map(is_channel, tape.operations)):
-            tape = _decomposed(tape, _is_kept_with_noise, wires)
+            tape = _decomposed(_with_trained_states_opened(tape), _is_kept_with_noise, wires)
         if not any(late := loads_on_used_wires(tape.operations)):
             return _apply(preprocess.device_resolve_dynamic_wires, tape, wires=wires, allow_resets=False)
         parts = [
@@ -114,13 +124,17 @@ def _all_wires(tape: Any) -> Any:
 @qml.transform
 def as_on_default_mixed(tape: Any, wires: Any) -> Any:
     """An operator that has no gates, which that device would refuse, stays whole."""
-    tape = _apply(
-        preprocess.decompose,
-        tape,
-        lambda op: default_mixed.stopping_condition(op) or (not op.has_decomposition and _is_kept(op)),
-        target_gates=default_mixed.DEFAULT_MIXED_GATES,
-        name=NAME,
-    )
+
+    def stays(operation: Any) -> bool:
+        return default_mixed.stopping_condition(operation) or (
+            not operation.has_decomposition and _is_kept(operation)
+        )
+
+    options = {"target_gates": default_mixed.DEFAULT_MIXED_GATES, "name": NAME}
+    try:  # with `enable_graph()`, an operator may have gates that it does not know of
+        tape = _apply(preprocess.decompose, tape, default_mixed.stopping_condition, **options)
+    except qml.exceptions.DeviceError:
+        tape = _apply(preprocess.decompose, tape, stays, **options)
     tape = _apply(preprocess.device_resolve_dynamic_wires, tape, wires=wires, allow_resets=False)
     return preprocess.validate_device_wires.tape_transform(tape, wires, name=NAME)
 

@@ -15,7 +15,8 @@ from . import _core, _tensors
 from ._builder import Builder
 from ._call import Call
 from ._measurements import Measured, Reading, refuse_on_gpu
-from ._operations import Step, as_channel, is_trained_unitary, with_real_operands
+from ._noisy_arrays import as_channel, is_trained_matrix, without_rounding
+from ._operations import Step, varies_as_array, with_real_operands
 from ._preprocessing import steps_of, wires_of
 from ._values import NOTHING, Array, Hardware
 from .circuit import Circuit
@@ -70,9 +71,14 @@ class Job:
         steps: list[Step] = []
         angles: list[Any] = []
         arrays: list[Any] = []
+        self._weights = [operands[0] for step, operands in written if step.kind == "weight"]
         for operation, found in pairs:
-            if self.is_noisy and found[0].takes_array and is_trained_unitary(operation):
-                found = as_channel(operation)
+            if found[0].kind == "weight":
+                continue
+            if self.is_noisy and found[0].takes_array and is_trained_matrix(operation):
+                found = as_channel(operation, found)
+            elif self.is_noisy and found[0].takes_array and not varies_as_array(found):
+                found = without_rounding(operation, found)
             step, operands = with_real_operands(found, most_fixed_wires, is_wide)
             if on_gpu and step.kind == "channel":
                 refuse_on_gpu(f"the channel {operation.name}")
@@ -87,6 +93,7 @@ class Job:
     def detach(self) -> None:
         """For a gradient that PennyLane finds from values."""
         self._operands = [*map(_tensors.plain, self._operands)]
+        self._weights = [*map(_tensors.plain, self._weights)]
 
     def as_gates(self) -> tuple[_core.Circuit, Array] | None:
         """After `detach`: its circuit and its inputs, with an axis before them for a batch. None where its state serves instead."""
@@ -112,4 +119,6 @@ class Job:
         shared = cached(self.wires, self._steps, readouts, state_readouts, self.hardware)
         call = shared.drawing_from(self._random)
         values = _tensors.run(call, self._operands, _tensors.framework_of(self._operands) or framework)
+        for weight in self._weights:
+            values = values * weight[..., None]
         return [_tensors.as_result(reading(values), framework) for reading in readings]

@@ -39,6 +39,16 @@ def plain(value: Any) -> Any:
     return value.numpy(force=True) if is_torchs else np.asarray(getval(value))
 
 
+def known_value(value: Any) -> Any:
+    """Its numbers, or None under a transform that hides them."""
+    if hasattr(value, "to_concrete_value"):
+        value = value.to_concrete_value()
+    try:
+        return None if value is None else plain(value)
+    except RuntimeError:  # a tensor of `torch.func` has no storage
+        return None
+
+
 def stays_imaginary(value: Any) -> bool:
     """Whether its real part is seen to be 0, and to have no slope either. That holds for 1j * t, but not for a + 1j at a = 0."""
     framework = framework_of([value])

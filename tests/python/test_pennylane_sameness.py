@@ -190,3 +190,51 @@ def test_an_imaginary_exponent_needs_no_matrix(framework):
     else:
         slope = qml.grad(circuit)(qml.numpy.array(0.3))
     assert np.allclose(slope, -2 * np.sin(0.6))
+
+
+def with_and_without_noise(prepare, measure):
+    def circuit(x, is_noisy):
+        prepare(x)
+        if is_noisy:
+            qml.BitFlip(0.0, 0)
+        qml.CRY(0.7, [0, 1])
+        return measure()
+
+    ours, theirs = (qml.QNode(circuit, qml.device(name, wires=3)) for name in ("qnag.qubit", "default.qubit"))
+    return lambda x: ours(x, True), lambda x: theirs(x, False)
+
+
+@pytest.mark.filterwarnings("ignore:Casting complex")
+@pytest.mark.parametrize("measure", [lambda: qml.expval(qml.Z(0) + qml.X(1)), lambda: qml.probs([1])])
+@pytest.mark.parametrize(
+    ("prepare", "x"),
+    [
+        (lambda x: qml.StatePrep(x, [0, 1]), [0.5, -0.5, 0.5, 0.5]),
+        (lambda x: qml.StatePrep(x, [2, 0]), [1.0, 0, 0, 0]),
+        (lambda x: qml.StatePrep(x * np.array([1, 1j]), [1]), [0.6, 0.8]),
+        (lambda x: qml.AmplitudeEmbedding(x, [0, 1, 2], pad_with=0.0, normalize=True), [0.6, 0, 0.8]),
+        (lambda x: qml.AmplitudeEmbedding(x, [0, 1], normalize=True), [[0.6, 0, 0.8, 0], [0, 0, -2, 1]]),
+        (lambda x: qml.exp(qml.X(0) @ qml.X(1) + qml.Z(0), 1j * x), 0.3),
+    ],
+)
+def test_a_channel_that_does_nothing_leaves_the_gradient_of_an_array(prepare, x, measure):
+    ours, theirs = with_and_without_noise(prepare, measure)
+    x = np.array(x)
+    steps = 1e-6 * np.eye(x.size).reshape(x.size, *x.shape)
+    slopes = np.stack([(theirs(x + step) - theirs(x - step)) / 2e-6 for step in steps], axis=-1)
+    found = qml.jacobian(ours)(qml.numpy.array(x))
+    np.testing.assert_allclose(found.reshape(slopes.shape), slopes, atol=1e-7)
+
+
+def test_under_noise_an_array_must_be_unitary_but_for_rounding():
+    ours, theirs = with_and_without_noise(lambda x: qml.StatePrep(x, [0, 1]), lambda: qml.expval(qml.X(1)))
+    state = np.float32([1, 2, 3, 4]) / np.float32(30**0.5)
+    assert ours(state) == pytest.approx(theirs(state), abs=1e-6)
+    ours, _ = with_and_without_noise(
+        lambda x: qml.QubitUnitary(x * np.eye(2), 2), lambda: qml.expval(qml.Z(0))
+    )
+    for run in (ours, qml.grad(ours)):
+        with pytest.raises(
+            qml.exceptions.DeviceError, match=r"QubitUnitary on the wires \[2\] to be unitary"
+        ):
+            run(qml.numpy.array(1.3))
