@@ -121,11 +121,13 @@ void bind_composites(nb::class_<Circuit>& circuit) {
            [](Circuit& c, const Qubits& from, const Qubits& to, Expr angle) {
              append_excitation(c, fermionic_excitation(from, to), angle);
            })
-      .def("add_evolution",
-           [](Circuit& c, const std::vector<Term>& terms, const std::vector<Expr>& times,
-              const ControlPairs& controls) {
-             append_evolution(c, observable_of(terms), times, controls_of(controls));
-           })
+      .def(
+          "add_evolution",
+          [](Circuit& c, const std::vector<Term>& terms, const std::vector<Expr>& times,
+             const ControlPairs& controls, const Qubits& order) {
+            append_evolution(c, observable_of(terms), times, controls_of(controls), order);
+          },
+          nb::arg("terms"), nb::arg("times"), nb::arg("controls"), nb::arg("order") = Qubits())
       .def("add_entries",
            [=](Circuit& c, bool is_load, const Qubits& qubits, const ComplexArray& entries,
                const ControlPairs& controls) {
@@ -149,6 +151,8 @@ void bind_circuit(nb::module_& module) {
       .def_ro("qubits", &Circuit::qubits)
       .def_ro("inputs", &Circuit::inputs)
       .def("__len__", [](const Circuit& c) { return c.operations.size(); })
+      .def_prop_ro("parts",
+                   [](const Circuit& c) { return c.operations.size() + c.events.size() + c.inputs.size(); })
       .def("frequencies", [](const Circuit& c) { return to_array(input_frequencies(c)); })
       .def("variations",
            [](const Circuit& c) {

@@ -116,7 +116,7 @@ class Builder:
         for part in (
             [terms] if step.kind == "evolution" else [[term] for term in terms[:: -1 if step.inverse else 1]]
         ):
-            self._core.add_evolution(part, nodes, controls)
+            self._core.add_evolution(part, nodes, controls, [*map(self._qubit_of, step.wires)])
         return None
 
     def _add_channel(self, step: Step, qubits: list[int], transfer: list[int]) -> None:

@@ -4,7 +4,7 @@ import math
 import operator
 import os
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 import numpy as np
@@ -83,6 +83,9 @@ class Circuit(GateMethods):
     Each gate is a method that takes its angles and then its qubits, as in `circuit.ry("theta", 0).cx(0, 1)`.
     An angle is a number, the name of a parameter, or an `Angle`.
     """
+
+    # The same circuit in the gates that noise should follow, if those differ, and the size at which that holds.
+    _for_noise: tuple[int, Callable[[], Circuit]] | None = None
 
     def __init__(self, qubits: int, bits: int = 0) -> None:
         self._core = _core.Circuit(qubits)
@@ -252,8 +255,9 @@ class Circuit(GateMethods):
         """Counts, keyed as Qiskit keys them. With no measurement in the circuit, every qubit is measured."""
         values = as_array(point, self.parameters)
         hardware = hardware_of(noise, precision, method, device)
-        check_noise(self._core, hardware.noise, is_sampled=True)
-        return _core.sample(self._core, values, checked_shots(shots), seed, hardware)
+        core = self._under(hardware.noise)._core
+        check_noise(core, hardware.noise, is_sampled=True)
+        return _core.sample(core, values, checked_shots(shots), seed, hardware)
 
     def state(self, point: Point = ()) -> NDArray[np.complex128]:
         """The final amplitudes."""
@@ -265,9 +269,23 @@ class Circuit(GateMethods):
 
     def copy(self) -> Circuit:
         """A circuit that can be changed without changing this one."""
-        return self._wrap(_core.Circuit(self._core))
+        copy = self._wrap(_core.Circuit(self._core))
+        copy._for_noise = self._for_noise
+        return copy
 
     __copy__ = copy
+
+    def __deepcopy__(self, _memo: Any) -> Circuit:
+        return self.copy()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: part for name, part in vars(self).items() if name != "_for_noise"}
+
+    def _under(self, noise: str | bool) -> Circuit:
+        if not noise or self._for_noise is None:
+            return self
+        parts, make = self._for_noise
+        return make() if parts == self._core.parts else self
 
     def to_qasm(self) -> str:
         """The circuit as OpenQASM 3."""

@@ -57,9 +57,9 @@ class Expectation(Objective):
         device: str = "cpu",
         seed: int = 0,
     ) -> None:
-        self._circuit = as_circuit(circuit).copy()
-        self._names = self._circuit.parameters
         self._hardware = hardware_of(noise, precision, method, device)
+        self._circuit = as_circuit(circuit)._under(self._hardware.noise).copy()
+        self._names = self._circuit.parameters
         self._calls = 0
         self.__dict__.update(
             observable=as_observable(observable),

@@ -34,11 +34,12 @@ def expectation(
     Where noise is on too many qubits for exact values, they are estimates. Each call then draws new shots, and the
     same `seed` repeats the same series.
     """
-    core = as_circuit(circuit).copy()._core
+    hardware = hardware_of(noise, device=device)
+    core = as_circuit(circuit)._under(hardware.noise).copy()._core
     is_list = isinstance(observables, list | tuple)
     listed: Any = observables if is_list else [observables]
     readouts = [as_observable(observable)._core for observable in listed]
-    hardware, count = hardware_of(noise, device=device), len(core.inputs)
+    count = len(core.inputs)
     require_device(hardware.device)
     random = np.random.default_rng(seed)
     calls = {(count,): Call(core, [(count,)], readouts, hardware=hardware)}

@@ -47,7 +47,7 @@ def settings_json(command: str, **options: Any) -> str:
         if isinstance(value, os.PathLike):
             value = os.fspath(value)
         elif name == "circuit" and not isinstance(value, str):
-            value = circuit_source(as_circuit(value))
+            value = circuit_source(as_circuit(value)._under(options.get("noise") is not None))
         elif name == "init" and not isinstance(value, str):
             value = json.dumps(
                 dict(value) if isinstance(value, Mapping) else np.ravel(value).tolist(), default=float

@@ -8,6 +8,7 @@ import pennylane as qml
 import pytest
 from command import H2, IRIS, refusal, run, write
 from qiskit import QuantumCircuit, qasm3, transpile
+from qiskit.circuit import Parameter, library
 from qiskit.circuit.library import (
     CXGate,
     PauliEvolutionGate,
@@ -17,7 +18,8 @@ from qiskit.circuit.library import (
     real_amplitudes,
 )
 from qiskit.providers.fake_provider import GenericBackendV2
-from qiskit.quantum_info import SparsePauliOp, random_pauli_list, random_unitary
+from qiskit.quantum_info import SparsePauliOp, Statevector, random_pauli_list, random_unitary
+from qiskit.synthesis import LieTrotter
 from qiskit.transpiler import InstructionProperties
 from qiskit_aer import noise as aer
 from qnag.qiskit import AdjointGradient, Estimator, Sampler
@@ -255,3 +257,87 @@ def test_a_wrapped_ansatz_on_a_device_has_aers_value():
     point = np.linspace(0.1, 2, flat.num_parameters)
     found = Estimator(noise=backend).run([(wrapped, many_terms(2), point)]).result()[0].data.evs
     assert found == pytest.approx(aer_value(flat, many_terms(2), aer.NoiseModel.from_backend(backend), point))
+
+
+RATES = "depolarizing=0.01,depolarizing2=0.05,damping=0.02"
+
+
+def after_rotations(part, qubits):
+    circuit = QuantumCircuit(len(qubits))
+    for qubit in range(len(qubits)):
+        circuit.ry(0.5 + qubit, qubit)
+    return circuit.compose(part, qubits)
+
+
+@pytest.mark.parametrize(
+    "gate",
+    [
+        library.MCXGate(3),
+        library.MCPhaseGate(0.4, 2),
+        library.RYGate(0.3).control(2, annotated=False),
+        CXGate(ctrl_state=0),
+        PauliEvolutionGate(SparsePauliOp(["XYZ", "IYZ", "XII"]), 0.4),
+        PauliEvolutionGate(SparsePauliOp("ZZ"), 0.4, synthesis=LieTrotter(reps=3)),
+        PauliEvolutionGate(SparsePauliOp("ZXZ"), 0.4, synthesis=LieTrotter(cx_structure="fountain")),
+    ],
+)
+def test_a_gate_on_any_qubits_has_the_noise_of_its_definition_at_every_door(gate):
+    qubits = np.roll(range(gate.num_qubits), 1).tolist()
+    circuit, observable = after_rotations(gate, qubits), many_terms(gate.num_qubits)
+    expected = pytest.approx(value(after_rotations(gate.definition, qubits), observable, RATES), abs=1e-12)
+    assert value(circuit, observable, RATES) == expected
+    assert value(qnag.Circuit.from_qiskit(circuit), observable, RATES) == expected
+    assert Estimator(noise=RATES).run([(circuit, observable)]).result()[0].data.evs == expected
+    grown = qnag.Circuit.from_qiskit(circuit).reset(0)
+    assert value(grown, "Z0", RATES) == pytest.approx(1)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "xy(a) q[0], q[1]",
+        "ms(a, 0.1, 0.2) q[2], q[1]",
+        "gpi(a) q[0]",
+        "pow(0.3) @ h q[0]",
+        "gate ryy(t) u, v { cy u, v; ry(t) u; cy u, v; } ryy(a) q[1], q[0]",
+        library.XXPlusYYGate(Parameter("a"), 0.1),
+        library.RGate(Parameter("a"), 0.1),
+        PauliEvolutionGate(SparsePauliOp("YYZ"), Parameter("a")),
+    ],
+)
+def test_an_export_has_its_circuits_noise(call):
+    if isinstance(call, str):
+        circuit = qnag.Circuit.from_qasm(f"{HEAD} input float a; ry(1) q; {call};")
+    else:
+        source = QuantumCircuit(3)
+        source.prepare_state(np.arange(8) / 140**0.5)
+        circuit = qnag.Circuit.from_qiskit(source.compose(call, range(call.num_qubits)))
+    text, observable = circuit.to_qasm(), many_terms(3)
+    first, *others = (
+        qnag.Expectation(each, observable, noise=RATES).value([0.7])
+        for each in (circuit, text, qnag.Circuit.from_qasm(text).to_qasm())
+    )
+    assert others == pytest.approx([first] * 2, abs=1e-12)
+    read_by_qiskit = Statevector(qasm3.loads(text).assign_parameters([0.7]))
+    assert read_by_qiskit.equiv(circuit.state([0.7]))
+
+
+@pytest.mark.parametrize(("name", "expected"), [("sdg", -0.8), ("s", -1)])
+def test_an_inverse_has_its_own_name(name, expected):
+    noise = qnag.NoiseModel().depolarizing(0.2, name).phase_damping(0.1, "x")
+    tape = qml.tape.QuantumScript([qml.Hadamard(0), qml.adjoint(qml.S(0)), qml.X(1)])
+    for circuit in (tape, HEAD + "h q[0]; inv @ s q[0]; x q[1];"):
+        assert value(circuit, "Y0", noise) == pytest.approx(expected)
+
+
+def test_names_of_pauli_gates_controlled_matrices_and_labelled_gates():
+    circuit = QuantumCircuit(2)
+    circuit.pauli("XZ", [0, 1])
+    assert value(circuit, "Z1", aer_model(XZ=aer.depolarizing_error(0.2, 2))) == pytest.approx(-0.8)
+    circuit = QuantumCircuit(2)
+    circuit.append(UnitaryGate(random_unitary(2, 1)).control(1, annotated=False), [0, 1])
+    assert value(circuit, "Z1", qnag.NoiseModel().depolarizing(0.2, "unitary")) == pytest.approx(0.8)
+    circuit = QuantumCircuit(2)
+    circuit.append(library.RZGate(0.3, label="mine"), [0])
+    circuit.x(1)
+    assert value(circuit, "Z0 Z1", "depolarizing=0.2,except=rz") == pytest.approx(-0.8)

@@ -74,12 +74,20 @@ class Plans:
 
     def readouts(self, circuit: Converted, observables: Sequence[Observable], hardware: Hardware) -> Readouts:
         key = [*map(id, observables)], hardware  # the plan keeps them alive
-        return self.get(circuit, key, lambda: Readouts(circuit.circuit, observables, hardware=hardware))
+        return self.get(
+            circuit,
+            key,
+            lambda: Readouts(circuit.circuit._under(hardware.noise), observables, hardware=hardware),
+        )
 
     def energy(self, circuit: Converted, observable: Observable, hardware: Hardware) -> _core.Energy:
         """For estimates from shots."""
         key = _core.Energy, observable, hardware
-        return self.get(circuit, key, lambda: _core.Energy(circuit.circuit._core, observable._core, hardware))
+        return self.get(
+            circuit,
+            key,
+            lambda: _core.Energy(circuit.circuit._under(hardware.noise)._core, observable._core, hardware),
+        )
 
     def state(self, circuit: Converted) -> qnag.State:
         return self.get(circuit, qnag.State, lambda: qnag.State(circuit.circuit))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -29,6 +30,7 @@ from qiskit.circuit.library import (
     HamiltonianGate,
     Initialize,
     PauliEvolutionGate,
+    PauliGate,
     PermutationGate,
     StatePreparation,
     UnitaryGate,
@@ -36,6 +38,7 @@ from qiskit.circuit.library import (
 )
 from qiskit.primitives.containers import ObservablesArray
 from qiskit.quantum_info import Clifford, SparseObservable, SparsePauliOp
+from qiskit.synthesis import SuzukiTrotter
 from qiskit.transpiler.passes import HighLevelSynthesis
 
 from .. import _core
@@ -43,6 +46,7 @@ from .._values import comes_from
 from ..circuit import Circuit
 from ..observable import Observable
 from .angles import angle_node, is_trained
+from .fingerprint import own_formula
 
 _RENAMED = {"global_phase": "gphase", "rcccx": "rc3x", "c3sx": "c3sqrtx"}
 _TABLE_GATES = {
@@ -93,8 +97,36 @@ def _loaded_amplitudes(operation: Any) -> list[Any] | None:
     return operation.params if is_features else None
 
 
+def _is_controlled_table_gate(operation: Any) -> bool:
+    return (
+        isinstance(operation, ControlledGate)
+        and not isinstance(operation, CCZGate)
+        and operation.num_qubits == operation.num_ctrl_qubits + operation.base_gate.num_qubits
+        and operation.base_gate.base_class in _TABLE_GATES
+        # CU has a fourth angle, its phase, which its base gate cannot hold.
+        and _core.gate_shape(_TABLE_GATES[operation.base_gate.base_class])
+        == (len(operation.params), operation.base_gate.num_qubits)
+    )
+
+
+def _sums_of(operator: Any) -> list[SparsePauliOp]:
+    parts = operator if isinstance(operator, list) else [operator]
+    return [SparsePauliOp.from_sparse_observable(p) if isinstance(p, SparseObservable) else p for p in parts]
+
+
+def _has_exact_definition(evolution: PauliEvolutionGate) -> bool:
+    paulis = SparsePauliOp.sum(_sums_of(evolution.operator)).paulis
+    return isinstance(evolution.synthesis, SuzukiTrotter) and len(paulis.commutes_with_all(paulis)) == len(
+        paulis
+    )
+
+
 class _Converter:
-    def __init__(self, source: QuantumCircuit) -> None:
+    """Some gates run much faster in qnag's own form than by Qiskit's definitions, but noise must follow those."""
+
+    def __init__(self, source: QuantumCircuit, follows_definitions: bool) -> None:
+        self.follows_definitions = follows_definitions
+        self.passed_over_definition = False
         self.target = Circuit(source.num_qubits)
         self.core = self.target._core
         self.nodes = {
@@ -152,17 +184,28 @@ class _Converter:
         elif not isinstance(operation, Barrier):
             first = len(self.core)
             self.composite(operation, place)
-            if not place.bits:
+            if not place.bits and not (place.controls and isinstance(operation, UnitaryGate)):
                 self.mark(first, operation, place)
 
     def mark(self, first: int, operation: Any, place: _Place) -> None:
         """So that a noise model can name it."""
         label = getattr(operation, "label", None) or ""
+        if isinstance(operation, PauliGate):  # Aer knows it by its letters
+            label = operation.params[0]
         self.core.mark_block(first, operation.name, label, place.qubits, place.controls, False)
+
+    def follows_definition_of(self, operation: Any) -> bool:
+        is_evolution = isinstance(operation, PauliEvolutionGate)
+        if not (own_formula(operation) if is_evolution else _is_controlled_table_gate(operation)):
+            return False
+        self.passed_over_definition = not self.follows_definitions
+        return self.follows_definitions and (not is_evolution or _has_exact_definition(operation))
 
     def composite(self, operation: Any, place: _Place) -> None:
         amplitudes = _loaded_amplitudes(operation)
-        if amplitudes is not None and not place.controls and self.touched.isdisjoint(place.qubits):
+        if self.follows_definition_of(operation):
+            self.circuit(operation.definition, place)
+        elif amplitudes is not None and not place.controls and self.touched.isdisjoint(place.qubits):
             self.load(amplitudes, place)
         elif isinstance(operation, PauliEvolutionGate):
             self.evolution(operation.operator, operation.params[0], place)
@@ -170,17 +213,9 @@ class _Converter:
             self.dense_evolution(operation.params[0], operation.params[1], place)
         elif isinstance(operation, UnitaryGate):
             self.unitary(operation.params[0], place)
-        elif (
+        elif _is_controlled_table_gate(operation) or (
             isinstance(operation, ControlledGate)
             and isinstance(operation.base_gate, UnitaryGate | HamiltonianGate)
-        ) or (
-            isinstance(operation, ControlledGate)
-            and not isinstance(operation, CCZGate)  # noise follows its standard definition
-            and operation.num_qubits == operation.num_ctrl_qubits + operation.base_gate.num_qubits
-            and operation.base_gate.base_class in _TABLE_GATES
-            # CU has a fourth angle, its phase, which its base gate cannot hold.
-            and _core.gate_shape(_TABLE_GATES[operation.base_gate.base_class])
-            == (len(operation.params), operation.base_gate.num_qubits)
         ):
             self.instruction(operation.base_gate, place.under(operation))
         elif isinstance(operation, AnnotatedOperation) and _holds_evolution(operation.base_op):
@@ -244,7 +279,7 @@ class _Converter:
     def unitary(self, matrix: Any, place: _Place) -> None:
         first = len(self.core)
         self.core.add_entries(False, place.qubits, np.ascontiguousarray(matrix, complex), place.controls)
-        self.core.mark_block(first, "unitary", "", place.qubits, place.controls, True)
+        self.core.mark_block(first, "unitary", "", [q for q, _ in place.controls] + place.qubits, [], True)
         self.touch(place)
 
     def dense_evolution(self, hamiltonian: Any, time: Any, place: _Place) -> None:
@@ -258,11 +293,7 @@ class _Converter:
 
     def evolution(self, operator: Any, time: Any, place: _Place) -> None:
         """exp(-i t H) exactly, as Qiskit's reference primitives compute it, and not by the gate's product formula."""
-        parts = operator if isinstance(operator, list) else [operator]
-        sums = [
-            SparsePauliOp.from_sparse_observable(p) if isinstance(p, SparseObservable) else p for p in parts
-        ]
-        listed = [term for part in sums for term in part.to_sparse_list()]
+        listed = [term for part in _sums_of(operator) for term in part.to_sparse_list()]
         has_trained_weights = any(is_trained(weight) for _, _, weight in listed)
         terms = [
             (
@@ -273,18 +304,21 @@ class _Converter:
             for letters, indices, weight in listed
         ]
         times = [weight * time for _, _, weight in listed] if has_trained_weights else [time]
-        self.core.add_evolution(terms, [*map(self.node, times)], place.controls)
+        self.core.add_evolution(terms, [*map(self.node, times)], place.controls, place.qubits)
         self.touch(place)
 
 
-def convert_circuit(source: QuantumCircuit) -> Circuit:
-    converter = _Converter(source)
+def convert_circuit(source: QuantumCircuit, follows_definitions: bool = False) -> Circuit:
+    converter = _Converter(source, follows_definitions)
     in_registers = [bit for register in source.cregs for bit in register] == list(source.clbits)
     for name, size in (
         [(r.name, r.size) for r in source.cregs] if in_registers else [("c", source.num_clbits)]
     ):
         converter.core.add_register(name, size)
     converter.circuit(source, _Place(list(range(source.num_qubits)), list(range(source.num_clbits))))
+    if converter.passed_over_definition:
+        make = functools.cache(functools.partial(convert_circuit, source.copy(), True))
+        converter.target._for_noise = converter.core.parts, make
     return converter.target
 
 

@@ -36,6 +36,7 @@ from qiskit.circuit.library import (
 )
 from qiskit.primitives.containers import ObservablesArray
 from qiskit.quantum_info import Clifford, Pauli, PauliList, SparseObservable, SparsePauliOp
+from qiskit.synthesis import SuzukiTrotter
 
 from .angles import steps_of
 
@@ -92,11 +93,26 @@ def _pauli_sum(operator: SparsePauliOp) -> Any:
     return _paulis(operator._pauli_list) + _array(operator._coeffs)
 
 
+def own_formula(gate: PauliEvolutionGate) -> tuple[Any, ...]:
+    """What decides an evolution's gates, or nothing if they are the default ones."""
+    synthesis = gate.synthesis
+    if not isinstance(synthesis, SuzukiTrotter):
+        return ()
+    formula = (
+        synthesis.order,
+        synthesis.reps,
+        synthesis.preserve_order,
+        synthesis._cx_structure,
+        synthesis._atomic_evolution,
+    )
+    return () if formula == (1, 1, True, "chain", None) else formula
+
+
 def _evolution(gate: PauliEvolutionGate) -> Any:
     """A chemistry ansatz is hundreds of these, so the usual operator skips the search for its reader."""
     operator = gate.operator
     read = _pauli_sum if type(operator) is SparsePauliOp else fingerprint
-    return fingerprint(gate._params[0]), read(operator)
+    return fingerprint(gate._params[0]), read(operator), own_formula(gate)
 
 
 def _preparation(gate: StatePreparation) -> Any:

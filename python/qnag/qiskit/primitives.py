@@ -117,7 +117,7 @@ class Sampler(BaseSamplerV2):
         return job_of_pubs(self._run_pub(*pub, noise) for pub in sampler_pubs(pubs, shots))
 
     def _run_pub(self, sweep: Sweep, shots: int, noise: str) -> SamplerResult:
-        source, circuit, rows = sweep.source, sweep.circuit.circuit, sweep.rows
+        source, circuit, rows = sweep.source, sweep.circuit.circuit._under(noise), sweep.rows
         places = {r.name: [source.find_bit(bit).index for bit in r] for r in source.cregs}
         packed = {
             name: np.zeros((len(rows), shots, (len(bits) + 7) // 8), np.uint8)

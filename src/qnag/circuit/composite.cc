@@ -81,16 +81,18 @@ Transform evolution_of(Observable generator, std::vector<Expr> times) {
 
 // With y letters Y, P = i^y X^x Z^z. CX from a pivot leaves it the only X, and gives it a Z if y is odd. The
 // other Z letters then fold onto that Z, or onto one of themselves.
-void append_pauli_rotation(Circuit& circuit, const PauliProduct& pauli, Expr angle,
-                           const Controls& controls) {
+void append_pauli_rotation(Circuit& circuit, const PauliProduct& pauli, Expr angle, const Controls& controls,
+                           std::span<const int> order) {
   require_distinct_qubits(circuit, "a Pauli rotation", qubits_of(pauli), controls);
   Sandwich sandwich;
   if (pauli.factors.empty())
     return sandwich.append(circuit, "gphase", {}, circuit.angles.scale(-0.5, angle), controls);
-  std::string own_gate = "r";
-  for (const PauliFactor& factor : pauli.factors) own_gate += fold_case(std::string(1, factor.letter));
-  if (find_gate(own_gate) != nullptr)
-    return sandwich.append(circuit, own_gate, qubits_of(pauli), angle, controls);
+  Block rotation{.qubits = qubits_of(pauli)};
+  if (!std::ranges::is_sorted(order))
+    std::ranges::sort(rotation.qubits, {}, [&](int qubit) { return std::ranges::find(order, qubit); });
+  for (const int qubit : rotation.qubits) rotation.axis += pauli.letter(qubit);
+  if (const std::string own_gate = "r" + fold_case(rotation.axis); find_gate(own_gate) != nullptr)
+    return sandwich.append(circuit, own_gate, rotation.qubits, angle, controls);
 
   int pivot = -1;
   int y_count = 0;
@@ -114,10 +116,7 @@ void append_pauli_rotation(Circuit& circuit, const PauliProduct& pauli, Expr ang
   for (const int qubit : with_z) sandwich.folds.push_back({qubit, on.front()});
   const std::size_t first = circuit.operations.size();
   sandwich.append(circuit, gate, on, with_sign_of_ys(circuit.angles, y_count, angle), controls);
-  if (sandwich.folds.empty() || !controls.empty()) return;
-  Block rotation{.qubits = qubits_of(pauli)};
-  for (const PauliFactor& factor : pauli.factors) rotation.axis += factor.letter;
-  circuit.mark_block(first, std::move(rotation));
+  if (!sandwich.folds.empty() && controls.empty()) circuit.mark_block(first, std::move(rotation));
 }
 
 void append_textbook_rotation(const Block& rotation, std::span<const Operation> operations,
@@ -181,7 +180,7 @@ void append_excitation(Circuit& circuit, const Excitation& excitation, Expr angl
 }
 
 void append_evolution(Circuit& circuit, const Observable& hamiltonian, std::span<const Expr> times,
-                      const Controls& controls) {
+                      const Controls& controls, std::span<const int> order) {
   const std::vector<PauliTerm>& terms = hamiltonian.terms;
   if (times.size() != 1 && times.size() != terms.size())
     reject("an evolution of {} takes one time or one for each", counted(terms.size(), "term"));
@@ -195,7 +194,7 @@ void append_evolution(Circuit& circuit, const Observable& hamiltonian, std::span
       if (times.size() > 1 || rest_times.empty()) rest_times.push_back(time);
     } else {
       append_pauli_rotation(circuit, terms[i].pauli, circuit.angles.scale(2 * terms[i].weight, time),
-                            controls);
+                            controls, order);
     }
   }
   if (rest.terms.empty()) return;

@@ -10,9 +10,10 @@
 
 namespace qnag {
 
-/// exp(-i angle P / 2)
+/// exp(-i angle P / 2). `order` has the qubits of the gate that it was written as, which noise goes by.
+/// Without it they ascend.
 void append_pauli_rotation(Circuit& circuit, const PauliProduct& pauli, Expr angle,
-                           const Controls& controls = {});
+                           const Controls& controls = {}, std::span<const int> order = {});
 
 /// The rotation of a block that has an axis, as Qiskit defines it: a change of basis, a chain of CX down to
 /// the first qubit, and RZ there. `operations` begins with the block's own.
@@ -39,7 +40,7 @@ constexpr std::string_view kExactEvolution = "exact evolution";
 
 /// exp(-i t H), exactly. `times` has t, or one for each term.
 void append_evolution(Circuit& circuit, const Observable& hamiltonian, std::span<const Expr> times,
-                      const Controls& controls = {});
+                      const Controls& controls = {}, std::span<const int> order = {});
 
 /// As gates if it is small enough to be faster so, and otherwise whole.
 void append_quickest(Circuit& circuit, Transform transform, const Controls& controls = {});

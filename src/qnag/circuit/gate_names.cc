@@ -8,6 +8,18 @@
 #include "qnag/circuit/gates.h"
 
 namespace qnag {
+namespace {
+
+// The standard gate of which "ryy_2" is a further definition. A name such as "u_1" is more likely a user's
+// own.
+std::string_view stem_of_copy(std::string_view name) {
+  const std::string_view stem = without_copy_number(name);
+  const bool is_copy =
+      stem == "unitary" || stem == "r" || (stem.size() > 1 && standard_gate_qubits(stem) > 0);
+  return is_copy ? stem : name;
+}
+
+}  // namespace
 
 std::size_t standard_gate_qubits(std::string_view name) {
   static const std::map<std::string_view, std::size_t> beyond_table = {
@@ -19,7 +31,8 @@ std::size_t standard_gate_qubits(std::string_view name) {
 }
 
 bool is_standard_gate(std::string_view name, std::size_t qubits) {
-  return qubits > 0 && (standard_gate_qubits(name) == qubits || without_copy_number(name) == "unitary");
+  const std::string_view stem = stem_of_copy(name);
+  return qubits > 0 && (standard_gate_qubits(stem) == qubits || stem == "unitary");
 }
 
 std::span<const std::string_view> synonyms_of(std::string_view name) {
@@ -45,17 +58,25 @@ std::span<const std::string_view> synonyms_of(std::string_view name) {
       {"rzz", "zz", "isingzz"},
       {"ccx", "toffoli", "ccnot"},
       {"cswap", "fredkin"},
-      {"unitary", "qubitunitary"},
+      {"unitary", "qubitunitary", "controlledqubitunitary"},
   };
   const auto row = std::ranges::find_if(table, [&](const auto& names) { return contains(names, name); });
   return row == table.end() ? std::span<const std::string_view>() : *row;
 }
 
 std::string_view standard_name(std::string_view name) {
+  name = stem_of_copy(name);
   if (standard_gate_qubits(name) > 0) return name;
-  if (without_copy_number(name) == "unitary") return "unitary";
   const auto synonyms = synonyms_of(name);
   return synonyms.empty() ? name : synonyms.front();
+}
+
+std::string_view inverse_name(std::string_view name) {
+  for (const auto& [gate, inverse] : {std::pair("s", "sdg"), {"t", "tdg"}, {"sx", "sxdg"}}) {
+    if (name == gate) return inverse;
+    if (name == inverse) return gate;
+  }
+  return name;
 }
 
 std::string_view without_copy_number(std::string_view name) {

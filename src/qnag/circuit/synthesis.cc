@@ -233,9 +233,19 @@ void append_as_gates(const Operation& operation, Circuit& circuit) {
 
 Circuit as_gates(Circuit circuit) {
   if (!has_transforms(circuit)) return circuit;
-  return rewrite(circuit, [](Operation operation, Circuit& out) {
-    operation.block.reset();  // its size would no longer hold
+  std::vector<std::size_t> firsts;  // where each operation so far begins among the gates
+  return rewrite(circuit, [&](Operation operation, Circuit& out) {
+    std::vector<Block> blocks;
+    for (const Block* block = operation.block.get(); block != nullptr; block = block->inner.get())
+      blocks.insert(blocks.begin(), *block);
+    operation.block.reset();
+    firsts.push_back(out.operations.size());
     append_as_gates(operation, out);
+    for (const Block& block : blocks) {
+      // A pass that dropped operations may have left a block that no longer fits.
+      if (block.size <= firsts.size() && firsts.back() < out.operations.size())
+        out.mark_block(firsts[firsts.size() - block.size], block);
+    }
   });
 }
 

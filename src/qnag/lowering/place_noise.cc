@@ -35,7 +35,7 @@ class Vocabulary {
     const std::string standard(standard_name(folded));
     const std::string known = first_used({folded, standard}, synonyms_of(standard)).value_or(standard);
     if (block.label.empty()) return {known, standard, known};
-    return {fold_case(block.label), block.label, known};
+    return {first_used({fold_case(block.label)}).value_or(known), block.label, known};
   }
 
   [[nodiscard]] bool covers(const NamedGate& gate) const {
@@ -68,12 +68,6 @@ class Vocabulary {
   NameSet exact_;
   NameSet spared_;
 };
-
-Block block_of(const Operation& operation) {
-  return block_under(operation.controls, {.name = std::string(operation.gate->name),
-                                          .qubits = {operation.targets().begin(), operation.targets().end()},
-                                          .is_standard = true});
-}
 
 // One operation, a block that is one gate, or a Pauli rotation.
 struct Unit {
@@ -112,6 +106,15 @@ class Placer {
       }
       units_.push_back({end - (block != nullptr ? block->size : 1), end, block, within});
     }
+  }
+
+  [[nodiscard]] Block block_of(const Operation& operation) const {
+    const std::string_view name = operation.gate->name;
+    return block_under(
+        operation.controls,
+        {.name = std::string(operation.inverse && !noise_.is_as_written ? inverse_name(name) : name),
+         .qubits = {operation.targets().begin(), operation.targets().end()},
+         .is_standard = true});
   }
 
   [[nodiscard]] bool is_unit(const Block& block) const {

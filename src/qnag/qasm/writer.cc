@@ -1,3 +1,5 @@
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -8,6 +10,7 @@
 #include "qnag/base/error.h"
 #include "qnag/base/lists.h"
 #include "qnag/base/text.h"
+#include "qnag/circuit/composite.h"
 #include "qnag/circuit/gate_names.h"
 #include "qnag/circuit/synthesis.h"
 #include "qnag/expr/parser.h"
@@ -113,7 +116,10 @@ class Writer {
   std::string write() {
     text_ = "OPENQASM 3.0;\ninclude \"stdgates.inc\";\n";
     std::set<std::string_view> used;
-    for (const Operation& operation : circuit_.operations) used.insert(name_of(operation));
+    for (const Operation& operation : circuit_.operations) {
+      used.insert(name_of(operation));
+      if (use_ == QasmUse::sharing && turns_from_y(operation)) used.insert("sxdg");
+    }
     for (const auto& [name, definition] : own_definitions()) {
       if (use_ != QasmUse::storing && used.contains(name))
         text_ += fmt::format("gate {}{}\n", name, definition);
@@ -140,58 +146,114 @@ class Writer {
                                                                                        : operation.gate->name;
   }
 
-  // A device's own gate, such as ecr, must stay one gate for the device and for its noise. That is possible
-  // for those that have no angle.
-  [[nodiscard]] bool can_stay_whole(const Block& block, std::size_t end) const {
+  // Whether it ends a Pauli rotation that has a Y.
+  [[nodiscard]] static bool turns_from_y(const Operation& operation) {
+    const Block* block = operation.block.get();
+    while (block != nullptr && block->axis.empty()) block = block->inner.get();
+    return block != nullptr && block->axis.find('Y') != std::string::npos;
+  }
+
+  // A standard gate must stay one gate, for a device and for its noise. A Pauli rotation is written whole
+  // too, in the gates that noise follows.
+  [[nodiscard]] static bool must_stay_whole(const Block& block, const Operation& last) {
+    const bool is_plain = block.size == 1 && standard_name(fold_case(block.name)).ends_with(last.gate->name);
+    return !block.axis.empty() ||
+           (block.is_standard && !is_plain && !block.qubits.empty() && block.qubits.size() <= 2);
+  }
+
+  // Only these have no angle in any tool, so that a definition may bear the very name. The angles of any
+  // other are those of its parts, and so it gets a number, or a device would take it for its own gate.
+  [[nodiscard]] bool keeps_its_name(std::string_view name, std::span<const Operation> parts) const {
     constexpr std::array<std::string_view, 6> kNames = {"cs", "csdg", "dcx", "ecr", "iswap", "unitary"};
-    const auto is_constant = [&](const Operation& operation) {
-      return std::ranges::all_of(operation.all_angles(), [&](Expr angle) {
-        return circuit_.angles.constant_value(angle).has_value();
-      });
-    };
-    return block.is_standard && block.qubits.size() <= 2 && contains(kNames, standard_name(block.name)) &&
-           std::ranges::all_of(std::span(circuit_.operations).first(end).last(block.size), is_constant);
+    const auto is_constant = [&](Expr angle) { return circuit_.angles.constant_value(angle).has_value(); };
+    return contains(kNames, name) && std::ranges::all_of(parts, [&](const Operation& operation) {
+             return std::ranges::all_of(operation.all_angles(), is_constant);
+           });
   }
 
   void define_whole_gates(Names& names) {
-    std::map<std::pair<std::string, std::string>, std::string> defined;  // by the standard name and the body
     for (std::size_t end = circuit_.operations.size(); end > 0;) {
-      const Block* block = circuit_.operations[end - 1].block.get();
-      while (block != nullptr && !can_stay_whole(*block, end)) block = block->inner.get();
+      const Operation& last = circuit_.operations[end - 1];
+      const Block* block = last.block.get();
+      while (block != nullptr && !must_stay_whole(*block, last)) block = block->inner.get();
       end -= block != nullptr ? block->size : 1;
       if (block == nullptr) continue;
-      std::string body = block->qubits.size() == 1 ? "a {" : "a, b {";
-      for (const Operation& operation : std::span(circuit_.operations).subspan(end, block->size))
-        body += " " + statement(operation, [&](int qubit) { return qubit == block->qubits[0] ? "a" : "b"; });
-      const auto [entry, is_new] = defined.try_emplace({std::string(standard_name(block->name)), body});
-      if (is_new) entry->second = names.claim(entry->first.first);
-      if (is_new) text_ += fmt::format("gate {} {} }}\n", entry->second, body);
-      whole_gates_[end] = {block, entry->second};
+      const auto parts = std::span(circuit_.operations).subspan(end, block->size);
+      whole_gates_[end] = {block->size,
+                           block->axis.empty() ? define(*block, parts, names) : spell(*block, parts)};
     }
   }
 
+  std::string spell(const Block& rotation, std::span<const Operation> parts) {
+    if (!spelled_) spelled_ = circuit_;
+    spelled_->operations.clear();
+    append_textbook_rotation(rotation, parts, *spelled_);
+    std::string text;
+    for (const Operation& operation : spelled_->operations) text += line(operation, spelled_->angles);
+    return text;
+  }
+
+  [[nodiscard]] std::string line(const Operation& operation, const ExprGraph& angles) const {
+    return statement(
+               operation, [&](int qubit) { return name_qubit(qubit); },
+               [&](Expr angle) { return print_expression(angles, angle, inputs_); }) +
+           "\n";
+  }
+
+  [[nodiscard]] std::string name_qubit(int qubit) const { return fmt::format("{}[{}]", qubits_, qubit); }
+
+  // Returns the line that calls it.
+  std::string define(const Block& block, std::span<const Operation> parts, Names& names) {
+    std::string name(standard_name(fold_case(block.name)));
+    if (!is_standard_gate(name + "_1", block.qubits.size())) name = "unitary";
+    const bool is_numbered = !keeps_its_name(name, parts);
+    std::vector<std::string> formal;
+    std::vector<std::string> actual;
+    const auto name_angle = [&](Expr angle) {
+      std::string text = print_expression(circuit_.angles, angle, inputs_);
+      if (!is_numbered) return text;
+      actual.push_back(std::move(text));
+      return formal.emplace_back(fmt::format("t{:03}", formal.size()));
+    };
+    std::string body = block.qubits.size() == 1 ? " a {" : " a, b {";
+    for (const Operation& operation : parts)
+      body +=
+          " " +
+          statement(operation, [&](int qubit) { return qubit == block.qubits[0] ? "a" : "b"; }, name_angle);
+    const auto [entry, is_new] = definitions_.try_emplace({name, body});
+    if (is_new) {
+      entry->second = names.claim(is_numbered ? fmt::format("{}_{}", name, definitions_.size()) : name);
+      text_ += fmt::format("gate {}{}{} }}\n", entry->second, in_brackets(formal), body);
+    }
+    return fmt::format("{}{} {}{};\n", entry->second, in_brackets(actual), name_qubit(block.qubits.front()),
+                       block.qubits.size() == 1 ? "" : ", " + name_qubit(block.qubits.back()));
+  }
+
+  static std::string in_brackets(const std::vector<std::string>& angles) {
+    return angles.empty() ? "" : fmt::format("({})", fmt::join(angles, ", "));
+  }
+
   void write_until(std::size_t end_position, std::size_t end_event) {
-    const auto name_qubit = [&](int qubit) { return fmt::format("{}[{}]", qubits_, qubit); };
     while (position_ < end_position || event_ < end_event) {
       if (event_ < end_event && circuit_.events[event_].position <= position_) {
         write_event(circuit_.events[event_++]);
       } else if (const auto whole = whole_gates_.find(position_); whole != whole_gates_.end()) {
-        const auto& [block, name] = whole->second;
-        text_ += fmt::format("{} {}{};\n", name, name_qubit(block->qubits.front()),
-                             block->qubits.size() == 1 ? "" : ", " + name_qubit(block->qubits.back()));
-        position_ += block->size;
+        const auto& [size, text] = whole->second;
+        text_ += text;
+        position_ += size;
       } else {
-        text_ += statement(circuit_.operations[position_++], name_qubit) + "\n";
+        text_ += line(circuit_.operations[position_++], circuit_.angles);
       }
     }
   }
 
-  template <class NameQubit>
-  [[nodiscard]] std::string statement(const Operation& operation, const NameQubit& name_qubit) const {
+  template <class NameQubit, class NameAngle>
+  [[nodiscard]] std::string statement(const Operation& operation, const NameQubit& qubit_name,
+                                      const NameAngle& name_angle) const {
     std::string text;
     std::string arguments;
     const auto add_qubit = [&](int qubit) {
-      arguments.append(arguments.empty() ? " " : ", ").append(name_qubit(qubit));
+      arguments.append(arguments.empty() ? " " : ", ").append(qubit_name(qubit));
     };
     for (const bool value : {true, false}) {
       const std::vector<int> controls = operation.controls_with(value);
@@ -200,8 +262,7 @@ class Writer {
     }
     const Gate& gate = *operation.gate;
     text += fmt::format("{}{}", operation.inverse ? "inv @ " : "", name_of(operation));
-    for (int i = 0; i < gate.angles; ++i)
-      text += (i == 0 ? "(" : ", ") + print_expression(circuit_.angles, operation.angles[i], inputs_);
+    for (int i = 0; i < gate.angles; ++i) text += (i == 0 ? "(" : ", ") + name_angle(operation.angles[i]);
     for (int i = 0; i < gate.qubits(); ++i) add_qubit(operation.qubits[i]);
     return text + fmt::format("{}{};", gate.angles > 0 ? ")" : "", arguments);
   }
@@ -214,7 +275,7 @@ class Writer {
   }
 
   void write_event(const Event& event) {
-    const std::string qubit = fmt::format("{}[{}]", qubits_, event.qubits.front());
+    const std::string qubit = name_qubit(event.qubits.front());
     if (event.kind == Event::Kind::measure) {
       text_ += fmt::format("{}measure {};\n", event.bit < 0 ? "" : bits_name(event.bit, 1) + " = ", qubit);
     } else if (event.kind == Event::Kind::reset || event.kind == Event::Kind::first_reset) {
@@ -263,7 +324,11 @@ class Writer {
   std::vector<std::string> inputs_;
   std::vector<BitRegister> registers_;
   std::string qubits_;
-  std::map<std::size_t, std::pair<const Block*, std::string>> whole_gates_;  // by their first operations
+  std::map<std::pair<std::string, std::string>, std::string>
+      definitions_;  // names, by standard name and body
+  // How many operations each stands for, and its text, by its first operation.
+  std::map<std::size_t, std::pair<std::size_t, std::string>> whole_gates_;
+  std::optional<Circuit> spelled_;  // room for a Pauli rotation's gates
   std::string text_;
   std::size_t position_ = 0;
   std::size_t event_ = 0;
