@@ -15,7 +15,7 @@ JOBS = {
     "Training a classifier": ("JAX, Lightning", CIRCUITS, r"[AD]\d|zz-map"),
     "VQE on a spin chain": ("Lightning", CIRCUITS, r"B\d|real16|random16|entangling16|su2"),
     "QAOA": ("Lightning", CIRCUITS, r"C20|SK20|LABS20"),
-    "VQE on a molecule": ("TenCirChem", "gradients#Molecules", r".*qubits"),
+    "VQE on a molecule": ("TenCirChem, ffsim", "gradients#Molecules", r""),
     "100 to 1,000 qubits, shallow": ("monoprop, quimb", "gradients#Wide", r""),
     "Under a device's noise": ("Aer, PennyLane", "shots-and-noise#Under", r""),
     "Samples and shots": ("Aer, Lightning, qsim", "shots-and-noise#Without", r"(?!.*command)"),
@@ -50,10 +50,10 @@ def main() -> None:
     axes.set(
         xscale="log",
         xlim=(1, 1000),
-        xlabel="times faster: at least (dark), and at most (pale)",
+        xlabel="times faster than the best tool: lowest (dark), highest (pale)",
     )
     axes.set_xticks([1, 10, 100, 1000], ["1", "10", "100", "1,000+"])
-    figure.suptitle("qnag beside the best other tool for each job, on one core", weight="bold")
+    figure.suptitle("qnag on the benchmarked circuits, once compiled, on one core", weight="bold")
     axes.spines[["top", "right"]].set_visible(False)
     figure.savefig(DOCS / "images/speed.svg", metadata={"Date": None})
 

@@ -13,6 +13,7 @@ import numpy as np
 import tencirchem
 import tensorcircuit
 from driver import ALL_THREADS, BUILD
+from ffsim.variational.ucj_energy import ucj_energy_and_grad_func_spin_balanced
 from frameworks import race_heading, race_row
 from openfermion import FermionOperator, hermitian_conjugated, jordan_wigner
 from pyscf import M, fci
@@ -101,7 +102,7 @@ def race_uccsd(name: str) -> None:
 
 
 def race_lucj() -> None:
-    """ffsim has no gradient, so it gives the value alone, where qnag also differentiates by every gate's angle."""
+    """ffsim has a gradient for one layer only, by that layer's own parameters. qnag's is by every gate's angle."""
     calculation = M(atom=NITROGEN, basis="sto-3g", verbose=0).RHF().run()
     data = ffsim.MolecularData.from_scf(calculation)
     orbitals, electrons = data.norb, data.nelec
@@ -109,13 +110,8 @@ def race_lucj() -> None:
     operator = ffsim.UCJOpSpinBalanced.from_t_amplitudes(
         calculation.CCSD().run().t2, n_reps=1, interaction_pairs=pairs
     )
-    hamiltonian = ffsim.linear_operator(data.hamiltonian, orbitals, electrons)
-
-    def peer() -> Any:
-        state = ffsim.apply_unitary(
-            ffsim.hartree_fock_state(orbitals, electrons), operator, orbitals, electrons
-        )
-        return np.vdot(state, hamiltonian @ state).real
+    peer = ucj_energy_and_grad_func_spin_balanced(data.hamiltonian, electrons, pairs)
+    parameters = operator.to_parameters(interaction_pairs=pairs)
 
     whole = QuantumCircuit(2 * orbitals)
     whole.append(ffsim.qiskit.PrepareHartreeFockJW(orbitals, electrons), whole.qubits)
@@ -134,7 +130,7 @@ def race_lucj() -> None:
     energy = qnag.Expectation(qasm3.dumps(circuit), molecule.hamiltonian)
     race_row(
         "N2, one LUCJ layer",
-        {"ffsim, the value alone": partial(peer)},
+        {"ffsim on jax": partial(lambda: peer(parameters)[0])},
         partial(lambda: energy.value_and_gradient(point)[0]),
     )
 
