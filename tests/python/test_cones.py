@@ -80,3 +80,23 @@ def test_single_precision_keeps_its_stated_error_on_a_deep_trotter_circuit(qubit
     )
     assert 0 < abs(rough_value - value).max() < 1e-6 + 2e-7 * angles
     assert abs(rough_slope - slope).max() < (1e-6 + 2e-7 * angles) * angles
+
+
+def test_single_precision_does_not_overflow_where_many_angles_are_pi():
+    for seed in range(200):
+        draw = np.random.default_rng(seed)
+        circuit = qnag.Circuit(qubits := int(draw.integers(4, 13)))
+        for _ in range(2):
+            for qubit in range(qubits):
+                circuit.t(qubit).ry("pi", qubit)
+            for qubit in draw.permutation(qubits - 1)[: qubits // 2 + 1].tolist():
+                circuit.cx(qubit, qubit + 1)
+            circuit.cry("a", 0, 1)
+        observable = "+".join(f"{draw.choice([*'XYZ'])}{q} X{(q + 1) % qubits}" for q in range(qubits))
+        single, double = (
+            qnag.Expectation(circuit, observable, precision=precision, method="state-vector").gradient(
+                [np.pi, 0.3]
+            )
+            for precision in ("single", "double")
+        )
+        np.testing.assert_allclose(single, double, atol=1e-4)

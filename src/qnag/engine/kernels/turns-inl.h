@@ -300,10 +300,18 @@ HWY_INLINE void make_room(Vec<T> cosines, int bits, Tile<T>& tile) {
   const auto least = splat<T>(std::is_same_v<T, double> ? 1e-80 : 1e-12);
   const auto is_short = hn::Abs(tile.scale * cosines) < least;
   if (HWY_LIKELY(hn::AllFalse(Tag<T>(), is_short))) return;
-  const auto factor = hn::IfThenElse(is_short, tile.scale, splat<T>(1));  // no row changes another's rounding
+  // Four angles at pi grow the amplitudes by 1e32 within one sweep, and a float could not hold their
+  // overlaps. So they begin smaller, by the cosines to the power 3/8.
+  auto size = splat<T>(1);
+  if constexpr (kBackward && std::is_same_v<T, float>) {
+    const auto fourth_root = hn::Sqrt(hn::Sqrt(hn::Abs(cosines)));
+    size = fourth_root * hn::Sqrt(fourth_root);
+  }
+  const auto factor =
+      hn::IfThenElse(is_short, tile.scale * size, splat<T>(1));  // no row changes another's rounding
   multiply_entries(tile.psi, bits, factor);
   if constexpr (kBackward) multiply_entries(tile.lambda, bits, factor);
-  tile.scale = hn::IfThenElse(is_short, splat<T>(1), tile.scale);
+  tile.scale = hn::IfThenElse(is_short, splat<T>(1) / size, tile.scale);
 }
 
 template <class T, int kSize, bool kBackward, SweepKind kKind, bool kCrossesLanes>
