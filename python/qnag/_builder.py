@@ -103,6 +103,10 @@ class Builder:
                 self._core.add_gate(axis, qubits, [node], controls, step.inverse)
         elif step.kind == "GlobalPhase":  # PennyLane's is exp(-i t)
             self._core.add_gate("gphase", [], nodes, controls, not step.inverse)
+        elif step.inverse and step.kind in ("s", "t", "sx") and self._marks_blocks:
+            self._core.add_gate(
+                step.kind + "dg", qubits, [], controls, False
+            )  # PennyLane has no other way to write it
         elif step.kind != "Identity":
             self._core.add_gate(step.kind, qubits, nodes, controls, step.inverse)
 

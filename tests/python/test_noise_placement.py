@@ -323,11 +323,10 @@ def test_an_export_has_its_circuits_noise(call):
 
 
 @pytest.mark.parametrize(("name", "expected"), [("sdg", -0.8), ("s", -1)])
-def test_an_inverse_has_its_own_name(name, expected):
+def test_pennylanes_adjoint_of_s_is_sdg(name, expected):
     noise = qnag.NoiseModel().depolarizing(0.2, name).phase_damping(0.1, "x")
     tape = qml.tape.QuantumScript([qml.Hadamard(0), qml.adjoint(qml.S(0)), qml.X(1)])
-    for circuit in (tape, HEAD + "h q[0]; inv @ s q[0]; x q[1];"):
-        assert value(circuit, "Y0", noise) == pytest.approx(expected)
+    assert value(tape, "Y0", noise) == pytest.approx(expected)
 
 
 def test_names_of_pauli_gates_controlled_matrices_and_labelled_gates():

@@ -71,14 +71,6 @@ std::string_view standard_name(std::string_view name) {
   return synonyms.empty() ? name : synonyms.front();
 }
 
-std::string_view inverse_name(std::string_view name) {
-  for (const auto& [gate, inverse] : {std::pair("s", "sdg"), {"t", "tdg"}, {"sx", "sxdg"}}) {
-    if (name == gate) return inverse;
-    if (name == inverse) return gate;
-  }
-  return name;
-}
-
 std::string_view without_copy_number(std::string_view name) {
   const std::size_t last = name.find_last_not_of("0123456789");
   const bool is_numbered =

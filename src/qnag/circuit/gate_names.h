@@ -24,9 +24,6 @@ std::span<const std::string_view> synonyms_of(std::string_view name);
 /// Qiskit's name for the gate that some tool knows by this lower-case one, or else the name itself.
 std::string_view standard_name(std::string_view name);
 
-/// The name under which a gate's inverse is known, which for most is its own.
-std::string_view inverse_name(std::string_view name);
-
 /// Without the number that Qiskit's exporters add to tell definitions apart, as in "unitary_2".
 std::string_view without_copy_number(std::string_view name);
 

@@ -69,6 +69,12 @@ class Vocabulary {
   NameSet spared_;
 };
 
+Block block_of(const Operation& operation) {
+  return block_under(operation.controls, {.name = std::string(operation.gate->name),
+                                          .qubits = {operation.targets().begin(), operation.targets().end()},
+                                          .is_standard = true});
+}
+
 // One operation, a block that is one gate, or a Pauli rotation.
 struct Unit {
   std::size_t first = 0;
@@ -106,15 +112,6 @@ class Placer {
       }
       units_.push_back({end - (block != nullptr ? block->size : 1), end, block, within});
     }
-  }
-
-  [[nodiscard]] Block block_of(const Operation& operation) const {
-    const std::string_view name = operation.gate->name;
-    return block_under(
-        operation.controls,
-        {.name = std::string(operation.inverse && !noise_.is_as_written ? inverse_name(name) : name),
-         .qubits = {operation.targets().begin(), operation.targets().end()},
-         .is_standard = true});
   }
 
   [[nodiscard]] bool is_unit(const Block& block) const {
