@@ -1,7 +1,7 @@
 #include "bindings.h"
 #include "qnag/base/error.h"
 #include "qnag/base/files.h"
-#include "qnag/problems/molecule.h"
+#include "qnag/problems/molecule/fcidump.h"
 
 namespace qnag::python {
 namespace {
@@ -32,19 +32,49 @@ auto released(Result (Molecule::*method)(Arguments...) const) {
 
 void bind_molecules(nb::module_& module) {
   module.attr("MOST_ORBITALS") = kMostOrbitals;
+  module.def("in_first_orbitals", in_first_orbitals);
   nb::class_<Molecule>(module, "Molecule")
       .def("__init__",
-           [](Molecule* molecule, double core, const InArray& one, const InArray& two, int electrons,
-              int spin) { new (molecule) Molecule(integrals_of(core, one, two), electrons, spin); })
-      .def_static("read", [](const std::string& path) { return parse_fcidump(read_text(path), path); })
+           [](Molecule* molecule, double core, const InArray& one, const InArray& two,
+              const Occupations& start, bool may_be_hartree_fock) {
+             new (molecule) Molecule(integrals_of(core, one, two), start, may_be_hartree_fock);
+           })
+      .def_static("read",
+                  [](const std::string& path) {
+                    Fcidump file = parse_fcidump(read_text(path), path);
+                    Molecule molecule = file.molecule();
+                    return std::pair(std::move(molecule), file.warnings);
+                  })
+      .def("with_best_start",
+           [](const Molecule& molecule, bool may_be_hartree_fock) {
+             return Molecule(molecule.integrals(), best_determinant(molecule.integrals(), molecule.start()),
+                             may_be_hartree_fock);
+           })
+      .def("with_irrep",
+           [](const Molecule& molecule, const std::vector<int>& labels, int irrep) {
+             if (std::ssize(labels) != molecule.orbitals())
+               reject("each orbital needs the label of its symmetry");
+             const auto found =
+                 best_determinant_of_irrep(molecule.integrals(), molecule.start(), labels, irrep);
+             if (!found)
+               reject(
+                   "wfnsym cannot be honoured, since qnag starts from one determinant, and finds none of "
+                   "that spin and symmetry");
+             return molecule.starting_from(*found);
+           })
+      .def("lowest_orbitals", &Molecule::lowest_orbitals)
+      .def("outside_active_space", &Molecule::outside_active_space)
+      .def_prop_ro("start", &Molecule::start)
+      .def_prop_ro("is_hartree_fock", &Molecule::is_hartree_fock)
       .def_prop_ro("orbitals", &Molecule::orbitals)
       .def_prop_ro("electrons", &Molecule::electrons)
       .def_prop_ro("spin", &Molecule::spin)
-      .def_prop_ro("hf_energy", &Molecule::hartree_fock_energy)
+      .def_prop_ro("hf_energy", &Molecule::start_energy)
       .def("freeze",
            [](const Molecule& molecule, const std::vector<int>& frozen) { return molecule.freeze(frozen); })
       .def("hamiltonian", released(&Molecule::hamiltonian))
-      .def("hartree_fock", &Molecule::hartree_fock)
+      .def("hartree_fock", &Molecule::start_circuit)
+      .def("spin_squared", &Molecule::spin_squared)
       .def("uccsd", released(&Molecule::uccsd))
       .def("excitations",
            [](const Molecule& molecule, bool keeps_symmetry) {
@@ -53,9 +83,10 @@ void bind_molecules(nb::module_& module) {
                found.emplace_back(excitation.from, excitation.to);
              return found;
            })
-      .def("__getstate__", print_fcidump)
+      .def("fcidump", [](const Molecule& molecule) { return print_fcidump(molecule); })
+      .def("__getstate__", [](const Molecule& molecule) { return print_fcidump(molecule, true); })
       .def("__setstate__", [](Molecule& molecule, const std::string& text) {
-        new (&molecule) Molecule(parse_fcidump(text, "molecule"));
+        new (&molecule) Molecule(parse_fcidump(text, "molecule").molecule());
       });
 }
 

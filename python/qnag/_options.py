@@ -41,6 +41,11 @@ class CircuitOptions(RunOptions, total=False):
     explain: bool
 
 
+class MinimizeOptions(CircuitOptions, total=False):
+    layers: int | None
+    spin_penalty: float | None
+
+
 class MaxcutOptions(CircuitOptions, total=False):
     format: Literal["edges", "matrix", "neighbours", "dimacs"] | None
     header: Literal["yes", "no"] | None

@@ -13,7 +13,14 @@ from typing import Any, Protocol, Unpack, runtime_checkable
 import numpy as np
 
 from . import _core
-from ._options import CircuitOptions, MaxcutOptions, PathName, RunOptions, TrainOptions, checked
+from ._options import (
+    MaxcutOptions,
+    MinimizeOptions,
+    PathName,
+    RunOptions,
+    TrainOptions,
+    checked,
+)
 from ._sources import circuit_source, frame_source, graph_source
 from ._values import Array, Point, as_array, as_bounds, comes_from, noise_text
 from .circuit import as_circuit
@@ -162,6 +169,22 @@ def _minimize_expectation(
     return _run("minimize", callback, circuit=circuit, observable=terms, **options)
 
 
+def _minimize_molecule(molecule: Molecule, callback: Callback | None, options: dict[str, Any]) -> Result:
+    start = options["init"]
+    if isinstance(start, Mapping):  # another geometry's symmetry may allow other excitations
+        layers = options.get("layers", 1)
+        allowed = molecule.uccsd(layers=layers).parameters
+        forbidden = set(molecule.uccsd(symmetry=False, layers=layers).parameters).difference(allowed)
+        options["init"] = dict.fromkeys(allowed, 0.0) | {
+            name: start[name] for name in start if name not in forbidden
+        }
+    is_stored = isinstance(start, str | os.PathLike) and os.path.isfile(start)
+    if molecule._has_scf_signs and (is_stored or isinstance(start, Mapping)):
+        options["fits_signs"] = True
+    source = {"name": "molecule", "text": molecule._core.__getstate__()}
+    return _run("minimize", callback, options.get("out") is not None, observable=source, **options)
+
+
 def minimize(
     objective: Objective | Molecule | ShotObjective | Callable[[Array], Any],
     x0: Point | str | None = None,
@@ -170,7 +193,7 @@ def minimize(
     noisy: bool = False,
     bounds: Any = None,
     callback: Callback | None = None,
-    **keywords: Unpack[CircuitOptions],
+    **keywords: Unpack[MinimizeOptions],
 ) -> Result:
     """Minimizes an `Expectation`, a sum of `Objective`s, a `Molecule`'s UCCSD energy, an objective on hardware, or any function of an array.
 
@@ -180,20 +203,15 @@ def minimize(
     `callback` gets a `Step`, and stops the run by returning True or raising StopIteration.
     An `Expectation` with `out=` writes a run folder with checkpoints, for `resume`.
     """
-    options: dict[str, Any] = {"init": x0} | checked("minimize", keywords, CircuitOptions)
+    options: dict[str, Any] = {"init": x0} | checked("minimize", keywords, MinimizeOptions)
     if "checkpoint_every" in options and "out" not in options:
         raise _core.InputError("checkpoint_every needs a run folder, so give out= too")
     if isinstance(objective, Molecule):
         if jac is not None or noisy or bounds is not None:
             raise _core.InputError("jac, noisy and bounds do not apply to a Molecule")
-        if isinstance(x0, Mapping):  # another geometry's symmetry may allow other excitations
-            allowed = objective.uccsd().parameters
-            forbidden = set(objective.uccsd(symmetry=False).parameters).difference(allowed)
-            options["init"] = dict.fromkeys(allowed, 0.0) | {
-                name: x0[name] for name in x0 if name not in forbidden
-            }
-        source = {"name": "molecule", "text": objective.to_fcidump()}
-        return _run("minimize", callback, options.get("out") is not None, observable=source, **options)
+        return _minimize_molecule(objective, callback, options)
+    if misplaced := [name for name in ("layers", "spin_penalty") if name in options]:
+        raise _core.InputError(f"{', '.join(misplaced)} can be used only with a Molecule")
     if bounds is not None:
         given = len(x0) if isinstance(x0, Mapping) else np.size(np.asarray(x0))
         size = len(objective.parameters) if isinstance(objective, Objective | ShotObjective) else given
@@ -256,4 +274,4 @@ def _list_keywords(job: Callable[..., Result], kind: type) -> None:
 _list_keywords(train, TrainOptions)
 _list_keywords(descend, RunOptions)
 _list_keywords(maxcut, MaxcutOptions)
-_list_keywords(minimize, CircuitOptions)
+_list_keywords(minimize, MinimizeOptions)

@@ -3,6 +3,7 @@ from __future__ import annotations
 import functools
 import operator
 import os
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -14,6 +15,7 @@ from .circuit import Circuit
 from .observable import Observable
 
 Frozen = int | Sequence[int] | None
+Active = tuple[int, int] | None
 
 
 def _listed(frozen: Frozen) -> list[int]:
@@ -26,13 +28,42 @@ def _listed(frozen: Frozen) -> list[int]:
     return [*map(operator.index, frozen)]
 
 
+def _pair(active: Active, frozen: Frozen) -> Active:
+    if active is None:
+        return None
+    if frozen is not None:
+        raise _core.InputError("active settles which orbitals are frozen, so frozen does not apply")
+    if np.shape(active) != (2,):
+        raise _core.InputError(
+            f"active is {active!r}, but must be the electrons and the orbitals, as in (6, 6)"
+        )
+    return operator.index(active[0]), operator.index(active[1])
+
+
+def _active_part(core: _core.Molecule, frozen: Frozen, active: Active) -> _core.Molecule:
+    listed = _listed(frozen)
+    if pair := _pair(active, frozen):
+        listed = core.outside_active_space(*pair)
+    elif isinstance(frozen, int | np.integer):
+        listed = core.lowest_orbitals(len(listed))
+    return core.freeze(listed) if listed else core
+
+
+def _observable(core: _core.Observable) -> Observable:
+    observable = Observable.__new__(Observable)
+    observable._core = core
+    return observable
+
+
 class Molecule:
     """Electrons in real orbitals that both spins share, from their integrals. `two_electron` is (pq|rs).
 
-    The orbitals are sorted by their occupation in the Hartree-Fock state, and then by their energy. Of n orbitals, number
-    p is qubit p with spin up, and qubit n + p with spin down. `spin` is the number of unpaired electrons. `frozen` is a
-    number of the lowest orbitals or a list of any, each of which stays full or empty.
+    The orbitals keep their order and their signs. Of n orbitals, number p is qubit p with spin up, and qubit n + p with
+    spin down. `spin` is the number of unpaired electrons. `frozen` is a number of the lowest orbitals or a list of any,
+    each of which stays full or empty. `active` is the electrons and the orbitals that are not frozen, such as (6, 6).
     """
+
+    _has_scf_signs = False
 
     def __init__(
         self,
@@ -43,6 +74,7 @@ class Molecule:
         spin: int | None = None,
         constant: float = 0.0,
         frozen: Frozen = None,
+        active: Active = None,
     ) -> None:
         if np.iscomplexobj(one_electron) or np.iscomplexobj(two_electron):
             raise _core.InputError("the integrals are complex, but must be real")
@@ -56,59 +88,31 @@ class Molecule:
             raise _core.InputError(
                 "the integrals must be finite and symmetric, in the chemists' order (pq|rs)"
             )
-        self._set(
-            _core.Molecule(constant, one, two, electrons, electrons % 2 if spin is None else spin), frozen
-        )
-
-    def _set(self, core: _core.Molecule, frozen: Frozen) -> None:
-        listed = _listed(frozen)
-        self._core = core.freeze(listed) if listed else core
+        start = _core.in_first_orbitals(len(one), electrons, electrons % 2 if spin is None else spin)
+        whole = _core.Molecule(constant, one, two, start, True).with_best_start(True)
+        self._core = _active_part(whole, frozen, active)
 
     @classmethod
-    def from_fcidump(cls, path: str | os.PathLike[str], *, frozen: Frozen = None) -> Molecule:
-        """From a file of integrals, as PySCF, Psi4 and Molpro write it."""
+    def from_fcidump(
+        cls, path: str | os.PathLike[str], *, frozen: Frozen = None, active: Active = None
+    ) -> Molecule:
+        """From a file of integrals, as PySCF, Psi4 and Molpro write it. `frozen` counts its orbitals from 0."""
+        whole, notes = _core.Molecule.read(os.fspath(path))
+        for note in notes:
+            warnings.warn(note, stacklevel=2)
         molecule = cls.__new__(cls)
-        molecule._set(_core.Molecule.read(os.fspath(path)), frozen)
+        molecule._core = _active_part(whole, frozen, active)
         return molecule
 
     @classmethod
-    def from_pyscf(cls, calculation: Any, *, frozen: Frozen = None) -> Molecule:
-        """From an RHF or ROHF calculation that has been run. `frozen` counts the orbitals as PySCF does."""
-        from pyscf import ao2mo
+    def from_pyscf(cls, calculation: Any, *, frozen: Frozen = None, active: Active = None) -> Molecule:
+        """From an RHF or ROHF calculation that has been run, or the active space of a CASCI or CASSCF. `frozen` counts the orbitals as PySCF does."""
+        from ._pyscf import molecule_of
 
-        if getattr(calculation, "mo_coeff", None) is None:
-            raise _core.InputError("give a calculation that has been run, such as pyscf.M(...).RHF().run()")
-        orbitals, core_matrix = np.asarray(calculation.mo_coeff), calculation.get_hcore()
-        occupations, listed = np.asarray(calculation.mo_occ), _listed(frozen)
-        if (
-            orbitals.ndim != 2
-            or len(orbitals) != calculation.mol.nao_nr() > 0
-            or set(occupations) - {0, 1, 2}
-        ):
-            raise _core.InputError("the orbitals must be those of RHF or ROHF, which both spins share")
-        for p in listed:
-            if not 0 <= p < len(occupations) or occupations[p] == 1:
-                raise _core.InputError(
-                    f"orbital {p} cannot be frozen, since it is neither a full one nor an empty one"
-                )
-        # Empty orbitals are dropped before their integrals are made. A sign that follows from the orbital alone keeps a
-        # parameter's meaning from one geometry to the next.
-        kept = [p for p in np.argsort(-occupations, kind="stable") if occupations[p] > 0 or p not in listed]
-        if len(kept) > _core.MOST_ORBITALS:
-            raise _core.InputError(
-                f"a molecule has at most {_core.MOST_ORBITALS} orbitals, not {len(kept)}; freeze empty ones"
-            )
-        orbitals = orbitals[:, kept]
-        orbitals = orbitals * np.where(np.geomspace(1, 0.3, len(orbitals)) @ orbitals < 0, -1, 1)
-        source = calculation.mol if calculation._eri is None else calculation._eri
-        return cls(
-            orbitals.T @ core_matrix @ orbitals,
-            ao2mo.restore(1, ao2mo.full(source, orbitals), len(kept)),
-            int(occupations.sum()),
-            spin=int((occupations == 1).sum()),
-            constant=calculation.energy_nuc(),
-            frozen=[kept.index(p) for p in listed if p in kept],
-        )
+        molecule = cls.__new__(cls)
+        molecule._core = molecule_of(calculation, _listed(frozen), _pair(active, frozen))
+        molecule._has_scf_signs = True
+        return molecule
 
     @property
     def orbitals(self) -> int:
@@ -127,31 +131,44 @@ class Molecule:
 
     @property
     def hf_energy(self) -> float:
-        """The energy of the Hartree-Fock state."""
+        """The energy of the determinant that circuits start from."""
         return self._core.hf_energy
+
+    @property
+    def is_hartree_fock(self) -> bool:
+        """Whether that determinant is the Hartree-Fock state, which it is not in natural or local orbitals."""
+        return self._core.is_hartree_fock
+
+    @property
+    def occupations(self) -> list[int]:
+        """The electrons that it has in each orbital."""
+        return self._core.start
 
     @functools.cached_property
     def hamiltonian(self) -> Observable:
         """By Jordan and Wigner's mapping, in hartrees, with the constant energy."""
-        observable = Observable.__new__(Observable)
-        observable._core = self._core.hamiltonian()
-        return observable
+        return _observable(self._core.hamiltonian())
+
+    @functools.cached_property
+    def spin_squared(self) -> Observable:
+        """The total spin S², whose value is S (S + 1)."""
+        return _observable(self._core.spin_squared())
 
     def hartree_fock(self) -> Circuit:
-        """The circuit that prepares that state."""
+        """The circuit that prepares the starting determinant."""
         return Circuit._wrap(self._core.hartree_fock())
 
     def excitations(self, *, symmetry: bool = True) -> list[tuple[list[int], list[int]]]:
         """Those of `uccsd`, as the occupied and the empty qubits that `Circuit.excite` takes."""
         return self._core.excitations(symmetry)
 
-    def uccsd(self, *, symmetry: bool = True) -> Circuit:
-        """At zeros it is the Hartree-Fock state. With `symmetry` it keeps that state's spatial symmetry, and is shorter."""
-        return Circuit._wrap(self._core.uccsd(symmetry))
+    def uccsd(self, *, symmetry: bool = True, layers: int = 1) -> Circuit:
+        """At zeros it is the starting determinant. With `symmetry` it keeps that state's spatial symmetry, and is shorter."""
+        return Circuit._wrap(self._core.uccsd(symmetry, layers))
 
     def to_fcidump(self) -> str:
         """The text of its FCIDUMP."""
-        return self._core.__getstate__()
+        return self._core.fcidump()
 
     def __repr__(self) -> str:
         return f"<Molecule of {self.electrons} electrons, {self.spin} unpaired, in {self.orbitals} orbitals>"

@@ -68,7 +68,12 @@ def test_a_stretched_bond_keeps_its_own_determinant_though_another_is_lower(dist
     for seed in range(10):
         orbitals = solved.mo_coeff[:, np.random.default_rng(seed).permutation(10)]
         fcidump.from_mo(solved.mol, "FCIDUMP", np.asarray(orbitals))
-        assert qnag.Molecule.from_fcidump("FCIDUMP").hf_energy == pytest.approx(solved.e_tot, abs=1e-9)
+        molecule = qnag.Molecule.from_fcidump("FCIDUMP")
+        in_file_order = solved.energy_tot(np.asarray(2 * orbitals[:, :7] @ orbitals[:, :7].T))
+        if in_file_order < solved.e_tot - 1e-9:
+            assert molecule.hf_energy < in_file_order + 1e-9 and not molecule.is_hartree_fock
+        else:
+            assert molecule.hf_energy == pytest.approx(solved.e_tot, abs=1e-9) and molecule.is_hartree_fock
 
 
 def test_a_warm_start_crosses_a_change_of_symmetry(water):

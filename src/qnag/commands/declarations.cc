@@ -148,8 +148,15 @@ Options options_of(MinimizeRequest& request) {
       {"--ansatz", &request.ansatz, "NAME",
        "Without a circuit: efficient-su2 (default), real-amplitudes, or for a molecule uccsd (its default)"},
       {"--frozen", &request.frozen, "N", "Of a molecule: the lowest N orbitals stay full"},
+      {"--active", &request.active, "E,O",
+       "Of a molecule: only E electrons in O orbitals are trained, around the highest occupied one"},
+      {"--spin-penalty", &request.spin_penalty, "X",
+       "Of a molecule: the weight in hartrees of the penalty that keeps its spin (default 0.1, and more if "
+       "that fails)"},
+      {"fits_signs", &request.fits_signs},
+      {"sorts_orbitals", &request.sorts_orbitals},
       {"--layers", &request.layers, "N",
-       "Of the ansatz (default: one for each qubit, from 3 to 8, but 4 above 32 qubits)"},
+       "Of the ansatz (default: one for each qubit, from 3 to 8, but 4 above 32 qubits; 1 for uccsd)"},
       explain_option(request.run.explain),
   };
   return joined({own, run_options(request.run, kCircuitSteps,

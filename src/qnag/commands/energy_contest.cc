@@ -1,13 +1,18 @@
 #include "qnag/commands/energy_contest.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cmath>
 
 #include "qnag/circuit/synthesis.h"
 #include "qnag/commands/inputs.h"
+#include "qnag/engine/ground_energy.h"
+#include "qnag/methods/subspace/method.h"
 #include "qnag/qasm/qasm.h"
 #include "qnag/report/panels.h"
 #include "qnag/runs/circuit_file.h"
+#include "qnag/runs/points.h"
 #include "qnag/simulate/final_state.h"
 #include "qnag/simulate/simulation.h"
 
@@ -29,22 +34,34 @@ void add_likeliest_states(const EnergyProblem& problem, const Vector& point, Jso
   if (!states.empty() && std::ssize(qubits) < problem.circuit.qubits) report["state_qubits"] = qubits;
 }
 
+std::vector<OptimizerSettings> contenders_for(const RunOptions& options, const EnergyProblem& problem) {
+  return contenders_of(options, {.steps = options.shot_budget ? 1'000'000 : 2000,
+                                 .shots = options.hardware.shots.for_value(problem.has_exact_value()),
+                                 .trace = problem.circuit.inputs.size() <= 2});
+}
+
 }  // namespace
 
-std::vector<Entrant> run_energy_contest(Session& session, const std::string& name,
-                                        const EnergyProblem& problem, const std::vector<Vector>& starts) {
+void open_energy_session(Session& session, const std::string& name, const EnergyProblem& problem,
+                         const Observable& observable, const Vector& start) {
+  contenders_for(session.options(), problem);  // refuses bad options before there is a folder
+  check_noise(problem.circuit, problem.hardware, session.context());
+  if (session.options().explain) session.context().note(NoteKind::plan, problem.simulation->explain());
+  bind_inputs(problem.circuit, start);  // names the gate, if an angle is undefined there
+
+  const std::string text = print_observable(observable);
+  session.open(name, Fingerprint().add(fingerprinted_text(problem.circuit)).add(text).add(start));
+  if (session.saves() && can_be_gates(problem.circuit))
+    session.save(run_file::kCircuit, write_qasm(problem.circuit));
+  session.save(run_file::kObservable, text);
+}
+
+std::vector<Entrant> run_energy_contest(Session& session, const EnergyProblem& problem,
+                                        const std::vector<Vector>& starts) {
   const RunOptions& options = session.options();
   const std::vector<std::string>& names = problem.circuit.inputs;
   const std::uint64_t shots = options.hardware.shots.for_value(problem.has_exact_value());
-  const std::int64_t steps = options.shot_budget ? 1'000'000 : 2000;
-  const auto contenders =
-      contenders_of(options, {.steps = steps, .shots = shots, .trace = names.size() <= 2});
-  check_noise(problem.circuit, problem.hardware, session.context());
-  if (options.explain) session.context().note(NoteKind::plan, problem.simulation->explain());
-  bind_inputs(problem.circuit, starts[0]);  // names the gate, if an angle is undefined there
-
-  const std::string observable = print_observable(problem.observable);
-  session.open(name, Fingerprint().add(fingerprinted_text(problem.circuit)).add(observable).add(starts[0]));
+  const std::vector<OptimizerSettings> contenders = contenders_for(options, problem);
   const bool fills_a_batch =
       shots == 0 && starts.size() * contenders.size() >= BatchObjective::kMostPoints / 2;
   std::vector<Entrant> entrants =
@@ -52,15 +69,82 @@ std::vector<Entrant> run_energy_contest(Session& session, const std::string& nam
                   {.objective = [&](Team& team) { return std::make_unique<Energy>(problem, team); },
                    .batch = fills_a_batch ? energy_batches(problem) : nullptr,
                    .bytes = problem.simulation->cost().bytes});
-  if (session.saves() && can_be_gates(problem.circuit))
-    session.save(run_file::kCircuit, write_qasm(problem.circuit));
-  session.save(run_file::kObservable, observable);
   for (Entrant& entrant : entrants) {
     describe(entrant, options, names);
     entrant.result.qubits = problem.circuit.qubits;
     entrant.result.method = problem.simulation->method();
   }
   return entrants;
+}
+
+std::vector<Vector> energy_starts(const RunOptions& options, const EnergyProblem& problem,
+                                  bool prepares_reference) {
+  const std::vector<std::string>& names = problem.circuit.inputs;
+  if (names.empty())
+    reject("{} has no input to train; declare angles as in 'input float theta;', or use qnag eval",
+           problem.circuit.source);
+  const bool starts_at_zeros =
+      options.init.empty() && (prepares_reference || !problem.curvature_at_zeros().empty());
+  return starts_of(options, names, Vector(starts_at_zeros ? names.size() : 0),
+                   [&](Random& random) { return random_point(random, names.size(), kStartReach); });
+}
+
+double cycles_spent(const EnergyProblem& problem, const std::vector<Entrant>& entrants) {
+  constexpr double kCyclesOfAnyJob = 3e8;
+  constexpr double kCyclesOfAGate = 3000;  // to read, compile, draw and save it
+  double cycles = kCyclesOfAnyJob + kCyclesOfAGate * static_cast<double>(problem.circuit.operations.size());
+  for (const Entrant& entrant : entrants)
+    cycles += static_cast<double>(entrant.best().evaluations) * problem.simulation->cost().cycles;
+  return cycles;
+}
+
+// A circuit that conserves a count need not be able to reach the lowest of all states.
+Floor find_floor(const EnergyProblem& problem, const Observable& observable, double cycles,
+                 bool wants_ground) {
+  Reach reach;
+  if (!problem.hardware.noise.any()) reach = reach_of(problem.circuit, observable, cycles);
+  Floor floor;
+  if (wants_ground || !reach.conserves) floor.ground = ground_energy(observable);
+  if (reach.lowest_energy)
+    floor.reachable = {*reach.lowest_energy,
+                       "the lowest energy over the states with the counts that the circuit conserves"};
+  if (!reach.conserves && floor.ground)
+    floor.reachable = {*floor.ground, "the lowest energy over all states"};
+  return floor;
+}
+
+void judge_energy(Entrant& entrant, const Floor& floor, const std::optional<Yardstick>& start) {
+  RunResult& result = entrant.result;
+  const double energy = result.best_known_value();
+  result.ground_energy = floor.ground;
+  std::vector<std::string> gaps;
+  if (start) {
+    gaps.push_back(fmt::format("{:.3g} {} {}", std::abs(start->energy - energy),
+                               energy > start->energy ? "above" : "below", start->name));
+  }
+  if (floor.reachable) {
+    constexpr double kRounding = 1e-7;
+    const auto& [lowest, name] = *floor.reachable;
+    result.reachable_energy = lowest;
+    const bool is_below = result.spin_squared && energy < lowest - kRounding;  // by a share of another spin
+    gaps.push_back(fmt::format("{:.2g} {} {}, {:.9g}",
+                               is_below ? lowest - energy : std::max(0.0, energy - lowest),
+                               is_below ? "below" : "above", name, lowest));
+  }
+  result.finding =
+      entrant.best().stop_reason == stop::kDiverged
+          ? how_it_ended(entrant) + "."
+          : fmt::format("The energy is {:.9g}{}{}; {}{}.", energy, gaps.empty() ? "" : ", which is ",
+                        fmt::join(gaps, " and "), how_it_ended(entrant), shots_remark(entrant));
+}
+
+Outcome conclude_energy(Session& session, const std::string& name, const EnergyProblem& problem,
+                        const std::vector<Entrant>& entrants, const Floor& floor) {
+  Json report = energy_panels(session, problem, entrants);
+  report.update({{"title", "Minimizing " + name}, {"value_name", "energy"}});
+  if (floor.reachable)
+    report["floor"] = {{"value", floor.reachable->energy}, {"name", floor.reachable->name}};
+  return conclude(session, entrants, std::move(report));
 }
 
 Json energy_panels(const Session& session, const EnergyProblem& problem,
@@ -81,9 +165,10 @@ Json energy_panels(const Session& session, const EnergyProblem& problem,
 std::string shots_remark(const Entrant& entrant) {
   const RunState& run = entrant.best();
   if (entrant.settings.shots == 0) return "";
-  return fmt::format(
-      " and {} shots{}", run.shots,
-      std::isnan(run.exact_value) ? "" : fmt::format(", whose last estimate was {:.5g}", run.value));
+  return fmt::format(" and {} shots{}", run.shots,
+                     std::isnan(run.exact_value)
+                         ? ""
+                         : fmt::format(", whose last estimate was {:.5g}", entrant.result.value));
 }
 
 }  // namespace qnag

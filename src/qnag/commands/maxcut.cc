@@ -61,7 +61,8 @@ Outcome run_command(const MaxcutRequest& request, Session& session) {
   const auto starts = starts_of(options, problem.circuit.inputs, ramp, [&](Random& random) {
     return plus_scaled(ramp, 1, random_point(random, ramp.size(), 2 * kStartReach));
   });
-  std::vector<Entrant> entrants = run_energy_contest(session, stem_of(request.graph), problem, starts);
+  open_energy_session(session, stem_of(request.graph), problem, problem.observable, starts[0]);
+  std::vector<Entrant> entrants = run_energy_contest(session, problem, starts);
 
   SampleOptions sampling{std::max(options.hardware.shots.value_or(0), kDefaultShots), options.seed,
                          problem.hardware};

@@ -79,6 +79,12 @@ struct MinimizeRequest {
   std::optional<int> layers;
   std::optional<int> frozen;
   RunOptions run;
+  Vector active;  ///< electrons and orbitals
+  std::optional<double> spin_penalty;
+  bool fits_signs =
+      false;  ///< with no flag: the start is from a calculation whose orbitals may have other signs
+  bool sorts_orbitals =
+      false;  ///< with no flag: a molecule has the start, the qubits and no penalty, as in format 2
 };
 
 struct MaxcutRequest {

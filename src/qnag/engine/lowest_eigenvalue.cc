@@ -30,8 +30,8 @@ Eigen::VectorXd start_for(const Eigen::VectorXd& diagonal) {
 
 // Each step adds the residual, divided by the diagonal's distance from the estimate, to a
 // small basis, and takes the lowest state within that.
-std::optional<double> davidson_eigenvalue(const Multiply& multiply, std::span<const double> diagonal,
-                                          int most_products) {
+std::optional<Eigenpair> davidson_eigenpair(const Multiply& multiply, std::span<const double> diagonal,
+                                            int most_products, double tolerance) {
   const auto size = static_cast<Eigen::Index>(diagonal.size());
   // Without the shift, a large constant would cost digits and loosen the tolerance.
   const double shift = std::ranges::min(diagonal);
@@ -58,7 +58,10 @@ std::optional<double> davidson_eigenvalue(const Multiply& multiply, std::span<co
     Eigen::VectorXd lowest = solver.eigenvectors().col(0);
     direction = applied.leftCols(count) * lowest - basis.leftCols(count) * (value * lowest);
     const double residual = direction.norm();  // the value's error is its square, over the gap
-    if (residual <= 1e-6 * scale || count == size) return shift + value;
+    if (residual <= tolerance * scale + 1e-14 * std::abs(shift) || count == size) {
+      direction = basis.leftCols(count) * lowest;
+      return Eigenpair{shift + value, {direction.begin(), direction.end()}};
+    }
     direction.array() /= (heights.array() - value).max(residual);
 
     if (count == kMostVectors) {  // begin again from the lowest few, and the estimate before

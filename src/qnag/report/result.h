@@ -125,9 +125,16 @@ struct RunResult {
   std::optional<double> ground_energy;
   std::optional<double> reachable_energy;
   std::optional<double> hf_energy;
+  std::optional<bool> is_hartree_fock;
+  std::optional<double> spin_squared;
+  std::optional<double> spin_penalty;
   std::optional<CutResult> cut;
   std::optional<TrainResult> training;
   std::string finding;
+
+  [[nodiscard]] double best_known_value() const {
+    return shots && !std::isnan(shots->exact_value) ? shots->exact_value : value;
+  }
 };
 
 struct JobResult {

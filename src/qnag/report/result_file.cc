@@ -1,5 +1,5 @@
-// Each `name_keys` lists a struct's keys once, for writing and for reading. Format 2 only added keys, so in a
-// result of format 1 their fields keep their defaults.
+// Each `name_keys` lists a struct's keys once, for writing and for reading. Later formats only added keys, so
+// in an older result their fields keep their defaults.
 
 #include "qnag/report/result_file.h"
 
@@ -195,6 +195,9 @@ void name_keys(Keys& key, RunResult& run) {
   key("ground_energy", run.ground_energy);
   key("reachable_energy", run.reachable_energy);
   key("hf_energy", run.hf_energy);
+  key("is_hartree_fock", run.is_hartree_fock);
+  key("spin_squared", run.spin_squared);
+  key("spin_penalty", run.spin_penalty);
   if (key.has("expected_cut", run.cut)) {
     key("expected_cut", run.cut->expected_cut);
     key("optimal_cut", run.cut->optimal_cut);

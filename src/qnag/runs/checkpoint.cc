@@ -101,6 +101,7 @@ void migrate_from_format_2(Json& stored) {
   Json& settings = stored.at("settings");
   if (settings.value("noise", Json()).is_string()) settings["noise"] = noise_as_written(settings["noise"]);
   if (settings.at("command") == "maxcut") settings["loops"] = "ignore";
+  if (settings["command"] == "minimize") settings["sorts_orbitals"] = true;
   if (settings["command"] != "train") return;
   settings["groups_only_as_asked"] = true;
   // A built-in circuit was stored as a path if a folder had its name.

@@ -72,20 +72,6 @@ std::vector<TracedStep> trajectory_of(const RunState& run, const RunOptions& opt
   return trajectory;
 }
 
-StartsSpread spread_of(const std::vector<RunState>& starts) {
-  StartsSpread spread{.diverged = std::ranges::count(starts, stop::kDiverged, &RunState::stop_reason)};
-  for (const RunState& start : starts)
-    spread.values.push_back(start.stop_reason == stop::kDiverged ? HUGE_VAL : standing(start).second);
-  Vector sorted = spread.values;
-  std::erase(sorted, HUGE_VAL);
-  std::ranges::sort(sorted);
-  if (sorted.empty()) return spread;
-  spread.best = sorted.front();
-  spread.median = sorted[sorted.size() / 2];
-  spread.worst = sorted.back();
-  return spread;
-}
-
 std::string history_csv(const std::vector<Entrant>& entrants) {
   std::string text = "run,step,value,gradient_norm,evaluations,shots,restart\n";
   const auto cell = [](double value) { return std::isfinite(value) ? fmt::format("{}", value) : ""; };
@@ -139,6 +125,17 @@ std::vector<Entrant> run_contest(Session& session, const std::vector<OptimizerSe
   return entrants;
 }
 
+StartsSpread spread_of(Vector values, std::int64_t diverged) {
+  StartsSpread spread{.values = values, .diverged = diverged};
+  std::erase(values, HUGE_VAL);
+  std::ranges::sort(values);
+  if (values.empty()) return spread;
+  spread.best = values.front();
+  spread.median = values[values.size() / 2];
+  spread.worst = values.back();
+  return spread;
+}
+
 void describe(Entrant& entrant, const RunOptions& options, const std::vector<std::string>& names,
               std::size_t per_qubit) {
   const RunState& run = entrant.best();
@@ -158,7 +155,13 @@ void describe(Entrant& entrant, const RunOptions& options, const std::vector<std
     result.shots = {run.std_error, run.exact_value};
     for (const RunState& start : entrant.starts) result.shots->total_shots += start.shots;
   }
-  if (entrant.starts.size() > 1) result.starts = spread_of(entrant.starts);
+  if (entrant.starts.size() > 1) {
+    Vector values;
+    for (const RunState& start : entrant.starts)
+      values.push_back(start.stop_reason == stop::kDiverged ? HUGE_VAL : standing(start).second);
+    result.starts = spread_of(std::move(values),
+                              std::ranges::count(entrant.starts, stop::kDiverged, &RunState::stop_reason));
+  }
   if (options.trace || options.readout) result.trajectory = trajectory_of(run, options, per_qubit);
 }
 

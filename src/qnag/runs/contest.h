@@ -32,6 +32,9 @@ std::vector<Entrant> run_contest(Session& session, const std::vector<OptimizerSe
 /// The lowest; or of those that reached the same minimum, the first to get there.
 const Entrant& winner_of(const std::vector<Entrant>& entrants);
 
+/// Of the value at each start, which is infinite where it has none.
+StartsSpread spread_of(Vector values, std::int64_t diverged);
+
 /// Sets the part of the result that every optimizing command has. With no names there are no parameters.
 /// For --readout, each qubit takes `per_qubit` parameters.
 void describe(Entrant& entrant, const RunOptions& options, const std::vector<std::string>& names,

@@ -218,16 +218,41 @@ std::unique_ptr<Program> compile_subspace(const CircuitTask& task) {
       task, task.expectations() == nullptr ? Expectations() : *task.expectations());
 }
 
+bool afford_eigenvalue(const ConservingCircuit& counts, const Observable& observable, double& cycles) {
+  constexpr double kLeastSteps = 8;
+  Estimate estimate(counts, static_cast<int>(counts.stored_as.size()));
+  estimate.add_readout(observable);
+  if (estimate.setup_cycles + kLeastSteps * estimate.cycles > cycles ||
+      !fits_in_memory(estimate.bytes + 500 * estimate.size()))
+    return false;
+  cycles -= estimate.setup_cycles;
+  return true;
+}
+
+bool conserves_in_halves(const Circuit& circuit, std::array<int, 2> ones) {
+  const auto analysis = analyse(circuit);
+  const auto* const found = std::get_if<ConservingCircuit>(&analysis);
+  if (found == nullptr) return false;
+  std::vector<int> half_of(circuit.qubits);  // of each stored qubit
+  for (int qubit = 0; qubit < circuit.qubits; ++qubit) {
+    const int half = half_of[found->stored_as[qubit]] = 2 * qubit / circuit.qubits;
+    ones[half] -= found->occupied.has(found->stored_as[qubit]) ? 1 : 0;
+  }
+  const auto keeps_halves = [&](const Move& move) {
+    int change = 0;
+    for_each_bit(move.pattern.flip, [&](int qubit) {
+      change += half_of[qubit] * (move.pattern.value.has(qubit) != found->occupied.has(qubit) ? -1 : 1);
+    });
+    return change == 0;
+  };
+  return ones == std::array{0, 0} && std::ranges::all_of(found->moves, keeps_halves);
+}
+
 Reach reach_of(const Circuit& circuit, const Observable& observable, double cycles) {
   auto analysis = analyse(circuit);
   auto* const found = std::get_if<ConservingCircuit>(&analysis);
   if (found == nullptr || found->sets.empty()) return {};
-  Estimate estimate(*found, circuit.qubits);
-  estimate.add_readout(observable);
-  constexpr double kLeastSteps = 8;
-  if (estimate.setup_cycles + kLeastSteps * estimate.cycles > cycles ||
-      !fits_in_memory(estimate.bytes + 500 * estimate.size()))
-    return {true};
+  if (!afford_eigenvalue(*found, observable, cycles)) return {true};
 
   const subspace::Space space(std::move(*found));
   const std::vector<subspace::FramedTerm> terms = subspace::framed_terms(observable, space.circuit.frame);
@@ -238,10 +263,9 @@ Reach reach_of(const Circuit& circuit, const Observable& observable, double cycl
   for (std::size_t i = 0; i < diagonal.size() && !matrix.diagonal().empty(); ++i)
     diagonal[i] = matrix.diagonal()[is_complex ? i / 2 : i];
   const double step_cycles = matrix.cycles() + 30 * static_cast<double>(diagonal.size());
-  return {true,
-          davidson_eigenvalue(
-              [&](std::span<const double> in, std::span<double> out) { matrix.apply(in, out); }, diagonal,
-              static_cast<int>(std::min(1e4, (cycles - estimate.setup_cycles) / step_cycles)))};
+  return {true, davidson_eigenvalue(
+                    [&](std::span<const double> in, std::span<double> out) { matrix.apply(in, out); },
+                    diagonal, static_cast<int>(std::min(1e4, cycles / step_cycles)))};
 }
 
 }  // namespace qnag

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <array>
 #include <optional>
 
 #include "qnag/methods/method.h"
+#include "qnag/methods/subspace/moves.h"
 
 namespace qnag {
 
@@ -18,5 +20,13 @@ struct Reach {
 
 /// It spends about `cycles` at most.
 Reach reach_of(const Circuit& circuit, const Observable& observable, double cycles);
+
+/// Whether the observable's matrix on these counts fits in memory, and a few products with it in `cycles`. If
+/// so, the cost of building it is taken from those.
+bool afford_eigenvalue(const subspace::ConservingCircuit& counts, const Observable& observable,
+                       double& cycles);
+
+/// Whether the circuit always has `ones[0]` ones in the lower half of its qubits, and `ones[1]` in the upper.
+bool conserves_in_halves(const Circuit& circuit, std::array<int, 2> ones);
 
 }  // namespace qnag

@@ -1,0 +1,256 @@
+// A molecule's job: its active space, a penalty that keeps its spin, and the exact state that it is judged
+// by.
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <filesystem>
+
+#include "qnag/base/text.h"
+#include "qnag/commands/energy_contest.h"
+#include "qnag/commands/inputs.h"
+#include "qnag/commands/minimize.h"
+#include "qnag/methods/subspace/method.h"
+#include "qnag/problems/molecule/fcidump.h"
+#include "qnag/problems/molecule/full_ci.h"
+#include "qnag/problems/molecule/warm_start.h"
+#include "qnag/simulate/simulation.h"
+
+namespace qnag {
+namespace {
+
+constexpr double kUsualSpinPenalty = 0.1;     // hartree
+constexpr double kChemicalAccuracy = 1.6e-3;  // hartree
+
+// The names of its angles follow from the start that its release chose.
+bool starts_from_format_2(const MinimizeRequest& request) {
+  if (std::error_code ignored; !std::filesystem::is_regular_file(request.run.init, ignored)) return false;
+  const Json stored = read_json(request.run.init);
+  return stored.is_object() && stored.value("kind", Json()) == "qnag result" &&
+         stored.value("format", Json()) <= 2;
+}
+
+Molecule with_start_of_format_2(const Molecule& molecule, bool sorts) {
+  const Occupations first = in_first_orbitals(molecule.orbitals(), molecule.electrons(), molecule.spin());
+  const Molecule found(molecule.integrals(), seek_diagonal_fock(molecule.integrals(), first));
+  return sorts ? found.sorted() : found;
+}
+
+std::vector<int> frozen_orbitals(const Molecule& molecule, const MinimizeRequest& request) {
+  if (request.active.empty()) return molecule.lowest_orbitals(request.frozen.value_or(0));
+  if (request.frozen) reject("--active settles which orbitals are frozen, so --frozen does not apply");
+  const auto is_count = [](double number) { return number == std::floor(number) && std::abs(number) < 1e6; };
+  if (request.active.size() != 2 || !std::ranges::all_of(request.active, is_count))
+    reject("--active is two whole numbers, the electrons and the orbitals, as in --active 6,6");
+  return molecule.outside_active_space(static_cast<int>(request.active[0]),
+                                       static_cast<int>(request.active[1]));
+}
+
+Molecule load_molecule(const std::string& text, const MinimizeRequest& request, const JobContext& context) {
+  Fcidump file = parse_fcidump(text, request.observable.path);
+  const bool sorts = request.sorts_orbitals;
+  const Molecule whole = sorts || starts_from_format_2(request)
+                             ? with_start_of_format_2({file.integrals, file.in_file_order}, sorts)
+                             : file.molecule();
+  for (const std::string& warning : file.warnings) context.warn(warning);
+  const std::vector<int> frozen = frozen_orbitals(whole, request);
+  if (frozen.empty()) return whole;
+  return sorts ? with_start_of_format_2(whole.freeze(frozen), true) : whole.freeze(frozen);
+}
+
+std::string name_of_spin(int spin) {
+  constexpr std::array kNames = {"singlet", "doublet", "triplet", "quartet",
+                                 "quintet", "sextet",  "septet",  "octet"};
+  return spin < std::ssize(kNames) ? kNames[spin] : fmt::format("state of multiplicity {}", spin + 1);
+}
+
+// The means of S₋S₊ and of S² at any point of a circuit.
+class SpinMeter {
+ public:
+  struct Reading {
+    double excess = 0;
+    double squared = 0;
+  };
+
+  /// With `keeps_counts`, Sz is the molecule's, so one of them gives the other.
+  SpinMeter(const Molecule& molecule, const EnergyProblem& problem, bool keeps_counts)
+      : own_(molecule.spin() * (molecule.spin() + 2) / 4.0),
+        reads_both_(!keeps_counts || problem.hardware.noise.any()) {
+    std::vector<Observable> readouts = {molecule.spin_excess()};
+    if (reads_both_) readouts.push_back(molecule.spin_squared());
+    const bool fits = problem.circuit.qubits == 2 * molecule.orbitals();
+    if (!fits || !problem.has_exact_value()) return;
+    if (reads_both_ && !Simulation::is_possible(problem.circuit, readouts, problem.hardware)) return;
+    simulation_.emplace(problem.circuit, readouts, problem.hardware, Usage{.with_gradient = false});
+    if (simulation_->cost().is_exact) evaluator_ = simulation_->evaluator();
+  }
+
+  [[nodiscard]] bool can_read() const { return evaluator_ != nullptr; }
+
+  Reading at(const Vector& point) {
+    const double excess = evaluate_point(*evaluator_, point, {});
+    return {excess, std::max(0.0, reads_both_ ? evaluator_->readouts()[kBlockRows] : own_ + excess)};
+  }
+
+ private:
+  double own_;
+  bool reads_both_;
+  std::optional<Simulation> simulation_;
+  std::unique_ptr<BlockEvaluator> evaluator_;
+};
+
+class MoleculeJob {
+ public:
+  MoleculeJob(const MinimizeRequest& request, const std::string& text, Session& session)
+      : request_(request),
+        session_(session),
+        molecule_(load_molecule(text, request, session.context())),
+        is_uccsd_(request.circuit.empty() && (request.ansatz.empty() || request.ansatz == "uccsd")),
+        hamiltonian_(molecule_.hamiltonian()) {}
+
+  Outcome run() {
+    Circuit circuit = make_circuit();
+    keeps_counts_ = is_uccsd_ || (circuit.qubits == 2 * molecule_.orbitals() &&
+                                  conserves_in_halves(circuit, {molecule_.up(), molecule_.down()}));
+    penalty_ =
+        request_.spin_penalty.value_or(keeps_counts_ && !request_.sorts_orbitals ? kUsualSpinPenalty : 0);
+    if (!(penalty_ >= 0 && penalty_ <= 1e6))
+      reject("--spin-penalty is {}, but must be from 0 to 1e6", penalty_);
+    EnergyProblem problem = penalized(std::move(circuit));
+    SpinMeter spin(molecule_, problem, keeps_counts_);
+    if (penalty_ > 0 && !spin.can_read()) {
+      if (request_.spin_penalty)
+        reject("--spin-penalty needs a circuit on the molecule's qubits whose values are exact");
+      penalty_ = 0;
+      problem = penalized(std::move(problem.circuit));
+    }
+
+    std::vector<Vector> starts = energy_starts(session_.options(), problem, is_uccsd_);
+    if (request_.fits_signs && is_uccsd_ && problem.has_exact_value())
+      starts[0] = fit_orbital_signs(molecule_, problem, starts[0]);
+    open_energy_session(session_, stem_of(request_.observable), problem, hamiltonian_, starts[0]);
+    std::vector<Entrant> entrants = train(problem, starts, spin);
+
+    const Floor floor = session_.interrupted() ? Floor() : floor_of(problem, entrants);
+    for (Entrant& entrant : entrants) {
+      entrant.result.hf_energy = molecule_.start_energy();
+      entrant.result.is_hartree_fock = molecule_.is_hartree_fock();
+      if (spin.can_read() && entrant.best().stop_reason != stop::kDiverged) remove_penalty(entrant, spin);
+      judge_energy(entrant, floor, Yardstick{molecule_.start_energy(), name_of_start()});
+      if (entrant.best().stop_reason != stop::kDiverged) entrant.result.finding += remarks(entrant);
+    }
+    return conclude_energy(session_, stem_of(request_.observable), problem, entrants, floor);
+  }
+
+ private:
+  [[nodiscard]] const char* name_of_start() const {
+    return molecule_.is_hartree_fock() ? "Hartree-Fock" : "the starting determinant";
+  }
+
+  [[nodiscard]] Circuit make_circuit() const {
+    if (!is_uccsd_) return circuit_to_minimize(request_, 2 * molecule_.orbitals(), session_.context());
+    Circuit circuit = molecule_.uccsd(true, request_.layers.value_or(1));
+    if (!circuit.inputs.empty()) return circuit;
+    reject("{} has no excitation to train, so its energy is that of {}, {:.12g}", request_.observable.path,
+           name_of_start(), molecule_.start_energy());
+  }
+
+  [[nodiscard]] EnergyProblem penalized(Circuit circuit) const {
+    Observable objective = hamiltonian_;
+    if (penalty_ > 0) {
+      for (PauliTerm& term : molecule_.spin_excess().terms)
+        objective.terms.push_back({penalty_ * term.weight, std::move(term.pauli)});
+    }
+    return {std::move(circuit), std::move(objective), request_.run.hardware.over()};
+  }
+
+  // A state of another spin may lie lower by more than the penalty makes up for. The job then begins again
+  // with a larger one.
+  std::vector<Entrant> train(EnergyProblem& problem, const std::vector<Vector>& starts, SpinMeter& spin) {
+    constexpr double kLargestPenalty = 100;
+    constexpr double kMostExcess = 0.1;
+    const bool may_raise = !request_.spin_penalty && penalty_ > 0 && !problem.hardware.noise.any();
+    while (true) {
+      std::vector<Entrant> entrants = run_energy_contest(session_, problem, starts);
+      const RunState& best = winner_of(entrants).best();
+      const bool has_settled = best.stop_reason == stop::kConverged || best.stop_reason == stop::kStalled;
+      if (!may_raise || !has_settled || session_.interrupted() || penalty_ > kLargestPenalty ||
+          spin.at(best.point).excess < kMostExcess)
+        return entrants;
+      penalty_ *= 4;
+      problem = penalized(std::move(problem.circuit));
+    }
+  }
+
+  void remove_penalty(Entrant& entrant, SpinMeter& spin) const {
+    RunResult& result = entrant.result;
+    const auto [excess, squared] = spin.at(entrant.best().point);
+    result.spin_squared = squared;
+    result.spin_penalty = penalty_;
+    result.value -= penalty_ * excess;
+    if (result.shots) result.shots->exact_value -= penalty_ * excess;
+    if (!result.starts) return;
+    Vector values = result.starts->values;
+    for (std::size_t k = 0; k < values.size(); ++k) {
+      if (std::isfinite(values[k])) values[k] -= penalty_ * spin.at(entrant.starts[k].point).excess;
+    }
+    result.starts = spread_of(std::move(values), result.starts->diverged);
+  }
+
+  Floor floor_of(const EnergyProblem& problem, const std::vector<Entrant>& entrants) {
+    constexpr double kLeastCycles = 1.5e9;  // a stretched bond needs hundreds of products
+    const double cycles = cycles_spent(problem, entrants) / 5;
+    if (!keeps_counts_ || problem.hardware.noise.any())
+      return find_floor(problem, hamiltonian_, cycles, false);
+    exact_ = full_ci(molecule_, hamiltonian_, is_uccsd_, std::max(cycles, kLeastCycles));
+    if (!exact_.energy) return {};
+    return {Yardstick{*exact_.energy,
+                      fmt::format("the exact (FCI) energy of the lowest {}{}", name_of_spin(molecule_.spin()),
+                                  exact_.is_of_one_symmetry ? " of its spatial symmetry" : "")}};
+  }
+
+  [[nodiscard]] std::string remarks(const Entrant& entrant) const {
+    const RunResult& result = entrant.result;
+    const double own = molecule_.spin() * (molecule_.spin() + 2) / 4.0;
+    const bool is_below = exact_.energy && result.best_known_value() < *exact_.energy - 1e-7;
+    std::string text;
+    if (result.spin_squared && (std::abs(*result.spin_squared - own) > 1e-2 || is_below)) {
+      text += fmt::format(" Other spins are mixed in: S² is {:.{}g}, where a {} has {}.",
+                          *result.spin_squared, own == 0 ? 2 : 7, name_of_spin(molecule_.spin()), own);
+    }
+    if (exact_.lower) {
+      const std::optional<int> spin = exact_.lower->spin;
+      text +=
+          fmt::format(" A {} lies lower, at {:.9g}.",
+                      !spin ? "state of another spin or symmetry"
+                            : name_of_spin(*spin) + (spin == molecule_.spin() ? " of another symmetry" : ""),
+                      exact_.lower->energy);
+    }
+    const bool is_far = exact_.energy && result.best_known_value() - *exact_.energy > kChemicalAccuracy;
+    return text + (is_far && is_uccsd_ && !result.shots ? advice(entrant) : "");
+  }
+
+  [[nodiscard]] std::string advice(const Entrant& entrant) const {
+    if (entrant.best().stop_reason == stop::kStepLimit) return " To come closer, try more --steps.";
+    return fmt::format(" To come closer, try --layers {}, which repeats UCCSD{}.",
+                       request_.layers.value_or(1) + 1,
+                       molecule_.is_hartree_fock() ? "" : ", or give the orbitals of an SCF");
+  }
+
+  const MinimizeRequest& request_;
+  Session& session_;
+  Molecule molecule_;
+  bool is_uccsd_;
+  Observable hamiltonian_;
+  bool keeps_counts_ = false;
+  double penalty_ = 0;
+  FullCi exact_;
+};
+
+}  // namespace
+
+Outcome minimize_molecule(const MinimizeRequest& request, const std::string& text, Session& session) {
+  return MoleculeJob(request, text, session).run();
+}
+
+}  // namespace qnag
