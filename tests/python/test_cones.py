@@ -94,9 +94,9 @@ def test_single_precision_does_not_overflow_where_many_angles_are_pi():
             circuit.cry("a", 0, 1)
         observable = "+".join(f"{draw.choice([*'XYZ'])}{q} X{(q + 1) % qubits}" for q in range(qubits))
         single, double = (
-            qnag.Expectation(circuit, observable, precision=precision, method="state-vector").gradient(
-                [np.pi, 0.3]
-            )
+            qnag.Expectation(
+                circuit, observable, precision=precision, method="state-vector"
+            ).value_and_gradient([np.pi, 0.3])
             for precision in ("single", "double")
         )
-        np.testing.assert_allclose(single, double, atol=1e-4)
+        np.testing.assert_allclose(single[1], double[1], atol=1e-4)
