@@ -36,8 +36,8 @@ void bind_molecules(nb::module_& module) {
   nb::class_<Molecule>(module, "Molecule")
       .def("__init__",
            [](Molecule* molecule, double core, const InArray& one, const InArray& two,
-              const Occupations& start, bool may_be_hartree_fock) {
-             new (molecule) Molecule(integrals_of(core, one, two), start, may_be_hartree_fock);
+              const Occupations& start, bool is_hartree_fock) {
+             new (molecule) Molecule(integrals_of(core, one, two), start, is_hartree_fock);
            })
       .def_static("read",
                   [](const std::string& path) {
@@ -48,7 +48,7 @@ void bind_molecules(nb::module_& module) {
       .def("with_best_start",
            [](const Molecule& molecule, bool may_be_hartree_fock) {
              return Molecule(molecule.integrals(), best_determinant(molecule.integrals(), molecule.start()),
-                             may_be_hartree_fock);
+                             may_be_hartree_fock ? std::nullopt : std::optional(false));
            })
       .def("with_irrep",
            [](const Molecule& molecule, const std::vector<int>& labels, int irrep) {
@@ -62,6 +62,7 @@ void bind_molecules(nb::module_& module) {
                    "that spin and symmetry");
              return molecule.starting_from(*found);
            })
+      .def("starting_from", &Molecule::starting_from)
       .def("lowest_orbitals", &Molecule::lowest_orbitals)
       .def("outside_active_space", &Molecule::outside_active_space)
       .def_prop_ro("start", &Molecule::start)

@@ -43,6 +43,7 @@ class CircuitOptions(RunOptions, total=False):
 
 class MinimizeOptions(CircuitOptions, total=False):
     layers: int | None
+    occupations: Sequence[int] | None
     spin_penalty: float | None
 
 

@@ -39,11 +39,11 @@ def _has_converged(scf: Any) -> bool:
     return bool(scf.converged)
 
 
-def _molecule(constant: float, one: Any, two: Any, start: Any, may_be_hartree_fock: bool) -> _core.Molecule:
+def _molecule(constant: float, one: Any, two: Any, start: Any, is_hartree_fock: bool) -> _core.Molecule:
     if np.iscomplexobj(one):
         raise _core.InputError("the integrals are complex, but must be real")
     arrays = (np.ascontiguousarray(array, float) for array in (one, ao2mo.restore(1, two, len(one))))
-    return _core.Molecule(float(constant), *arrays, [*map(int, start)], may_be_hartree_fock)
+    return _core.Molecule(float(constant), *arrays, [*map(int, start)], is_hartree_fock)
 
 
 def _require_size(orbitals: int) -> None:

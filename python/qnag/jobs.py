@@ -171,6 +171,8 @@ def _minimize_expectation(
 
 def _minimize_molecule(molecule: Molecule, callback: Callback | None, options: dict[str, Any]) -> Result:
     start = options["init"]
+    if "occupations" in options:
+        molecule = molecule.starting_from(options.pop("occupations"))
     if isinstance(start, Mapping):  # another geometry's symmetry may allow other excitations
         layers = options.get("layers", 1)
         allowed = molecule.uccsd(layers=layers).parameters
@@ -210,7 +212,7 @@ def minimize(
         if jac is not None or noisy or bounds is not None:
             raise _core.InputError("jac, noisy and bounds do not apply to a Molecule")
         return _minimize_molecule(objective, callback, options)
-    if misplaced := [name for name in ("layers", "spin_penalty") if name in options]:
+    if misplaced := [name for name in ("layers", "occupations", "spin_penalty") if name in options]:
         raise _core.InputError(f"{', '.join(misplaced)} can be used only with a Molecule")
     if bounds is not None:
         given = len(x0) if isinstance(x0, Mapping) else np.size(np.asarray(x0))

@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import copy
 import functools
 import operator
 import os
@@ -89,7 +90,7 @@ class Molecule:
                 "the integrals must be finite and symmetric, in the chemists' order (pq|rs)"
             )
         start = _core.in_first_orbitals(len(one), electrons, electrons % 2 if spin is None else spin)
-        whole = _core.Molecule(constant, one, two, start, True).with_best_start(True)
+        whole = _core.Molecule(constant, one, two, start, False).with_best_start(True)
         self._core = _active_part(whole, frozen, active)
 
     @classmethod
@@ -153,6 +154,16 @@ class Molecule:
     def spin_squared(self) -> Observable:
         """The total spin S², whose value is S (S + 1)."""
         return _observable(self._core.spin_squared())
+
+    def starting_from(self, occupations: Sequence[int]) -> Molecule:
+        """The same molecule with another starting determinant, which has 2, 1 or 0 electrons in each orbital."""
+        if sorted(occupations) != sorted(self.occupations):
+            raise _core.InputError(
+                f"occupations is {[*occupations]}, but must be {self.occupations} in any order"
+            )
+        other = copy.copy(self)
+        other._core = self._core.starting_from([*map(int, occupations)])
+        return other
 
     def hartree_fock(self) -> Circuit:
         """The circuit that prepares the starting determinant."""

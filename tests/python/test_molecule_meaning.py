@@ -219,11 +219,20 @@ def test_a_warm_start_does_not_depend_on_the_orbitals_signs():
         assert warm.history.value[0] - warm.value < 1e-3 < warm.hf_energy - warm.value - 0.04
 
 
-def test_the_advice_brings_a_stretched_bond_closer():
-    file = dumped(calculation("; ".join(f"H 0 0 {2 * i}" for i in range(6))))
-    first = result("minimize", file)
-    second = result("minimize", file, *re.search(r"try (--layers) (\d)", first["finding"]).groups())
-    assert 0 < second["value"] - first["reachable_energy"] < (first["value"] - first["reachable_energy"]) / 3
+@pytest.mark.parametrize(
+    ("atom", "frozen"),
+    [
+        ("; ".join(f"H 0 0 {2 * i}" for i in range(6)), 0),
+        ("O 0 0 0; H 0 2.37 1.83; H 0 -2.37 1.83", 1),
+        ("C 0 0 0; C 0 0 1.6", 2),
+    ],
+)
+def test_the_advice_brings_a_stretched_bond_closer(atom, frozen):
+    job = ["minimize", dumped(calculation(atom, symmetry=True)), "--frozen", frozen]
+    first = result(*job)
+    advice = " ".join(re.findall(r"--\w+ [\d,]*\d", first["finding"])).split()
+    exact = first["reachable_energy"]
+    assert -1e-4 < result(*job, *advice)["value"] - exact < (first["value"] - exact) / 3
 
 
 def test_other_calculations_are_followed_or_refused_by_name():

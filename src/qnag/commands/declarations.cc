@@ -150,6 +150,8 @@ Options options_of(MinimizeRequest& request) {
       {"--frozen", &request.frozen, "N", "Of a molecule: the lowest N orbitals stay full"},
       {"--active", &request.active, "E,O",
        "Of a molecule: only E electrons in O orbitals are trained, around the highest occupied one"},
+      {"--occupations", &request.occupations, "N,...",
+       "Of a molecule: the determinant to start from, as 2, 1 or 0 for each orbital that is not frozen"},
       {"--spin-penalty", &request.spin_penalty, "X",
        "Of a molecule: the weight in hartrees of the penalty that keeps its spin (default 0.1, and more if "
        "that fails)"},

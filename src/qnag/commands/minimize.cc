@@ -32,13 +32,13 @@ Outcome run_command(const MinimizeRequest& request, Session& session) {
            request.observable.path);
   if (is_fcidump(text)) return minimize_molecule(request, text, session);
 
-  const char* const for_molecule = request.frozen              ? "--frozen"
-                                   : !request.active.empty()   ? "--active"
-                                   : request.spin_penalty      ? "--spin-penalty"
-                                   : request.ansatz == "uccsd" ? "--ansatz uccsd"
-                                                               : nullptr;
-  if (for_molecule != nullptr)
-    reject("{} needs a molecule's FCIDUMP, which {} is not", for_molecule, request.observable.path);
+  for (const auto& [flag, is_given] : {std::pair("--frozen", request.frozen.has_value()),
+                                       {"--active", !request.active.empty()},
+                                       {"--occupations", !request.occupations.empty()},
+                                       {"--spin-penalty", request.spin_penalty.has_value()},
+                                       {"--ansatz uccsd", request.ansatz == "uccsd"}}) {
+    if (is_given) reject("{} needs a molecule's FCIDUMP, which {} is not", flag, request.observable.path);
+  }
   Observable observable = parse_observable(text, request.observable.path);
   Circuit circuit = circuit_to_minimize(request, observable.qubits(), session.context());
   return minimize_problem(session, {std::move(circuit), std::move(observable), request.run.hardware.over()},

@@ -1,6 +1,8 @@
 // A molecule's job: its active space, a penalty that keeps its spin, and the exact state that it is judged
 // by.
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -46,6 +48,15 @@ std::vector<int> frozen_orbitals(const Molecule& molecule, const MinimizeRequest
                                        static_cast<int>(request.active[1]));
 }
 
+Occupations asked_start(const Molecule& molecule, const Vector& occupations) {
+  if (!std::ranges::is_permutation(occupations, molecule.start())) {
+    reject(
+        "--occupations has the electrons of each orbital that is not frozen, so here it is {} in any order",
+        fmt::join(molecule.start(), ","));
+  }
+  return {occupations.begin(), occupations.end()};
+}
+
 Molecule load_molecule(const std::string& text, const MinimizeRequest& request, const JobContext& context) {
   Fcidump file = parse_fcidump(text, request.observable.path);
   const bool sorts = request.sorts_orbitals;
@@ -54,8 +65,10 @@ Molecule load_molecule(const std::string& text, const MinimizeRequest& request, 
                              : file.molecule();
   for (const std::string& warning : file.warnings) context.warn(warning);
   const std::vector<int> frozen = frozen_orbitals(whole, request);
-  if (frozen.empty()) return whole;
-  return sorts ? with_start_of_format_2(whole.freeze(frozen), true) : whole.freeze(frozen);
+  const Molecule active = frozen.empty() ? whole : whole.freeze(frozen);
+  if (sorts && !frozen.empty()) return with_start_of_format_2(active, true);
+  return request.occupations.empty() ? active
+                                     : active.starting_from(asked_start(active, request.occupations));
 }
 
 std::string name_of_spin(int spin) {
@@ -232,6 +245,10 @@ class MoleculeJob {
 
   [[nodiscard]] std::string advice(const Entrant& entrant) const {
     if (entrant.best().stop_reason == stop::kStepLimit) return " To come closer, try more --steps.";
+    if (exact_.better_start) {
+      return fmt::format(" The exact state has little of this start, so try --occupations {} --layers {}.",
+                         fmt::join(*exact_.better_start, ","), std::max(2, request_.layers.value_or(1)));
+    }
     return fmt::format(" To come closer, try --layers {}, which repeats UCCSD{}.",
                        request_.layers.value_or(1) + 1,
                        molecule_.is_hartree_fock() ? "" : ", or give the orbitals of an SCF");

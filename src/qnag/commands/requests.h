@@ -80,6 +80,7 @@ struct MinimizeRequest {
   std::optional<int> frozen;
   RunOptions run;
   Vector active;  ///< electrons and orbitals
+  Vector occupations;
   std::optional<double> spin_penalty;
   bool fits_signs =
       false;  ///< with no flag: the start is from a calculation whose orbitals may have other signs

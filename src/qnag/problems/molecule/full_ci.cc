@@ -108,13 +108,33 @@ class CiMatrix {
   }
 
   // H and S₋S₊ have the same eigenstates, so any penalty that is large enough gives the exact answer.
-  std::optional<double> lowest_of_own_spin(const std::vector<std::size_t>& elements, double& cycles) const {
+  std::optional<State> lowest_of_own_spin(const std::vector<std::size_t>& elements, double& cycles) const {
     for (double penalty = 0.25; cycles > 0; penalty *= 8) {
-      const std::optional<State> state = lowest(elements, penalty, cycles);
-      if (!state) break;
-      if (state->spin_excess < kPure) return state->energy;
+      std::optional<State> state = lowest(elements, penalty, cycles);
+      if (!state || state->spin_excess < kPure) return state;
     }
     return std::nullopt;
+  }
+
+  // A start has no down electron alone in its orbital.
+  [[nodiscard]] std::optional<Occupations> better_start(const State& state, int orbitals) const {
+    constexpr double kFarMore = 1.5;  // in amplitude
+    double largest =
+        kFarMore *
+        std::abs(state.amplitudes[space_.rows.start() * space_.columns.size() + space_.columns.start()]);
+    std::optional<Occupations> best;
+    for (std::size_t i = 0; i < space_.size(); ++i) {
+      if (std::abs(state.amplitudes[i]) <= largest + 1e-6) continue;
+      Occupations occupations;
+      for (int p = 0; p < orbitals; ++p) {
+        const bool has_down = space_.is_one(i, orbitals + p);
+        occupations.push_back(space_.is_one(i, p) ? (has_down ? 2 : 1) : (has_down ? -1 : 0));
+      }
+      if (std::ranges::min(occupations) < 0) continue;
+      largest = std::abs(state.amplitudes[i]);
+      best = std::move(occupations);
+    }
+    return best;
   }
 
  private:
@@ -156,18 +176,22 @@ FullCi full_ci(const Molecule& molecule, const Observable& hamiltonian, bool kee
   FullCi found{.is_of_one_symmetry = own.size() < all.size()};
 
   double first_cycles = cycles;
+  std::optional<State> state;
   if (const std::optional<State> lowest = matrix.lowest(all, 0, first_cycles)) {
     double weight = 0;
     for (const std::size_t i : own) weight += std::pow(lowest->amplitudes[i], 2);
-    if (weight > 1 - kPure && lowest->spin_excess < kPure) found.energy = lowest->energy;
+    if (weight > 1 - kPure && lowest->spin_excess < kPure) state = lowest;
     found.lower = describe(*lowest, molecule);
   }
-  if (!found.energy) found.energy = matrix.lowest_of_own_spin(own, cycles);
-  if (found.energy && molecule.spin() >= 2) {
+  if (!state) state = matrix.lowest_of_own_spin(own, cycles);
+  if (!state) return {};
+  found.energy = state->energy;
+  found.better_start = matrix.better_start(*state, molecule.orbitals());
+  if (molecule.spin() >= 2) {
     const std::optional<LowerState> other = lowest_of_any_spin(molecule, hamiltonian, cycles / 2);
     if (other && (!found.lower || other->energy < found.lower->energy - kDistinct)) found.lower = other;
   }
-  if (!found.energy || (found.lower && found.lower->energy > *found.energy - kDistinct)) found.lower.reset();
+  if (found.lower && found.lower->energy > state->energy - kDistinct) found.lower.reset();
   return found;
 }
 

@@ -16,6 +16,8 @@ struct LowerState {
 struct FullCi {
   std::optional<double> energy;     ///< nothing if finding it would take too long
   bool is_of_one_symmetry = false;  ///< whether the molecule's spin has states of others
+  /// A determinant that could be a start too, if the state has far more of it than of the molecule's own.
+  std::optional<Occupations> better_start;
   std::optional<LowerState> lower;  ///< of another spin or symmetry, if one was found
 };
 

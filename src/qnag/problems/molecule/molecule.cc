@@ -45,16 +45,15 @@ Occupations occupations_of(const Occupations& all, std::span<const int> orbitals
 
 }  // namespace
 
-Molecule::Molecule(Integrals integrals, Occupations start, bool may_be_hartree_fock)
+Molecule::Molecule(Integrals integrals, Occupations start, std::optional<bool> is_hartree_fock)
     : integrals_(std::move(integrals)),
       start_(std::move(start)),
       up_(static_cast<int>(std::ssize(start_) - std::ranges::count(start_, 0))),
-      down_(static_cast<int>(std::ranges::count(start_, 2))),
-      is_hartree_fock_(may_be_hartree_fock) {
+      down_(static_cast<int>(std::ranges::count(start_, 2))) {
   if (std::ssize(start_) != orbitals() || std::ranges::any_of(start_, [](int n) { return n < 0 || n > 2; }))
     reject("a determinant has 2, 1 or 0 electrons in each of the {}", counted(orbitals(), "orbital"));
   order_ = by_energy(integrals_, start_);
-  is_hartree_fock_ = is_hartree_fock_ && is_stationary(integrals_, start_);
+  is_hartree_fock_ = is_hartree_fock ? *is_hartree_fock : is_stationary(integrals_, start_);
 }
 
 Molecule Molecule::starting_from(Occupations start) const {

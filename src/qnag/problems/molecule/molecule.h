@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -12,8 +13,8 @@ namespace qnag {
 /// from. Of n orbitals, number p is qubit p with spin up, and qubit n + p with spin down.
 class Molecule {
  public:
-  /// Without `may_be_hartree_fock`, the start is known not to be that, whatever these orbitals show.
-  Molecule(Integrals integrals, Occupations start, bool may_be_hartree_fock = true);
+  /// Unless the caller knows, the start is taken for the Hartree-Fock state if it is stationary.
+  Molecule(Integrals integrals, Occupations start, std::optional<bool> is_hartree_fock = std::nullopt);
 
   [[nodiscard]] const Integrals& integrals() const { return integrals_; }
   [[nodiscard]] const Occupations& start() const { return start_; }
@@ -66,7 +67,7 @@ class Molecule {
   std::vector<int> order_;  // `by_energy`
   int up_;
   int down_;
-  bool is_hartree_fock_;
+  bool is_hartree_fock_ = false;
 };
 
 }  // namespace qnag
