@@ -59,7 +59,8 @@ void bind_molecules(nb::module_& module) {
              if (!found)
                reject(
                    "wfnsym cannot be honoured, since qnag starts from one determinant, and finds none of "
-                   "that spin and symmetry");
+                   "that spin and symmetry; PySCF may have set fcisolver.wfnsym itself, so set it to None or "
+                   "to another");
              return molecule.starting_from(*found);
            })
       .def("starting_from", &Molecule::starting_from)

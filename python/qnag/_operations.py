@@ -56,7 +56,7 @@ class Step(NamedTuple):
 Found = tuple[Step, Sequence[Any]]  # with its operands
 
 
-class Weight(qml.operation.Operation):  # type: ignore[misc]
+class Weight(qml.operation.Operation):
     """Scales a density matrix, as the squared length of a loaded state does."""
 
     num_wires = 1

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import warnings
+from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -42,8 +43,8 @@ def _has_converged(scf: Any) -> bool:
 def _molecule(constant: float, one: Any, two: Any, start: Any, is_hartree_fock: bool) -> _core.Molecule:
     if np.iscomplexobj(one):
         raise _core.InputError("the integrals are complex, but must be real")
-    arrays = (np.ascontiguousarray(array, float) for array in (one, ao2mo.restore(1, two, len(one))))
-    return _core.Molecule(float(constant), *arrays, [*map(int, start)], is_hartree_fock)
+    one, two = (np.ascontiguousarray(array, float) for array in (one, ao2mo.restore(1, two, len(one))))
+    return _core.Molecule(float(constant), one, two, [*map(int, start)], is_hartree_fock)
 
 
 def _require_size(orbitals: int) -> None:
@@ -56,7 +57,7 @@ def _require_size(orbitals: int) -> None:
 def _frozen_around(occupations: Any, electrons: int, orbitals: int) -> list[int]:
     """Those outside the active space that PySCF's CASCI would take."""
     core, odd = divmod(int(occupations.sum()) - electrons, 2)
-    order = np.argsort(-occupations, kind="stable").tolist()
+    order: list[int] = np.argsort(-occupations, kind="stable").tolist()
     if (
         odd
         or core < 0
@@ -76,10 +77,12 @@ def _from_scf(scf: Any, frozen: list[int], active: tuple[int, int] | None) -> _c
         raise _core.InputError("the orbitals must be those of RHF or ROHF, with 2, 1 or 0 electrons in each")
     frozen = frozen if active is None else _frozen_around(occupations, *active)
     for p in frozen:
-        if not 0 <= p < len(occupations) or occupations[p] == 1:
+        if not 0 <= p < len(occupations):
             raise _core.InputError(
-                f"orbital {p} cannot be frozen, since it is neither a full one nor an empty one"
+                f"orbital {p} cannot be frozen, since the orbitals are 0 to {len(occupations) - 1}"
             )
+        if occupations[p] == 1:
+            raise _core.InputError(f"orbital {p} cannot be frozen, since it holds an unpaired electron")
     # Empty orbitals are dropped before their integrals are made.
     kept = [p for p, electrons in enumerate(occupations) if electrons > 0 or p not in frozen]
     _require_size(len(kept))
@@ -109,11 +112,32 @@ def _from_scf(scf: Any, frozen: list[int], active: tuple[int, int] | None) -> _c
 
 
 def _spin_of(cas: Any) -> int:
-    """The number of unpaired electrons, which `fix_spin_` may set above that of `nelecas`."""
+    """The number of unpaired electrons, which the solver may set apart from that of `nelecas`."""
     spin_squared = getattr(cas.fcisolver, "ss_value", None)
-    if spin_squared is None:
-        return abs(cas.nelecas[0] - cas.nelecas[1])
-    return round(math.sqrt(1 + 4 * spin_squared)) - 1
+    if spin_squared is not None:
+        return round(math.sqrt(1 + 4 * spin_squared)) - 1
+    spin = getattr(cas.fcisolver, "spin", None)
+    return abs(int(cas.nelecas[0] - cas.nelecas[1] if spin is None else spin))
+
+
+def _with_wfnsym(molecule: _core.Molecule, cas: Any, orbitals: Any) -> _core.Molecule:
+    """A linear molecule's labels end in those of D2h or C2v, which is all that UCCSD keeps."""
+    wanted, group = cas.fcisolver.wfnsym, cas.mol.groupname
+    labels = symm.label_orb_symm(cas.mol, cas.mol.irrep_id, cas.mol.symm_orb, orbitals)
+    irrep = symm.irrep_name2id(group, wanted) if isinstance(wanted, str) else wanted
+    molecule = molecule.with_irrep([int(label) % 10 for label in labels], int(irrep) % 10)
+    excess: Counter[str] = Counter()  # of each x orbital's electrons over its y partner's
+    for label, electrons in zip(labels, molecule.start, strict=True):
+        name = symm.irrep_id2name(group, label)
+        if group in ("Dooh", "Coov") and name[-1] in "xy":
+            excess[name[:-1]] += electrons if name[-1] == "x" else -electrons
+    if any(excess.values()):
+        warnings.warn(
+            f"qnag follows wfnsym only within {'D2h' if group == 'Dooh' else 'C2v'}, so it may find a lower state with "
+            "another angular momentum, such as a Delta state for a Sigma one",
+            stacklevel=5,
+        )
+    return molecule
 
 
 def _from_cas(cas: Any) -> _core.Molecule:
@@ -121,24 +145,28 @@ def _from_cas(cas: Any) -> _core.Molecule:
         raise _core.InputError("this CASSCF has not been run, so it has no orbitals of its own")
     if hasattr(cas, "max_cycle_macro") and not cas.converged:
         warnings.warn("the CASSCF did not converge; qnag uses its orbitals as they are", stacklevel=4)
+    if "StateSpecific" in type(cas.fcisolver).__name__:
+        warnings.warn(
+            "qnag finds the lowest state in these orbitals, and not the one of state_specific_", stacklevel=4
+        )
     _require_size(cas.ncas)
     one, constant = cas.get_h1eff()
     start = _core.in_first_orbitals(cas.ncas, int(sum(cas.nelecas)), _spin_of(cas))
-    active = slice(cas.ncore, cas.ncore + cas.ncas)
-    molecule = _molecule(constant, one, cas.get_h2eff(cas.mo_coeff[:, active]), start, True)
-    if (
-        not cas._scf.converged
-        or hasattr(cas._scf, "xc")
-        or abs(molecule.hf_energy - cas._scf.e_tot) > SAME_ENERGY
-    ):
-        molecule = molecule.with_best_start(False)
-    wanted = getattr(cas.fcisolver, "wfnsym", None)
-    if wanted is None or not cas.mol.symmetry:
-        return molecule
-    # A linear molecule's labels end in those of D2h or C2v.
-    labels = symm.label_orb_symm(cas.mol, cas.mol.irrep_id, cas.mol.symm_orb, cas.mo_coeff[:, active])
-    irrep = symm.irrep_name2id(cas.mol.groupname, wanted) if isinstance(wanted, str) else wanted
-    return molecule.with_irrep([int(label) % 10 for label in labels], int(irrep) % 10)
+    orbitals = cas.mo_coeff[:, cas.ncore : cas.ncore + cas.ncas]
+    integrals = constant, one, cas.get_h2eff(orbitals)
+
+    def is_scfs_own(molecule: _core.Molecule) -> bool:
+        scf = cas._scf
+        return bool(
+            scf.converged and not hasattr(scf, "xc") and abs(molecule.hf_energy - scf.e_tot) < SAME_ENERGY
+        )
+
+    molecule = _molecule(*integrals, start, False)
+    if not is_scfs_own(molecule):
+        molecule = molecule.with_best_start(True)
+    molecule = _molecule(*integrals, molecule.start, is_scfs_own(molecule))
+    has_wfnsym = cas.mol.symmetry and getattr(cas.fcisolver, "wfnsym", None) is not None
+    return _with_wfnsym(molecule, cas, orbitals) if has_wfnsym else molecule
 
 
 def molecule_of(calculation: Any, frozen: list[int], active: tuple[int, int] | None) -> _core.Molecule:

@@ -212,8 +212,8 @@ def minimize(
         if jac is not None or noisy or bounds is not None:
             raise _core.InputError("jac, noisy and bounds do not apply to a Molecule")
         return _minimize_molecule(objective, callback, options)
-    if misplaced := [name for name in ("layers", "occupations", "spin_penalty") if name in options]:
-        raise _core.InputError(f"{', '.join(misplaced)} can be used only with a Molecule")
+    if for_molecule := [name for name in ("layers", "occupations", "spin_penalty") if name in options]:
+        raise _core.InputError(f"{', '.join(for_molecule)} can be used only with a Molecule")
     if bounds is not None:
         given = len(x0) if isinstance(x0, Mapping) else np.size(np.asarray(x0))
         size = len(objective.parameters) if isinstance(objective, Objective | ShotObjective) else given

@@ -203,6 +203,46 @@ def test_isym_and_wfnsym_choose_the_state(label, irrep):
     assert ("A doublet of another symmetry lies lower" in found["finding"]) == (irrep != "B1")
 
 
+def test_pyscfs_isym_of_one_is_passed_over_with_a_warning():
+    active = mcscf.CASCI(calculation(NH, spin=2, symmetry=True), 4, 6)
+    fcidump.from_integrals(
+        "f", *active.get_h1eff()[:1], active.get_h2eff(), 4, 6, active.get_h1eff()[1], 2, [1, 1, 2, 3]
+    )
+    with pytest.warns(UserWarning, match="ISYM=1, which is passed over"):
+        assert qnag.Molecule.from_fcidump("f").occupations == [2, 2, 1, 1]
+
+
+def test_a_determinant_that_symmetry_makes_stationary_is_not_the_scfs():
+    solved = calculation("F 0 0 0; F 0 0 1.4", symmetry="D2h")
+    order = np.argsort(np.array([1, 4, 6, 7, 8, 5, 3, 2])[solved.mo_coeff.orbsym], kind="stable")
+    fcidump.from_mo(solved.mol, "f", np.asarray(solved.mo_coeff)[:, order])
+    molecule = qnag.Molecule.from_fcidump("f")
+    assert molecule.hf_energy == pytest.approx(solved.e_tot, abs=1e-9) and molecule.is_hartree_fock
+
+
+def test_the_state_that_a_casci_asks_for_is_followed_or_named():
+    triplet = mcscf.CASCI(calculation(WATER), 4, 4)
+    triplet.fcisolver.spin = 2
+    assert qnag.minimize(qnag.Molecule.from_pyscf(triplet)).reachable_energy == pytest.approx(
+        triplet.kernel()[0], abs=1e-8
+    )
+    sigma = mcscf.CASCI(calculation("O 0 0 0; O 0 0 1.2", spin=2, symmetry=True), 6, 8)
+    sigma.fcisolver.wfnsym = "A2u"
+    for other, cause in [
+        (sigma, "within D2h"),
+        (mcscf.CASCI(calculation(WATER), 4, 4).state_specific_(1), "lowest state"),
+    ]:
+        with pytest.warns(UserWarning, match=cause):
+            qnag.Molecule.from_pyscf(other)
+
+
+def test_under_noise_a_cation_keeps_its_own_reference():
+    molecule = qnag.Molecule.from_pyscf(calculation("He 0 0 0; H 0 0 0.77", charge=1))
+    assert qnag.minimize(molecule, noise="depolarizing=0.001").reachable_energy == pytest.approx(
+        qnag.minimize(molecule).value
+    )
+
+
 def test_an_isym_that_no_determinant_has_is_refused():
     fcidump.from_scf(calculation(WATER, symmetry=True), "FCIDUMP", molpro_orbsym=True)
     assert "ISYM=2 cannot be honoured" in refusal(

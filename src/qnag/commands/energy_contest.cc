@@ -126,7 +126,8 @@ void judge_energy(Entrant& entrant, const Floor& floor, const std::optional<Yard
     constexpr double kRounding = 1e-7;
     const auto& [lowest, name] = *floor.reachable;
     result.reachable_energy = lowest;
-    const bool is_below = result.spin_squared && energy < lowest - kRounding;  // by a share of another spin
+    const bool is_below =
+        result.spin_squared && energy < lowest - kRounding;  // by noise, or by a share of another spin
     gaps.push_back(fmt::format("{:.2g} {} {}, {:.9g}",
                                is_below ? lowest - energy : std::max(0.0, energy - lowest),
                                is_below ? "below" : "above", name, lowest));

@@ -77,6 +77,10 @@ std::string name_of_spin(int spin) {
   return spin < std::ssize(kNames) ? kNames[spin] : fmt::format("state of multiplicity {}", spin + 1);
 }
 
+bool has_settled(const RunState& run) {
+  return run.stop_reason == stop::kConverged || run.stop_reason == stop::kStalled;
+}
+
 // The means of S₋S₊ and of S² at any point of a circuit.
 class SpinMeter {
  public:
@@ -145,6 +149,7 @@ class MoleculeJob {
     std::vector<Entrant> entrants = train(problem, starts, spin);
 
     const Floor floor = session_.interrupted() ? Floor() : floor_of(problem, entrants);
+    if (request_.fits_signs) try_cold_start(problem, entrants);
     for (Entrant& entrant : entrants) {
       entrant.result.hf_energy = molecule_.start_energy();
       entrant.result.is_hartree_fock = molecule_.is_hartree_fock();
@@ -186,8 +191,7 @@ class MoleculeJob {
     while (true) {
       std::vector<Entrant> entrants = run_energy_contest(session_, problem, starts);
       const RunState& best = winner_of(entrants).best();
-      const bool has_settled = best.stop_reason == stop::kConverged || best.stop_reason == stop::kStalled;
-      if (!may_raise || !has_settled || session_.interrupted() || penalty_ > kLargestPenalty ||
+      if (!may_raise || !has_settled(best) || session_.interrupted() || penalty_ > kLargestPenalty ||
           spin.at(best.point).excess < kMostExcess)
         return entrants;
       penalty_ *= 4;
@@ -213,8 +217,7 @@ class MoleculeJob {
   Floor floor_of(const EnergyProblem& problem, const std::vector<Entrant>& entrants) {
     constexpr double kLeastCycles = 1.5e9;  // a stretched bond needs hundreds of products
     const double cycles = cycles_spent(problem, entrants) / 5;
-    if (!keeps_counts_ || problem.hardware.noise.any())
-      return find_floor(problem, hamiltonian_, cycles, false);
+    if (!keeps_counts_) return find_floor(problem, hamiltonian_, cycles, false);
     exact_ = full_ci(molecule_, hamiltonian_, is_uccsd_, std::max(cycles, kLeastCycles));
     if (!exact_.energy) return {};
     return {Yardstick{*exact_.energy,
@@ -222,10 +225,24 @@ class MoleculeJob {
                                   exact_.is_of_one_symmetry ? " of its spatial symmetry" : "")}};
   }
 
+  [[nodiscard]] bool is_far(double energy) const {
+    return exact_.energy && energy - *exact_.energy > kChemicalAccuracy;
+  }
+
+  // Another geometry's angles may lead to a worse minimum than zeros do.
+  void try_cold_start(const EnergyProblem& problem, std::vector<Entrant>& entrants) {
+    const RunState& warm = winner_of(entrants).best();
+    if (!has_settled(warm) || !is_far(warm.value) || norm(warm.start) == 0) return;
+    std::vector<Entrant> cold = run_energy_contest(session_, problem, {Vector(warm.point.size())});
+    if (winner_of(cold).best().value < warm.value - 1e-7 || session_.interrupted())
+      entrants = std::move(cold);
+  }
+
   [[nodiscard]] std::string remarks(const Entrant& entrant) const {
     const RunResult& result = entrant.result;
     const double own = molecule_.spin() * (molecule_.spin() + 2) / 4.0;
-    const bool is_below = exact_.energy && result.best_known_value() < *exact_.energy - 1e-7;
+    const bool is_ideal = !request_.run.hardware.noise && !result.shots;
+    const bool is_below = is_ideal && exact_.energy && result.best_known_value() < *exact_.energy - 1e-7;
     std::string text;
     if (result.spin_squared && (std::abs(*result.spin_squared - own) > 1e-2 || is_below)) {
       text += fmt::format(" Other spins are mixed in: S² is {:.{}g}, where a {} has {}.",
@@ -239,8 +256,7 @@ class MoleculeJob {
                             : name_of_spin(*spin) + (spin == molecule_.spin() ? " of another symmetry" : ""),
                       exact_.lower->energy);
     }
-    const bool is_far = exact_.energy && result.best_known_value() - *exact_.energy > kChemicalAccuracy;
-    return text + (is_far && is_uccsd_ && !result.shots ? advice(entrant) : "");
+    return text + (is_far(result.value) && is_uccsd_ && is_ideal ? advice(entrant) : "");
   }
 
   [[nodiscard]] std::string advice(const Entrant& entrant) const {
@@ -251,7 +267,7 @@ class MoleculeJob {
     }
     return fmt::format(" To come closer, try --layers {}, which repeats UCCSD{}.",
                        request_.layers.value_or(1) + 1,
-                       molecule_.is_hartree_fock() ? "" : ", or give the orbitals of an SCF");
+                       molecule_.is_hartree_fock() ? "" : ", or give the orbitals of an SCF for this state");
   }
 
   const MinimizeRequest& request_;

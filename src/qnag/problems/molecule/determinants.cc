@@ -47,6 +47,21 @@ bool has_diagonal_fock(const Integrals& integrals, const Occupations& occupation
   return lies_below(occupations, 2, 0, [&](int p) { return fock(integrals, occupations, p, p); });
 }
 
+// Brillouin's condition: no rotation of the orbitals changes the energy to first order. Between a full
+// orbital and a half-full one, only the electron of spin down can move. Between a half-full one and an empty
+// one, only that of spin up can.
+bool is_stationary(const Integrals& integrals, const Occupations& occupations) {
+  for (int p = 0; p < integrals.orbitals(); ++p) {
+    for (int q = 0; q < p; ++q) {
+      if (occupations[p] == occupations[q]) continue;
+      const int side = occupations[p] + occupations[q] - 2;
+      const double splitting = side == 0 ? 0 : side * spin_splitting(integrals, occupations, p, q);
+      if (std::abs(fock(integrals, occupations, p, q) + splitting) > kConverged) return false;
+    }
+  }
+  return true;
+}
+
 // Whether an SCF would have filled these orbitals. Where each has a symmetry of its own, every determinant is
 // stationary, and only the orbitals' energies tell.
 bool is_self_consistent(const Integrals& integrals, const Occupations& occupations) {
@@ -54,6 +69,12 @@ bool is_self_consistent(const Integrals& integrals, const Occupations& occupatio
   const auto of_up = [&](int p) { return mean(p) - spin_splitting(integrals, occupations, p, p); };
   return is_stationary(integrals, occupations) && lies_below(occupations, 2, 0, mean) &&
          lies_below(occupations, 2, 1, mean) && lies_below(occupations, 1, 0, of_up);
+}
+
+// Whether the orbitals were made for it. Symmetry can make other determinants self-consistent too, but seldom
+// leaves their Fock matrices diagonal.
+bool is_own(const Integrals& integrals, const Occupations& occupations) {
+  return has_diagonal_fock(integrals, occupations) && is_self_consistent(integrals, occupations);
 }
 
 double rounding_of(double energy) { return 1e-7 * (1 + 1e-3 * std::abs(energy)); }
@@ -141,18 +162,10 @@ double fock(const Integrals& integrals, const Occupations& occupations, int p, i
   return entry;
 }
 
-// Between a full orbital and a half-full one, only the electron of spin down can move. Between a half-full
-// one and an empty one, only that of spin up can.
-bool is_stationary(const Integrals& integrals, const Occupations& occupations) {
-  for (int p = 0; p < integrals.orbitals(); ++p) {
-    for (int q = 0; q < p; ++q) {
-      if (occupations[p] == occupations[q]) continue;
-      const int side = occupations[p] + occupations[q] - 2;
-      const double splitting = side == 0 ? 0 : side * spin_splitting(integrals, occupations, p, q);
-      if (std::abs(fock(integrals, occupations, p, q) + splitting) > kConverged) return false;
-    }
-  }
-  return true;
+bool is_hartree_fock_state(const Integrals& integrals, const Occupations& occupations) {
+  return is_self_consistent(integrals, occupations) &&
+         (has_diagonal_fock(integrals, occupations) ||
+          !is_own(integrals, seek_diagonal_fock(integrals, occupations)));
 }
 
 bool is_canonical(const Integrals& integrals, const Occupations& occupations) {
@@ -189,11 +202,14 @@ std::vector<int> by_energy(const Integrals& integrals, const Occupations& occupa
 // Psi4 and Molpro may list the orbitals by symmetry, so the first need not be the occupied ones. At a
 // stretched bond, the self-consistent determinant need not be the lowest.
 Occupations best_determinant(const Integrals& integrals, const Occupations& given) {
-  const auto is_own = [&](const Occupations& each) { return is_self_consistent(integrals, each); };
-  if (is_own(given)) return given;
+  if (is_own(integrals, given)) return given;
   const double ceiling = energy_of(integrals, given) + rounding_of(energy_of(integrals, given));
   const Occupations sought = seek_diagonal_fock(integrals, given);
-  if (is_own(sought) && energy_of(integrals, sought) <= ceiling) return sought;
+  if (is_own(integrals, sought)) {  // in a small space, symmetry may leave several
+    Occupations own =
+        descend(integrals, sought, [&](const Occupations& each) { return is_own(integrals, each); });
+    if (energy_of(integrals, own) <= ceiling) return own;
+  }
   const auto any = [](const Occupations&) { return true; };
   const Occupations from_given = descend(integrals, given, any);
   const Occupations from_sought = descend(integrals, sought, any);

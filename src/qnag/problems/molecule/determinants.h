@@ -21,8 +21,9 @@ double energy_of(const Integrals& integrals, const Occupations& occupations);
 /// The mean of the two spins' Fock matrices.
 double fock(const Integrals& integrals, const Occupations& occupations, int p, int q);
 
-/// Whether no rotation of the orbitals changes its energy to first order (Brillouin's condition).
-bool is_stationary(const Integrals& integrals, const Occupations& occupations);
+/// Whether it is stationary and has the lowest orbitals filled, and these were not made for another
+/// determinant.
+bool is_hartree_fock_state(const Integrals& integrals, const Occupations& occupations);
 
 /// Whether its Fock matrix is diagonal among orbitals of equal occupation, so that each has an energy.
 bool is_canonical(const Integrals& integrals, const Occupations& occupations);

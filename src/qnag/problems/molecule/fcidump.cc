@@ -22,11 +22,11 @@ namespace {
 
 // An equals sign and a slash are words of their own. A comment begins with ! or #.
 std::vector<std::string_view> words_of(std::string_view line) {
-  constexpr std::string_view kSpaces = " \t\r,";
+  constexpr std::string_view kSpaces = " \t\r,()";
   line = line.substr(0, line.find_first_of("!#"));
   std::vector<std::string_view> words;
   for (std::size_t first = line.find_first_not_of(kSpaces); first < line.size();) {
-    const std::size_t end = std::max(first + 1, line.find_first_of(" \t\r,=/", first));
+    const std::size_t end = std::max(first + 1, line.find_first_of(" \t\r,()=/", first));
     words.push_back(line.substr(first, end - first));
     first = line.find_first_not_of(kSpaces, std::min(end, line.size()));
   }
@@ -119,6 +119,7 @@ class Reader {
     file.labels = whole_numbers("orbsym");
     if (header_.contains("isym")) file.state_label = whole_number("isym", -1000, 1000);
     file.state_line = line_;
+    file.has_molpros_header = ends_with_slash_;
     if (header_.contains("qnagstart"))
       file.settled.emplace(file.integrals, whole_numbers("qnagstart"), is_set("qnaghf"));
     return file;
@@ -189,6 +190,7 @@ class Reader {
     while (next_line()) {
       for (const std::string_view written : words_) {
         std::string word = fold_case(written);
+        ends_with_slash_ = word == "/";
         if (word == "/" || word == "&end" || word == "$end" || word == "&" || word == "$") return;
         if (word != "=" || entry->values.empty()) {
           entry->values.push_back(std::move(word));
@@ -230,33 +232,42 @@ class Reader {
     return static_cast<int>(number);
   }
 
+  [[nodiscard]] double value_of(std::string_view word) const {
+    std::string written(word);
+    std::ranges::replace_if(written, [](char c) { return c == 'D' || c == 'd'; }, 'e');
+    const double value = parse_number(written).value_or(NAN);
+    if (!(std::abs(value) <= 1e12))
+      fail(fmt::format("the value {} is not a number of hartrees", quote(word)));
+    return value;
+  }
+
   void read_integral(Integrals& integrals) {
-    if (words_[0].starts_with('(') || (words_.size() == 6 && words_[1].find('.') != std::string_view::npos))
-      fail("this integral is complex, but qnag needs real orbitals");
+    if (words_.size() == 6 &&
+        words_[1].find_first_of(".0eE") != std::string_view::npos) {  // an imaginary part
+      if (std::abs(value_of(words_[1])) > 1e-10)
+        fail("this integral is complex, but qnag needs real orbitals");
+      words_.erase(words_.begin() + 1);
+    }
     if (words_.size() != 5)
       fail(fmt::format("an integral is a value and four orbitals, but this line has {}",
                        counted(words_.size(), "word")));
-    std::string written(words_[0]);
-    std::ranges::replace_if(written, [](char c) { return c == 'D' || c == 'd'; }, 'e');
-    const std::optional<double> value = parse_number(written);
-    if (!value || std::abs(*value) > 1e12)
-      fail(fmt::format("the value {} is not a number of hartrees", quote(words_[0])));
+    const double value = value_of(words_[0]);
     const auto orbital = [&](int place) {
       return whole_number(words_[place], "an orbital", 0, integrals.orbitals()) - 1;
     };
     const auto [p, q, r, s] = std::array{orbital(1), orbital(2), orbital(3), orbital(4)};
     const auto set = [&](double& integral) {
-      if (integral != 0 && std::abs(integral - *value) > 1e-6)
+      if (integral != 0 && std::abs(integral - value) > 1e-6)
         fail(
             fmt::format("with real orbitals that both spins share, this integral would equal an earlier one "
                         "by symmetry, but that was {}",
                         integral));
-      integral = *value;
+      integral = value;
     };
     ends_with_constant_ = std::max({p, q, r, s}) < 0;
     if (std::min({p, q, r, s}) >= 0) {
       set(integrals.two(p, q, r, s));
-      if (std::abs(*value) > 1e-6) exchange_.note(p, q, r, s);
+      if (std::abs(value) > 1e-6) exchange_.note(p, q, r, s);
     } else if (std::max(r, s) >= 0 || (p < 0 && q >= 0)) {
       fail("an orbital of 0 may be followed only by others of 0, and never stands in the last place alone");
     } else if (q >= 0) {
@@ -274,6 +285,7 @@ class Reader {
   std::vector<std::string_view> words_;
   std::map<std::string, Entry> header_;
   bool has_one_electron_ = false;
+  bool ends_with_slash_ = false;  // the header
   bool has_constant_ = false;
   bool ends_with_constant_ = false;
   ExchangeForms exchange_;
@@ -314,13 +326,14 @@ Molecule Fcidump::molecule() {
   }
   const std::optional<Occupations> found =
       best_determinant_of_irrep(integrals, best, irreps, state_label - 1);
-  if (state_label == 1 && found != best && !std::ranges::is_sorted(labels)) {
-    warnings.push_back(
-        fmt::format("{}:{}: ISYM=1 is passed over, since PySCF writes it for any state and the best "
-                    "determinant has another "
-                    "symmetry; to ask for that state, list the orbitals by their ORBSYM",
-                    source, state_line));
-    return {integrals, best};
+  if (state_label == 1 && found != best) {
+    const bool is_meant = has_molpros_header || (std::ranges::is_sorted(labels) && best != in_file_order);
+    warnings.push_back(fmt::format(
+        "{}:{}: the best determinant does not have the symmetry ISYM=1, which is {}", source, state_line,
+        is_meant
+            ? "honoured; remove it to start from that one"
+            : "passed over since PySCF writes it for any state; --occupations can choose another start"));
+    if (!is_meant) return {integrals, best};
   }
   if (!found) {
     reject(

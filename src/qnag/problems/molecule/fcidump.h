@@ -19,6 +19,7 @@ struct Fcidump {
   std::vector<int> labels;  ///< ORBSYM
   int state_label = 0;      ///< ISYM, or 0
   int state_line = 0;
+  bool has_molpros_header = false;
   std::optional<Molecule> settled;  ///< if qnag wrote the file with its start
   std::vector<std::string> warnings;
 

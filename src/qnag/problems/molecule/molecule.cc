@@ -53,7 +53,7 @@ Molecule::Molecule(Integrals integrals, Occupations start, std::optional<bool> i
   if (std::ssize(start_) != orbitals() || std::ranges::any_of(start_, [](int n) { return n < 0 || n > 2; }))
     reject("a determinant has 2, 1 or 0 electrons in each of the {}", counted(orbitals(), "orbital"));
   order_ = by_energy(integrals_, start_);
-  is_hartree_fock_ = is_hartree_fock ? *is_hartree_fock : is_stationary(integrals_, start_);
+  is_hartree_fock_ = is_hartree_fock ? *is_hartree_fock : is_hartree_fock_state(integrals_, start_);
 }
 
 Molecule Molecule::starting_from(Occupations start) const {

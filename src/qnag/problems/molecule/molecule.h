@@ -13,7 +13,7 @@ namespace qnag {
 /// from. Of n orbitals, number p is qubit p with spin up, and qubit n + p with spin down.
 class Molecule {
  public:
-  /// Unless the caller knows, the start is taken for the Hartree-Fock state if it is stationary.
+  /// Unless the caller knows, the integrals tell whether the start is the Hartree-Fock state.
   Molecule(Integrals integrals, Occupations start, std::optional<bool> is_hartree_fock = std::nullopt);
 
   [[nodiscard]] const Integrals& integrals() const { return integrals_; }
