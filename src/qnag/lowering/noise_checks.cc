@@ -50,10 +50,8 @@ void require_on_device(const Circuit& circuit, std::span<const NamedGate> gates,
   if (lacking.empty()) return;
   reject(
       "{}: the noise model's device has no {}, so it cannot say what noise such a gate has; give a circuit "
-      "that "
-      "is transpiled for the device, add a rule that names the gate, or use rates that cover every gate, "
-      "such as "
-      "depolarizing=0.001,depolarizing2=0.01",
+      "that is transpiled for the device, add a rule that names the gate, or use rates that cover every "
+      "gate, such as depolarizing=0.001,depolarizing2=0.01",
       circuit.source, fmt::join(lacking, ", no "));
 }
 
@@ -83,8 +81,7 @@ void require_real_gate(const Circuit& circuit, const NamedGate& gate, const Nois
   if (!contains(gate.within, kExactEvolution) || std::ranges::none_of(noise.rules, could_land)) return;
   reject(
       "{}: an exact evolution of terms that do not commute has no gates for noise to follow; write it as a "
-      "product "
-      "formula, as Qiskit's circuit.decompose() does",
+      "product formula, as Qiskit's circuit.decompose() does",
       circuit.source);
 }
 

@@ -68,8 +68,7 @@ void Ranks::join() {
     MPI_Finalize();
     reject(
         "the launcher started {} ranks, but qnag's MPI library finds only this one; start it with the mpirun "
-        "of "
-        "the MPI that it was built with, which is {}",
+        "of the MPI that it was built with, which is {}",
         launched, library_name());
   }
   MPI_Comm machine = MPI_COMM_NULL;

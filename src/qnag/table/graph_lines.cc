@@ -157,8 +157,7 @@ Graph GraphBuilder::finish() {
     const Listing& loop = loops_.front();
     reject(
         "{}:{}: node {} has a loop of weight {}, so this looks like a QUBO, which a maximum cut does not "
-        "solve; if "
-        "it is a graph, whose loops are never cut, give --loops ignore",
+        "solve; if it is a graph, whose loops are never cut, give --loops ignore",
         source, loop.line, quote(graph_.nodes[loop.edge.from]), loop.edge.weight);
   }
   if (graph_.edges.empty()) reject("{}: the graph has no edge between two nodes", source);

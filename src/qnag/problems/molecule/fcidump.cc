@@ -112,8 +112,8 @@ class Reader {
     if (exchange_.shows_complex_orbitals()) {
       reject(
           "{}: the integrals have only fourfold symmetry, as those of complex orbitals or k-space do, but "
-          "qnag needs "
-          "real orbitals; it tells from exchange integrals that are listed as 'p q q p' and not as 'p q p q'",
+          "qnag needs real orbitals; it tells from exchange integrals that are listed as 'p q q p' and not "
+          "as 'p q p q'",
           source_);
     }
     file.labels = whole_numbers("orbsym");
@@ -320,8 +320,7 @@ Molecule Fcidump::molecule() {
   if (!has_labels) {
     reject(
         "{}:{}: ISYM={} needs an ORBSYM with a label from 1 to 8 for each orbital, which the integrals bear "
-        "out; "
-        "remove ISYM to take the best determinant's symmetry",
+        "out; remove ISYM to take the best determinant's symmetry",
         source, state_line, state_label);
   }
   const std::optional<Occupations> found =
