@@ -60,8 +60,11 @@ void parallel_for_if(bool worth_it, std::size_t count, const std::function<void(
   std::exception_ptr failure;
   std::atomic<std::size_t> failed_index = count;
   std::atomic<std::size_t> taken = 0;
+  // libgomp ends the threads that a smaller team leaves out, and the next larger one would start them anew.
+  static thread_local int team = 0;
+  team = std::clamp(team, threads, thread_count());
   // A thread always begins with the part of its own number, whose data may still be in its cache.
-#pragma omp parallel num_threads(threads)
+#pragma omp parallel num_threads(team)
   for (std::size_t index = omp_get_thread_num(); index < failed_index;
        index = omp_get_num_threads() + taken++) {
     try {
