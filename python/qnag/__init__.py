@@ -18,6 +18,7 @@ from .objectives import Objective
 from .observable import Observable
 from .result import History, Result, Step
 from .scipy import scipy_method
+from .simulator_options import SimulatorOptions
 
 if TYPE_CHECKING:
     from .sklearn import QuantumClassifier as QuantumClassifier
@@ -40,6 +41,7 @@ __all__ = [
     "Observable",
     "Probabilities",
     "Result",
+    "SimulatorOptions",
     "State",
     "Step",
     "descend",

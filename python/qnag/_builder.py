@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pennylane as qml
@@ -18,11 +18,26 @@ from .circuit import Angle, Circuit
 _PLAIN_GATES = ("pennylane.ops.qubit.", "pennylane.ops.identity", "pennylane.ops.op_math.controlled_ops")
 
 
+class Block(NamedTuple):
+    """An operation as noise sees it. One of PennyLane's plain gates gets its noise whole, and any other gate by gate."""
+
+    name: str
+    wires: tuple[Any, ...]
+    is_plain_gate: bool
+
+    @classmethod
+    def of(cls, operation: Any) -> Block:
+        while isinstance(operation, qml.ops.Adjoint):
+            operation = operation.base
+        is_plain_gate = type(operation).__module__.startswith(_PLAIN_GATES) and operation.has_matrix
+        return cls(operation.name, operation.wires.labels, is_plain_gate)
+
+
 class Builder:
     """Appends steps to a circuit. An operand is given as an array of numbers or of that circuit's angles."""
 
     def __init__(self, circuit: Circuit, qubit_of: Callable[[Any], int], marks_blocks: bool = False) -> None:
-        """Blocks are for a noise model of qnag's own."""
+        """`marks_blocks` records which gates make up each operation, for `noise=`."""
         self._marks_blocks = marks_blocks
         self._circuit, self._core, self._qubit_of = circuit, circuit._core, qubit_of
         self._arrays = 0
@@ -38,7 +53,7 @@ class Builder:
             first = len(self._core)
             self._add_operation(operation, outer)
             if self._marks_blocks:
-                self._mark(first, operation, outer)
+                self.mark(first, Block.of(operation), outer.controls)
 
     def _add_operation(self, operation: Any, outer: Step) -> None:
         if isinstance(operation, qml.measurements.MidMeasureMP):
@@ -59,16 +74,13 @@ class Builder:
             operands,
         )
 
-    def _mark(self, first: int, operation: Any, outer: Step) -> None:
-        """One of PennyLane's plain gates gets its noise whole. Where it is one gate here too, it has that one's names."""
-        while isinstance(operation, qml.ops.Adjoint):
-            operation = operation.base
-        is_plain_gate = type(operation).__module__.startswith(_PLAIN_GATES) and operation.has_matrix
-        if is_plain_gate and (len(self._core) == first + 1 or operation.name == "GlobalPhase"):
+    def mark(self, first: int, block: Block, controls: Sequence[tuple[Any, bool]] = ()) -> None:
+        """Makes the gates from number `first` on one block. A plain gate that is one gate here too keeps qnag's name."""
+        if block.is_plain_gate and (len(self._core) == first + 1 or block.name == "GlobalPhase"):
             return
-        qubits = [*map(self._qubit_of, operation.wires)]
-        controls = [(self._qubit_of(wire), value) for wire, value in outer.controls]
-        self._core.mark_block(first, operation.name, "", qubits, controls, is_plain_gate)
+        qubits = [*map(self._qubit_of, block.wires)]
+        conditions = [(self._qubit_of(wire), value) for wire, value in controls]
+        self._core.mark_block(first, block.name, "", qubits, conditions, block.is_plain_gate)
 
     def add(self, step: Step, operands: Sequence[Any]) -> None:
         if step.kind == "template":

@@ -12,7 +12,9 @@ from typing import Any
 import numpy as np
 
 from . import _core
-from ._values import IDEAL, NOTHING, Array, Hardware, check_noise
+from ._values import NOTHING, Array
+from .noise import check_noise
+from .simulator_options import DEFAULT_OPTIONS, SimulatorOptions
 
 Shape = tuple[int, ...]
 
@@ -45,18 +47,18 @@ class Call:
         state_readouts: Sequence[_core.StateReadout] = (),
         *,
         array_shapes: Sequence[Shape] = (),
-        hardware: Hardware = IDEAL,
+        options: SimulatorOptions = DEFAULT_OPTIONS,
     ) -> None:
         self._circuit = circuit
         self._sizes = [math.prod(shape) for shape in shapes]
         self.shapes = [*shapes, *array_shapes]
         self._function = _core.Function(
-            circuit, self._sizes, [*map(len, self.shapes)], readouts, state_readouts, hardware
+            circuit, self._sizes, [*map(len, self.shapes)], readouts, state_readouts, options._core
         )
         self.width = self._function.width
-        self.is_single = hardware.is_single
+        self.is_single = options.precision == "single"
         self._readouts = readouts
-        check_noise(circuit, hardware.noise)
+        check_noise(circuit, options.noise)
 
     @functools.cached_property
     def is_exact(self) -> bool:

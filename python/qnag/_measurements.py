@@ -20,6 +20,7 @@ from ._channels import density_matrix
 from ._recent import Recent
 from ._tensors import complex_of, is_complex, is_plain, plain
 from .observable import Observable
+from .simulator_options import SimulatorOptions
 
 MOST_PAULI_WIRES = 2  # of a matrix that is written as a Pauli sum, which has a light cone
 MOST_VARIANCE_TERMS = 64  # the square of n terms has up to n^2
@@ -94,7 +95,8 @@ def _weighted_sum(weights: Sequence[Any], readings: Sequence[Reading]) -> Readin
 class Measured:
     """Collects what measurements need of the state. Pauli sums come first in the call's values."""
 
-    def __init__(self, qubit_of: Mapping[Any, int], on_gpu: bool, is_noisy: bool) -> None:
+    def __init__(self, qubit_of: Mapping[Any, int], options: SimulatorOptions, is_noisy: bool) -> None:
+        on_gpu, self._noise = options.device != "cpu", options.noise
         self._on_gpu, self._is_noisy = on_gpu, is_noisy
         self._qubit_of = qubit_of
         self._most_pauli_wires = MOST_GPU_MATRIX_WIRES if on_gpu else MOST_PAULI_WIRES
@@ -129,6 +131,11 @@ class Measured:
         return measurement.map_wires({wire: i for i, wire in enumerate(self._qubit_of)})
 
     def _density_matrix(self, wires: Any) -> Reading:
+        if "readout=" in self._noise or '"readout"' in self._noise:
+            raise _core.InputError(
+                "qnag.qubit takes this measurement from a density matrix, which the readout error in noise= cannot "
+                "reach; use a BitFlip before the measurement in place of that error"
+            )
         if self._on_gpu:
             expectations = self._products(wires, "IXYZ")
         else:

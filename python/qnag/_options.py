@@ -7,8 +7,9 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, TypedDict
 
-from ._values import Noise, Point
+from ._values import Point
 from .circuit import CircuitLike
+from .noise import Noise
 
 PathName = str | os.PathLike[str]
 Columns = str | Sequence[str] | None

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from ._call import Call
-from ._values import IDEAL, NOTHING, Array, Hardware
+from ._values import NOTHING, Array
 from .circuit import Circuit
 from .observable import Observable
+from .simulator_options import DEFAULT_OPTIONS, SimulatorOptions, with_options
 
 
 class Readouts:
@@ -20,19 +21,19 @@ class Readouts:
         circuit: Circuit,
         observables: Sequence[Observable],
         row_inputs: int | None = None,
-        hardware: Hardware = IDEAL,
+        options: SimulatorOptions = DEFAULT_OPTIONS,
     ) -> None:
         self.circuit = circuit
         self.observables = list(observables)
         self.row_inputs = len(circuit.parameters) if row_inputs is None else row_inputs
-        self._hardware = hardware
+        self.options = options
 
     @functools.cached_property
     def call(self) -> Call:
         """Of a row's parameters, and the others."""
         shapes = [(self.row_inputs,), (len(self.circuit.parameters) - self.row_inputs,)]
         return Call(
-            self.circuit._core, shapes, [each._core for each in self.observables], hardware=self._hardware
+            self.circuit._core, shapes, [each._core for each in self.observables], options=self.options
         )
 
     def values(self, rows: Array) -> Array:
@@ -46,3 +47,6 @@ class Readouts:
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in self.__dict__.items() if name != "call"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(with_options(state))

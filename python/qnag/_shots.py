@@ -51,8 +51,10 @@ def draw(job: Job, measurements: Sequence[Any], shots: Any, random: np.random.Ge
     def at(row: Array, count: int) -> Any:
         seed = int(random.integers(2**63))
         if are_means:
-            return _core.estimate_by_group(circuit, row, job.measured.readouts, count, seed, job.hardware)
-        return _rows_of_bits(_core.sample(circuit, row, count, seed, job.hardware), random)
+            return _core.estimate_by_group(
+                circuit, row, job.measured.readouts, count, seed, job.options._core
+            )
+        return _rows_of_bits(_core.sample(circuit, row, count, seed, job.options._core), random)
 
     def results(count: int) -> list[Any]:
         drawn = at(inputs, count) if inputs.ndim == 1 else np.stack([at(row, count) for row in inputs])

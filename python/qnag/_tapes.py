@@ -6,31 +6,39 @@ PennyLane then never splits a batch, builds a Jacobian or shifts a parameter.
 from __future__ import annotations
 
 import functools
+import itertools
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from . import _core, _tensors
-from ._builder import Builder
+from ._builder import Block, Builder
 from ._call import Call
 from ._measurements import Measured, Reading, refuse_on_gpu
 from ._noisy_arrays import as_channel, is_trained_matrix, without_rounding
 from ._operations import Step, varies_as_array, with_real_operands
 from ._preprocessing import steps_of, wires_of
-from ._values import NOTHING, Array, Hardware
+from ._values import NOTHING, Array
 from .circuit import Circuit
+from .simulator_options import SimulatorOptions
 
 # On more wires, constants that fix a circuit's structure save more time than compiling for each of them takes.
 FEW_WIRES = 10
 
 
 @functools.lru_cache(maxsize=16)
-def _circuit_of(wires: tuple[Any, ...], steps: tuple[Step, ...]) -> _core.Circuit:
+def _circuit_of(
+    wires: tuple[Any, ...], steps: tuple[Step, ...], blocks: tuple[Block | None, ...]
+) -> _core.Circuit:
+    """Under `noise=`, `blocks` has an entry for each step, which is None for a channel. Otherwise it is empty."""
     circuit = Circuit(len(wires))
-    builder = Builder(circuit, _qubits_of(wires).__getitem__)
-    for step in steps:
+    builder = Builder(circuit, _qubits_of(wires).__getitem__, marks_blocks=bool(blocks))
+    for step, block in itertools.zip_longest(steps, blocks):
+        first = len(circuit._core)
         builder.add(step, [] if step.takes_array else [*map(builder.new_operand, step.shapes)])
+        if block:
+            builder.mark(first, block)
     return circuit._core
 
 
@@ -39,17 +47,27 @@ def _qubits_of(wires: Sequence[Any]) -> dict[Any, int]:
     return dict(zip(wires, reversed(range(len(wires))), strict=True))
 
 
+def _numbered_as_qubits(wires: Sequence[Any]) -> tuple[int, ...]:
+    """The wires in an order that makes wire w qubit w, which is how a noise model names it."""
+    if labels := [wire for wire in wires if not isinstance(wire, int | np.integer) or wire < 0]:
+        raise _core.InputError(
+            f"a noise model numbers its qubits, so the wires must be whole numbers from 0, but one is {labels[0]!r}"
+        )
+    return tuple(range(max(wires), -1, -1))
+
+
 def _make_call(
     wires: tuple[Any, ...],
     steps: tuple[Step, ...],
+    blocks: tuple[Block | None, ...],
     readouts: tuple[_core.Observable, ...],
     state_readouts: tuple[_core.StateReadout, ...],
-    hardware: Hardware,
+    options: SimulatorOptions,
 ) -> Call:
-    circuit = _circuit_of(wires, steps)
+    circuit = _circuit_of(wires, steps, blocks)
     shapes = [shape for step in steps if not step.takes_array for shape in step.shapes]
     array_shapes = [step.shapes[0] for step in steps if step.takes_array]
-    call = Call(circuit, shapes, readouts, state_readouts, array_shapes=array_shapes, hardware=hardware)
+    call = Call(circuit, shapes, readouts, state_readouts, array_shapes=array_shapes, options=options)
     call.warn_of_estimates()
     return call
 
@@ -61,20 +79,28 @@ _narrow_call, _wide_call = (functools.lru_cache(maxsize=size)(_make_call) for si
 class Job:
     """One tape, which has been preprocessed."""
 
-    def __init__(self, tape: Any, hardware: Hardware, random: np.random.Generator) -> None:
+    def __init__(self, tape: Any, options: SimulatorOptions, random: np.random.Generator) -> None:
         pairs = steps_of(tape)
         written = [found for _, found in pairs]
-        self.wires, self.hardware, self._random = wires_of(written, tape) or (0,), hardware, random
-        on_gpu, is_wide = hardware.device != "cpu", len(self.wires) > FEW_WIRES
-        self.is_noisy = any(step.kind == "channel" for step, _ in written)
+        self.wires, self.options, self._random = wires_of(written, tape) or (0,), options, random
+        if options.noise.startswith("{"):
+            self.wires = _numbered_as_qubits(self.wires)
+        on_gpu, is_wide = options.device != "cpu", len(self.wires) > FEW_WIRES
+        self.is_noisy = bool(options.noise) or any(step.kind == "channel" for step, _ in written)
         most_fixed_wires = len(self.wires) if self.is_noisy or on_gpu else 2 if is_wide else 0
         steps: list[Step] = []
+        blocks: list[Block | None] = []
         angles: list[Any] = []
         arrays: list[Any] = []
         self._weights = [operands[0] for step, operands in written if step.kind == "weight"]
         for operation, found in pairs:
             if found[0].kind == "weight":
                 continue
+            if options.noise and varies_as_array(found):
+                raise _core.InputError(
+                    f"noise= cannot follow {operation.name} with an array that is traced or batched, "
+                    "since that has no fixed gates; write it as gates"
+                )
             if self.is_noisy and found[0].takes_array and is_trained_matrix(operation):
                 found = as_channel(operation, found)
             elif self.is_noisy and found[0].takes_array and not varies_as_array(found):
@@ -85,10 +111,12 @@ class Job:
             if on_gpu and step.takes_array:
                 refuse_on_gpu(f"{operation.name} with an array that is traced, batched or not unitary")
             steps.append(step)
+            if options.noise:
+                blocks.append(None if step.kind == "channel" else Block.of(operation))
             (arrays if step.takes_array else angles).extend(operands)
-        self._steps = tuple(steps)
+        self._steps, self._blocks = tuple(steps), tuple(blocks)
         self._operands = angles + arrays
-        self.measured = Measured(_qubits_of(self.wires), on_gpu, self.is_noisy)
+        self.measured = Measured(_qubits_of(self.wires), options, self.is_noisy)
 
     def detach(self) -> None:
         """For a gradient that PennyLane finds from values."""
@@ -97,7 +125,7 @@ class Job:
 
     def as_gates(self) -> tuple[_core.Circuit, Array] | None:
         """After `detach`: its circuit and its inputs, with an axis before them for a batch. None where its state serves instead."""
-        has_state_at_hand = not self.is_noisy and self.hardware.device == "cpu"
+        has_state_at_hand = not self.is_noisy and self.options.device == "cpu"
         if has_state_at_hand and any(step.kind in ("load", "matrix") for step in self._steps):
             return None
         shapes = [shape for step in self._steps for shape in step.shapes]
@@ -108,7 +136,7 @@ class Job:
             if rows
             else self._operands
         )
-        circuit = _circuit_of(self.wires, self._steps)
+        circuit = _circuit_of(self.wires, self._steps, self._blocks)
         inputs = np.concatenate(parts or [NOTHING], axis=-1 if rows else None, dtype=float)
         return (circuit, inputs) if circuit.can_be_gates else None
 
@@ -116,7 +144,7 @@ class Job:
         """The results are that framework's tensors, unless the operands are another's."""
         cached = _wide_call if len(self.wires) > FEW_WIRES else _narrow_call
         readouts, state_readouts = tuple(self.measured.readouts), tuple(self.measured.state_readouts)
-        shared = cached(self.wires, self._steps, readouts, state_readouts, self.hardware)
+        shared = cached(self.wires, self._steps, self._blocks, readouts, state_readouts, self.options)
         call = shared.drawing_from(self._random)
         values = _tensors.run(call, self._operands, _tensors.framework_of(self._operands) or framework)
         for weight in self._weights:

@@ -11,10 +11,13 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core
+from ._call import Call
 from ._gates import GateMethods, Turn
-from ._values import Noise, Point, as_array, check_noise, checked_shots, comes_from, hardware_of
+from ._values import Point, as_array, checked_shots, comes_from
 from .drawing import Drawing, draw
+from .noise import Noise, check_noise
 from .observable import ObservableLike, as_observable
+from .simulator_options import SimulatorOptions
 
 if TYPE_CHECKING:
     from qiskit import QuantumCircuit
@@ -248,20 +251,32 @@ class Circuit(GateMethods):
         shots: int = 1000,
         seed: int = 0,
         noise: Noise = None,
-        precision: str = "double",
         method: str = "auto",
         device: str = "cpu",
+        precision: str = "double",
     ) -> dict[str, int]:
         """Counts, keyed as Qiskit keys them. With no measurement in the circuit, every qubit is measured."""
         values = as_array(point, self.parameters)
-        hardware = hardware_of(noise, precision, method, device)
-        core = self._under(hardware.noise)._core
-        check_noise(core, hardware.noise, is_sampled=True)
-        return _core.sample(core, values, checked_shots(shots), seed, hardware)
+        options = SimulatorOptions(noise, method, device, precision)
+        core = self._under(options.noise)._core
+        check_noise(core, options.noise, is_sampled=True)
+        return _core.sample(core, values, checked_shots(shots), seed, options._core)
 
-    def state(self, point: Point = ()) -> NDArray[np.complex128]:
+    def state(
+        self,
+        point: Point = (),
+        *,
+        noise: Noise = None,
+        method: str = "auto",
+        device: str = "cpu",
+        precision: str = "double",
+    ) -> NDArray[np.complex128]:
         """The final amplitudes."""
-        return _core.amplitudes(self._core, as_array(point, self.parameters))
+        options = SimulatorOptions(noise, method, device, precision)
+        bound = self._under(options.noise).bind(point)._core
+        return (
+            Call(bound, [], (), [_core.StateReadout.amplitudes()], options=options).values(()).view(complex)
+        )
 
     def draw(self) -> Drawing:
         """The first 400 gates as text, which a notebook shows as a picture."""

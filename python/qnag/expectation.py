@@ -6,20 +6,12 @@ import numpy as np
 
 from . import _core
 from ._readouts import Readouts
-from ._values import (
-    IDEAL,
-    Array,
-    Noise,
-    Point,
-    as_array,
-    as_rows,
-    check_noise,
-    checked_shots,
-    hardware_of,
-)
+from ._values import Array, Point, as_array, as_rows, checked_shots
 from .circuit import Circuit, CircuitLike, as_circuit
+from .noise import Noise, check_noise
 from .objectives import Objective, Readout
 from .observable import Observable, ObservableLike, as_observable
+from .simulator_options import DEFAULT_OPTIONS, SimulatorOptions, with_options
 
 
 class Estimate(NamedTuple):
@@ -34,15 +26,14 @@ class Expectation(Objective):
 
     A point is an array in the order of `parameters`, or a mapping from their names. An array with more axes is
     a batch of points. With `shots`, values are estimates and gradients come from the shift rule. Each call draws new
-    shots, and the same seed repeats the same series. Where noise is on too many qubits for an exact value, `shots` is
-    1000 by default. It cannot be changed, and later changes to the circuit do not reach it.
+    shots, and the same seed repeats the same series. If no method is exact and there are no `shots`, `estimate` and
+    `minimize` take 1000, and whatever returns a bare number is refused. It cannot be changed, and later changes to the
+    circuit do not reach it.
     """
 
     observable: Observable
+    options: SimulatorOptions
     shots: int
-    noise: str
-    precision: str
-    device: str
     seed: int
 
     def __init__(
@@ -52,31 +43,28 @@ class Expectation(Objective):
         *,
         shots: int | None = None,
         noise: Noise = None,
-        precision: str = "double",
         method: str = "auto",
         device: str = "cpu",
+        precision: str = "double",
         seed: int = 0,
     ) -> None:
-        self._hardware = hardware_of(noise, precision, method, device)
-        self._circuit = as_circuit(circuit)._under(self._hardware.noise).copy()
+        options = SimulatorOptions(noise, method, device, precision)
+        self._circuit = as_circuit(circuit)._under(options.noise).copy()
         self._names = self._circuit.parameters
         self._calls = 0
         self.__dict__.update(
             observable=as_observable(observable),
+            options=options,
             shots=0 if shots is None else checked_shots(shots),
-            noise=self._hardware.noise,
-            precision=precision,
-            device=device,
             seed=seed,
         )
-        self._batch = Readouts(self._circuit, [self.observable], hardware=self._hardware)
-        check_noise(self._circuit._core, self.noise)
+        self._batch = Readouts(self._circuit, [self.observable], options=options)
+        check_noise(self._circuit._core, options.noise)
         self._compile()
-        if shots is None and not self._energy.problem.is_exact:
-            self.__dict__["shots"] = _core.DEFAULT_SHOTS
 
     def _compile(self) -> None:
-        self._energy = _core.Energy(self._circuit._core, self.observable._core, self._hardware)
+        self._energy = _core.Energy(self._circuit._core, self.observable._core, self.options._core)
+        self._needs_shots = not self.shots and not self._energy.problem.is_exact
 
     def __setattr__(self, name: str, value: object) -> None:
         if not name.startswith("_"):
@@ -97,24 +85,48 @@ class Expectation(Objective):
         """The way of simulating that was chosen."""
         return self._energy.problem.method
 
+    @property
+    def device(self) -> str:
+        """Where it runs."""
+        return self.options.device
+
+    @property
+    def noise(self) -> str:
+        """Rates, or a model's JSON. It is empty if there is none."""
+        return self.options.noise
+
+    @property
+    def precision(self) -> str:
+        """Either "double" or "single"."""
+        return self.options.precision
+
     def _next_call(self) -> int:
-        if self.shots:
+        if self.shots or self._needs_shots:
             self._calls += 1
         return self._calls
 
+    def _require_exact_or_shots(self) -> None:
+        if self._needs_shots:
+            raise _core.InputError(
+                f"this expectation has no exact value, since the method {self.method} can only estimate it; "
+                "give the Expectation shots=, or call estimate(), which also returns the standard error"
+            )
+
     def _readout(self) -> Readout | None:
-        if self.shots:
-            raise _core.InputError("an Expectation with shots cannot be a part of a sum")
-        return Readout(self._circuit, self.observable._core) if self._hardware == IDEAL else None
+        if self.shots or self._needs_shots:
+            raise _core.InputError("an Expectation that is estimated from shots cannot be a part of a sum")
+        return Readout(self._circuit, self.observable._core) if self.options == DEFAULT_OPTIONS else None
 
     def estimate(self, point: Point = ()) -> Estimate:
         """The value at one point, with its standard error."""
+        shots = _core.DEFAULT_SHOTS if self._needs_shots else self.shots
         return Estimate(
-            *self._energy.value(as_array(point, self._names), self.shots, self.seed, self._next_call())
+            *self._energy.value(as_array(point, self._names), shots, self.seed, self._next_call())
         )
 
     def value(self, point: Point = ()) -> Any:
         """A float, or for a batch an array."""
+        self._require_exact_or_shots()
         points = as_array(point, self._names)
         if points.ndim == 1:
             return self._energy.value(points, self.shots, self.seed, self._next_call())[0]
@@ -123,6 +135,7 @@ class Expectation(Objective):
         return values.reshape(points.shape[:-1])
 
     def value_and_gradient(self, point: Point) -> tuple[Any, Array]:
+        self._require_exact_or_shots()
         points = as_array(point, self._names)
         if points.ndim == 1:
             return self._energy.value_and_gradient(points, self.shots, self.seed, self._next_call())
@@ -157,5 +170,5 @@ class Expectation(Objective):
         return {name: value for name, value in self.__dict__.items() if name != "_energy"}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self.__dict__.update(state)
+        self.__dict__.update(with_options(state))
         self._compile()

@@ -12,9 +12,10 @@ import numpy as np
 from . import _jax_call
 from ._call import Call
 from ._core import InputError, require_device
-from ._values import Noise, hardware_of
 from .circuit import CircuitLike, as_circuit
+from .noise import Noise
 from .observable import ObservableLike, as_observable
+from .simulator_options import SimulatorOptions
 
 
 def expectation(
@@ -22,7 +23,9 @@ def expectation(
     observables: ObservableLike | Sequence[ObservableLike],
     *,
     noise: Noise = None,
+    method: str = "auto",
     device: str = "cpu",
+    precision: str = "double",
     seed: int = 0,
 ) -> Callable[..., Any]:
     """A function from parameters to exact expectations, for `jit`, `vmap` and `grad`.
@@ -34,15 +37,15 @@ def expectation(
     Where noise is on too many qubits for exact values, they are estimates. Each call then draws new shots, and the
     same `seed` repeats the same series.
     """
-    hardware = hardware_of(noise, device=device)
-    core = as_circuit(circuit)._under(hardware.noise).copy()._core
+    options = SimulatorOptions(noise, method, device, precision)
+    core = as_circuit(circuit)._under(options.noise).copy()._core
     is_list = isinstance(observables, list | tuple)
     listed: Any = observables if is_list else [observables]
     readouts = [as_observable(observable)._core for observable in listed]
     count = len(core.inputs)
-    require_device(hardware.device)
+    require_device(options.device)
     random = np.random.default_rng(seed)
-    calls = {(count,): Call(core, [(count,)], readouts, hardware=hardware)}
+    calls = {(count,): Call(core, [(count,)], readouts, options=options)}
     calls[count,].warn_of_estimates()
 
     def expectations(*parameters: Any) -> Any:
@@ -56,7 +59,7 @@ def expectation(
                 f"the circuit has {count} parameters, but the arguments have the shapes {shapes}"
             )
         if sizes not in calls:
-            calls[sizes] = Call(core, [(size,) for size in sizes], readouts, hardware=hardware)
+            calls[sizes] = Call(core, [(size,) for size in sizes], readouts, options=options)
         batch = jnp.broadcast_shapes(*(part.shape[:-1] for part in parts))
         rows = [
             x if x.ndim == 1 else jax.lax.collapse(jnp.broadcast_to(x, batch + x.shape[-1:]), 0, -1)

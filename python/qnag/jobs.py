@@ -22,10 +22,11 @@ from ._options import (
     checked,
 )
 from ._sources import circuit_source, frame_source, graph_source
-from ._values import Array, Point, as_array, as_bounds, comes_from, noise_text
+from ._values import Array, Point, as_array, as_bounds, comes_from
 from .circuit import as_circuit
 from .expectation import Expectation
 from .molecule import Molecule
+from .noise import noise_text
 from .objectives import Objective
 from .result import Result, Step
 
@@ -149,17 +150,17 @@ def devices() -> list[dict[str, Any]]:
 def _minimize_expectation(
     expectation: Expectation, callback: Callback | None, options: dict[str, Any]
 ) -> Result:
-    hardware: dict[str, Any] = {
+    own: dict[str, Any] = {
         "noise": expectation.noise or None,
         "precision": expectation.precision,
-        "method": None if expectation._hardware.method == "auto" else expectation.method,
+        "method": None if expectation.options.method == "auto" else expectation.method,
         "device": expectation.device,
     }
-    options = {"shots": expectation.shots or None, "seed": expectation.seed} | hardware | options
+    options = {"shots": expectation.shots or None, "seed": expectation.seed} | own | options
     circuit, observable = expectation._circuit, expectation.observable
     if options.get("out") is None:
-        if any(options[name] != value for name, value in hardware.items()):
-            given = {name: options[name] for name in hardware if options[name] is not None}
+        if any(options[name] != value for name, value in own.items()):
+            given = {name: options[name] for name in own if options[name] is not None}
             expectation = Expectation(circuit, observable, **given)
         settings = settings_json("minimize", **options)
         return Result(

@@ -1,7 +1,8 @@
-"""What a circuit's exact, noiseless state gives beside expectations. Each is compiled once and cannot be changed."""
+"""What a circuit's exact state gives beside expectations. Each is compiled once and cannot be changed."""
 
 from __future__ import annotations
 
+import functools
 import operator
 import os
 from collections.abc import Sequence
@@ -15,7 +16,9 @@ from ._call import Call
 from ._derivatives import DOUBLE_STEP, STENCIL
 from ._values import Array, Point, as_array, as_rows, comes_from
 from .circuit import Circuit, CircuitLike, as_circuit
+from .noise import Noise
 from .objectives import Objective, Readout, WeightedReadouts
+from .simulator_options import DEFAULT_OPTIONS, SimulatorOptions
 
 _MOST_NUMBERS_AT_ONCE = 2**22
 
@@ -25,10 +28,11 @@ class _Vector:
 
     _kind: Any = float
 
-    def __init__(self, circuit: CircuitLike, readout: _core.StateReadout) -> None:
-        self._circuit = as_circuit(circuit).copy()
+    def __init__(self, circuit: CircuitLike, readout: _core.StateReadout, options: SimulatorOptions) -> None:
+        self.options = options
+        self._circuit = as_circuit(circuit)._under(options.noise).copy()
         self._names = self._circuit.parameters
-        self._call = Call(self._circuit._core, [(len(self._names),)], (), [readout])
+        self._call = Call(self._circuit._core, [(len(self._names),)], (), [readout], options=options)
 
     @property
     def parameters(self) -> list[str]:
@@ -100,27 +104,46 @@ class State(_Vector):
 
     _kind = complex
 
-    def __init__(self, circuit: CircuitLike) -> None:
-        super().__init__(circuit, _core.StateReadout.amplitudes())
+    def __init__(
+        self,
+        circuit: CircuitLike,
+        *,
+        noise: Noise = None,
+        method: str = "auto",
+        device: str = "cpu",
+        precision: str = "double",
+    ) -> None:
+        options = SimulatorOptions(noise, method, device, precision)
+        super().__init__(circuit, _core.StateReadout.amplitudes(), options)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return State, (self._circuit,)
+        return functools.partial(State, **vars(self.options)), (self._circuit,)
 
 
 class Probabilities(_Vector):
     """The probability of each outcome of some qubits, by default all. Bit i of an outcome is `qubits[i]`."""
 
-    def __init__(self, circuit: CircuitLike, qubits: Sequence[int] | None = None) -> None:
+    def __init__(
+        self,
+        circuit: CircuitLike,
+        qubits: Sequence[int] | None = None,
+        *,
+        noise: Noise = None,
+        method: str = "auto",
+        device: str = "cpu",
+        precision: str = "double",
+    ) -> None:
+        options = SimulatorOptions(noise, method, device, precision)
         circuit = as_circuit(circuit)
         self._qubits = [*map(operator.index, range(circuit.qubits) if qubits is None else qubits)]
-        super().__init__(circuit, _core.StateReadout.probabilities(self._qubits))
+        super().__init__(circuit, _core.StateReadout.probabilities(self._qubits), options)
 
     def cvar(self, costs: ArrayLike, alpha: float = 1.0) -> Objective:
         """The mean cost over the share `alpha` of shots that cost least, given a cost for each outcome."""
         return _ConditionalValue(self, np.array(costs, float), alpha)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Probabilities, (self._circuit, self._qubits)
+        return functools.partial(Probabilities, **vars(self.options)), (self._circuit, self._qubits)
 
 
 class _ConditionalValue(Objective):
@@ -161,24 +184,36 @@ class _ConditionalValue(Objective):
 class Fidelity(WeightedReadouts):
     """The overlap `|<target|state>|^2`, as an objective. The target is a vector of amplitudes, or a circuit that has no parameters left."""
 
-    def __init__(self, circuit: CircuitLike, target: ArrayLike | CircuitLike) -> None:
+    def __init__(
+        self,
+        circuit: CircuitLike,
+        target: ArrayLike | CircuitLike,
+        *,
+        noise: Noise = None,
+        method: str = "auto",
+        device: str = "cpu",
+        precision: str = "double",
+    ) -> None:
+        options = SimulatorOptions(noise, method, device, precision)
         given: Any = target
         if isinstance(given, Circuit | str | os.PathLike) or (
             comes_from("qiskit", given) and hasattr(given, "cregs")
         ):
             given = as_circuit(given).state()
         self._target = np.array(given, complex)
-        self._own = Readout(as_circuit(circuit).copy(), _core.StateReadout.fidelity(self._target))
-        super().__init__([(1.0, self._own)])
+        self._own = Readout(
+            as_circuit(circuit)._under(options.noise).copy(), _core.StateReadout.fidelity(self._target)
+        )
+        super().__init__([(1.0, self._own)], options)
 
-    def _readout(self) -> Readout:
-        return self._own
+    def _readout(self) -> Readout | None:
+        return self._own if self.options == DEFAULT_OPTIONS else None
 
     def __repr__(self) -> str:
         return f"<Fidelity after {self._own.circuit!r}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Fidelity, (self._own.circuit, self._target)
+        return functools.partial(Fidelity, **vars(self.options)), (self._own.circuit, self._target)
 
 
 class Kernel:
@@ -187,8 +222,21 @@ class Kernel:
     It is called with two matrices of rows, or with one for both, so scikit-learn's `SVC(kernel=...)` takes it.
     """
 
-    def __init__(self, feature_map: CircuitLike) -> None:
-        self._state = State(feature_map)
+    def __init__(
+        self,
+        feature_map: CircuitLike,
+        *,
+        noise: Noise = None,
+        method: str = "auto",
+        device: str = "cpu",
+        precision: str = "double",
+    ) -> None:
+        self._state = State(feature_map, noise=noise, method=method, device=device, precision=precision)
+
+    @property
+    def options(self) -> SimulatorOptions:
+        """How the feature map is simulated."""
+        return self._state.options
 
     def _states(self, rows: ArrayLike) -> Any:
         features = np.atleast_2d(np.asarray(rows, float))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import operator
 import os
+import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
@@ -12,6 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
+from ._values import comes_from
 
 Gates = str | Sequence[str] | None
 GateQubits = Sequence[int] | Sequence[Sequence[int]] | None
@@ -153,3 +155,41 @@ class NoiseModel:
     def __repr__(self) -> str:
         rules, qubits = (len(self._content.get(key, [])) for key in ("gates", "qubits"))
         return f"<NoiseModel with {rules} rules for gates and {qubits} for qubits>"
+
+
+Noise = NoiseModel | str | os.PathLike[str] | Mapping[str, Any] | Any | None  # the last is one of Qiskit's
+
+
+def _rate_text(kind: str, value: Any) -> str:
+    return "+".join(np.atleast_1d(value)) if kind == "except" else repr(float(value))
+
+
+def noise_text(noise: Noise) -> str:
+    """Rates, or a model's JSON."""
+    if noise is None:
+        return ""
+    if isinstance(noise, NoiseModel):
+        return noise.to_json()
+    if isinstance(noise, os.PathLike):
+        return _core.read_noise_file(os.fspath(noise))
+    if isinstance(noise, str):
+        is_file = not noise.startswith("{") and (noise.endswith(".json") or os.path.exists(noise))
+        return _core.read_noise_file(noise) if is_file else noise
+    if comes_from("qiskit", noise) or comes_from("qiskit_aer", noise):
+        from .qiskit.noise import noise_text as from_qiskit
+
+        return from_qiskit(noise)
+    if isinstance(noise, Mapping) and {"gates", "qubits"} & set(noise):
+        return json.dumps(dict(noise))
+    if isinstance(noise, Mapping):
+        return ",".join(f"{kind}={_rate_text(kind, value)}" for kind, value in noise.items())
+    raise _core.InputError(
+        f"noise is a {type(noise).__name__}, but must be a NoiseModel or its file, Aer's model, a backend, "
+        "text such as 'depolarizing=0.001,readout=0.02', or a mapping of those kinds to probabilities"
+    )
+
+
+def check_noise(circuit: _core.Circuit, noise: str, is_sampled: bool = False) -> None:
+    """Raises if the noise does not fit the circuit, and warns where it seems to miss it."""
+    for warning in _core.noise_warnings(circuit, noise, is_sampled) if noise else ():
+        warnings.warn(warning, stacklevel=3)

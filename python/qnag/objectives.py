@@ -15,6 +15,7 @@ from . import _core
 from ._call import Call
 from ._values import Array, Point, as_array, as_rows
 from .circuit import Circuit
+from .simulator_options import DEFAULT_OPTIONS, SimulatorOptions
 
 
 class Readout(NamedTuple):
@@ -90,13 +91,22 @@ class Objective(ABC):
 class WeightedReadouts(Objective):
     """Readouts of one circuit, which one simulation serves."""
 
-    def __init__(self, terms: Sequence[tuple[float, Readout]]) -> None:
+    def __init__(
+        self, terms: Sequence[tuple[float, Readout]], options: SimulatorOptions = DEFAULT_OPTIONS
+    ) -> None:
+        self.options = options
         circuit = terms[0][1].circuit
         sums = [(w, each.readout) for w, each in terms if isinstance(each.readout, _core.Observable)]
         others = [(w, each.readout) for w, each in terms if isinstance(each.readout, _core.StateReadout)]
         self._names = circuit.parameters
         self._weights = np.array([w for w, _ in sums] + [w for w, _ in others])
-        self._call = Call(circuit._core, [(len(self._names),)], [r for _, r in sums], [r for _, r in others])
+        self._call = Call(
+            circuit._core,
+            [(len(self._names),)],
+            [r for _, r in sums],
+            [r for _, r in others],
+            options=options,
+        )
 
     @property
     def parameters(self) -> list[str]:

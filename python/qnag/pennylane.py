@@ -20,7 +20,8 @@ from ._preprocessing import NAME
 from ._shots import draw
 from ._tapes import Job
 from ._tensors import is_plain
-from ._values import hardware_of
+from .noise import Noise
+from .simulator_options import SimulatorOptions, with_options
 
 FRAMEWORKS = {
     Interface.AUTOGRAD: "autograd",
@@ -43,11 +44,19 @@ class QnagQubit(Device):
     name = NAME
 
     def __init__(
-        self, wires: Any = None, shots: Any = None, seed: Any = "global", device: str = "cpu"
+        self,
+        wires: Any = None,
+        shots: Any = None,
+        seed: Any = "global",
+        device: str = "cpu",
+        *,
+        noise: Noise = None,
+        method: str = "auto",
+        precision: str = "double",
     ) -> None:
         super().__init__(wires=wires, shots=shots)
-        self._hardware = hardware_of(device=device)
-        require_device(self._hardware.device)
+        self.options = SimulatorOptions(noise, method, device, precision)
+        require_device(self.options.device)
         # As on default.qubit, np.random.seed then holds.
         is_global = isinstance(seed, str) and seed == "global"
         if str(getattr(seed, "dtype", "")).startswith("key<"):
@@ -57,6 +66,9 @@ class QnagQubit(Device):
         if hasattr(seed, "ndim") and seed.ndim:  # such as a key of JAX's
             seed = np.asarray(seed)
         self._random = np.random.default_rng(np.random.randint(2**31) if is_global else seed)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(with_options(state))
 
     def supports_derivatives(
         self, execution_config: ExecutionConfig | None = None, circuit: Any = None
@@ -83,7 +95,7 @@ class QnagQubit(Device):
         if config.device_options:
             raise qml.exceptions.DeviceError(
                 f"qnag.qubit takes no device_options, but was given {sorted(config.device_options)}; "
-                "give seed= and device= to qml.device"
+                "give seed=, noise=, method=, device= and precision= to qml.device"
             )
         method = config.gradient_method
         if self.supports_derivatives(config, circuit):
@@ -139,13 +151,13 @@ class QnagQubit(Device):
         )
 
     def _exact(self, tape: Any, framework: str | None = None) -> list[Any]:
-        job = Job(tape, self._hardware, self._random)
+        job = Job(tape, self.options, self._random)
         return job.run([*map(job.measured.add, tape.measurements)], framework)
 
     def _detached(self, tape: Any) -> Any:
         if not all(is_plain(value) for m in tape.measurements if m.obs is not None for value in m.obs.data):
             (tape,), _ = qml.transforms.convert_to_numpy_parameters(tape)
-        job = Job(tape, self._hardware, self._random)
+        job = Job(tape, self.options, self._random)
         job.detach()
         if not tape.shots:
             return _packed(job.run([*map(job.measured.add, tape.measurements)]))

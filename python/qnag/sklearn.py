@@ -16,9 +16,10 @@ from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d,
 
 from . import _core
 from ._columns import Column, frame_column, text_column
-from ._values import Array, Noise
+from ._values import Array
 from .circuit import CircuitLike
 from .jobs import pass_on, settings_json
+from .noise import Noise
 
 _CLASS_TYPES = {"b": "boolean", "i": "integer", "u": "integer", "f": "real"}
 

@@ -10,9 +10,10 @@ import torch
 from . import _torch_call
 from ._core import InputError, require_device
 from ._readouts import Readouts
-from ._values import hardware_of
 from .circuit import Circuit, CircuitLike, as_circuit
+from .noise import Noise
 from .observable import ObservableLike, as_observable
+from .simulator_options import SimulatorOptions
 
 
 class QuantumLayer(torch.nn.Module):
@@ -29,21 +30,19 @@ class QuantumLayer(torch.nn.Module):
         observables: Sequence[ObservableLike] | None = None,
         *,
         inputs: str | Sequence[str] = "x*",
-        precision: str = "double",
+        noise: Noise = None,
+        method: str = "auto",
         device: str = "cpu",
+        precision: str = "double",
     ) -> None:
         super().__init__()
-        require_device(str(device))
-        circuit = as_circuit(circuit)
+        options = SimulatorOptions(noise, method, device, precision)
+        require_device(options.device)
+        circuit = as_circuit(circuit)._under(options.noise)
         core, count = circuit._core.with_inputs_first(inputs if isinstance(inputs, str) else ",".join(inputs))
         observables = [f"Z{qubit}" for qubit in range(circuit.qubits)] if observables is None else observables
         self.input_names, self.weight_names = core.inputs[:count], core.inputs[count:]
-        self._readouts = Readouts(
-            Circuit._wrap(core),
-            [*map(as_observable, observables)],
-            count,
-            hardware_of(precision=precision, device=device),
-        )
+        self._readouts = Readouts(Circuit._wrap(core), [*map(as_observable, observables)], count, options)
         self.weight = torch.nn.Parameter(torch.empty(len(self.weight_names)).uniform_(-0.3, 0.3))
         self._call_name = _torch_call.name_of(self._readouts.call)
 

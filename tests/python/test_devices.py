@@ -88,7 +88,7 @@ def devices_asked_for(monkeypatch):
 
     def spy_on(name):
         real = getattr(qnag._core, name)
-        monkeypatch.setattr(qnag._core, name, lambda *given: asked.append(given[-1].device) or real(*given))
+        monkeypatch.setattr(qnag._core, name, lambda *given: asked.append(given[-1][-1]) or real(*given))
 
     for name in ("Function", "sample", "estimate_by_group"):
         spy_on(name)

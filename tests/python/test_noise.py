@@ -233,7 +233,16 @@ def test_beyond_the_density_matrix_each_door_gives_an_estimate_and_its_error():
     noise = "depolarizing2=1e-9"
     value, slope = qnag.Expectation(circuit, observable).value_and_gradient([0.6])
     energy = qnag.Expectation(circuit, observable, noise=noise)
-    assert (energy.method, energy.shots) == ("trajectories", 1000)
+    assert energy.method == "trajectories"
+    for bare in (
+        energy,
+        energy.value_and_gradient,
+        lambda point: energy.value([point]),
+        lambda _: energy + 1,
+    ):
+        with pytest.raises(qnag.InputError, match="shots"):
+            bare([0.6])
+    assert qnag.minimize(energy, [0.6], steps=0).std_error > 0
     data = (
         Estimator(noise=noise, seed=0)
         .run([(circuit, observable, [[0.6], [0.6]])], precision=0.02)

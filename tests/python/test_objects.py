@@ -50,11 +50,7 @@ def test_a_wrong_call_is_a_type_error():
         ("train", _options.TrainOptions, set()),
         ("descend", _options.RunOptions, set()),
         ("maxcut", _options.MaxcutOptions, set()),
-        (
-            "minimize",
-            _options.CircuitOptions,
-            {"ansatz", "layers", "frozen"},
-        ),  # in Python it is given its circuit
+        ("minimize", _options.MinimizeOptions, {"ansatz", "frozen", "active"}),  # its objective holds these
     ],
 )
 def test_a_jobs_keywords_are_its_flags(job, kind, left_out):

@@ -11,14 +11,13 @@ from typing import Any, TypeVar
 from qiskit import QuantumCircuit
 from qiskit.circuit import Parameter
 
-import qnag
-
 from .. import _core
 from .._readouts import Readouts
 from .._recent import Recent
-from .._values import Hardware
 from ..circuit import Circuit
+from ..measurements import State
 from ..observable import Observable
+from ..simulator_options import SimulatorOptions
 from .convert import convert_circuit, convert_observable
 from .fingerprint import fingerprint
 
@@ -72,25 +71,29 @@ class Plans:
         cls._shared = weakref.ref(plans)
         return plans
 
-    def readouts(self, circuit: Converted, observables: Sequence[Observable], hardware: Hardware) -> Readouts:
-        key = [*map(id, observables)], hardware  # the plan keeps them alive
+    def readouts(
+        self, circuit: Converted, observables: Sequence[Observable], options: SimulatorOptions
+    ) -> Readouts:
+        key = [*map(id, observables)], options  # the plan keeps them alive
         return self.get(
             circuit,
             key,
-            lambda: Readouts(circuit.circuit._under(hardware.noise), observables, hardware=hardware),
+            lambda: Readouts(circuit.circuit._under(options.noise), observables, options=options),
         )
 
-    def energy(self, circuit: Converted, observable: Observable, hardware: Hardware) -> _core.Energy:
+    def energy(self, circuit: Converted, observable: Observable, options: SimulatorOptions) -> _core.Energy:
         """For estimates from shots."""
-        key = _core.Energy, observable, hardware
+        key = _core.Energy, observable, options
         return self.get(
             circuit,
             key,
-            lambda: _core.Energy(circuit.circuit._under(hardware.noise)._core, observable._core, hardware),
+            lambda: _core.Energy(
+                circuit.circuit._under(options.noise)._core, observable._core, options._core
+            ),
         )
 
-    def state(self, circuit: Converted) -> qnag.State:
-        return self.get(circuit, qnag.State, lambda: qnag.State(circuit.circuit))
+    def state(self, circuit: Converted, options: SimulatorOptions) -> State:
+        return self.get(circuit, (State, options), lambda: State(circuit.circuit, **vars(options)))
 
     def get(self, circuit: Converted, key: Any, make: Callable[[], T]) -> T:
         # A plan works in its own memory, so two threads must not run the same one.

@@ -12,11 +12,14 @@ from qiskit.quantum_info import SparsePauliOp
 from qiskit.quantum_info.operators.base_operator import BaseOperator
 
 from .._core import InputError
-from .._values import Array, Hardware, Noise, hardware_of
+from .._values import Array
+from ..noise import Noise
+from ..simulator_options import SimulatorOptions
 from .batches import Batch, in_batches
-from .cache import Plans, observable_of
-from .primitives import Estimator, shots_for
+from .cache import observable_of
+from .primitives import Estimator
 from .results import finished_job
+from .simulating import Simulating, shots_for
 
 
 @dataclass(frozen=True)
@@ -30,7 +33,7 @@ class GradientResult:
     options: Options = field(default_factory=Options)
 
 
-class Derivative:
+class Derivative(Simulating):
     """Which part of a complex derivative is wanted. The algorithms set it, and compare it with their own enum."""
 
     _part: str
@@ -61,18 +64,23 @@ class AdjointGradient(Derivative):
     """
 
     def __init__(
-        self, *, derivative_type: Any = "real", noise: Noise = None, seed: Any = None, device: str = "cpu"
+        self,
+        *,
+        derivative_type: Any = "real",
+        seed: Any = None,
+        noise: Noise = None,
+        method: str = "auto",
+        device: str = "cpu",
+        precision: float | None = None,
     ) -> None:
-        self.noise = noise
-        self.seed = seed
+        super().__init__(noise, method, device, precision)
         self.derivative_type = derivative_type
-        self.device = device
-        self._plans = Plans.shared()
+        self.seed = seed
 
     @property
     def _estimator(self) -> Estimator:
         """McLachlan's principles take their energies from it."""
-        return Estimator(noise=self.noise, seed=self.seed, device=self.device)
+        return Estimator(noise=self.noise, seed=self.seed, method=self.method, device=self.device)
 
     def run(
         self,
@@ -85,43 +93,47 @@ class AdjointGradient(Derivative):
     ) -> PrimitiveJob:
         """A finished job with a gradient for each circuit, as in Qiskit's gradient classes."""
         observables = [observables] if isinstance(observables, BaseOperator) else observables
-        hardware = hardware_of(self.noise, device=self.device)
-        if hardware.noise and self._part != "real":
+        options = self._options
+        if options.noise and self._part != "real":
             raise InputError(
                 f"derivative_type is {self._part!r}, but a noisy circuit has only the real derivative"
             )
-        if hardware.device != "cpu" and self._part != "real":
+        if options.device != "cpu" and self._part != "real":
             raise InputError(
                 f"derivative_type is {self._part!r}, but a GPU finds only the real derivative; use device='cpu'"
             )
-        errors, random, shots = [0.0], np.random.default_rng(self.seed), shots_for(precision)
+        errors, random, shots = (
+            [0.0],
+            np.random.default_rng(self.seed),
+            shots_for(precision or self.precision),
+        )
 
         def differentiate(batch: Batch) -> Any:
             if self._part == "imag":
-                return self._imaginary(batch)
-            real, error = self._real(batch, hardware, shots, random)
+                return self._imaginary(batch, options)
+            real, error = self._real(batch, options, shots, random)
             errors.append(error)
-            return real if self._part == "real" else real + 1j * self._imaginary(batch)
+            return real if self._part == "real" else real + 1j * self._imaginary(batch, options)
 
         found = in_batches(differentiate, circuits, parameter_values, parameters, observables)
         return finished_job(GradientResult(*found, precision=max(errors)))
 
-    def _imaginary(self, batch: Batch) -> Array:
+    def _imaginary(self, batch: Batch, options: SimulatorOptions) -> Array:
         terms = [("".join(on.values()), list(on), w) for w, on in observable_of(batch.observable).terms]
         matrix = SparsePauliOp.from_sparse_list(terms, batch.source.num_qubits).to_matrix(sparse=True)
-        state = self._plans.state(batch.circuit)
+        state = self._plans.state(batch.circuit, options)
         cotangents = 2j * (matrix @ state.value(batch.rows).T).T
         return np.asarray(state.vjp(batch.rows, cotangents))[:, batch.columns]
 
     def _real(
-        self, batch: Batch, hardware: Hardware, shots: int, random: np.random.Generator
+        self, batch: Batch, options: SimulatorOptions, shots: int, random: np.random.Generator
     ) -> tuple[Array, float]:
         """With the largest standard error."""
         observable = observable_of(batch.observable)
-        readouts = self._plans.readouts(batch.circuit, [observable], hardware)
+        readouts = self._plans.readouts(batch.circuit, [observable], options)
         if readouts.call.is_exact:
             return readouts.jacobian(batch.rows)[1][:, 0, batch.columns], 0.0
-        energy = self._plans.energy(batch.circuit, observable, hardware)
+        energy = self._plans.energy(batch.circuit, observable, options)
         found = [energy.gradient_and_errors(row, shots, int(random.integers(2**63))) for row in batch.rows]
         gradients, errors = np.moveaxis(np.array(found), 1, 0)[:, :, batch.columns]
         return gradients, float(errors.max(initial=0))

@@ -12,15 +12,17 @@ from qiskit import QuantumCircuit
 from qiskit.circuit import Barrier, Delay, Measure
 from qiskit.primitives import BaseSamplerV2, PrimitiveJob
 
-import qnag
-
 from .._core import InputError
 from .._values import Array
+from ..measurements import Probabilities
+from ..noise import Noise
+from ..simulator_options import SimulatorOptions
 from .batches import Batch, in_batches
 from .cache import Converted, Plans
 from .gradient import GradientResult
 from .pubs import Sweep, sampler_pubs
 from .results import Registers, SamplerResult, finished_job, job_of_pubs, outcome_registers
+from .simulating import Simulating
 
 # For each classical bit, which bit of the engine's outcomes it shows. None for one that is never written.
 Places = list[int | None]
@@ -55,18 +57,20 @@ def _qubit_of_each_bit(circuit: QuantumCircuit) -> dict[int, int]:
 
 
 class _Measured:
-    def __init__(self, source: QuantumCircuit, circuit: Converted) -> None:
+    def __init__(self, source: QuantumCircuit, circuit: Converted, options: SimulatorOptions) -> None:
         qubit_of = _qubit_of_each_bit(source)
         qubits = sorted(set(qubit_of.values()))
         place_of = {source.clbits[bit]: qubits.index(qubit) for bit, qubit in qubit_of.items()}
-        self.probabilities = qnag.Probabilities(circuit.circuit, qubits)
+        self.probabilities = Probabilities(circuit.circuit, qubits, **vars(options))
         self.registers = {r.name: [place_of.get(bit) for bit in r] for r in source.cregs}
         in_registers = [place for name in outcome_registers(self.registers) for place in self.registers[name]]
         self.outcome = in_registers or [place_of.get(bit) for bit in source.clbits]
 
 
-def _measured(plans: Plans, source: QuantumCircuit, circuit: Converted) -> _Measured:
-    return plans.get(circuit, _Measured, lambda: _Measured(source, circuit))
+def _measured(
+    plans: Plans, source: QuantumCircuit, circuit: Converted, options: SimulatorOptions
+) -> _Measured:
+    return plans.get(circuit, (_Measured, options), lambda: _Measured(source, circuit, options))
 
 
 def _marginal(joint: Array, places: Places) -> tuple[list[int], Array]:
@@ -109,11 +113,18 @@ class Distribution:
         return {f"{number:0{self.num_bits}b}": p for number, p in self.get_int_counts(loc).items()}
 
 
-class ExactSampler(BaseSamplerV2):
+class ExactSampler(Simulating, BaseSamplerV2):
     """In place of `QMLSampler(shots=None)`: probabilities where a sampler has counts. It ignores `shots`."""
 
-    def __init__(self) -> None:
-        self._plans = Plans.shared()
+    def __init__(
+        self,
+        *,
+        noise: Noise = None,
+        method: str = "auto",
+        device: str = "cpu",
+        precision: float | None = None,
+    ) -> None:
+        super().__init__(noise, method, device, precision)
 
     def run(self, pubs: Iterable[Any], *, shots: int | None = None) -> PrimitiveJob:
         # The shift rule sends a pub for each point.
@@ -121,7 +132,7 @@ class ExactSampler(BaseSamplerV2):
         return job_of_pubs(result for _, sweeps in runs for result in self._run_together(list(sweeps)))
 
     def _run_together(self, sweeps: list[Sweep]) -> Iterator[SamplerResult]:
-        measured = _measured(self._plans, sweeps[0].source, sweeps[0].circuit)
+        measured = _measured(self._plans, sweeps[0].source, sweeps[0].circuit, self._options)
         rows = [sweep.rows for sweep in sweeps]
         table = measured.probabilities.value(np.concatenate(rows))
         for sweep, part in zip(sweeps, np.split(table, np.cumsum([*map(len, rows)])[:-1]), strict=True):
@@ -131,11 +142,18 @@ class ExactSampler(BaseSamplerV2):
             yield SamplerResult(Registers(**registers, shape=sweep.shape), metadata=metadata)
 
 
-class SamplerGradient:
+class SamplerGradient(Simulating):
     """Exact gradients of the outcomes' probabilities, for `SamplerQNN`, `VQC` and qiskit-algorithms."""
 
-    def __init__(self) -> None:
-        self._plans = Plans.shared()
+    def __init__(
+        self,
+        *,
+        noise: Noise = None,
+        method: str = "auto",
+        device: str = "cpu",
+        precision: float | None = None,
+    ) -> None:
+        super().__init__(noise, method, device, precision)
 
     def run(
         self,
@@ -151,7 +169,7 @@ class SamplerGradient:
         )
 
     def _differentiate(self, batch: Batch) -> list[list[dict[int, float]]]:
-        measured = _measured(self._plans, batch.source, batch.circuit)
+        measured = _measured(self._plans, batch.source, batch.circuit, self._options)
         jacobian = measured.probabilities.jacobian(batch.rows, batch.columns)
         numbers, table = _marginal(jacobian.swapaxes(1, 2), measured.outcome)
         _require_same_outcomes_in_network(batch.source, numbers)

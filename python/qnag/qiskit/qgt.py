@@ -7,8 +7,8 @@ from typing import Any
 from qiskit import QuantumCircuit
 from qiskit.primitives import PrimitiveJob
 
+from ..noise import Noise
 from .batches import Batch, in_batches
-from .cache import Plans
 from .gradient import Derivative
 from .results import finished_job
 
@@ -24,10 +24,19 @@ class QGTResult:
 class QGT(Derivative):
     """The exact quantum geometric tensor, as the `qgt` of `QFI` and McLachlan's principles in qiskit-algorithms."""
 
-    def __init__(self, *, phase_fix: bool = True, derivative_type: Any = "complex") -> None:
+    def __init__(
+        self,
+        *,
+        phase_fix: bool = True,
+        derivative_type: Any = "complex",
+        noise: Noise = None,
+        method: str = "auto",
+        device: str = "cpu",
+        precision: float | None = None,
+    ) -> None:
+        super().__init__(noise, method, device, precision)
         self.derivative_type = derivative_type
         self.phase_fix = phase_fix
-        self._plans = Plans.shared()
 
     def run(
         self,
@@ -42,7 +51,7 @@ class QGT(Derivative):
         return finished_job(QGTResult(tensors, metadata, self.derivative_type))
 
     def _tensors(self, batch: Batch) -> Any:
-        state = self._plans.state(batch.circuit)
+        state = self._plans.state(batch.circuit, self._options)
         jacobian = state.jacobian(batch.rows, batch.columns)
         adjoint = jacobian.conj().swapaxes(1, 2)
         tensors = adjoint @ jacobian
