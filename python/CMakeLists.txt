@@ -17,8 +17,11 @@ endif()
 
 # With this folder on PYTHONPATH, the package works from the build tree, as a PennyLane plugin too.
 file(MAKE_DIRECTORY ${package})
-file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/qnag qnag/*.py qnag/py.typed)
-foreach(module IN LISTS modules ITEMS qiskit)
+file(GLOB earlier_links ${package}/*.py)
+file(REMOVE ${earlier_links} ${package}/py.typed)
+file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/qnag qnag/*.py qnag/py.typed qnag/*/__init__.py)
+list(TRANSFORM modules REPLACE "/__init__.py" "")
+foreach(module IN LISTS modules)
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/qnag/${module} ${package}/${module} SYMBOLIC)
 endforeach()
 file(WRITE ${package}.dist-info/METADATA "Metadata-Version: 2.1\nName: qnag\nVersion: ${PROJECT_VERSION}\n")

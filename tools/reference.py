@@ -20,8 +20,8 @@ GENERATED = "`make reference` writes this page from the code."
 MODULES = {
     "qnag": ["QuantumClassifier", "QuantumRegressor"],
     "qnag.qiskit": ["FidelityKernel", "JordanWignerMapper"],
-    "qnag.jax": ["expectation"],
-    "qnag.torch": ["QuantumLayer"],
+    "qnag.jax": [],
+    "qnag.torch": [],
 }
 
 

@@ -1,6 +1,6 @@
 """Fast training of quantum circuits with Nesterov accelerated gradient.
 
-Each framework has a module of its own, imported only when it is used: `qnag.qiskit`, `qnag.pennylane`, `qnag.jax`,
+Each framework has a package of its own, imported only when it is used: `qnag.qiskit`, `qnag.pennylane`, `qnag.jax`,
 `qnag.torch`, and `qnag.sklearn`, whose estimators are also `qnag.QuantumClassifier` and `qnag.QuantumRegressor`.
 """
 

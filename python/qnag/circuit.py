@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _core
 from ._call import Call
+from ._converters import converter
 from ._gates import GateMethods, Turn
 from ._values import Point, as_array, checked_shots, comes_from
 from .drawing import Drawing, draw
@@ -117,9 +118,8 @@ class Circuit(GateMethods):
     @classmethod
     def from_qiskit(cls, circuit: Any) -> Circuit:
         """From a `QuantumCircuit`. The parameters keep the order of `circuit.parameters`."""
-        from .qiskit.convert import convert_circuit
-
-        return convert_circuit(circuit)
+        converted: Circuit = converter("qiskit", "circuit")(circuit)
+        return converted
 
     @classmethod
     def from_pennylane(cls, function: Any, *arguments: Any) -> Circuit:
@@ -127,9 +127,8 @@ class Circuit(GateMethods):
 
         Each entry of the `arguments` becomes a parameter, in their order, so only their shapes matter.
         """
-        from ._quantum_functions import convert_function
-
-        return convert_function(function, arguments)
+        converted: Circuit = converter("pennylane", "circuit")(function, arguments)
+        return converted
 
     @property
     def qubits(self) -> int:

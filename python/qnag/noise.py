@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._values import comes_from
+from ._converters import converter, converter_for
 
 Gates = str | Sequence[str] | None
 GateQubits = Sequence[int] | Sequence[Sequence[int]] | None
@@ -46,9 +46,7 @@ class NoiseModel:
 
         As in Aer, readout errors change samples but not expectation values, unless `readout_in_values` is set.
         """
-        from .qiskit.noise import noise_text
-
-        text = _core.read_noise(noise_text(source))
+        text = _core.read_noise(converter("qiskit", "noise")(source))
         return cls._of(json.loads(text) | {"readout_in_values": readout_in_values})
 
     @classmethod
@@ -175,10 +173,8 @@ def noise_text(noise: Noise) -> str:
     if isinstance(noise, str):
         is_file = not noise.startswith("{") and (noise.endswith(".json") or os.path.exists(noise))
         return _core.read_noise_file(noise) if is_file else noise
-    if comes_from("qiskit", noise) or comes_from("qiskit_aer", noise):
-        from .qiskit.noise import noise_text as from_qiskit
-
-        return from_qiskit(noise)
+    if convert := converter_for(noise, "noise"):
+        return str(convert(noise))
     if isinstance(noise, Mapping) and {"gates", "qubits"} & set(noise):
         return json.dumps(dict(noise))
     if isinstance(noise, Mapping):

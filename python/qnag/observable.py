@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from . import _core
-from ._values import comes_from
+from ._converters import converter, converter_for
 
 if TYPE_CHECKING:
     from pennylane.operation import Operator
@@ -75,16 +75,14 @@ class Observable:
     @classmethod
     def from_qiskit(cls, operator: Any) -> Observable:
         """From anything that an Estimator takes as one observable. A label's rightmost letter is qubit 0."""
-        from .qiskit.convert import convert_observable
-
-        return convert_observable(operator)
+        converted: Observable = converter("qiskit", "observable")(operator)
+        return converted
 
     @classmethod
     def from_pennylane(cls, operator: Any) -> Observable:
         """From an operator whose wires are whole numbers. Wire w is qubit w."""
-        from ._measurements import pauli_sentence
-
-        return cls((weight, word) for word, weight in pauli_sentence(operator).items())
+        converted: Observable = converter("pennylane", "observable")(operator)
+        return converted
 
     @property
     def terms(self) -> list[tuple[float, dict[int, str]]]:
@@ -149,10 +147,9 @@ def as_observable(observable: ObservableLike) -> Observable:
         return observable
     if isinstance(observable, str):
         return Observable.parse(observable)
-    if comes_from("qiskit", observable):
-        return Observable.from_qiskit(observable)
-    if comes_from("pennylane", observable):
-        return Observable.from_pennylane(observable)
+    if convert := converter_for(observable, "observable"):
+        converted: Observable = convert(observable)
+        return converted
     raise TypeError(
         "an observable is a qnag.Observable, text such as 'Z0 Z1', or an operator of Qiskit or PennyLane, "
         f"not {type(observable).__name__}"

@@ -8,9 +8,9 @@ import pennylane as qml
 import pytest
 from jax.test_util import check_grads
 from qnag._call import Call
+from qnag.jax import primitive
 
 import qnag
-from qnag import _jax_call
 
 CIRCUIT = qnag.Circuit(2).ry("x", 0).rx("a", 0).cx(0, 1).ry("b", 1)
 OBSERVABLES = ["Z0", "Z1"]
@@ -87,7 +87,7 @@ def test_a_compiled_program_runs_no_python_and_keeps_its_circuit():
 
 def test_the_way_for_an_accelerators_arrays():
     call = Call(CIRCUIT._core, [(3,)], [qnag.Observable.parse("Z0")._core])
-    (slopes,) = jax.jit(lambda *at: _jax_call._through_callback(*at, call=call, wanted=(0,)))(
+    (slopes,) = jax.jit(lambda *at: primitive._through_callback(*at, call=call, wanted=(0,)))(
         np.eye(3), np.ones((3, 1))
     )
     assert np.allclose(slopes, np.diag([-np.sin(1), -np.sin(1), 0]))

@@ -40,11 +40,11 @@ def test_a_batch_stays_whole_and_its_plan_is_reused():
     device = qml.device("qnag.qubit")
     node = qml.QNode(model, device, diff_method=None)
     node(np.ones((7, 3)), np.ones((1, 3, 3)))
-    misses = qnag._tapes._narrow_call.cache_info().misses
+    misses = qnag.pennylane.tapes._narrow_call.cache_info().misses
     with qml.Tracker(device) as tracker:
         node(np.zeros((9, 3)), np.zeros((1, 3, 3)))
     assert tracker.totals["simulations"] == 1
-    assert qnag._tapes._narrow_call.cache_info().misses == misses
+    assert qnag.pennylane.tapes._narrow_call.cache_info().misses == misses
 
 
 def small(t):

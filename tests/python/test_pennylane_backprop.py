@@ -8,7 +8,7 @@ import scipy.linalg
 import scipy.sparse
 import torch
 from differentiation import INTERFACES, interface_on, loss_of, on_both_devices, value_and_gradient
-from qnag._operations import GATES
+from qnag.pennylane.operations import GATES
 
 WIRES = ["a", 2, "c"]
 MATRIX = np.array([[0.3, 0.2 - 0.7j], [0.2 + 0.7j, -1.1]])

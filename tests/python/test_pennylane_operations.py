@@ -7,7 +7,7 @@ import scipy.sparse.linalg
 import scipy.stats
 import torch
 from differentiation import INTERFACES, loss_of, on_both_devices, value_and_gradient
-from qnag._operations import TEMPLATES, step_of
+from qnag.pennylane.operations import TEMPLATES, step_of
 
 import qnag
 

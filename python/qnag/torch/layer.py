@@ -1,5 +1,3 @@
-"""A circuit as a PyTorch layer."""
-
 from __future__ import annotations
 
 from collections.abc import Sequence
@@ -7,13 +5,13 @@ from typing import Any
 
 import torch
 
-from . import _torch_call
-from ._core import InputError, require_device
-from ._readouts import Readouts
-from .circuit import Circuit, CircuitLike, as_circuit
-from .noise import Noise
-from .observable import ObservableLike, as_observable
-from .simulator_options import SimulatorOptions
+from .._core import InputError, require_device
+from .._readouts import Readouts
+from ..circuit import Circuit, CircuitLike, as_circuit
+from ..noise import Noise
+from ..observable import ObservableLike, as_observable
+from ..simulator_options import SimulatorOptions
+from . import operator
 
 
 class QuantumLayer(torch.nn.Module):
@@ -44,11 +42,11 @@ class QuantumLayer(torch.nn.Module):
         self.input_names, self.weight_names = core.inputs[:count], core.inputs[count:]
         self._readouts = Readouts(Circuit._wrap(core), [*map(as_observable, observables)], count, options)
         self.weight = torch.nn.Parameter(torch.empty(len(self.weight_names)).uniform_(-0.3, 0.3))
-        self._call_name = _torch_call.name_of(self._readouts.call)
+        self._call_name = operator.name_of(self._readouts.call)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
-        self._call_name = _torch_call.name_of(self._readouts.call)
+        self._call_name = operator.name_of(self._readouts.call)
 
     def forward(self, x: torch.Tensor) -> torch.Tensor:
         if x.shape[-1:] != (len(self.input_names),):
@@ -57,7 +55,7 @@ class QuantumLayer(torch.nn.Module):
             )
         if x.is_complex():
             raise InputError("the layer's input is complex, but must be real")
-        values = _torch_call.values([x.reshape(-1, x.shape[-1]), self.weight], self._call_name)
+        values = operator.values([x.reshape(-1, x.shape[-1]), self.weight], self._call_name)
         return values.reshape(*x.shape[:-1], values.shape[-1]).to(
             torch.promote_types(x.dtype, self.weight.dtype)
         )

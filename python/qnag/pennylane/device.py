@@ -1,5 +1,3 @@
-"""The PennyLane device `qnag.qubit`."""
-
 from __future__ import annotations
 
 from collections.abc import Sequence
@@ -14,14 +12,14 @@ from pennylane.devices.modifiers import simulator_tracking, single_tape_support
 from pennylane.math import Interface
 from pennylane.transforms.core import CompilePipeline
 
-from ._core import require_device
-from ._pipeline import Pipeline
-from ._preprocessing import NAME
-from ._shots import draw
-from ._tapes import Job
-from ._tensors import is_plain
-from .noise import Noise
-from .simulator_options import SimulatorOptions, with_options
+from .._core import require_device
+from ..noise import Noise
+from ..simulator_options import SimulatorOptions, with_options
+from .pipeline import Pipeline
+from .preprocessing import NAME
+from .shots import draw
+from .tapes import Job
+from .tensors import is_plain
 
 FRAMEWORKS = {
     Interface.AUTOGRAD: "autograd",

@@ -1,4 +1,4 @@
-"""PennyLane's quantum functions and tapes as qnag's circuits, with their arguments as the parameters."""
+"""PennyLane's quantum functions and tapes as qnag's circuits, and its operators as observables."""
 
 from __future__ import annotations
 
@@ -9,10 +9,12 @@ from typing import Any
 import numpy as np
 import pennylane as qml
 
-from ._builder import Builder
-from ._core import InputError
-from ._operations import Step
-from .circuit import Circuit
+from .._core import InputError
+from ..circuit import Circuit
+from ..observable import Observable
+from .builder import Builder
+from .measurements import pauli_sentence
+from .operations import Step
 
 
 def _parameters_like(circuit: Circuit, name: str, example: Any) -> Any:
@@ -22,7 +24,8 @@ def _parameters_like(circuit: Circuit, name: str, example: Any) -> Any:
     return angles[()]
 
 
-def convert_function(function: Any, examples: Sequence[Any]) -> Circuit:
+def convert_circuit(function: Any, examples: Sequence[Any]) -> Circuit:
+    """Each entry of the example arguments becomes a parameter."""
     function = getattr(function, "func", function)  # of a QNode
     is_tape = isinstance(function, qml.tape.QuantumScript)
     record = (lambda: function) if is_tape else qml.tape.make_qscript(function)
@@ -51,3 +54,7 @@ def convert_function(function: Any, examples: Sequence[Any]) -> Circuit:
                 f"this function needs its arguments as numbers ({error}); run it on the device qnag.qubit"
             ) from error
     return circuit
+
+
+def convert_observable(operator: Any) -> Observable:
+    return Observable((weight, word) for word, weight in pauli_sentence(operator).items())

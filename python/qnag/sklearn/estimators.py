@@ -1,5 +1,3 @@
-"""scikit-learn estimators. They share model.json with the command."""
-
 from __future__ import annotations
 
 import json
@@ -14,12 +12,12 @@ from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
-from . import _core
-from ._columns import Column, frame_column, text_column
-from ._values import Array
-from .circuit import CircuitLike
-from .jobs import pass_on, settings_json
-from .noise import Noise
+from .. import _core
+from .._values import Array
+from ..circuit import CircuitLike
+from ..jobs import pass_on, settings_json
+from ..noise import Noise
+from .columns import Column, frame_column, text_column
 
 _CLASS_TYPES = {"b": "boolean", "i": "integer", "u": "integer", "f": "real"}
 

@@ -17,9 +17,9 @@ from jax.extend.core import Primitive
 from jax.interpreters import ad, batching, mlir
 from jax.sharding import NamedSharding, PartitionSpec
 
-from . import _core
-from ._call import NEGLIGIBLE_IMAGINARY_PART, Call, as_real
-from ._derivatives import Derivative, Folded
+from .. import _core
+from .._call import NEGLIGIBLE_IMAGINARY_PART, Call, as_real
+from .._derivatives import Derivative, Folded
 
 # It gives `Call.results`.
 _circuit = Primitive("qnag_circuit")

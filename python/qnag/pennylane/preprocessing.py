@@ -9,9 +9,9 @@ from typing import Any
 import pennylane as qml
 from pennylane.devices import default_mixed, default_qubit, preprocess
 
-from ._channels import is_channel
-from ._noisy_arrays import gates_of_trained_state, is_trained_matrix, is_trained_state
-from ._operations import Found, loads_on_used_wires, step_of, varies_as_array
+from .channels import is_channel
+from .noisy_arrays import gates_of_trained_state, is_trained_matrix, is_trained_state
+from .operations import Found, loads_on_used_wires, step_of, varies_as_array
 
 NAME = "qnag.qubit"
 

@@ -10,8 +10,8 @@ import numpy as np
 import pennylane as qml
 from autograd.tracer import Box, getval
 
-from . import _autograd_call
-from ._call import Call
+from .._call import Call
+from . import autograd_call
 
 
 @functools.cache
@@ -53,11 +53,11 @@ def stays_imaginary(value: Any) -> bool:
     """Whether its real part is seen to be 0, and to have no slope either. That holds for 1j * t, but not for a + 1j at a = 0."""
     framework = framework_of([value])
     if framework == "torch":
-        from . import _torch_call
+        from ..torch import operator
 
-        return _torch_call.stays_imaginary(value)
+        return operator.stays_imaginary(value)
     if framework == "autograd":
-        return _autograd_call.stays_imaginary(value)
+        return autograd_call.stays_imaginary(value)
     return not is_traced(value) and not plain(value).real.any()
 
 
@@ -65,16 +65,16 @@ def is_traced(value: Any) -> bool:
     """Whether a framework may be differentiating it."""
     framework = framework_of([value])
     if framework == "torch":
-        from . import _torch_call
+        from ..torch import operator
 
-        return _torch_call.is_traced(value)
+        return operator.is_traced(value)
     return framework == "autograd" or hasattr(value, "to_concrete_value")
 
 
 def as_result(value: Any, framework: str | None) -> Any:
     """In the type that PennyLane's own devices give. Autograd cannot differentiate a bare NumPy number minus a tensor."""
     if isinstance(value, Box):
-        return _autograd_call.as_array(value)
+        return autograd_call.as_array(value)
     return qml.numpy.tensor(value) if framework == "autograd" and is_plain(value) else value
 
 
@@ -102,14 +102,14 @@ def complex_of(parts: Any) -> Any:
 
 def run(call: Call, operands: Sequence[Any], framework: str | None) -> Any:
     if framework == "autograd":
-        return _autograd_call.run(call, operands)
+        return autograd_call.run(call, operands)
     if framework is None:
         return call.values(operands)
     operands = [np.asarray(operand, float) if is_plain(operand) else operand for operand in operands]
     if framework == "torch":
-        from . import _torch_call
+        from ..torch import operator
 
-        return _torch_call.run(call, operands)
-    from . import _jax_call
+        return operator.run(call, operands)
+    from ..jax import primitive
 
-    return _jax_call.run(call, operands)
+    return primitive.run(call, operands)

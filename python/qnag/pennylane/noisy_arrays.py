@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pennylane as qml
 
-from ._channels import transfer_of
-from ._operations import Found, Step, Weight, step_of, varies_as_array
-from ._tensors import framework_of, is_traced, known_value
+from .channels import transfer_of
+from .operations import Found, Step, Weight, step_of, varies_as_array
+from .tensors import framework_of, is_traced, known_value
 
 # Arrays that were kept in single precision are this far from unitary.
 ROUNDING = 1e-5

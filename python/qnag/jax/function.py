@@ -1,5 +1,3 @@
-"""A circuit as a JAX function."""
-
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
@@ -9,13 +7,13 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from . import _jax_call
-from ._call import Call
-from ._core import InputError, require_device
-from .circuit import CircuitLike, as_circuit
-from .noise import Noise
-from .observable import ObservableLike, as_observable
-from .simulator_options import SimulatorOptions
+from .._call import Call
+from .._core import InputError, require_device
+from ..circuit import CircuitLike, as_circuit
+from ..noise import Noise
+from ..observable import ObservableLike, as_observable
+from ..simulator_options import SimulatorOptions
+from . import primitive
 
 
 def expectation(
@@ -65,7 +63,7 @@ def expectation(
             x if x.ndim == 1 else jax.lax.collapse(jnp.broadcast_to(x, batch + x.shape[-1:]), 0, -1)
             for x in parts
         ]
-        values = _jax_call.run(calls[sizes].drawing_from(random), rows)
+        values = primitive.run(calls[sizes].drawing_from(random), rows)
         return values.reshape(batch + (len(readouts),) * is_list).astype(jnp.result_type(*parts, 0.0))
 
     return expectations

@@ -17,9 +17,9 @@ from torch.autograd import forward_ad
 from torch.autograd.function import _SingleLevelFunction
 from torch.fx.experimental.proxy_tensor import get_proxy_mode
 
-from ._call import Call
-from ._core import Error
-from ._derivatives import Derivative, Folded
+from .._call import Call
+from .._core import Error
+from .._derivatives import Derivative, Folded
 
 _LIBRARY = torch.library.Library("qnag", "DEF")
 _LIBRARY.define(
@@ -53,7 +53,7 @@ def is_traced(tensor: torch.Tensor) -> bool:
 
 
 def stays_imaginary(tensor: torch.Tensor) -> bool:
-    """See `_tensors.stays_imaginary`. Random weights keep the slopes of different entries from cancelling."""
+    """See `tensors.stays_imaginary`. Random weights keep the slopes of different entries from cancelling."""
     if is_hidden(tensor) or any(
         part is not None and part.real.any() for part in forward_ad.unpack_dual(tensor)
     ):

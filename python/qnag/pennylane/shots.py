@@ -10,10 +10,10 @@ from pennylane.measurements import ExpectationMP, SampleMeasurement
 from pennylane.ops import Sum
 from pennylane.wires import Wires
 
-from . import _core
-from ._tapes import Job
-from ._tensors import is_plain
-from ._values import Array
+from .. import _core
+from .._values import Array
+from .tapes import Job
+from .tensors import is_plain
 
 
 def _is_pauli_mean(measurement: Any) -> bool:

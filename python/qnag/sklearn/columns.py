@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from sklearn.utils.validation import check_array
 
-from ._values import Array
+from .._values import Array
 
 # A name; numbers, or indices of categories; and the categories, for text.
 Column = tuple[str, Array, list[str] | None]

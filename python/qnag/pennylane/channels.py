@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 import pennylane as qml
 
-from . import _core
-from ._tensors import is_plain
+from .. import _core
+from .tensors import is_plain
 
 PAULIS = np.array([[[1, 0], [0, 1]], [[0, 1], [1, 0]], [[0, -1j], [1j, 0]], [[1, 0], [0, -1]]])
 # Each product as a row, by the size of its matrix.

@@ -15,12 +15,12 @@ from pennylane.devices import qubit, qubit_mixed
 from pennylane.measurements import ExpectationMP, ProbabilityMP, StateMP, VarianceMP
 from pennylane.ops.qubit.observables import BasisStateProjector
 
-from . import _core
-from ._channels import density_matrix
-from ._recent import Recent
-from ._tensors import complex_of, is_complex, is_plain, plain
-from .observable import Observable
-from .simulator_options import SimulatorOptions
+from .. import _core
+from .._recent import Recent
+from ..observable import Observable
+from ..simulator_options import SimulatorOptions
+from .channels import density_matrix
+from .tensors import complex_of, is_complex, is_plain, plain
 
 MOST_PAULI_WIRES = 2  # of a matrix that is written as a Pauli sum, which has a light cone
 MOST_VARIANCE_TERMS = 64  # the square of n terms has up to n^2

@@ -11,9 +11,9 @@ import numpy as np
 import pennylane as qml
 from pennylane.ops.op_math.pow import PowOperation
 
-from ._call import Shape
-from ._channels import channel_of, is_channel
-from ._tensors import framework_of, is_complex, is_plain, parts_of, stays_imaginary
+from .._call import Shape
+from .channels import channel_of, is_channel
+from .tensors import framework_of, is_complex, is_plain, parts_of, stays_imaginary
 
 GATES = {
     "PauliX": "x", "PauliY": "y", "PauliZ": "z", "Hadamard": "h", "S": "s", "T": "t", "SX": "sx",

@@ -12,16 +12,17 @@ from typing import Any
 
 import numpy as np
 
-from . import _core, _tensors
-from ._builder import Block, Builder
-from ._call import Call
-from ._measurements import Measured, Reading, refuse_on_gpu
-from ._noisy_arrays import as_channel, is_trained_matrix, without_rounding
-from ._operations import Step, varies_as_array, with_real_operands
-from ._preprocessing import steps_of, wires_of
-from ._values import NOTHING, Array
-from .circuit import Circuit
-from .simulator_options import SimulatorOptions
+from .. import _core
+from .._call import Call
+from .._values import NOTHING, Array
+from ..circuit import Circuit
+from ..simulator_options import SimulatorOptions
+from . import tensors
+from .builder import Block, Builder
+from .measurements import Measured, Reading, refuse_on_gpu
+from .noisy_arrays import as_channel, is_trained_matrix, without_rounding
+from .operations import Step, varies_as_array, with_real_operands
+from .preprocessing import steps_of, wires_of
 
 # On more wires, constants that fix a circuit's structure save more time than compiling for each of them takes.
 FEW_WIRES = 10
@@ -120,8 +121,8 @@ class Job:
 
     def detach(self) -> None:
         """For a gradient that PennyLane finds from values."""
-        self._operands = [*map(_tensors.plain, self._operands)]
-        self._weights = [*map(_tensors.plain, self._weights)]
+        self._operands = [*map(tensors.plain, self._operands)]
+        self._weights = [*map(tensors.plain, self._weights)]
 
     def as_gates(self) -> tuple[_core.Circuit, Array] | None:
         """After `detach`: its circuit and its inputs, with an axis before them for a batch. None where its state serves instead."""
@@ -146,7 +147,7 @@ class Job:
         readouts, state_readouts = tuple(self.measured.readouts), tuple(self.measured.state_readouts)
         shared = cached(self.wires, self._steps, self._blocks, readouts, state_readouts, self.options)
         call = shared.drawing_from(self._random)
-        values = _tensors.run(call, self._operands, _tensors.framework_of(self._operands) or framework)
+        values = tensors.run(call, self._operands, tensors.framework_of(self._operands) or framework)
         for weight in self._weights:
             values = values * weight[..., None]
-        return [_tensors.as_result(reading(values), framework) for reading in readings]
+        return [tensors.as_result(reading(values), framework) for reading in readings]

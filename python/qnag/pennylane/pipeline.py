@@ -8,7 +8,7 @@ from typing import Any
 import pennylane as qml
 from pennylane.transforms.core import BoundTransform, CompilePipeline, Transform
 
-from ._preprocessing import as_on_default_mixed, prepare
+from .preprocessing import as_on_default_mixed, prepare
 
 
 class Pipeline(CompilePipeline):

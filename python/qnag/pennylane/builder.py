@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import pennylane as qml
 
-from . import _core
-from ._call import Shape
-from ._channels import is_channel
-from ._operations import Step, step_of, with_real_operands
-from .circuit import Angle, Circuit
+from .. import _core
+from .._call import Shape
+from ..circuit import Angle, Circuit
+from .channels import is_channel
+from .operations import Step, step_of, with_real_operands
 
 _PLAIN_GATES = ("pennylane.ops.qubit.", "pennylane.ops.identity", "pennylane.ops.op_math.controlled_ops")
 

@@ -12,8 +12,8 @@ from autograd.extend import defjvp, defjvp_argnums, defvjp, defvjp_argnums, prim
 from autograd.misc import flatten
 from autograd.tracer import getval, isbox
 
-from ._call import Call
-from ._derivatives import Derivative
+from .._call import Call
+from .._derivatives import Derivative
 
 
 @primitive
@@ -67,7 +67,7 @@ defjvp(as_array, "same")
 
 
 def stays_imaginary(value: Any) -> bool:
-    """See `_tensors.stays_imaginary`. Random weights keep the slopes of different entries from cancelling."""
+    """See `tensors.stays_imaginary`. Random weights keep the slopes of different entries from cancelling."""
     weights = np.random.default_rng(0).uniform(1, 2, np.shape(value)) + 0j
     while isbox(value):
         node = value._node

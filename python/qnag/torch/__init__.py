@@ -1,0 +1,5 @@
+"""A circuit as a PyTorch layer."""
+
+from .layer import QuantumLayer
+
+__all__ = ["QuantumLayer"]
