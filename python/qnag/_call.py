@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import copy
 import functools
 import math
-import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -21,6 +19,12 @@ Shape = tuple[int, ...]
 # PennyLane's decompositions give some real angles as complex numbers.
 NEGLIGIBLE_IMAGINARY_PART = 1e-6
 
+_WHERE_TO_GIVE_SHOTS = "This call takes no shots, but qnag.Expectation, Circuit.sample, qnag.qubit and qnag.qiskit's Estimator and Sampler do"
+
+
+class NeedsShots(_core.InputError):
+    """No method finds these values exactly, though one could estimate them."""
+
 
 def as_real(operand: Any) -> Array:
     array = np.asarray(operand)
@@ -32,11 +36,12 @@ def as_real(operand: Any) -> Array:
 
 
 class Call:
-    """Real operands to `width` real values.
+    """A compiled function from real operands to `width` exact real values.
 
-    The operands of `shapes` are the circuit's inputs in turn. Those of `array_shapes` follow: they are its arrays, with
-    real and imaginary parts on the last axis. An operand with one more axis in front differs by row, and then so do the
-    values.
+    The first operands have the `shapes`, and their entries in turn are the circuit's parameters. The rest have the
+    `array_shapes`, and are the states and matrices that the circuit takes, with real and imaginary parts on the last axis.
+    An operand with one more axis in front is a batch of rows, and the values then have that axis too. Where no method
+    is exact it raises `NeedsShots`, whose message ends with the `advice`.
     """
 
     def __init__(
@@ -48,43 +53,25 @@ class Call:
         *,
         array_shapes: Sequence[Shape] = (),
         options: SimulatorOptions = DEFAULT_OPTIONS,
+        advice: str = _WHERE_TO_GIVE_SHOTS,
     ) -> None:
         self._circuit = circuit
         self._sizes = [math.prod(shape) for shape in shapes]
         self.shapes = [*shapes, *array_shapes]
-        self._function = _core.Function(
-            circuit, self._sizes, [*map(len, self.shapes)], readouts, state_readouts, options._core
-        )
+        self._advice = advice
+        try:
+            self._function = _core.Function(
+                circuit, self._sizes, [*map(len, self.shapes)], readouts, state_readouts, options._core
+            )
+        except _core.InputError as error:
+            raise self._with_advice(error) from None
         self.width = self._function.width
         self.is_single = options.precision == "single"
-        self._readouts = readouts
         check_noise(circuit, options.noise)
 
-    @functools.cached_property
-    def is_exact(self) -> bool:
-        return self._function.is_exact()
-
-    def drawing_from(self, random: np.random.Generator) -> Call:
-        """The same compiled circuit, with a new series of shots for its estimates. An exact one draws nothing."""
-        if self.is_exact:
-            return self
-        seeded = copy.copy(self)
-        seeded._function = self._function.seeded(int(random.integers(2**63)))
-        vars(seeded).pop("number", None)
-        return seeded
-
-    def warn_of_estimates(self) -> None:
-        """For a caller whose results have no place for a standard error."""
-        if self.is_exact:
-            return
-        weight = max(
-            sum(abs(weight) for weight, letters, _ in each.terms() if letters) for each in self._readouts
-        )
-        warnings.warn(
-            f"this noisy circuit is too wide for exact values, so each is an estimate from {_core.DEFAULT_SHOTS} shots, "
-            f"with a standard error of at most {weight / math.sqrt(_core.DEFAULT_SHOTS):.2g}",
-            stacklevel=3,
-        )
+    def _with_advice(self, error: _core.InputError) -> _core.InputError:
+        """A `Function` takes no shots, so it speaks of them only where no method is exact."""
+        return NeedsShots(f"{error}. {self._advice}") if "shots" in str(error) else error
 
     def __repr__(self) -> str:
         return f"<qnag circuit of {self._circuit.qubits} qubits>"
@@ -111,7 +98,10 @@ class Call:
     def vjp(self, operands: Sequence[Any], cotangents: Any, wanted: Sequence[int]) -> list[Array]:
         """The values, and then the gradient of the sum of cotangent * value by each wanted operand."""
         arrays = [*map(as_real, operands)]
-        return self._function.run(arrays, np.asarray(cotangents, float, "C"), wanted)
+        try:
+            return self._function.run(arrays, np.asarray(cotangents, float, "C"), wanted)
+        except _core.InputError as error:
+            raise self._with_advice(error) from None
 
     def results(self, arguments: Sequence[Any], wanted: Sequence[int]) -> list[Array]:
         """With no operand wanted, the values. Otherwise cotangents follow the operands, and it gives those gradients."""

@@ -108,11 +108,6 @@ class Derivative(ABC):
 
     def _step(self, directions: dict[int, Any]) -> Any:
         """One number, or one for each row."""
-        if not self._call.is_exact:
-            raise Error(
-                "second derivatives and forward mode need exact values, but this noisy circuit is so wide that "
-                "they are estimates from shots; take first derivatives in reverse mode"
-            )
         frequency: Any = 0
         for i, direction in directions.items():
             bound, own = float(self._call.frequencies[i].max(initial=1)), self._call.shapes[i]

@@ -223,45 +223,6 @@ def test_a_wide_shallow_circuit_on_a_device_is_exact():
     )
 
 
-def test_beyond_the_density_matrix_each_door_gives_an_estimate_and_its_error():
-    circuit = QuantumCircuit(13)
-    circuit.ry(Parameter("t"), 0)
-    for _ in range(2):
-        for a in range(13):
-            circuit.rxx(0.05, a, [b for b in range(13) if b != a])
-    observable = SparsePauliOp(["I" * 12 + "Z", "X" * 13, "Y" * 13], [1, 1e-9, 1e-9])
-    noise = "depolarizing2=1e-9"
-    value, slope = qnag.Expectation(circuit, observable).value_and_gradient([0.6])
-    energy = qnag.Expectation(circuit, observable, noise=noise)
-    assert energy.method == "trajectories"
-    for bare in (
-        energy,
-        energy.value_and_gradient,
-        lambda point: energy.value([point]),
-        lambda _: energy + 1,
-    ):
-        with pytest.raises(qnag.InputError, match="shots"):
-            bare([0.6])
-    assert qnag.minimize(energy, [0.6], steps=0).std_error > 0
-    data = (
-        Estimator(noise=noise, seed=0)
-        .run([(circuit, observable, [[0.6], [0.6]])], precision=0.02)
-        .result()[0]
-        .data
-    )
-    gradient = AdjointGradient(noise=noise, seed=0).run([circuit], [observable], [[0.6]]).result()
-    estimates = [energy.estimate([0.6]), *zip(data.evs, data.stds, strict=True)]
-    for (found, error), exact in [
-        *((each, value) for each in estimates),
-        ((gradient.gradients[0][0], gradient.precision), slope[0]),
-    ]:
-        assert 0.01 < error < 0.04
-        assert found == pytest.approx(exact, abs=4 * error)
-    with pytest.warns(UserWarning, match="standard error of at most 0.032"):
-        function = qnag.jax.expectation(circuit, observable, noise=noise)
-    assert function(np.array([0.6])) == pytest.approx(value, abs=0.13)
-
-
 def test_a_model_keeps_the_noise_that_it_was_trained_with():
     qnag.NoiseModel().relaxation(1e-5).duration(1e-7).readout(0.01, 0.2).save("noise.json")
     run(

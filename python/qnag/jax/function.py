@@ -5,7 +5,6 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 
 from .._call import Call
 from .._core import InputError, require_device
@@ -32,8 +31,7 @@ def expectation(
     come as several arguments in turn, such as `f(features, weights)`, whose batches broadcast. With a list of
     observables, the result has a last axis for them. It has the floating type that the arguments promote to.
 
-    Where noise is on too many qubits for exact values, they are estimates. Each call then draws new shots, and the
-    same `seed` repeats the same series.
+    A circuit that no method simulates exactly is refused. Nothing is drawn at random, so `seed` changes no result.
     """
     options = SimulatorOptions(noise, method, device, precision)
     core = as_circuit(circuit)._under(options.noise).copy()._core
@@ -42,9 +40,7 @@ def expectation(
     readouts = [as_observable(observable)._core for observable in listed]
     count = len(core.inputs)
     require_device(options.device)
-    random = np.random.default_rng(seed)
     calls = {(count,): Call(core, [(count,)], readouts, options=options)}
-    calls[count,].warn_of_estimates()
 
     def expectations(*parameters: Any) -> Any:
         parts = [jnp.atleast_1d(jnp.asarray(part)) for part in parameters]
@@ -63,7 +59,7 @@ def expectation(
             x if x.ndim == 1 else jax.lax.collapse(jnp.broadcast_to(x, batch + x.shape[-1:]), 0, -1)
             for x in parts
         ]
-        values = primitive.run(calls[sizes].drawing_from(random), rows)
+        values = primitive.run(calls[sizes], rows)
         return values.reshape(batch + (len(readouts),) * is_list).astype(jnp.result_type(*parts, 0.0))
 
     return expectations

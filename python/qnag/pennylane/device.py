@@ -149,13 +149,13 @@ class QnagQubit(Device):
         )
 
     def _exact(self, tape: Any, framework: str | None = None) -> list[Any]:
-        job = Job(tape, self.options, self._random)
+        job = Job(tape, self.options)
         return job.run([*map(job.measured.add, tape.measurements)], framework)
 
     def _detached(self, tape: Any) -> Any:
         if not all(is_plain(value) for m in tape.measurements if m.obs is not None for value in m.obs.data):
             (tape,), _ = qml.transforms.convert_to_numpy_parameters(tape)
-        job = Job(tape, self.options, self._random)
+        job = Job(tape, self.options)
         job.detach()
         if not tape.shots:
             return _packed(job.run([*map(job.measured.add, tape.measurements)]))

@@ -68,9 +68,10 @@ def _make_call(
     circuit = _circuit_of(wires, steps, blocks)
     shapes = [shape for step in steps if not step.takes_array for shape in step.shapes]
     array_shapes = [step.shapes[0] for step in steps if step.takes_array]
-    call = Call(circuit, shapes, readouts, state_readouts, array_shapes=array_shapes, options=options)
-    call.warn_of_estimates()
-    return call
+    advice = "Give the QNode shots, as qml.set_shots(qnode, 1000) does"
+    return Call(
+        circuit, shapes, readouts, state_readouts, array_shapes=array_shapes, options=options, advice=advice
+    )
 
 
 # Each call holds its state vectors.
@@ -80,10 +81,10 @@ _narrow_call, _wide_call = (functools.lru_cache(maxsize=size)(_make_call) for si
 class Job:
     """One tape, which has been preprocessed."""
 
-    def __init__(self, tape: Any, options: SimulatorOptions, random: np.random.Generator) -> None:
+    def __init__(self, tape: Any, options: SimulatorOptions) -> None:
         pairs = steps_of(tape)
         written = [found for _, found in pairs]
-        self.wires, self.options, self._random = wires_of(written, tape) or (0,), options, random
+        self.wires, self.options = wires_of(written, tape) or (0,), options
         if options.noise.startswith("{"):
             self.wires = _numbered_as_qubits(self.wires)
         on_gpu, is_wide = options.device != "cpu", len(self.wires) > FEW_WIRES
@@ -145,8 +146,7 @@ class Job:
         """The results are that framework's tensors, unless the operands are another's."""
         cached = _wide_call if len(self.wires) > FEW_WIRES else _narrow_call
         readouts, state_readouts = tuple(self.measured.readouts), tuple(self.measured.state_readouts)
-        shared = cached(self.wires, self._steps, self._blocks, readouts, state_readouts, self.options)
-        call = shared.drawing_from(self._random)
+        call = cached(self.wires, self._steps, self._blocks, readouts, state_readouts, self.options)
         values = tensors.run(call, self._operands, tensors.framework_of(self._operands) or framework)
         for weight in self._weights:
             values = values * weight[..., None]

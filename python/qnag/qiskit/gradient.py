@@ -11,6 +11,7 @@ from qiskit.providers import Options
 from qiskit.quantum_info import SparsePauliOp
 from qiskit.quantum_info.operators.base_operator import BaseOperator
 
+from .._call import NeedsShots
 from .._core import InputError
 from .._values import Array
 from ..noise import Noise
@@ -59,8 +60,8 @@ class AdjointGradient(Derivative):
     """Exact gradients, as the `gradient` of qiskit-algorithms and of qiskit-machine-learning.
 
     The gradient is the real part of `2<state|observable|derivative of state>`. Real time evolution takes the other.
-    Where `noise` is on too many qubits for exact ones, gradients are estimates from 1 / precision^2 shots of each shifted
-    circuit, or from 1000, and the result's `precision` is their largest standard error.
+    Where no method is exact, it needs a `precision`. Gradients are then estimates from 1 / precision^2 shots of each
+    shifted circuit, and the result's `precision` is their largest standard error.
     """
 
     def __init__(
@@ -102,16 +103,12 @@ class AdjointGradient(Derivative):
             raise InputError(
                 f"derivative_type is {self._part!r}, but a GPU finds only the real derivative; use device='cpu'"
             )
-        errors, random, shots = (
-            [0.0],
-            np.random.default_rng(self.seed),
-            shots_for(precision or self.precision),
-        )
+        errors, random = [0.0], np.random.default_rng(self.seed)
 
         def differentiate(batch: Batch) -> Any:
             if self._part == "imag":
                 return self._imaginary(batch, options)
-            real, error = self._real(batch, options, shots, random)
+            real, error = self._real(batch, options, precision or self.precision, random)
             errors.append(error)
             return real if self._part == "real" else real + 1j * self._imaginary(batch, options)
 
@@ -126,13 +123,20 @@ class AdjointGradient(Derivative):
         return np.asarray(state.vjp(batch.rows, cotangents))[:, batch.columns]
 
     def _real(
-        self, batch: Batch, options: SimulatorOptions, shots: int, random: np.random.Generator
+        self, batch: Batch, options: SimulatorOptions, precision: float | None, random: np.random.Generator
     ) -> tuple[Array, float]:
-        """With the largest standard error."""
+        """The gradients, and the largest of their standard errors."""
         observable = observable_of(batch.observable)
-        readouts = self._plans.readouts(batch.circuit, [observable], options)
-        if readouts.call.is_exact:
+        try:
+            readouts = self._plans.readouts(batch.circuit, [observable], options)
             return readouts.jacobian(batch.rows)[1][:, 0, batch.columns], 0.0
+        except NeedsShots:
+            if not precision:
+                raise InputError(
+                    "no method finds this gradient exactly, so it needs shots; give the AdjointGradient or its run "
+                    "a precision=, which asks for 1 / precision^2 of them"
+                ) from None
+        shots = shots_for(precision)
         energy = self._plans.energy(batch.circuit, observable, options)
         found = [energy.gradient_and_errors(row, shots, int(random.integers(2**63))) for row in batch.rows]
         gradients, errors = np.moveaxis(np.array(found), 1, 0)[:, :, batch.columns]

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from qiskit.primitives import BaseEstimatorV2, BaseSamplerV2, DataBin, PrimitiveJob, PubResult
 
+from .._call import NeedsShots
 from .._core import require_device
 from .._values import Array
 from ..circuit import Circuit
@@ -30,8 +31,8 @@ def _pairings(sweep: Sweep, observables: Observables) -> Any:
 class Estimator(Simulating, BaseEstimatorV2):
     """In place of `StatevectorEstimator`. As there, a precision adds Gaussian noise of that size.
 
-    Where noise is on too many qubits for exact values, they are estimates from 1 / precision^2 shots, or from 1000,
-    and `stds` has their standard errors.
+    Where no method is exact, values are estimates from 1 / precision^2 shots, or from 1000, and `stds` has their
+    standard errors. `precision` is another name for `default_precision`.
     """
 
     def __init__(
@@ -57,8 +58,9 @@ class Estimator(Simulating, BaseEstimatorV2):
         self, sweep: Sweep, observables: Observables, precision: float, options: SimulatorOptions
     ) -> PubResult:
         metadata = {"target_precision": precision, "circuit_metadata": sweep.source.metadata}
-        values = self._exact_values(sweep, observables, options)
-        if values is None:
+        try:
+            values = self._exact_values(sweep, observables, options)
+        except NeedsShots:
             shots = metadata["shots"] = shots_for(precision)
             values, errors = self._estimates(sweep, observables, options, shots)
         else:
@@ -70,22 +72,16 @@ class Estimator(Simulating, BaseEstimatorV2):
             )
         return PubResult(DataBin(evs=values, stds=errors, shape=values.shape), metadata=metadata)
 
-    def _exact_values(
-        self, sweep: Sweep, observables: Observables, options: SimulatorOptions
-    ) -> Array | None:
+    def _exact_values(self, sweep: Sweep, observables: Observables, options: SimulatorOptions) -> Array:
         rows = sweep.rows
         row_of, observable_of = _pairings(sweep, observables)
         if row_of.size == len(rows) * len(observables.flat):  # each point meets each observable
             readouts = self._plans.readouts(sweep.circuit, observables.flat, options)
-            return (
-                np.asarray(readouts.values(rows)[row_of, observable_of]) if readouts.call.is_exact else None
-            )
+            return np.asarray(readouts.values(rows)[row_of, observable_of])
         values = np.zeros(row_of.shape)
         for k, observable in enumerate(observables.flat):
             chosen = observable_of == k
             readouts = self._plans.readouts(sweep.circuit, [observable], options)
-            if not readouts.call.is_exact:
-                return None
             values[chosen] = readouts.values(rows[row_of[chosen]])[:, 0]
         return values
 
@@ -104,7 +100,10 @@ class Estimator(Simulating, BaseEstimatorV2):
 
 
 class Sampler(Simulating, BaseSamplerV2):
-    """In place of `StatevectorSampler`. It also runs mid-circuit measurements, resets and `if_test`."""
+    """In place of `StatevectorSampler`. It also runs mid-circuit measurements, resets and `if_test`.
+
+    A `precision` sets `default_shots` to 1 / precision^2.
+    """
 
     def __init__(
         self,
