@@ -1,4 +1,4 @@
-"""A circuit's readouts as one operation on arrays, which is what every framework differentiates."""
+"""What is measured after a circuit, as one function of arrays. Every framework differentiates this function."""
 
 from __future__ import annotations
 
@@ -84,11 +84,11 @@ class Call:
 
     @functools.cached_property
     def number(self) -> int:
-        """By which a compiled JAX program finds it."""
+        """The number under which a compiled JAX program finds this function."""
         return self._function.register()
 
     def rows(self, operands: Sequence[Any]) -> Shape:
-        """Their number, or nothing if no operand differs by row."""
+        """The batch's shape: `(rows,)`, or `()` if no operand is a batch."""
         pairs = zip(operands, self.shapes, strict=True)
         return next((tuple(x.shape[:1]) for x, own in pairs if getattr(x, "ndim", 0) > len(own)), ())
 
@@ -104,5 +104,5 @@ class Call:
             raise self._with_advice(error) from None
 
     def results(self, arguments: Sequence[Any], wanted: Sequence[int]) -> list[Array]:
-        """With no operand wanted, the values. Otherwise cotangents follow the operands, and it gives those gradients."""
+        """The values if `wanted` is empty. Otherwise the last argument is the cotangents, and these are the wanted gradients."""
         return self.vjp(arguments[:-1], arguments[-1], wanted)[1:] if wanted else [self.values(arguments)]

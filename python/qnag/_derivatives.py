@@ -1,6 +1,6 @@
-"""What every framework's differentiable call is made of, beyond values and their vector-Jacobian product.
+"""Forward mode, higher derivatives and `vmap` for every framework, from a call's values and vector-Jacobian product.
 
-Only the framework's own operations are used, so each result can be differentiated again.
+They use only the framework's own operations, so each result can be differentiated again.
 """
 
 from __future__ import annotations
@@ -28,7 +28,7 @@ LEAST_DOUBLE_FREQUENCY, LEAST_SINGLE_FREQUENCY = 1e-200, 1e-30
 
 
 class Derivative(ABC):
-    """That of `call.results(arguments, wanted)` by its `moving` arguments, as a linear map and its transpose.
+    """The derivative of `call.results(arguments, wanted)` by the arguments numbered in `moving`, and its transpose.
 
     A framework's subclass supplies the differentiable operation.
     """
@@ -76,7 +76,7 @@ class Derivative(ABC):
     ) -> list[Any]:
         """The derivative of the results for each `wanted` in `asked`, as some operands move in these directions.
 
-        Each row takes a step of its own, so that none spoils another. Operands that the rows share move apart from those.
+        Each row of a batch has its own step size, so batched and shared operands are differenced separately.
         """
         groups: dict[bool, dict[int, Any]] = {}
         for i, direction in directions.items():
@@ -107,7 +107,7 @@ class Derivative(ABC):
         return _sums(terms)
 
     def _step(self, directions: dict[int, Any]) -> Any:
-        """One number, or one for each row."""
+        """The step of the differences, which is small beside the shortest period along the directions. A batch has one for each row."""
         frequency: Any = 0
         for i, direction in directions.items():
             bound, own = float(self._call.frequencies[i].max(initial=1)), self._call.shapes[i]
@@ -135,7 +135,7 @@ def _sums(terms: Sequence[Sequence[Any]]) -> list[Any]:
 class Folded:
     """Operands that `vmap` maps over, as the rows of one batch. `xp` is the framework's NumPy.
 
-    A cotangent may follow the operands. Those in `spread` get a row for each mapped entry even if they have none.
+    A cotangent may follow the operands. Those numbered in `spread` are repeated for each row even if they are not mapped.
     """
 
     def __init__(

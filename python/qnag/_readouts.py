@@ -14,7 +14,7 @@ from .simulator_options import DEFAULT_OPTIONS, SimulatorOptions, with_options
 
 
 class Readouts:
-    """Several observables of one circuit, over rows. The circuit's first `row_inputs` parameters differ by row."""
+    """Several observables of one circuit, for a batch. The first `row_inputs` parameters differ by row, and the rest are shared."""
 
     def __init__(
         self,
@@ -30,7 +30,7 @@ class Readouts:
 
     @functools.cached_property
     def call(self) -> Call:
-        """Of a row's parameters, and the others."""
+        """Its two operands are the parameters that differ by row and the shared ones. It is compiled on first use."""
         shapes = [(self.row_inputs,), (len(self.circuit.parameters) - self.row_inputs,)]
         return Call(
             self.circuit._core, shapes, [each._core for each in self.observables], options=self.options

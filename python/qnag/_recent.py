@@ -7,7 +7,7 @@ T = TypeVar("T")
 
 
 class Recent(Generic[T]):
-    """The values last asked for. Keys are only compared, which is much quicker than hashing a circuit's."""
+    """A cache of the values that were used last. Keys are only compared, which is much quicker than hashing a circuit's."""
 
     def __init__(self, size: int) -> None:
         self._size = size

@@ -32,7 +32,7 @@ def as_rows(points: Array, names: Sequence[str]) -> Array:
 
 
 def as_bounds(bounds: Any, size: int) -> tuple[Array, Array]:
-    """From SciPy's `Bounds`, or a pair for each parameter in which None is no bound. Both are finite, for JSON."""
+    """From SciPy's `Bounds`, or a pair for each parameter in which None is no bound. The results are finite, as JSON needs."""
     largest = np.finfo(float).max
     lower, upper = np.full(size, -largest), np.full(size, largest)
     if hasattr(bounds, "lb"):
@@ -59,7 +59,7 @@ class Hardware(NamedTuple):
 
 
 def comes_from(package: str, thing: object) -> bool:
-    """Whether its class or a base is that package's, which need not be installed."""
+    """Whether that package defines the object's class or one of its bases. It does not import the package."""
     return any(kind.__module__.partition(".")[0] == package for kind in type(thing).__mro__)
 
 

@@ -44,7 +44,7 @@ def _symbol(gate: dict[str, Any], row_of: dict[int, int]) -> _Symbol:
 
 
 def _columns(symbols: list[_Symbol], rows: int) -> list[_Column]:
-    """Each takes the first column in which all the rows that it spans are free."""
+    """Each symbol takes the first column in which all the rows that it spans are free."""
     free = [0] * rows
     columns: list[_Column] = []
     for symbol in symbols:

@@ -136,7 +136,7 @@ class NoiseModel:
             else [{"index": operator.index(q)} | entry for q in np.atleast_1d(qubits)]
         )
         _core.read_noise(json.dumps({"qubits": entries}))
-        if qubits is None:  # those with entries of their own would keep them
+        if qubits is None:  # a qubit's own entry would override the general one, so it is set too
             indices = {each["index"] for each in self._content.get("qubits", []) if "index" in each}
             entries += [{"index": index} | entry for index in sorted(indices)]
         return self._add("qubits", entries)
@@ -155,7 +155,9 @@ class NoiseModel:
         return f"<NoiseModel with {rules} rules for gates and {qubits} for qubits>"
 
 
-Noise = NoiseModel | str | os.PathLike[str] | Mapping[str, Any] | Any | None  # the last is one of Qiskit's
+Noise = (
+    NoiseModel | str | os.PathLike[str] | Mapping[str, Any] | Any | None
+)  # Any is for Aer's models and backends
 
 
 def _rate_text(kind: str, value: Any) -> str:
@@ -163,7 +165,7 @@ def _rate_text(kind: str, value: Any) -> str:
 
 
 def noise_text(noise: Noise) -> str:
-    """Rates, or a model's JSON."""
+    """Any form of `noise=` as the text that the library reads: rates, a model's JSON, or "" for none."""
     if noise is None:
         return ""
     if isinstance(noise, NoiseModel):

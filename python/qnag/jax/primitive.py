@@ -21,7 +21,7 @@ from .. import _core
 from .._call import NEGLIGIBLE_IMAGINARY_PART, Call, as_real
 from .._derivatives import Derivative, Folded
 
-# It gives `Call.results`.
+# The primitive for `Call.results`.
 _circuit = Primitive("qnag_circuit")
 # A map that is linear in all but its first arguments, and that knows its own transpose.
 _linear = Primitive("qnag_linear")
@@ -34,7 +34,7 @@ def run(call: Call, operands: Sequence[Any]) -> Any:
 
 
 def _as_real(operand: Any) -> Any:
-    """In JAX's default type. Compiled code cannot raise, so there a number that is not real becomes NaN, as does its slope."""
+    """The operand in JAX's default real type. Compiled code cannot raise, so there a complex value and its derivative become NaN."""
     if not isinstance(operand, jax.Array):
         return operand
     if operand.dtype.kind == "c":
@@ -47,7 +47,7 @@ def _as_real(operand: Any) -> Any:
 
 
 def _varying_alike(arguments: Sequence[Any]) -> Sequence[Any]:
-    """Under `shard_map`, makes each vary over every mesh axis that any does, by adding a zero that varies so.
+    """Under `shard_map`, makes all the arguments vary over the same mesh axes, by adding a zero that varies over them all.
 
     JAX then sums the gradient of a shared weight over the devices, as it does for its own operations.
     """
@@ -63,7 +63,7 @@ def _shapes(arguments: Sequence[Any], call: Call, wanted: tuple[int, ...]) -> li
 
 
 def _types(*arguments: Any, call: Call, wanted: tuple[int, ...]) -> list[Any]:
-    """A gradient has its operand's type. The values are whole on each device, and vary as the operands do."""
+    """A gradient has its operand's type. The values are not sharded, and vary over the same mesh axes as the operands."""
     real = jnp.result_type(float)
     if wanted:
         return [arguments[i].update(dtype=real, weak_type=False) for i in wanted]
@@ -100,7 +100,7 @@ def _through_ffi(*arguments: Any, call: Call, wanted: tuple[int, ...]) -> Any:
 
 
 def _through_callback(*arguments: Any, call: Call, wanted: tuple[int, ...]) -> Any:
-    """For arrays that are on an accelerator."""
+    """Runs the call on the host, for arrays that are on an accelerator."""
     on_host = functools.partial(_on_host, call=call, wanted=wanted, real=jnp.result_type(float))
     return jax.pure_callback(on_host, _shapes(arguments, call, wanted), *arguments)
 

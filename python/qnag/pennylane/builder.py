@@ -18,6 +18,15 @@ from .operations import Step, step_of, with_real_operands
 _PLAIN_GATES = ("pennylane.ops.qubit.", "pennylane.ops.identity", "pennylane.ops.op_math.controlled_ops")
 
 
+def qubit_count(wires: Sequence[Any]) -> int:
+    """How many qubits a circuit needs if wire w is qubit w."""
+    if not all(isinstance(wire, int | np.integer) and wire >= 0 for wire in wires):
+        raise _core.InputError(
+            f"the wires are {list(wires)}, but must be whole numbers from 0; qml.map_wires renames them"
+        )
+    return int(max(wires, default=0)) + 1
+
+
 class Block(NamedTuple):
     """An operation as noise sees it. One of PennyLane's plain gates gets its noise whole, and any other gate by gate."""
 
@@ -48,7 +57,7 @@ class Builder:
         return np.array(angles, object).reshape(shape)
 
     def add_operations(self, operations: Sequence[Any], outer: Step) -> None:
-        """Under the modifiers of `outer`."""
+        """Appends the operations, under the controls of `outer` and inverted if that is."""
         for operation in reversed(operations) if outer.inverse else operations:
             first = len(self._core)
             self._add_operation(operation, outer)
@@ -116,9 +125,8 @@ class Builder:
         elif step.kind == "GlobalPhase":  # PennyLane's is exp(-i t)
             self._core.add_gate("gphase", [], nodes, controls, not step.inverse)
         elif step.inverse and step.kind in ("s", "t", "sx") and self._marks_blocks:
-            self._core.add_gate(
-                step.kind + "dg", qubits, [], controls, False
-            )  # PennyLane has no other way to write it
+            # PennyLane has no sdg, so a noise rule for it means this adjoint.
+            self._core.add_gate(step.kind + "dg", qubits, [], controls, False)
         elif step.kind != "Identity":
             self._core.add_gate(step.kind, qubits, nodes, controls, step.inverse)
 

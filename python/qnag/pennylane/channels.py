@@ -15,7 +15,7 @@ from .. import _core
 from .tensors import is_plain
 
 PAULIS = np.array([[[1, 0], [0, 1]], [[0, 1], [1, 0]], [[0, -1j], [1j, 0]], [[1, 0], [0, -1]]])
-# Each product as a row, by the size of its matrix.
+# For matrices of size 2 and 4, each Pauli product flattened into a row.
 _PRODUCTS = {2: PAULIS.reshape(4, 4), 4: np.array([np.kron(a, b).ravel() for a in PAULIS for b in PAULIS])}
 _OF_NUMBERS_ALONE = {
     qml.AmplitudeDamping, qml.GeneralizedAmplitudeDamping, qml.PhaseDamping, qml.DepolarizingChannel,
@@ -29,7 +29,7 @@ def is_channel(operation: Any) -> bool:
 
 @functools.lru_cache(maxsize=4096)
 def _of_kraus(entries: bytes, size: int) -> _core.Channel:
-    """Equal channels are one object, by which a compiled call is found again."""
+    """It is cached because compiled calls are looked up by the identity of their channels."""
     return _core.Channel(np.frombuffer(entries, complex).reshape(-1, size, size))
 
 
@@ -64,7 +64,7 @@ def _replacing_with(density: Any) -> Any:
 
 
 def channel_of(operation: Any) -> tuple[_core.Channel | None, Any]:
-    """A constant channel or, for one that a framework differentiates, the entries of its transfer matrix."""
+    """`(channel, None)` if it is constant, and `(None, its transfer matrix)` if a framework may differentiate it."""
     is_constant = all(map(is_plain, operation.data))
     if len(operation.wires) > 2:
         raise qml.exceptions.DeviceError(
@@ -84,7 +84,7 @@ def channel_of(operation: Any) -> tuple[_core.Channel | None, Any]:
 
 
 def density_matrix(expectations: Any, wires: int) -> Any:
-    """From those of all products, along the last axis. It has an axis for each wire's row, and then for each one's column."""
+    """The density matrix, from the expectations of all Pauli products on the last axis. Its row axes precede its column axes."""
     batch, entries = tuple(expectations.shape[:-1]), expectations + 0j
     halves = qml.math.cast_like(qml.math.convert_like(_PRODUCTS[2] / 2, entries), entries)
     for _ in range(wires):

@@ -12,7 +12,7 @@ import pennylane as qml
 from .._core import InputError
 from ..circuit import Circuit
 from ..observable import Observable
-from .builder import Builder
+from .builder import Builder, qubit_count
 from .measurements import pauli_sentence
 from .operations import Step
 
@@ -26,15 +26,10 @@ def _parameters_like(circuit: Circuit, name: str, example: Any) -> Any:
 
 def convert_circuit(function: Any, examples: Sequence[Any]) -> Circuit:
     """Each entry of the example arguments becomes a parameter."""
-    function = getattr(function, "func", function)  # of a QNode
+    function = getattr(function, "func", function)  # a QNode's quantum function
     is_tape = isinstance(function, qml.tape.QuantumScript)
     record = (lambda: function) if is_tape else qml.tape.make_qscript(function)
-    wires = record(*examples).wires
-    if not all(isinstance(wire, int | np.integer) and wire >= 0 for wire in wires):
-        raise InputError(
-            f"the wires are {wires.tolist()}, but must be whole numbers from 0; qml.map_wires renames them"
-        )
-    circuit = Circuit(int(max(wires, default=0)) + 1)
+    circuit = Circuit(qubit_count(record(*examples).wires))
     names = [] if is_tape else list(inspect.signature(function).parameters)
     names += [f"x{i}" for i in range(len(names), len(examples))]
     arguments = [
@@ -45,11 +40,8 @@ def convert_circuit(function: Any, examples: Sequence[Any]) -> Circuit:
             Builder(circuit, int, marks_blocks=True).add_operations(
                 record(*arguments).operations, Step("", ())
             )
-        except (
-            TypeError,
-            AttributeError,
-            ImportError,
-        ) as error:  # the last from PennyLane's search for a backend
+        # The ImportError comes from PennyLane's search for a backend that knows an `Angle`.
+        except (TypeError, AttributeError, ImportError) as error:
             raise InputError(
                 f"this function needs its arguments as numbers ({error}); run it on the device qnag.qubit"
             ) from error

@@ -55,7 +55,7 @@ class QnagQubit(Device):
         super().__init__(wires=wires, shots=shots)
         self.options = SimulatorOptions(noise, method, device, precision)
         require_device(self.options.device)
-        # As on default.qubit, np.random.seed then holds.
+        # As on default.qubit, the default seed follows np.random.seed.
         is_global = isinstance(seed, str) and seed == "global"
         if str(getattr(seed, "dtype", "")).startswith("key<"):
             import jax
@@ -84,7 +84,7 @@ class QnagQubit(Device):
     def setup_execution_config(
         self, config: ExecutionConfig | None = None, circuit: Any = None
     ) -> ExecutionConfig:
-        """Under the name of backpropagation, PennyLane hands over its tensors. The gradient is still the adjoint one."""
+        """The device asks for "backprop" so that PennyLane passes it the framework's tensors, but computes adjoint gradients."""
         config = config or ExecutionConfig()
         if config.mcm_config.mcm_method not in (None, "deferred"):
             raise qml.exceptions.DeviceError(
@@ -174,7 +174,7 @@ class QnagQubit(Device):
         return results if tape.shots.has_partitioned_shots else [results]
 
     def _backward(self, tape: Any) -> Any:
-        """The vector-Jacobian product of all the results in a row, and those results."""
+        """The vector-Jacobian product of the tape's results, which are joined into one vector, and that vector."""
         if tape.shots or not all(isinstance(m, qml.measurements.ExpectationMP) for m in tape.measurements):
             raise qml.exceptions.DeviceError(
                 "outside a QNode, gradients on qnag.qubit need exact expectation values"

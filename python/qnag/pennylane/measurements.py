@@ -22,21 +22,21 @@ from ..simulator_options import SimulatorOptions
 from .channels import density_matrix
 from .tensors import complex_of, is_complex, is_plain, plain
 
-MOST_PAULI_WIRES = 2  # of a matrix that is written as a Pauli sum, which has a light cone
+MOST_PAULI_WIRES = 2  # a matrix up to this width is measured as a Pauli sum, which has a light cone
 MOST_VARIANCE_TERMS = 64  # the square of n terms has up to n^2
-FEW_TERMS = 16  # a longer sum is recognized without reading it
+FEW_TERMS = 16  # a longer sum is cached by its identity, since hashing it would be slow
 # A GPU reads only Pauli products, of which probabilities take 2^n, and a matrix or a density matrix 4^n.
 MOST_GPU_OUTCOME_WIRES = 10
 MOST_GPU_MATRIX_WIRES = 4
 
-# Equal readouts are one object, by which a compiled call is found again.
+# Readouts are cached because compiled calls are looked up by the identity of their readouts.
 _AMPLITUDES = _core.StateReadout.amplitudes()
 _probabilities = functools.lru_cache(maxsize=64)(_core.StateReadout.probabilities)
 _paulis = functools.lru_cache(maxsize=64)(_core.StateReadout.paulis)
 _LONG_SUMS: Recent[tuple[Any, _core.Observable]] = Recent(16)
 _MATRICES: Recent[Any] = Recent(16)
 
-Reading = Callable[[Any], Any]  # from the call's values
+Reading = Callable[[Any], Any]  # computes one measurement from the call's values
 
 
 @functools.lru_cache(maxsize=4096)
@@ -101,7 +101,7 @@ class Measured:
         self._qubit_of = qubit_of
         self._most_pauli_wires = MOST_GPU_MATRIX_WIRES if on_gpu else MOST_PAULI_WIRES
         self.readouts: list[_core.Observable] = []
-        self.state_readouts: dict[_core.StateReadout, int] = {}  # each with its first column among theirs
+        self.state_readouts: dict[_core.StateReadout, int] = {}  # with each one's first column after the sums
         self._state_columns = 0
 
     def add(self, measurement: Any) -> Reading:
@@ -118,7 +118,7 @@ class Measured:
         return self._from_state(measurement)
 
     def state(self) -> Reading:
-        """With an axis for each wire, or under noise two, after one for the batch if there is one."""
+        """Reads the state, with an axis for each wire, or the density matrix under noise, with two. A batch's axis comes first."""
         if self._on_gpu:
             refuse_on_gpu("a measurement that is made from the whole state")
         if self._is_noisy:
@@ -208,7 +208,7 @@ class Measured:
     def _mean(self, sentence: Any) -> Reading:
         if len(sentence) <= FEW_TERMS:
             self.readouts.append(self._pauli_sum(sentence))
-        else:  # the entry keeps the sentence alive, and so its id its own
+        else:  # the entry keeps the sentence alive, so no other can take its id
             key = id(sentence), self._qubit_of
             self.readouts.append(_LONG_SUMS.get(key, lambda: (sentence, self._pauli_sum(sentence)))[1])
         return functools.partial(_column, column=len(self.readouts) - 1)

@@ -9,7 +9,7 @@ import numpy as np
 import pennylane as qml
 
 from .channels import transfer_of
-from .operations import Found, Step, Weight, step_of, varies_as_array
+from .operations import Found, Step, Weight, are_orthonormal, step_of, varies_as_array
 from .tensors import framework_of, is_traced, known_value
 
 # Arrays that were kept in single precision are this far from unitary.
@@ -34,7 +34,7 @@ def _require_near_unit(operation: Any, step: Step, singular_values: Any) -> None
 
 
 def as_channel(operation: Any, found: Found) -> Found:
-    """For a trained matrix. PennyLane's gates for one have a wrong gradient at some, such as the identity."""
+    """A trained unitary as a channel. PennyLane's decomposition has a wrong gradient at some matrices, such as the identity."""
     (step, (matrix,)), wires = found, operation.wires.labels
     if len(wires) > 2:
         cure = "use qml.evolve" if isinstance(operation, qml.ops.Exp) else "write it as gates"
@@ -51,7 +51,7 @@ def without_rounding(operation: Any, found: Found) -> Found:
     """A constant state or matrix as the nearest one that is exactly normalized or unitary."""
     step, (entries,) = found
     rows = np.atleast_2d(np.asarray(entries, complex))
-    if np.abs(rows @ rows.conj().T - np.eye(len(rows))).max() < 1e-12:
+    if are_orthonormal(rows):
         return found
     left, lengths, right = np.linalg.svd(rows, full_matrices=False)
     _require_near_unit(operation, step, lengths)
@@ -64,7 +64,7 @@ def is_trained_state(operation: Any) -> bool:
 
 
 def _mottonen(state: Any, wires: Any) -> list[Any]:
-    """Under Autograd, PennyLane's own gates for a batch take its rows for amplitudes."""
+    """Under Autograd, PennyLane's decomposition mistakes a batch's rows for amplitudes, so each row is decomposed alone."""
     gates_of = qml.MottonenStatePreparation.compute_decomposition
     if len(state.shape) == 1 or framework_of([state]) != "autograd":
         return [*gates_of(state, wires)]
@@ -77,10 +77,11 @@ def _mottonen(state: Any, wires: Any) -> list[Any]:
 
 
 def gates_of_trained_state(operation: Any) -> list[Any]:
-    """Möttönen's angles have no gradient where an amplitude is zero, and they lose the state's length.
+    """Gates that prepare a trained state, with the right gradient.
 
-    So they prepare the state as it is before a fixed turn of each wire, by angles that leave no amplitude zero but by
-    chance. The length scales the results.
+    Möttönen's angles have no gradient where an amplitude is zero. So each wire of the state is first turned back by a
+    fixed RY, which leaves no amplitude zero but by chance, and RY gates undo that at the end. The angles also lose the
+    state's norm, so a `Weight` scales the results by its square.
     """
     state, wires = operation.data[0], operation.wires
     shape, angles = tuple(state.shape), [math.sqrt(place + 1.1) for place in range(len(wires))]

@@ -53,7 +53,7 @@ class Step(NamedTuple):
         return self.kind in ("load", "matrix") and bool(self.shapes)
 
 
-Found = tuple[Step, Sequence[Any]]  # with its operands
+Found = tuple[Step, Sequence[Any]]  # a step and its operands
 
 
 class Weight(qml.operation.Operation):
@@ -103,7 +103,7 @@ def _rotation(operation: Any, *words: str, weight: float = 0.5) -> Found:
 
 
 def _in_eigenbasis(operation: Any) -> Found:
-    """PennyLane's own matrix is wrong under Autograd for a real coefficient."""
+    """exp(c H) from the eigenvectors of H, since PennyLane's matrix is wrong under Autograd for a real c."""
     energies, basis = np.linalg.eigh(operation.base.pauli_rep.to_mat(operation.wires))
     coefficient = operation.coeff + 0j
     rows = qml.math.exp(qml.math.expand_dims(coefficient, -1) * qml.math.convert_like(energies, coefficient))
@@ -112,7 +112,7 @@ def _in_eigenbasis(operation: Any) -> Found:
 
 
 def _exponential(operation: Any) -> Found | None:
-    """exp(c H). Unless it is known to be unitary, it is its matrix."""
+    """exp(c H) as an evolution if it is known to be unitary, and otherwise as its matrix."""
     sentence = operation.base.pauli_rep
     if not sentence:
         return _matrix(operation) if operation.has_matrix else None
@@ -144,7 +144,7 @@ def _exponential(operation: Any) -> Found | None:
 
 
 def _power(operation: Any) -> Found | None:
-    if isinstance(operation.base, qml.ops.Exp):  # whose own decomposition fails
+    if isinstance(operation.base, qml.ops.Exp):  # PennyLane fails to decompose its powers
         return step_of(operation.base.pow(operation.z))
     is_long = isinstance(operation.z, int) and operation.z > 16 and operation.has_matrix
     return _matrix(operation) if is_long and len(operation.wires) <= FEW_MATRIX_WIRES else None
@@ -192,7 +192,7 @@ def _matrix(operation: Any) -> Found:
 
 
 def _channel(operation: Any) -> Found:
-    """Its detail is the channel if that is constant, and the word of a Pauli error on many wires."""
+    """The step's detail is a pair: the channel if it is constant, and the word if it is a Pauli error on many wires."""
     wires, word = operation.wires.labels, ""
     if isinstance(operation, qml.PauliError) and len(wires) > 2:
         word = operation.hyperparameters["operators"]
@@ -231,7 +231,7 @@ _READERS: dict[Any, Callable[[Any], Found | None]] = {
 
 
 def _wires_of(operation: Any) -> Any:
-    """A controlled gate would make its `wires` anew, which takes longer than simulating it."""
+    """The wires' labels. A controlled gate rebuilds its `wires` on each access, which takes longer than simulating it."""
     controls = operation.hyperparameters.get("control_wires")
     return operation.wires.labels if controls is None else controls.labels + operation.base.wires.labels
 
@@ -255,7 +255,7 @@ def _modified(operation: Any) -> Found | None:
 
 
 def step_of(operation: Any) -> Found | None:
-    """None if PennyLane must break it up. A load is right only on wires that nothing has touched."""
+    """The operation as a step, or None if PennyLane must decompose it. A "load" step is valid only on unused wires."""
     if gate := GATES.get(operation.name):
         angles = operation.data
         return _gate(gate, _wires_of(operation), len(angles)), angles
@@ -277,8 +277,12 @@ def step_of(operation: Any) -> Found | None:
     )
 
 
+def are_orthonormal(rows: Any) -> bool:
+    return bool(np.abs(rows @ rows.conj().T - np.eye(len(rows))).max() < 1e-12)
+
+
 def with_real_operands(found: Found, most_fixed_wires: int, fixes_bits: bool) -> Found:
-    """Entries become their real and imaginary parts or, where asked and constant, a part of the step."""
+    """Splits a state or a matrix into real and imaginary parts. A constant one on few enough wires moves into the step instead."""
     step, operands = found
     if step.kind not in ("bits", "load", "matrix"):
         return found
@@ -289,13 +293,13 @@ def with_real_operands(found: Found, most_fixed_wires: int, fixes_bits: bool) ->
     entries = operands[0]
     if len(step.wires) <= most_fixed_wires and not varies_as_array(found):
         rows = np.atleast_2d(np.asarray(entries, complex))
-        if np.abs(rows @ rows.conj().T - np.eye(len(rows))).max() < 1e-12:
+        if are_orthonormal(rows):
             return step._replace(shapes=(), detail=rows.tobytes()), ()
     return step, [parts_of(entries)]
 
 
 def varies_as_array(found: Found) -> bool:
-    """Whether its entries must come with each call. A density matrix cannot take those."""
+    """Whether it is a traced or batched state or matrix, which a density matrix simulation cannot take."""
     step, operands = found
     return step.takes_array and not (is_plain(operands[0]) and np.shape(operands[0]) == step.shapes[0][:-1])
 

@@ -12,8 +12,8 @@ from .preprocessing import as_on_default_mixed, prepare
 
 
 class Pipeline(CompilePipeline):
-    """Alone, it keeps templates whole for speed. Transforms that follow it see the gates of `default.mixed` instead,
-    so that noise lands on the same ones."""
+    """Templates stay whole for speed, unless other transforms are added. Those see the gates of `default.mixed`, so
+    that noise lands on the same gates as there."""
 
     def __init__(self, wires: Any, is_differentiated: bool, added: Sequence[BoundTransform] = ()) -> None:
         self._wires, self._is_differentiated, self._added = wires, is_differentiated, added

@@ -1,4 +1,4 @@
-"""A tape as the device can run it. It is one transform, since each costs a small circuit more than simulating it."""
+"""Turns a tape into one that the device can run. It is a single transform, since each takes longer than a small simulation."""
 
 from __future__ import annotations
 
@@ -15,12 +15,12 @@ from .operations import Found, loads_on_used_wires, step_of, varies_as_array
 
 NAME = "qnag.qubit"
 
-# What preparing a tape has found out, until that tape runs.
+# The steps that `prepare` found for a tape, kept until the tape runs.
 _STEPS: weakref.WeakKeyDictionary[Any, list[Found]] = weakref.WeakKeyDictionary()
 
 
 def _apply(transform: Any, tape: Any, *arguments: Any, **keywords: Any) -> Any:
-    """For one that gives a single tape, and leaves its results as they are."""
+    """Applies a transform that gives a single tape and needs no postprocessing."""
     return transform.tape_transform(tape, *arguments, **keywords)[0][0]
 
 
@@ -34,7 +34,7 @@ def _leading_steps(tape: Any) -> list[Found]:
 
 
 def steps_of(tape: Any) -> list[tuple[Any, Found]]:
-    """Each operation with its step. What a tape still holds of other gates is broken up."""
+    """Each operation with its step. Operations that have no step are decomposed first."""
     if (steps := _STEPS.pop(tape, None)) is None:
         steps = _leading_steps(tape)
         if len(steps) < len(tape.operations) or any(loads_on_used_wires(tape.operations)):
@@ -63,7 +63,7 @@ def _is_kept_with_noise(operation: Any) -> bool:
 def _decomposed(tape: Any, is_kept: Callable[[Any], bool], wires: Any) -> Any:
     """With `enable_graph()`, the rules are those that `default.qubit` would choose.
 
-    Another set of target gates selects other rules, and not all of those mean the same.
+    Another set of target gates would select other rules, and not all of PennyLane's rules agree.
     """
     options = {"skip_initial_state_prep": False, "device_wires": wires, "name": NAME}
     while qml.decomposition.enabled_graph() and not all(map(is_kept, tape.operations)):
@@ -93,7 +93,7 @@ def _with_trained_states_opened(tape: Any) -> Any:
 
 
 def _broken_up(tape: Any, wires: Any) -> Any:
-    """A state is copied in where its wires are unused. Elsewhere it means its gates, as on `default.qubit`."""
+    """Decomposes until each operation has a step. As on `default.qubit`, a state on used wires becomes its gates."""
     while True:
         tape = _decomposed(tape, _is_kept, wires)
         if any(map(is_channel, tape.operations)):
@@ -107,7 +107,7 @@ def _broken_up(tape: Any, wires: Any) -> Any:
 
 
 def _all_wires(tape: Any) -> Any:
-    """In the order that `default.qubit` would find, which follows the gates as that device breaks them up."""
+    """The tape's wires in the order of `default.qubit`, which depends on how that device decomposes the gates."""
     broken = _apply(
         preprocess.decompose,
         tape,
@@ -123,7 +123,7 @@ def _all_wires(tape: Any) -> Any:
 
 @qml.transform
 def as_on_default_mixed(tape: Any, wires: Any) -> Any:
-    """An operator that has no gates, which that device would refuse, stays whole."""
+    """Decomposes as `default.mixed` does, but keeps an operator with no decomposition, which that device would refuse."""
 
     def stays(operation: Any) -> bool:
         return default_mixed.stopping_condition(operation) or (

@@ -24,7 +24,7 @@ def _is_pauli_mean(measurement: Any) -> bool:
 
 
 def _reads_bits(measurement: Any) -> bool:
-    """Of wires, or of one product of Z."""
+    """Whether it is found from samples of bits: it measures wires, or one product of Z."""
     if not isinstance(measurement, SampleMeasurement):
         return False
     if measurement.obs is None:
@@ -41,7 +41,7 @@ def _rows_of_bits(counts: dict[str, int], random: np.random.Generator) -> Any:
 
 
 def draw(job: Job, measurements: Sequence[Any], shots: Any, random: np.random.Generator) -> list[Any] | None:
-    """The results for each number of shots, or None if the tape is of another kind."""
+    """The results for each number of shots, or None if these measurements need the whole state."""
     are_means = all(map(_is_pauli_mean, measurements))
     if not (are_means or all(map(_reads_bits, measurements))) or (found := job.as_gates()) is None:
         return None

@@ -18,13 +18,14 @@ from .._values import NOTHING, Array
 from ..circuit import Circuit
 from ..simulator_options import SimulatorOptions
 from . import tensors
-from .builder import Block, Builder
+from .builder import Block, Builder, qubit_count
 from .measurements import Measured, Reading, refuse_on_gpu
 from .noisy_arrays import as_channel, is_trained_matrix, without_rounding
 from .operations import Step, varies_as_array, with_real_operands
 from .preprocessing import steps_of, wires_of
 
-# On more wires, constants that fix a circuit's structure save more time than compiling for each of them takes.
+# On more wires than this, constant basis states and small matrices are compiled into the circuit. That makes it run
+# faster, but each new constant costs a compilation.
 FEW_WIRES = 10
 
 
@@ -48,15 +49,6 @@ def _qubits_of(wires: Sequence[Any]) -> dict[Any, int]:
     return dict(zip(wires, reversed(range(len(wires))), strict=True))
 
 
-def _numbered_as_qubits(wires: Sequence[Any]) -> tuple[int, ...]:
-    """The wires in an order that makes wire w qubit w, which is how a noise model names it."""
-    if labels := [wire for wire in wires if not isinstance(wire, int | np.integer) or wire < 0]:
-        raise _core.InputError(
-            f"a noise model numbers its qubits, so the wires must be whole numbers from 0, but one is {labels[0]!r}"
-        )
-    return tuple(range(max(wires), -1, -1))
-
-
 def _make_call(
     wires: tuple[Any, ...],
     steps: tuple[Step, ...],
@@ -74,19 +66,19 @@ def _make_call(
     )
 
 
-# Each call holds its state vectors.
+# A call holds its state vectors, so fewer wide ones are cached.
 _narrow_call, _wide_call = (functools.lru_cache(maxsize=size)(_make_call) for size in (128, 4))
 
 
 class Job:
-    """One tape, which has been preprocessed."""
+    """A preprocessed tape, split into the steps that identify its compiled circuit and the operands that it runs with."""
 
     def __init__(self, tape: Any, options: SimulatorOptions) -> None:
         pairs = steps_of(tape)
         written = [found for _, found in pairs]
         self.wires, self.options = wires_of(written, tape) or (0,), options
-        if options.noise.startswith("{"):
-            self.wires = _numbered_as_qubits(self.wires)
+        if options.noise.startswith("{"):  # a model names qubits, so wire w must be qubit w
+            self.wires = tuple(reversed(range(qubit_count(self.wires))))
         on_gpu, is_wide = options.device != "cpu", len(self.wires) > FEW_WIRES
         self.is_noisy = bool(options.noise) or any(step.kind == "channel" for step, _ in written)
         most_fixed_wires = len(self.wires) if self.is_noisy or on_gpu else 2 if is_wide else 0
@@ -121,12 +113,12 @@ class Job:
         self.measured = Measured(_qubits_of(self.wires), options, self.is_noisy)
 
     def detach(self) -> None:
-        """For a gradient that PennyLane finds from values."""
+        """Turns the operands into NumPy's arrays, for when PennyLane finds the gradient from values alone."""
         self._operands = [*map(tensors.plain, self._operands)]
         self._weights = [*map(tensors.plain, self._weights)]
 
     def as_gates(self) -> tuple[_core.Circuit, Array] | None:
-        """After `detach`: its circuit and its inputs, with an axis before them for a batch. None where its state serves instead."""
+        """The circuit and its inputs for drawing shots, or None if they must be drawn from the state. Call `detach` first."""
         has_state_at_hand = not self.is_noisy and self.options.device == "cpu"
         if has_state_at_hand and any(step.kind in ("load", "matrix") for step in self._steps):
             return None

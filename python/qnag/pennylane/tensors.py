@@ -34,13 +34,13 @@ def framework_of(values: Iterable[Any]) -> str | None:
 
 
 def plain(value: Any) -> Any:
-    """Its numbers, unless JAX has yet to know them."""
+    """The value as a NumPy array. It raises for one that JAX is tracing."""
     is_torchs = framework_of([value]) == "torch"
     return value.numpy(force=True) if is_torchs else np.asarray(getval(value))
 
 
 def known_value(value: Any) -> Any:
-    """Its numbers, or None under a transform that hides them."""
+    """The value as a NumPy array, or None under a transform that hides its numbers."""
     if hasattr(value, "to_concrete_value"):
         value = value.to_concrete_value()
     try:
@@ -50,7 +50,7 @@ def known_value(value: Any) -> Any:
 
 
 def stays_imaginary(value: Any) -> bool:
-    """Whether its real part is seen to be 0, and to have no slope either. That holds for 1j * t, but not for a + 1j at a = 0."""
+    """Whether its real part and that part's derivative are known to be 0. That holds for 1j * t, but not for a + 1j at a = 0."""
     framework = framework_of([value])
     if framework == "torch":
         from ..torch import operator
@@ -72,7 +72,7 @@ def is_traced(value: Any) -> bool:
 
 
 def as_result(value: Any, framework: str | None) -> Any:
-    """In the type that PennyLane's own devices give. Autograd cannot differentiate a bare NumPy number minus a tensor."""
+    """The value in the type that PennyLane's devices give. Autograd cannot differentiate a bare NumPy number minus a tensor."""
     if isinstance(value, Box):
         return autograd_call.as_array(value)
     return qml.numpy.tensor(value) if framework == "autograd" and is_plain(value) else value
@@ -92,7 +92,7 @@ def parts_of(entries: Any) -> Any:
 
 
 def complex_of(parts: Any) -> Any:
-    """From real and imaginary parts in turn, along the last axis."""
+    """Complex numbers from real and imaginary parts that alternate along the last axis."""
     return (
         np.ascontiguousarray(parts).view(complex)
         if is_plain(parts)

@@ -27,7 +27,7 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
-    """These derive from classes of qiskit-machine-learning and qiskit-nature, which nothing else here needs."""
+    """Imports on first use the classes that derive from qiskit-machine-learning and qiskit-nature, which nothing else here needs."""
     module = {"FidelityKernel": ".kernel", "JordanWignerMapper": ".mapper"}.get(name)
     if module is None:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

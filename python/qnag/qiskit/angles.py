@@ -1,4 +1,4 @@
-"""Qiskit's angle expressions, from the steps that built them. Their text will not do: 1/(-a*b) prints as 1/-a*b."""
+"""Converts Qiskit's angle expressions from the steps that built them. Their text is wrong: 1/(-a*b) prints as 1/-a*b."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ def is_trained(angle: Any) -> bool:
 
 
 def steps_of(angle: Any) -> list[tuple[int, Any, Any]]:
-    """As QPY stores them, for a machine with a stack: an operation, and what to push before it."""
+    """The expression as QPY stores it, for a stack machine: each operation, with the operands to push before it."""
     return [(int(step.op), step.lhs, step.rhs) for step in angle._qpy_replay]
 
 

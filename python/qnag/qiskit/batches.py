@@ -1,4 +1,4 @@
-"""Gradient classes take a circuit for each row. A neural network repeats one object, so rows are gathered again."""
+"""Gradient classes take a circuit for each row, which is often one object. This gathers such rows into batches."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ class Batch:
     circuit: Converted
     observable: Any
     rows: Array
-    columns: list[int]  # of the parameters that were asked for, in their order
+    columns: list[int]  # the places of the parameters that were asked for, in their order
 
 
 def _columns(circuit: Converted, chosen: Any, number: int) -> list[int]:
@@ -50,7 +50,7 @@ def in_batches(
     observables: Sequence[Any] | None = None,
 ) -> tuple[list[Any], list[dict[str, Any]]]:
     """What `work` finds for each row, and the row's metadata."""
-    # Lists keep each object alive, and so its id its own: an array makes its rows afresh.
+    # Rows are grouped by id. Lists keep the objects alive, whereas an array makes a new row on each access.
     circuits = [circuits] if isinstance(circuits, QuantumCircuit) else list(circuits)
     wanted, observables = (
         [None] * len(circuits) if x is None else list(x) for x in (parameters, observables)

@@ -1,4 +1,4 @@
-"""A training loop sends the same circuit and observable at every step, often to two objects."""
+"""Caches of converted and compiled circuits, since a training loop sends the same ones at every step."""
 
 from __future__ import annotations
 
@@ -74,7 +74,10 @@ class Plans:
     def readouts(
         self, circuit: Converted, observables: Sequence[Observable], options: SimulatorOptions
     ) -> Readouts:
-        key = [*map(id, observables)], options  # the plan keeps them alive
+        key = (
+            [*map(id, observables)],
+            options,
+        )  # the entry keeps the observables alive, so their ids stay unique
         return self.get(
             circuit,
             key,

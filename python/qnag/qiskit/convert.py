@@ -1,4 +1,4 @@
-"""Qiskit's objects as qnag's. Never through OpenQASM, which Qiskit writes wrongly for some circuits."""
+"""Qiskit's objects as qnag's. They never pass through OpenQASM, which Qiskit writes wrongly for some circuits."""
 
 from __future__ import annotations
 
@@ -84,7 +84,7 @@ def _holds_evolution(operation: Any) -> bool:
 
 
 def _loaded_amplitudes(operation: Any) -> list[Any] | None:
-    """Those of an instruction that prepares a given vector from zeros."""
+    """The amplitudes that the instruction prepares from zeros, or None if it is of another kind."""
     if isinstance(operation, Initialize):
         operation = operation._stateprep
     if isinstance(operation, StatePreparation):
@@ -159,7 +159,7 @@ class _Converter:
                 self.instruction(item.operation, inner)
 
     def instruction(self, operation: Any, place: _Place) -> None:
-        """It goes by its class, since a custom gate may have any name."""
+        """An instruction is recognized by its class, since a custom gate may have any name."""
         table_name = _TABLE_GATES.get(getattr(operation, "base_class", None))
         is_open = (
             isinstance(operation, ControlledGate) and operation.ctrl_state != 2**operation.num_ctrl_qubits - 1
@@ -188,7 +188,7 @@ class _Converter:
                 self.mark(first, operation, place)
 
     def mark(self, first: int, operation: Any, place: _Place) -> None:
-        """So that a noise model can name it."""
+        """Marks the gates from number `first` on as one block, which a noise model can name."""
         label = getattr(operation, "label", None) or ""
         if isinstance(operation, PauliGate):  # Aer knows it by its letters
             label = operation.params[0]

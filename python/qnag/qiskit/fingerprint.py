@@ -1,7 +1,7 @@
 """Snapshots of Qiskit's circuits and operators, which are equal only if those mean exactly the same.
 
-Identity will not do, since any part can be changed in place. Nor will Qiskit's own equality, which forgives small
-differences and synthesizes definitions.
+They are the caches' keys. Identity would miss a change in place, and Qiskit's own equality forgives small differences
+and synthesizes definitions.
 """
 
 from __future__ import annotations
@@ -94,7 +94,7 @@ def _pauli_sum(operator: SparsePauliOp) -> Any:
 
 
 def own_formula(gate: PauliEvolutionGate) -> tuple[Any, ...]:
-    """What decides an evolution's gates, or nothing if they are the default ones."""
+    """The settings of the evolution's product formula, or `()` if they are the default ones."""
     synthesis = gate.synthesis
     if not isinstance(synthesis, SuzukiTrotter):
         return ()
@@ -166,5 +166,5 @@ def _reader_of(kind: type) -> Callable[[Any], Any]:
         return lambda gate: (gate.ctrl_state, _each(gate.params))
     if kind in _STANDARD:
         return lambda gate: _each(gate.params)
-    # What cannot be read equals nothing.
+    # An object with no reader gets a snapshot that equals no other.
     return next((reader for fits, reader in _READERS if issubclass(kind, fits)), lambda _: object())

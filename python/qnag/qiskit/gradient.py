@@ -41,7 +41,7 @@ class Derivative(Simulating):
 
     @property
     def derivative_type(self) -> Any:
-        """ "real", "imag" or "complex". It can be set as text."""
+        """A `DerivativeType`. It can also be set to "real", "imag" or "complex"."""
         from qiskit_algorithms.gradients import DerivativeType
 
         return DerivativeType(self._part)
@@ -59,7 +59,7 @@ class Derivative(Simulating):
 class AdjointGradient(Derivative):
     """Exact gradients, as the `gradient` of qiskit-algorithms and of qiskit-machine-learning.
 
-    The gradient is the real part of `2<state|observable|derivative of state>`. Real time evolution takes the other.
+    The gradient is the real part of `2<state|observable|derivative of state>`. Real time evolution takes the imaginary part.
     Where no method is exact, it needs a `precision`. Gradients are then estimates from 1 / precision^2 shots of each
     shifted circuit, and the result's `precision` is their largest standard error.
     """
@@ -80,7 +80,7 @@ class AdjointGradient(Derivative):
 
     @property
     def _estimator(self) -> Estimator:
-        """McLachlan's principles take their energies from it."""
+        """McLachlan's principles in qiskit-algorithms read this attribute to compute energies."""
         return Estimator(noise=self.noise, seed=self.seed, method=self.method, device=self.device)
 
     def run(

@@ -82,7 +82,7 @@ class EstimatorObjective:
         return parameter
 
     def _folded_circuit(self, folds: Sequence[int]) -> QuantumCircuit:
-        """rzz(-t) is rzz(t) between two X, and rzz(t + pi) is rzz(t) and Z Z. A fold is 1 for one, and 2 for the other."""
+        """Bit 0 of a fold puts rzz(t) between two X, which gives rzz(-t). Bit 1 appends Z Z, which gives rzz(t + pi)."""
         if not any(folds):
             return self.circuit
         fold_at = dict(zip(self._rzz_columns, folds, strict=True))
@@ -123,7 +123,7 @@ class EstimatorObjective:
         return values
 
     def _shiftable(self) -> tuple[_core.Circuit, Callable[[Sequence[Sequence[float]], int], Sequence[float]]]:
-        """For shifting whole parameters: the circuit, whose gates show how far, and its values at many points in one job."""
+        """What the optimizer needs to shift whole parameters: the circuit, which decides the shifts, and a function for one job's values."""
 
         def values(points: Sequence[Sequence[float]], shots: int) -> Sequence[float]:
             rows = np.array([self._angles.evaluate(np.array(point, float)) for point in points])

@@ -26,9 +26,8 @@ _STANDARD_NAMES = frozenset(get_standard_gate_name_mapping())
 
 
 def noise_text(source: Any) -> str:
-    if comes_from("qiskit_aer", source) and hasattr(
-        source, "options"
-    ):  # a simulator runs with its own model alone
+    # Aer's simulator runs with its own noise model, and ignores its target's calibration.
+    if comes_from("qiskit_aer", source) and hasattr(source, "options"):
         source = getattr(source.options, "noise_model", None)
         if source is None:
             return "{}"
@@ -66,7 +65,7 @@ def _superoperator(operation: Any, places: tuple[int, ...], qubits: int) -> Any:
 
 
 def _transfer(error: Any) -> Any:
-    """Aer's own conversion takes ten times as long, and a device has a hundred circuits in each of many errors."""
+    """An error's Pauli transfer matrix. Aer's own conversion takes ten times as long, which matters for a whole device."""
     error = error.to_quantum_error() if hasattr(error, "to_quantum_error") else error
     size = 4**error.num_qubits
     total = np.zeros((size, size), complex)
@@ -121,7 +120,7 @@ def _aer_qubits(model: Any) -> Entry:
 
 
 def _aer_text(model: Any) -> str:
-    """An error on given qubits takes the place of the one for all. Errors never change, and each has its own id."""
+    """An error on given qubits replaces the one for all qubits. Errors never change, so the text is cached by their ids."""
     defaults, local = model._default_quantum_errors, model._local_quantum_errors
     rest = _aer_qubits(model) | {"readout_in_values": False}
     lists_backend = "measure" in model.basis_gates and model._local_readout_errors
@@ -143,7 +142,7 @@ def _aer_text(model: Any) -> str:
 
 
 def _depolarizing(error: float, duration: float, qubits: list[Entry]) -> float:
-    """What must come before the relaxation, so that the gate's average infidelity is the reported error."""
+    """The depolarizing strength that, followed by the relaxation, makes the gate's average infidelity the reported error."""
     size = 2 ** len(qubits)
     kept = [[math.exp(-duration / qubit.get(name, math.inf)) for name in ("t1", "t2")] for qubit in qubits]
     process_fidelity = math.prod((1 + along_z + 2 * across) / 4 for along_z, across in kept)

@@ -64,7 +64,7 @@ def _both(of_model: Callable[[Array, float], object], own: Callable[[Any], objec
 
 
 def _is_rough(value: Callable[[Array], float], start: Array, lower: Array, upper: Array) -> bool:
-    """A seeded sampler repeats itself, but along a line its value stays level and then jumps."""
+    """Whether values along a short line are not smooth. That reveals a seeded sampler, whose value at one point repeats."""
     step = np.random.default_rng(1).uniform(0.5, 1, len(start)) * np.where(
         upper - start < start - lower, -1e-4, 1e-4
     )

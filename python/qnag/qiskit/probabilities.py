@@ -74,7 +74,7 @@ def _measured(
 
 
 def _marginal(joint: Array, places: Places) -> tuple[list[int], Array]:
-    """The numbers that the bits can hold, and the last axis summed for each."""
+    """The outcomes that these classical bits can show, and the probability of each on the last axis."""
     rows, count = joint.shape[:-1], joint.shape[-1].bit_length() - 1
     masks = [sum(1 << bit for bit, place in enumerate(places) if place == shown) for shown in range(count)]
     numbers = [0]
@@ -179,7 +179,7 @@ class SamplerGradient(Simulating):
 def _require_same_outcomes_in_network(circuit: QuantumCircuit, numbers: Sequence[int]) -> None:
     """`SamplerQNN` reads an outcome's bits at the qubits of the layout, but takes a gradient's outcomes as they are.
 
-    Its circuit is known by the names that it gives to the parameters.
+    A circuit from `SamplerQNN` is recognized by the names of its parameters.
     """
     if any(p.name.partition("[")[0] not in ("inputs", "weights") for p in circuit.parameters):
         return

@@ -1,4 +1,4 @@
-"""Pubs as Qiskit's `coerce` reads them. That takes longer than a small circuit, so it sees only unusual ones."""
+"""Reads pubs as Qiskit's `coerce` does. That takes longer than a small simulation, so only unusual pubs go through it."""
 
 from __future__ import annotations
 
@@ -56,7 +56,7 @@ def _observables(given: Any) -> Observables:
 
 
 def once_each() -> Callable[[QuantumCircuit], Converted]:
-    """`converted` for one call, during which a circuit that comes again cannot have changed."""
+    """`converted`, cached by identity. It is valid for one call, during which no circuit can change."""
     seen: dict[int, tuple[QuantumCircuit, Converted]] = {}
 
     def convert(source: QuantumCircuit) -> Converted:

@@ -12,7 +12,7 @@ from qiskit.primitives import BitArray, DataBin, PrimitiveJob, PrimitiveResult, 
 
 
 def finished_job(result: Any) -> PrimitiveJob:
-    """The work was done in the caller's thread, where Ctrl-C reaches it."""
+    """A job that holds its result already. The work runs in the caller's thread, where Ctrl-C reaches it."""
     job = PrimitiveJob(None)
     job._future = Future()
     job._future.set_result(result)
@@ -24,7 +24,7 @@ def job_of_pubs(results: Iterable[Any]) -> PrimitiveJob:
 
 
 def outcome_registers(names: Iterable[str]) -> list[str]:
-    """Those that `SamplerQNN` reads an outcome from, lowest bits first."""
+    """The registers that `SamplerQNN` reads an outcome from, lowest bits first."""
     names = list(names)
     return ["meas"] if "meas" in names else names
 

@@ -9,14 +9,14 @@ from sklearn.utils.validation import check_array
 
 from .._values import Array
 
-# A name; numbers, or indices of categories; and the categories, for text.
+# A column's name, its values and its categories. For text the values index the categories, and otherwise those are None.
 Column = tuple[str, Array, list[str] | None]
 
 _NUMBER_KINDS = ("integer", "floating", "mixed-integer-float", "decimal", "empty")
 
 
 def _spell(cell: Any) -> str:
-    """pandas reads a column of whole numbers with a gap as floats."""
+    """A whole float is spelled as an integer, since pandas turns integers into floats in a column that has a gap."""
     return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell).strip()
 
 

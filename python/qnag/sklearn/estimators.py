@@ -3,6 +3,7 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -43,47 +44,28 @@ def _typed_classes(model: _core.Model) -> Any:
     return np.array(list(map(int if model.class_type == _core.ClassType.integer else float, model.classes)))
 
 
+@dataclass(kw_only=True, repr=False, eq=False)
 class _QuantumEstimator(BaseEstimator):
-    def __init__(
-        self,
-        *,
-        qubits: int | None = None,
-        layers: int | None = None,
-        circuit: CircuitLike | None = None,
-        inputs: str | None = None,
-        penalty: float | None = None,
-        start_width: float | None = None,
-        optimizer: str = "auto-nag",
-        lr: float | None = None,
-        momentum: float | None = None,
-        steps: int | None = None,
-        batch: int | None = None,
-        starts: int = 1,
-        shots: int | str | None = None,
-        noise: Noise = None,
-        precision: str = "double",
-        method: str = "auto",
-        device: str = "cpu",
-        random_state: Any = 0,
-    ) -> None:
-        self.qubits = qubits
-        self.layers = layers
-        self.circuit = circuit
-        self.inputs = inputs
-        self.penalty = penalty
-        self.start_width = start_width
-        self.optimizer = optimizer
-        self.lr = lr
-        self.momentum = momentum
-        self.steps = steps
-        self.batch = batch
-        self.starts = starts
-        self.shots = shots
-        self.noise = noise
-        self.precision = precision
-        self.method = method
-        self.device = device
-        self.random_state = random_state
+    """scikit-learn reads the parameters from the `__init__` that the dataclass writes."""
+
+    qubits: int | None = None
+    layers: int | None = None
+    circuit: CircuitLike | None = None
+    inputs: str | None = None
+    penalty: float | None = None
+    start_width: float | None = None
+    optimizer: str = "auto-nag"
+    lr: float | None = None
+    momentum: float | None = None
+    steps: int | None = None
+    batch: int | None = None
+    starts: int = 1
+    shots: int | str | None = None
+    noise: Noise = None
+    method: str = "auto"
+    device: str = "cpu"
+    precision: str = "double"
+    random_state: Any = 0
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -153,7 +135,7 @@ class _QuantumEstimator(BaseEstimator):
         return self
 
     def _predict(self, X: Any) -> tuple[Array, Array, Array]:
-        """The predictions, and row after row the probabilities and the scores."""
+        """The predictions, the probabilities and the scores. The last two are flat, with each row's classes together."""
         check_is_fitted(self, "model_")
         return self.model_.predict(
             self._columns(X, self.model_.columns), self.method or "auto", self.device or "cpu"
@@ -179,56 +161,14 @@ class _QuantumEstimator(BaseEstimator):
         return estimator
 
 
+@dataclass(kw_only=True, repr=False, eq=False)
 class QuantumClassifier(ClassifierMixin, _QuantumEstimator):
     """The classifier of `qnag train`. Each parameter is that command's flag of the same name.
 
     `class_weight` is "balanced", as `--balance` is, or maps classes to their weights.
     """
 
-    def __init__(
-        self,
-        *,
-        qubits: int | None = None,
-        layers: int | None = None,
-        circuit: CircuitLike | None = None,
-        inputs: str | None = None,
-        penalty: float | None = None,
-        start_width: float | None = None,
-        optimizer: str = "auto-nag",
-        lr: float | None = None,
-        momentum: float | None = None,
-        steps: int | None = None,
-        batch: int | None = None,
-        starts: int = 1,
-        shots: int | str | None = None,
-        noise: Noise = None,
-        precision: str = "double",
-        method: str = "auto",
-        device: str = "cpu",
-        class_weight: str | Mapping[Any, float] | None = None,
-        random_state: Any = 0,
-    ) -> None:
-        super().__init__(
-            qubits=qubits,
-            layers=layers,
-            circuit=circuit,
-            inputs=inputs,
-            penalty=penalty,
-            start_width=start_width,
-            optimizer=optimizer,
-            lr=lr,
-            momentum=momentum,
-            steps=steps,
-            batch=batch,
-            starts=starts,
-            shots=shots,
-            noise=noise,
-            precision=precision,
-            method=method,
-            device=device,
-            random_state=random_state,
-        )
-        self.class_weight = class_weight
+    class_weight: str | Mapping[Any, float] | None = None
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Trains on an array or a data frame. Only the ratios of the weights matter."""

@@ -19,7 +19,7 @@ class QuantumLayer(torch.nn.Module):
 
     `inputs` names the parameters that take the layer's input: a pattern such as "x*", or a list. The others are
     `weight`, which starts uniform in ±0.3. The observables default to Z on each qubit. `device` is where the circuit
-    runs, as `qnag.devices` names it; the tensors may be anywhere.
+    is simulated, and the tensors may be anywhere. A circuit that no method simulates exactly is refused.
     """
 
     def __init__(

@@ -1,6 +1,6 @@
 """A call as the PyTorch operator `qnag::circuit`, which autograd, `torch.func` and the tracers all know.
 
-It gives `Call.results` in double precision. An operator takes no Python object, so a call goes by a name.
+It gives `Call.results` in double precision. An operator takes no Python object, so it is given the call's name.
 """
 
 from __future__ import annotations
@@ -35,7 +35,7 @@ _TRACED: set[Call] = set()
 
 
 def name_of(call: Call) -> str:
-    """No other process has this name, so a stored graph cannot find a wrong circuit."""
+    """The call's name. It is unique across processes, so a stored graph never finds the wrong circuit."""
     if (name := _NAMES.get(call)) is None:
         name = _NAMES[call] = uuid.uuid4().hex
         _CALLS[name] = call
@@ -43,7 +43,7 @@ def name_of(call: Call) -> str:
 
 
 def is_hidden(tensor: torch.Tensor) -> bool:
-    """Whether its numbers cannot be read, or only stand for those that a traced graph will get."""
+    """Whether the tensor's numbers cannot be read, or are only placeholders for a traced graph's inputs."""
     is_recorded = torch.jit.is_tracing() or get_proxy_mode() is not None
     return bool(is_recorded or torch._C._functorch.is_functorch_wrapped_tensor(tensor))
 
@@ -53,7 +53,7 @@ def is_traced(tensor: torch.Tensor) -> bool:
 
 
 def stays_imaginary(tensor: torch.Tensor) -> bool:
-    """See `tensors.stays_imaginary`. Random weights keep the slopes of different entries from cancelling."""
+    """See `qnag.pennylane.tensors.stays_imaginary`. Random weights keep the slopes of different entries from cancelling."""
     if is_hidden(tensor) or any(
         part is not None and part.real.any() for part in forward_ad.unpack_dual(tensor)
     ):
@@ -78,8 +78,8 @@ def _call_named(name: str) -> Call:
 
 
 def values(operands: list[torch.Tensor], name: str) -> torch.Tensor:
-    """All of it can be traced by `torch.compile`."""
-    if torch.jit.is_tracing():  # which is paused inside an operator
+    """The values of the named call. `torch.compile` can trace this whole function."""
+    if torch.jit.is_tracing():  # asked here, since tracing is paused inside an operator
         _TRACED.add(_call_named(name))
     return _OPERATOR(operands, name, [])[0]
 
