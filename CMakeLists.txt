@@ -50,7 +50,7 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
 endif()
 target_compile_options(qnag PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=cheap>)
 # Kernels rely on short loops being unrolled, so that their arrays stay in registers.
-file(GLOB kernel_sources src/qnag/engine/kernels/*.cc src/qnag/methods/*/kernels.cc src/qnag/optimize/kernels.cc)
+file(GLOB kernel_sources src/qnag/numerics/block_math.cc src/qnag/methods/*/kernels/*.cc src/qnag/methods/*/kernels.cc src/qnag/optimize/kernels.cc)
 set_source_files_properties(${kernel_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 qnag_embed(qnag iris_csv ${PROJECT_SOURCE_DIR}/examples/iris.csv)
 include(cmake/report_assets.cmake)

@@ -13,9 +13,10 @@
 #include "qnag/base/interrupt.h"
 #include "qnag/base/json.h"
 #include "qnag/base/threads.h"
+#include "qnag/learn/training_loss.h"
 #include "qnag/methods/gpu/devices.h"
+#include "qnag/methods/state_vector/evaluator.h"
 #include "qnag/problems/energy.h"
-#include "qnag/problems/training_loss.h"
 #include "qnag/qasm/qasm.h"
 
 namespace qnag::bench {
@@ -43,7 +44,7 @@ Json work_of(const Circuit& circuit, std::span<const Observable> readouts, const
   std::vector<PauliSum> packed(readouts.size());
   std::ranges::transform(readouts, packed.begin(), pack);
   if (device != "cpu") {
-    const gpu::Shape& shape = gpu::open_card(gpu::find_device(device), options.precision).shape();
+    const gpu::Shape& shape = gpu::open_context(gpu::find_device(device), options.precision).shape();
     const gpu::DevicePlan plan = gpu::plan_expectations(circuit, packed, shape);
     return {{"operations", plan.effort.multiply_adds},
             {"bytes_moved", plan.effort.amplitudes_moved * static_cast<double>(shape.amplitude_bytes)},
@@ -112,7 +113,7 @@ void serve(Objective& objective, const Vector& point, Json reply) {
 
 void run(const Json& workload) {
   set_thread_count(workload.at("threads"));
-  const Hardware hardware{
+  const SimulatorOptions simulator{
       .precision = workload.value("single", false) ? Precision::single : Precision::double_,
       .method = workload.at("device") == "cpu" ? "state-vector" : "auto",
       .device = workload.at("device")};
@@ -120,21 +121,21 @@ void run(const Json& workload) {
   if (workload.contains("observable")) {
     const EnergyProblem problem(parse_qasm(workload.at("qasm").get<std::string>(), "workload").circuit,
                                 parse_observable(workload["observable"].get<std::string>(), "workload"),
-                                hardware);
+                                simulator);
     Energy energy(problem);
     serve(energy, point,
-          work_of(problem.circuit, {&problem.observable, 1}, {.precision = hardware.precision},
-                  hardware.device));
+          work_of(problem.circuit, {&problem.observable, 1}, {.precision = simulator.precision},
+                  simulator.device));
     return;
   }
   const Vector labels = workload.at("labels");
   FeatureMatrix features{.values = workload.at("features")};
   features.width = features.values.size() / labels.size();
   const Network network = network_of(workload, {features.width, workload.at("classes")});
-  TrainingLoss loss(network, hardware, features, labels);
+  TrainingLoss loss(network, simulator, features, labels);
   serve(loss, point,
         work_of(network.circuit.value(), network.readouts,
-                {network.row_inputs, labels.size(), hardware.precision}, hardware.device));
+                {network.row_inputs, labels.size(), simulator.precision}, simulator.device));
 }
 
 }  // namespace

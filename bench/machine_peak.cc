@@ -9,7 +9,7 @@
 #define HWY_TARGET_INCLUDE "machine_peak.cc"
 #include <hwy/foreach_target.h>
 
-#include "qnag/engine/kernels/simd-inl.h"
+#include "qnag/numerics/simd-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace qnag::HWY_NAMESPACE {

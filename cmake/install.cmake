@@ -12,7 +12,7 @@ if(NOT QNAG_FETCHED)
   # The public API: the headers that docs/cpp.md names, and those that they include.
   foreach(header
       base/bits base/error base/interrupt base/precision base/team base/vectors expr/graph
-      circuit/channel circuit/circuit circuit/gates circuit/noise circuit/observable circuit/packed_pauli qasm/qasm simulate/hardware
+      circuit/channel circuit/circuit circuit/gates circuit/noise circuit/observable pauli/packed_pauli qasm/qasm simulate/options
       optimize/bounded_objective optimize/bounds optimize/objective optimize/rule optimize/run optimize/settings
       optimize/state table/column problems/energy report/result runs/context runs/options commands/requests
       commands/results commands/calls jobs/jobs)

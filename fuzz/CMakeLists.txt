@@ -2,7 +2,8 @@
 file(GLOB reader_sources ${PROJECT_SOURCE_DIR}/src/qnag/base/*.cc ${PROJECT_SOURCE_DIR}/src/qnag/expr/*.cc
      ${PROJECT_SOURCE_DIR}/src/qnag/circuit/*.cc ${PROJECT_SOURCE_DIR}/src/qnag/qasm/*.cc ${PROJECT_SOURCE_DIR}/src/qnag/table/*.cc
      ${PROJECT_SOURCE_DIR}/src/qnag/learn/copies.cc ${PROJECT_SOURCE_DIR}/src/qnag/learn/examples.cc
-     ${PROJECT_SOURCE_DIR}/src/qnag/learn/splits.cc ${PROJECT_SOURCE_DIR}/src/qnag/problems/molecule/*.cc)
+     ${PROJECT_SOURCE_DIR}/src/qnag/learn/splits.cc ${PROJECT_SOURCE_DIR}/src/qnag/problems/molecule/*.cc
+     ${PROJECT_SOURCE_DIR}/src/qnag/problems/maxcut/*.cc)
 list(FILTER reader_sources EXCLUDE REGEX "(json|full_ci|warm_start).cc$")
 add_library(qnag_readers STATIC ${reader_sources})
 target_include_directories(qnag_readers PUBLIC ${PROJECT_SOURCE_DIR}/src)

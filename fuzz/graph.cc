@@ -1,7 +1,7 @@
 #include <array>
 #include <cmath>
 
-#include "qnag/table/graph_file.h"
+#include "qnag/problems/maxcut/graph_file.h"
 #include "target.h"
 
 // The first byte chooses among the flags.

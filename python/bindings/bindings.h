@@ -16,7 +16,7 @@
 
 #include "qnag/circuit/transform.h"
 #include "qnag/runs/context.h"
-#include "qnag/simulate/hardware.h"
+#include "qnag/simulate/options.h"
 
 namespace qnag::python {
 
@@ -48,8 +48,8 @@ OutArray<T> to_array(std::vector<T> values) {
 }
 
 /// The noise as text, whether the precision is single, the method and the device.
-using HardwareData = std::tuple<std::string, bool, std::string, std::string>;
-Hardware hardware_from(const HardwareData& data);
+using SimulatorData = std::tuple<std::string, bool, std::string, std::string>;
+SimulatorOptions simulator_from(const SimulatorData& data);
 Noise noise_from(const std::string& text);
 
 /// Runs `work` without the GIL. Ctrl-C stops it, and its KeyboardInterrupt is raised when it has stopped.

@@ -7,8 +7,8 @@
 #include "qnag/circuit/synthesis.h"
 #include "qnag/expr/parser.h"
 #include "qnag/expr/tape.h"
+#include "qnag/learn/model.h"
 #include "qnag/problems/circuit_hints.h"
-#include "qnag/problems/model.h"
 #include "qnag/qasm/qasm.h"
 #include "qnag/report/panels.h"
 #include "qnag/runs/circuit_file.h"
@@ -55,8 +55,8 @@ void add_gate(Circuit& circuit, const std::string& name, const std::vector<int>&
              name, qubit);
     }
     operation.controls.push_back({qubit, value});
-    if (operation.width() > kMostPackedQubits)
-      reject("{} may act on at most {} qubits, with its controls", name, kMostPackedQubits);
+    if (operation.width() > kMaxPackedQubits)
+      reject("{} may act on at most {} qubits, with its controls", name, kMaxPackedQubits);
   }
   circuit.operations.push_back(operation);
   if (is_named_apart(name))
@@ -236,7 +236,7 @@ void bind_circuit(nb::module_& module) {
 void bind_circuits(nb::module_& module) {
   bind_circuit(module);
   module.def("jordan_wigner", jordan_wigner);
-  module.attr("MOST_QUBITS") = kMostQubits;
+  module.attr("MOST_QUBITS") = kMaxQubits;
   nb::class_<Observable>(module, "Observable")
       .def("__init__",
            [](Observable* observable, const std::vector<Term>& terms) {

@@ -3,8 +3,8 @@
 #include <mutex>
 
 #include "bindings.h"
-#include "qnag/engine/ground_energy.h"
 #include "qnag/methods/gpu/devices.h"
+#include "qnag/methods/state_vector/ground_energy.h"
 #include "qnag/problems/energy.h"
 #include "qnag/simulate/final_state.h"
 #include "qnag/simulate/sampler.h"
@@ -12,7 +12,7 @@
 
 namespace qnag::python {
 
-Hardware hardware_from(const HardwareData& data) {
+SimulatorOptions simulator_from(const SimulatorData& data) {
   const auto& [noise, single, method, device] = data;
   return {noise_from(noise), single ? Precision::single : Precision::double_, method, device};
 }
@@ -50,8 +50,8 @@ void bind_engine(nb::module_& module) {
       .def_ro("problem", &SharedEnergy::problem)
       .def("__init__",
            [](SharedEnergy* shared, const Circuit& circuit, const Observable& observable,
-              const HardwareData& hardware) {
-             new (shared) SharedEnergy{{circuit, observable, hardware_from(hardware), false}};
+              const SimulatorData& simulator) {
+             new (shared) SharedEnergy{{circuit, observable, simulator_from(simulator), false}};
            })
       .def("value",
            [](SharedEnergy& shared, const InArray& point, std::uint64_t shots, std::uint64_t seed,
@@ -94,20 +94,20 @@ void bind_engine(nb::module_& module) {
     if (name != "cpu") gpu::find_device(name);
   });
   module.def("sample", [](const Circuit& circuit, const InArray& inputs, std::uint64_t shots,
-                          std::uint64_t seed, const HardwareData& hardware) {
+                          std::uint64_t seed, const SimulatorData& simulator) {
     std::map<std::string, std::uint64_t> counts;
     run_released([&] {
-      counts = sample_counts(circuit, view(inputs), {shots, seed, hardware_from(hardware)}).counts;
+      counts = sample_counts(circuit, view(inputs), {shots, seed, simulator_from(simulator)}).counts;
     });
     return counts;
   });
   module.def("estimate_by_group",
              [](const Circuit& circuit, const InArray& inputs, const std::vector<Observable>& readouts,
-                std::uint64_t shots, std::uint64_t seed, const HardwareData& hardware) {
+                std::uint64_t shots, std::uint64_t seed, const SimulatorData& simulator) {
                Vector values;
                run_released([&] {
                  Random random(seed, Purpose::shots);
-                 values = Simulation(bind_inputs(circuit, view(inputs)), readouts, hardware_from(hardware),
+                 values = Simulation(bind_inputs(circuit, view(inputs)), readouts, simulator_from(simulator),
                                      {.with_gradient = false})
                               .estimator()
                               .readouts_by_group({}, shots, random);

@@ -14,20 +14,18 @@ std::vector<T> copy_of(const Flat<T>& array) {
 }
 
 void bind_state_readout(nb::module_& module) {
-  using Kind = StateReadout::Kind;
-  nb::class_<StateReadout>(module, "StateReadout")
+  using Kind = Output::Kind;
+  nb::class_<Output>(module, "StateReadout")
       .def_static("probabilities",
-                  [](const std::vector<int>& qubits) { return StateReadout{Kind::probabilities, qubits}; })
-      .def_static("paulis", [](const std::vector<int>& qubits) { return StateReadout{Kind::paulis, qubits}; })
-      .def_static("amplitudes", [] { return StateReadout{Kind::amplitudes}; })
-      .def_static(
-          "fidelity",
-          [](const ComplexArray& target) { return StateReadout{Kind::fidelity, {}, shared_copy(target)}; })
+                  [](const std::vector<int>& qubits) { return Output{Kind::probabilities, qubits}; })
+      .def_static("paulis", [](const std::vector<int>& qubits) { return Output{Kind::paulis, qubits}; })
+      .def_static("amplitudes", [] { return Output{Kind::amplitudes}; })
+      .def_static("fidelity",
+                  [](const ComplexArray& target) { return Output{Kind::fidelity, {}, shared_copy(target)}; })
       .def_static("matrix", [](const std::vector<int>& qubits, const Flat<std::int64_t>& row_starts,
                                const Flat<std::int32_t>& columns, const Flat<Amplitude>& entries) {
         SparseMatrix matrix{copy_of(row_starts), copy_of(columns), copy_of(entries)};
-        return StateReadout{Kind::matrix, qubits, nullptr,
-                            std::make_shared<const SparseMatrix>(std::move(matrix))};
+        return Output{Kind::matrix, qubits, nullptr, std::make_shared<const SparseMatrix>(std::move(matrix))};
       });
 }
 
@@ -69,9 +67,9 @@ void bind_function(nb::module_& module) {
       .def("__init__",
            [](SharedFunction* shared, const Circuit& circuit, const std::vector<std::size_t>& run_sizes,
               const std::vector<std::size_t>& ranks, const std::vector<Observable>& readouts,
-              const std::vector<StateReadout>& state_readouts, const HardwareData& hardware) {
-             const auto function = std::make_shared<CircuitFunction>(circuit, run_sizes, readouts,
-                                                                     state_readouts, hardware_from(hardware));
+              const std::vector<Output>& outputs, const SimulatorData& simulator) {
+             const auto function = std::make_shared<CircuitFunction>(circuit, run_sizes, readouts, outputs,
+                                                                     simulator_from(simulator));
              new (shared) SharedFunction{std::make_shared<SeededFunction>(function, 0), ranks};
            })
       .def("seeded",

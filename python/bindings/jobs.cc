@@ -176,9 +176,9 @@ void bind_jobs(nb::module_& module) {
          const Callback& callback) {
         return run(note, callback, [&](const JobContext& context) {
           return in_memory(settings, context, [&](Session& session) {
-            const Hardware hardware = session.options().hardware.over();
-            const bool has_moved = hardware.device != problem.hardware.device;
-            return has_moved ? minimize_problem(session, {problem.circuit, problem.observable, hardware},
+            const SimulatorOptions simulator = session.options().simulator.over();
+            const bool has_moved = simulator.device != problem.simulator.device;
+            return has_moved ? minimize_problem(session, {problem.circuit, problem.observable, simulator},
                                                 "an observable")
                              : minimize_problem(session, problem, "an observable");
           });

@@ -69,8 +69,8 @@ void bind_models(nb::module_& module) {
       .def("predict",
            [](Model model, const std::vector<ColumnData>& data, const std::string& method,
               const std::string& device) {
-             model.hardware.method = method;
-             model.hardware.device = device;
+             model.simulator.method = method;
+             model.simulator.device = device;
              if (!model.network.circuit && (method != "auto" || device != "cpu"))
                reject("a {} model has no circuit, so method and device do not apply", model.name);
              const std::vector<Column> columns = columns_for(model, data);

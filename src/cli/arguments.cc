@@ -55,8 +55,8 @@ void read_flags(const Command& command, const CLI::App& sub, const std::string& 
   for (const Option& option : command.options) {
     if (option.flag == "command_line") option.read_words({line});
   }
-  if (call.threads && (*call.threads < 1 || *call.threads > kMostThreads))
-    reject("--threads is {}, but must be from 1 to {}", *call.threads, kMostThreads);
+  if (call.threads && (*call.threads < 1 || *call.threads > kMaxThreads))
+    reject("--threads is {}, but must be from 1 to {}", *call.threads, kMaxThreads);
 }
 
 }  // namespace

@@ -70,8 +70,8 @@ std::string scores_line(const TrainResult& training) {
 }
 
 std::string confusion_table(const TrainResult& training) {
-  constexpr std::size_t kMostClasses = 12;
-  if (!training.scores.confusion || !training.classes || training.classes->size() > kMostClasses) return "";
+  constexpr std::size_t kMaxClasses = 12;
+  if (!training.scores.confusion || !training.classes || training.classes->size() > kMaxClasses) return "";
   Rows rows = {{"actual \\ predicted"}};
   for (std::size_t i = 0; i < training.classes->size(); ++i) {
     rows[0].push_back((*training.classes)[i]);
@@ -95,13 +95,13 @@ std::string comparison_table(const std::vector<RunResult>& runs) {
 }
 
 std::string trace_table(const std::vector<TracedStep>& trajectory) {
-  constexpr std::size_t kMostSteps = 20;
+  constexpr std::size_t kMaxSteps = 20;
   const bool readout = !trajectory.empty() && trajectory[0].readout;
   Rows rows = {{"step", "value", "point"}};
   if (readout) rows[0].insert(rows[0].end(), {"readout", "exact"});
   for (const TracedStep& step : trajectory) {
-    if (rows.size() == kMostSteps && &step != &trajectory.back()) rows.push_back({"..."});
-    if (rows.size() > kMostSteps && &step != &trajectory.back()) continue;
+    if (rows.size() == kMaxSteps && &step != &trajectory.back()) rows.push_back({"..."});
+    if (rows.size() > kMaxSteps && &step != &trajectory.back()) continue;
     std::string point;
     for (std::size_t i = 0; i < std::min<std::size_t>(3, step.point.size()); ++i)
       point += (i > 0 ? ", " : "") + figure(step.point[i]);
@@ -155,17 +155,17 @@ std::string summary_of(const EvalResult& result) {
 }
 
 std::string summary_of(const SampleResult& result) {
-  constexpr std::size_t kMostShown = 32;
+  constexpr std::size_t kMaxShown = 32;
   std::vector<std::pair<std::string_view, std::uint64_t>> counts(result.counts.begin(), result.counts.end());
   std::ranges::stable_sort(counts, std::greater<>(), [](const auto& entry) { return entry.second; });
   Rows rows = {{"outcome", "count", "share"}};
-  for (const auto& [key, count] : std::span(counts).first(std::min(counts.size(), kMostShown))) {
+  for (const auto& [key, count] : std::span(counts).first(std::min(counts.size(), kMaxShown))) {
     rows.push_back({std::string(key), std::to_string(count),
                     fmt::format("{:.4f}", static_cast<double>(count) / static_cast<double>(result.shots))});
   }
-  if (counts.size() <= kMostShown) return aligned(rows);
+  if (counts.size() <= kMaxShown) return aligned(rows);
   return fmt::format("{}  and {} rarer outcomes; --json lists them all\n", aligned(rows),
-                     counts.size() - kMostShown);
+                     counts.size() - kMaxShown);
 }
 
 std::string summary_of(const DevicesResult& result) {

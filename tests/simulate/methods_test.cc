@@ -58,7 +58,7 @@ TEST(Methods, EachGivesTheDenseValueAndGradient) {
         return dense_expectation(dense_state(task.narrow, at), task.packed);
       };
       const Vector slopes = numeric_gradient(dense, task.point);
-      const Simulation simulation(task.wide, {&task.observable, 1}, hardware_for(method));
+      const Simulation simulation(task.wide, {&task.observable, 1}, simulator_for(method));
       EXPECT_EQ(simulation.method(), method.name);
       if (simulation.cost().is_exact) {
         Vector gradient(2);
@@ -67,9 +67,9 @@ TEST(Methods, EachGivesTheDenseValueAndGradient) {
       }
       Random random(seed, Purpose::shots);
       Estimator estimator = simulation.estimator();
-      const Estimate value = estimator.readouts(task.point, kMostShots, random);
+      const Estimate value = estimator.readouts(task.point, kMaxShots, random);
       EXPECT_NEAR(value.values[0], dense(task.point), 2e-5);
-      EXPECT_LT(distance(estimator.gradient(task.point, Vector{1}, kMostShots, random).values, slopes), 1e-4);
+      EXPECT_LT(distance(estimator.gradient(task.point, Vector{1}, kMaxShots, random).values, slopes), 1e-4);
     }
   }
 }
@@ -86,7 +86,7 @@ TEST(Methods, EachGivesTheDenseCounts) {
       const Amplitudes state = dense_state(task.narrow, task.point);
       Vector unexplained(state.size());
       std::ranges::transform(state, unexplained.begin(), [](auto amplitude) { return std::norm(amplitude); });
-      const Samples samples = sample_counts(task.wide, task.point, {kShots, 1, hardware_for(method)});
+      const Samples samples = sample_counts(task.wide, task.point, {kShots, 1, simulator_for(method)});
       EXPECT_EQ(samples.method, method.name);
       for (const auto& [key, count] : samples.counts) {
         Mask index = 0;
@@ -102,7 +102,7 @@ TEST(Methods, EachGivesTheDenseCounts) {
 
 // A second readout that names every qubit keeps the whole circuit.
 TEST(LightCone, ChangesNoNoisyValue) {
-  const Hardware noisy{parse_rates("depolarizing=0.02,depolarizing2=0.05,damping=0.04,readout=0.03")};
+  const SimulatorOptions noisy{parse_rates("depolarizing=0.02,depolarizing2=0.05,damping=0.04,readout=0.03")};
   int narrowed = 0;
   for (int seed = 0; seed < 90; ++seed) {
     const Scattered task(seed);

@@ -10,7 +10,7 @@ namespace qnag::test {
 
 /// For a circuit of two inputs: the values of two rows, and a vector-Jacobian product.
 inline void expect_dense_batch(Random& random, const Circuit& circuit, const std::vector<PauliSum>& sums,
-                               const Hardware& hardware) {
+                               const SimulatorOptions& simulator) {
   std::vector<Observable> readouts(sums.size());
   std::ranges::transform(sums, readouts.begin(), listed);
   const Vector point = random_point(random, 3);  // the first input on two rows, and the second
@@ -23,7 +23,7 @@ inline void expect_dense_batch(Random& random, const Circuit& circuit, const std
     }
     return values;
   };
-  Batch::Results found = Batch(circuit, readouts, hardware, {1, 2})
+  Batch::Results found = Batch(circuit, readouts, simulator, {1, 2})
                              .run(2, std::span(point).first(2), std::span(point).last(1), cotangents);
   EXPECT_LT(distance(found.readouts, dense_values(point)), 1e-11);
   found.input_gradients.push_back(found.parameter_gradient[0]);

@@ -151,7 +151,7 @@ void apply_matrix(const Amplitudes& matrix, std::span<const int> qubits, const C
 void apply_dense(const Circuit& circuit, const Operation& operation, std::span<const double> inputs,
                  Amplitudes& state) {
   if (operation.transform) return apply_transform(circuit, operation, inputs, state);
-  Vector angles(kMostGateAngles);
+  Vector angles(kMaxGateAngles);
   for (int i = 0; i < operation.gate->angles; ++i)
     angles[i] = value_of(circuit.angles, operation.angles[i], inputs);
   std::string name(operation.gate->name);

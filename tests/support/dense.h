@@ -9,7 +9,7 @@
 
 #include "qnag/base/vectors.h"
 #include "qnag/circuit/transform.h"
-#include "qnag/engine/rotation.h"
+#include "qnag/pauli/rotation.h"
 
 namespace qnag::test {
 

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "qnag/methods/method.h"
-#include "qnag/simulate/hardware.h"
+#include "qnag/simulate/options.h"
 
 namespace qnag::test {
 
@@ -17,7 +17,7 @@ inline std::string test_device() {
 /// With QNAG_TEST_DEVICE=none, for a build that has no driver, the GPU's is not.
 inline bool is_tested(const Method& method) { return !method.runs_on_gpu || test_device() != "none"; }
 
-inline Hardware hardware_for(const Method& method) {
+inline SimulatorOptions simulator_for(const Method& method) {
   return {.method = std::string(method.name), .device = method.runs_on_gpu ? test_device() : "cpu"};
 }
 

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "qnag/engine/evaluator.h"
+#include "qnag/methods/state_vector/evaluator.h"
 
 namespace qnag::test {
 

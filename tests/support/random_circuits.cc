@@ -63,7 +63,7 @@ Observable listed(const PauliSum& sum) {
   Observable observable;
   for (const auto& [weight, pauli] : sum.terms) {
     PauliProduct& product = observable.terms.emplace_back(PauliTerm{weight}).pauli;
-    for (int qubit = 0; qubit < kMostPackedQubits; ++qubit) product.multiply_by(pauli.letter(qubit), qubit);
+    for (int qubit = 0; qubit < kMaxPackedQubits; ++qubit) product.multiply_by(pauli.letter(qubit), qubit);
   }
   return observable;
 }

@@ -2,8 +2,8 @@
 
 #include "qnag/base/error.h"
 #include "qnag/circuit/observable.h"
+#include "qnag/problems/maxcut/graph_file.h"
 #include "qnag/table/csv_output.h"
-#include "qnag/table/graph_file.h"
 #include "qnag/table/numbers.h"
 
 namespace qnag::test {

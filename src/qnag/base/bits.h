@@ -8,7 +8,11 @@ namespace qnag {
 /// A set of small numbers, such as the qubits of one state: number q is bit q.
 using Mask = std::uint64_t;
 
+/// As many as a mask can hold: the limit for one simulated state, and for one gate with its controls.
+constexpr int kMaxPackedQubits = 62;
+
 constexpr Mask bit(int position) { return Mask{1} << static_cast<unsigned>(position); }
+constexpr Mask low_bits(int count) { return bit(count) - 1; }
 constexpr bool parity(Mask mask) { return __builtin_parityll(mask) != 0; }
 constexpr int common_count(Mask a, Mask b) { return std::popcount(a & b); }
 constexpr bool common_parity(Mask a, Mask b) { return parity(a & b); }

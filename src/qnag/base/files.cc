@@ -108,9 +108,9 @@ void stream_text(const std::filesystem::path& path, const std::string& encoding,
 }
 
 std::string read_text(const std::filesystem::path& path) {
-  constexpr std::uintmax_t kMostBytes = 1U << 30U;
+  constexpr std::uintmax_t kMaxBytes = 1U << 30U;
   const auto check = [&](std::uintmax_t size) {
-    if (size > kMostBytes) reject("{}: the file is larger than the limit of 1 GiB", path.string());
+    if (size > kMaxBytes) reject("{}: the file is larger than the limit of 1 GiB", path.string());
   };
   if (std::error_code ignored; is_regular_file(path, ignored)) check(file_size(path));
   std::string text;

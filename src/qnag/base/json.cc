@@ -61,8 +61,8 @@ class Builder final : public nlohmann::json_sax<Json> {
     return true;
   }
   bool open(Json empty) {
-    constexpr std::size_t kMostDepth = 100;
-    if (open_.size() >= kMostDepth) reject("{}: the JSON nests more than {} deep", source_, kMostDepth);
+    constexpr std::size_t kMaxDepth = 100;
+    if (open_.size() >= kMaxDepth) reject("{}: the JSON nests more than {} deep", source_, kMaxDepth);
     open_.push_back(&(next_place() = std::move(empty)));
     return true;
   }

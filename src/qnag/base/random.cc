@@ -5,9 +5,9 @@ namespace {
 
 // log k! less Stirling's (k + 1/2) log(k + 1) - (k + 1) + log(2 pi) / 2.
 double stirling_rest(double k) {
-  constexpr double kLeastForSeries = 10;
+  constexpr double kMinForSeries = 10;
   const double next = k + 1;
-  if (k < kLeastForSeries)
+  if (k < kMinForSeries)
     return std::log(std::tgamma(next) / std::sqrt(2 * std::numbers::pi)) + next - (k + 0.5) * std::log(next);
   return (1.0 / 12 - (1.0 / 360 - 1 / (1260 * next * next)) / (next * next)) / next;
 }
@@ -55,7 +55,7 @@ double by_rejection(Random& random, double n, double p) {
 // That of libc++ takes a time that grows with the trials.
 std::uint64_t Random::binomial(std::uint64_t trials, double probability) {
   constexpr std::uint64_t kFewTrials = 8;
-  constexpr double kLeastMeanForRejection = 10;
+  constexpr double kMinMeanForRejection = 10;
   if (!(probability > 0) || trials == 0) return 0;
   if (probability >= 1) return trials;
   if (trials <= kFewTrials) {
@@ -66,7 +66,7 @@ std::uint64_t Random::binomial(std::uint64_t trials, double probability) {
   if (probability > 0.5) return trials - binomial(trials, 1 - probability);
   const auto n = static_cast<double>(trials);
   return static_cast<std::uint64_t>(
-      (n * probability < kLeastMeanForRejection ? by_inversion : by_rejection)(*this, n, probability));
+      (n * probability < kMinMeanForRejection ? by_inversion : by_rejection)(*this, n, probability));
 }
 
 }  // namespace qnag

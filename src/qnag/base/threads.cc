@@ -29,8 +29,7 @@ void release_pool_before_forks() {
 }  // namespace
 
 void set_thread_count(int count) {
-  if (count < 0 || count > kMostThreads)
-    reject("threads is {}, but must be from 1 to {}", count, kMostThreads);
+  if (count < 0 || count > kMaxThreads) reject("threads is {}, but must be from 1 to {}", count, kMaxThreads);
   chosen_threads = count;
 }
 

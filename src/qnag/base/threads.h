@@ -5,7 +5,7 @@
 
 namespace qnag {
 
-constexpr int kMostThreads = 1024;
+constexpr int kMaxThreads = 1024;
 
 /// Sets how many threads the library uses; 0 means the cores that this process may use.
 void set_thread_count(int count);

@@ -17,11 +17,11 @@ void add_rotation_layer(Circuit& circuit, std::string_view gate, std::string_vie
 }
 
 void check_layers(int layers, int least, int qubits) {
-  constexpr double kMostRotations = 1e6;
-  constexpr int kMostLayers = 10'000;
-  if (layers < least || layers > kMostLayers)
-    reject("layers is {}, but must be from {} to {}", layers, least, kMostLayers);
-  if (static_cast<double>(qubits) * layers > kMostRotations)
+  constexpr double kMaxRotations = 1e6;
+  constexpr int kMaxLayers = 10'000;
+  if (layers < least || layers > kMaxLayers)
+    reject("layers is {}, but must be from {} to {}", layers, least, kMaxLayers);
+  if (static_cast<double>(qubits) * layers > kMaxRotations)
     reject("{} layers on {} qubits are too many: their product is at most a million", layers, qubits);
 }
 

@@ -12,7 +12,8 @@
 #include <vector>
 
 #include "qnag/base/vectors.h"
-#include "qnag/circuit/packed_pauli.h"
+#include "qnag/circuit/circuit.h"
+#include "qnag/pauli/packed_pauli.h"
 
 namespace qnag {
 

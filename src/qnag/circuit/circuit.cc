@@ -104,8 +104,8 @@ void Condition::for_each_bit(const std::function<void(int)>& visit) const {
 }
 
 Circuit::Circuit(int qubit_count) : qubits(qubit_count) {
-  if (qubits < 1 || qubits > kMostQubits) {
-    reject("a circuit has from 1 to {} qubits, not {}", kMostQubits, qubits);
+  if (qubits < 1 || qubits > kMaxQubits) {
+    reject("a circuit has from 1 to {} qubits, not {}", kMaxQubits, qubits);
   }
 }
 

@@ -17,11 +17,8 @@
 
 namespace qnag {
 
-constexpr int kMostQubits = 100'000;
-constexpr int kMostGateQubits = 5;
-
-/// As many as a mask can hold: the limit for one simulated state, and for one gate with its controls.
-constexpr int kMostPackedQubits = 62;
+constexpr int kMaxQubits = 100'000;
+constexpr int kMaxGateQubits = 5;
 
 /// No qubit, one or two, in the order given.
 class FewQubits {
@@ -39,7 +36,7 @@ class FewQubits {
   [[nodiscard]] const int* begin() const { return qubits_.data(); }
   [[nodiscard]] const int* end() const { return qubits_.data() + size_; }
 
-  /// In a circuit of at most kMostPackedQubits.
+  /// In a circuit of at most kMaxPackedQubits.
   [[nodiscard]] Mask mask() const;
 
   auto operator<=>(const FewQubits&) const = default;
@@ -74,8 +71,8 @@ struct Transform;
 /// A gate or, in its place, a transform (`circuit/transform.h`), which has its own qubits and angles.
 struct Operation {
   const Gate* gate = nullptr;
-  std::array<int, kMostGateQubits> qubits{};
-  std::array<Expr, kMostGateAngles> angles{};
+  std::array<int, kMaxGateQubits> qubits{};
+  std::array<Expr, kMaxGateAngles> angles{};
   bool inverse = false;
   std::vector<ControlQubit> controls;  ///< beyond the gate's own
   int line = 0;                        ///< in the source file, or 0
@@ -119,7 +116,7 @@ struct Condition {
 };
 
 /// The probability that a measurement reports the other value.
-struct Misreading {
+struct ReadoutError {
   double of_zero = 0;
   double of_one = 0;
 
@@ -144,7 +141,7 @@ struct Event {
   std::size_t position = 0;  ///< the number of operations before it
   FewQubits qubits;          ///< one, or two for a channel
   int bit = -1;              ///< where `measure` writes; -1 for nowhere
-  Misreading misreading;
+  ReadoutError readout_error;
   std::shared_ptr<const Channel> channel;
   std::vector<Expr> trained_transfer;  ///< in place of `channel`, the entries of its matrix
   Duration duration;

@@ -17,8 +17,8 @@ struct Sandwich {
 
   void append(Circuit& circuit, std::string_view gate, const std::vector<int>& on, Expr angle,
               const Controls& controls) const {
-    if (on.size() + controls.size() > kMostPackedQubits)
-      reject("{} may act on at most {} qubits, with its controls", gate, kMostPackedQubits);
+    if (on.size() + controls.size() > kMaxPackedQubits)
+      reject("{} may act on at most {} qubits, with its controls", gate, kMaxPackedQubits);
     for (const std::vector<int>& fold : folds) circuit.add("cx", fold);
     circuit.add(gate, on, {angle}).controls = controls;
     for (std::size_t i = folds.size(); i-- > 0;) circuit.add("cx", folds[i]);
@@ -149,7 +149,7 @@ Excitation fermionic_excitation(const std::vector<int>& from, const std::vector<
   std::ranges::sort(modes);
   for (std::size_t end = modes.size(); end > 0; end -= std::min<std::size_t>(end, 2)) {
     for (int mode = end > 1 ? std::max(0, modes[end - 2] + 1) : 0;
-         mode < std::min(modes[end - 1], kMostQubits); ++mode)
+         mode < std::min(modes[end - 1], kMaxQubits); ++mode)
       excitation.signs.push_back(mode);
   }
   return excitation;

@@ -99,16 +99,16 @@ void expand_controls(const PauliRotation& rotation, const StepQubits& on,
 }
 
 std::vector<PauliRotation> pauli_rotations(const ExprGraph& angles, const Operation& operation) {
-  constexpr int kMostControls = 12;
+  constexpr int kMaxControls = 12;
   std::vector<PauliRotation> rotations;
   const auto emit = [&](PauliRotation rotation) { rotations.push_back(std::move(rotation)); };
   std::vector<GateStep> steps = operation.gate->steps;
   if (operation.inverse) std::ranges::reverse(steps);
   for (const GateStep& step : steps) {
     const StepQubits on = step_qubits(operation, step);
-    if (std::popcount(on.controls) > kMostControls) {
+    if (std::popcount(on.controls) > kMaxControls) {
       reject("line {}: with shots, noise or natural-nag a gate may have at most {} controls", operation.line,
-             kMostControls);
+             kMaxControls);
     }
     if (on.flipped < 0) {
       expand_controls(step_rotation(angles, operation, step), on, emit);

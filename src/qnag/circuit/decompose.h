@@ -3,7 +3,8 @@
 #include <functional>
 #include <vector>
 
-#include "qnag/circuit/packed_pauli.h"
+#include "qnag/circuit/circuit.h"
+#include "qnag/pauli/packed_pauli.h"
 
 namespace qnag {
 

@@ -14,7 +14,7 @@ void FermionSum::add(Amplitude weight, std::span<const Ladder> product) {
     reject("a product may have at most {} fermionic operators", kLongestProduct);
   WideMask x;
   for (const Ladder& ladder : product) {
-    if (ladder.mode < 0 || ladder.mode >= kMostQubits) reject("there is no mode {}", ladder.mode);
+    if (ladder.mode < 0 || ladder.mode >= kMaxQubits) reject("there is no mode {}", ladder.mode);
     while (std::ssize(below_) <= ladder.mode)
       below_.push_back(WideMask::below(static_cast<int>(below_.size())));
     x.flip(ladder.mode);

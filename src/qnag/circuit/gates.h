@@ -7,7 +7,7 @@
 
 namespace qnag {
 
-constexpr int kMostGateAngles = 4;
+constexpr int kMaxGateAngles = 4;
 
 /// One factor of a gate: exp(-i t P / 2) where every control is 1, with t = half_turns * pi + weights .
 /// angles. `pattern` has a letter for each of the gate's qubits: I, X, Y or Z spell P, and 'c' marks a
@@ -15,7 +15,7 @@ constexpr int kMostGateAngles = 4;
 struct GateStep {
   std::string_view pattern;
   double half_turns = 0;
-  std::array<double, kMostGateAngles> weights{};
+  std::array<double, kMaxGateAngles> weights{};
 };
 
 /// A gate is one row: readers, the writer, the engine and the diagrams all work from it. The steps, in time

@@ -84,8 +84,8 @@ bool Noise::relaxes() const {
 }
 
 bool Noise::misreads() const {
-  return usual_qubit.misreading.any() ||
-         std::ranges::any_of(qubits, [](const auto& entry) { return entry.second.misreading.any(); });
+  return usual_qubit.readout_error.any() ||
+         std::ranges::any_of(qubits, [](const auto& entry) { return entry.second.readout_error.any(); });
 }
 
 Noise parse_rates(std::string_view text) {
@@ -96,7 +96,7 @@ Noise parse_rates(std::string_view text) {
                           rates.except.empty() ? "" : ",except=", fmt::join(rates.except, "+"))};
   noise.is_as_written = rates.as_written > 0;
   if (noise.is_as_written) noise.text += ",as_written=1";
-  noise.usual_qubit.misreading = {rates.readout, rates.readout};
+  noise.usual_qubit.readout_error = {rates.readout, rates.readout};
   const auto new_rule = [&]() -> NoiseRule& {
     return noise.rules.emplace_back(NoiseRule{.except_names = rates.except});
   };

@@ -55,7 +55,7 @@ struct NoiseRule {
 
 struct QubitNoise {
   Relaxation relaxation;  ///< over delays, and the durations of rules
-  Misreading misreading;
+  ReadoutError readout_error;
 };
 
 struct Noise {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "qnag/circuit/circuit.h"
-#include "qnag/circuit/packed_pauli.h"
+#include "qnag/pauli/packed_pauli.h"
 
 namespace qnag {
 
@@ -48,7 +48,7 @@ struct Observable {
 /// Z on each of two qubits, or on one if they are the same.
 PauliProduct z_on(int first, int second);
 
-/// For an observable of at most kMostPackedQubits.
+/// For an observable of at most kMaxPackedQubits.
 PauliSum pack(const Observable& observable);
 
 void require_within(const Observable& observable, const Circuit& circuit);

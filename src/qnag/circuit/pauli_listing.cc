@@ -20,7 +20,7 @@ std::string_view read_label(TextCursor& text) {
   text.skip_space(true);
   if (!text.accept("'") && !text.accept("\"")) text.fail_expected("a quoted label such as 'IXZ'");
   const std::string_view label = text.rest.substr(0, text.rest.find_first_not_of("IXYZ"));
-  if (label.size() > kMostQubits) text.fail(fmt::format("a label has at most {} letters", kMostQubits));
+  if (label.size() > kMaxQubits) text.fail(fmt::format("a label has at most {} letters", kMaxQubits));
   text.rest.remove_prefix(label.size());
   if (!text.accept("'") && !text.accept("\"")) text.fail_expected("I, X, Y, Z or the closing quote");
   return label;

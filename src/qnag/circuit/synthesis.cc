@@ -192,14 +192,14 @@ Amplitudes state_of(const ExprGraph& graph, const Transform& load) {
 }  // namespace
 
 std::optional<std::string> why_not_gates(const ExprGraph& angles, const Transform& transform) {
-  constexpr std::array<std::size_t, 3> kMostQubitsByKind = {20, 9, 8};  // some million gates
+  constexpr std::array<std::size_t, 3> kMaxQubitsByKind = {20, 9, 8};  // some million gates
   if (transform.array >= 0) return "its entries come with each call";
   const bool has_one_time = transform.generator && transform.angles.size() == 1;
   if (!has_one_time && !std::ranges::all_of(transform.angles, [&](Expr angle) {
         return angles.constant_value(angle).has_value();
       }))
     return transform.generator ? "its weights are parameters" : "its amplitudes are parameters";
-  const std::size_t most = kMostQubitsByKind[static_cast<int>(transform.kind)];
+  const std::size_t most = kMaxQubitsByKind[static_cast<int>(transform.kind)];
   if (transform.qubits.size() <= most) return std::nullopt;
   return fmt::format("it has more than {} qubits{}", most,
                      transform.generator ? " and terms that do not commute; use a product formula" : "");

@@ -84,7 +84,7 @@ int TextCursor::read_qubit() {
   const std::size_t digits = std::ranges::find_if_not(rest, is_digit) - rest.begin();
   if (digits == 0) fail("qubits must be numbered from 0, as in X(0); map other labels to numbers first");
   const double qubit = parse_number(rest.substr(0, digits)).value_or(HUGE_VAL);
-  if (qubit >= kMostQubits) fail(fmt::format("qubits are numbered from 0 to at most {}", kMostQubits - 1));
+  if (qubit >= kMaxQubits) fail(fmt::format("qubits are numbered from 0 to at most {}", kMaxQubits - 1));
   rest.remove_prefix(digits);
   return static_cast<int>(qubit);
 }

@@ -85,14 +85,14 @@ void require_normalized(std::span<const Amplitude> state, std::string_view what)
 }
 
 void append_transform(Circuit& circuit, Transform transform, const Controls& controls) {
-  constexpr std::size_t kMostEvolutionControls = 10;  // each doubles its terms
+  constexpr std::size_t kMaxEvolutionControls = 10;  // each doubles its terms
   require_distinct_qubits(circuit, transform.name(), transform.qubits, controls);
   if (std::ranges::any_of(transform.angles, [&](Expr angle) { return angle >= circuit.angles.size(); }))
     reject("an angle of {} is not an expression of this circuit", transform.name());
   if (transform.kind == Transform::Kind::evolution) {
     check_evolution(transform);
-    if (controls.size() > kMostEvolutionControls)
-      reject("an evolution may have at most {} controls", kMostEvolutionControls);
+    if (controls.size() > kMaxEvolutionControls)
+      reject("an evolution may have at most {} controls", kMaxEvolutionControls);
   } else {
     check_entries(transform);
   }

@@ -34,14 +34,14 @@ Vector point_for(const Circuit& circuit, const SampleRequest& request) {
 
 EvalResult evaluate_circuit(const EvalRequest& request, const JobContext& context) {
   Circuit circuit = load_circuit(request.circuit, context);
-  const Hardware hardware = request.hardware.over();
-  check_noise(circuit, hardware, context);
+  const SimulatorOptions simulator = request.simulator.over();
+  check_noise(circuit, simulator, context);
   const Vector point = point_for(circuit, request);
   const EnergyProblem problem(std::move(circuit),
                               parse_observable(text_of(request.observable), request.observable.path),
-                              hardware, request.gradient);
+                              simulator, request.gradient);
   if (request.explain) context.note(NoteKind::plan, problem.simulation->explain());
-  const std::uint64_t shots = request.hardware.shots.for_value(problem.has_exact_value());
+  const std::uint64_t shots = request.simulator.shots.for_value(problem.has_exact_value());
 
   Energy energy(problem);
   EvalResult result{.method = std::string(problem.simulation->method())};
@@ -73,9 +73,9 @@ EvalResult evaluate_circuit(const EvalRequest& request, const JobContext& contex
 
 SampleResult sample_circuit(const SampleRequest& request, const JobContext& context) {
   const Circuit circuit = load_circuit(request.circuit, context);
-  const SampleOptions options{request.hardware.shots.value_or(kDefaultShots), request.seed,
-                              request.hardware.over()};
-  check_noise(circuit, options.hardware, context, FinalMeasurements::made);
+  const SampleOptions options{request.simulator.shots.value_or(kDefaultShots), request.seed,
+                              request.simulator.over()};
+  check_noise(circuit, options.simulator, context, FinalMeasurements::made);
   Samples samples = sample_counts(circuit, point_for(circuit, request), options);
   return {std::string(samples.method), options.shots, std::move(samples.counts)};
 }

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "qnag/commands/requests.h"
+#include "qnag/learn/model.h"
 #include "qnag/problems/energy.h"
-#include "qnag/problems/model.h"
 #include "qnag/runs/session.h"
 #include "qnag/table/training_table.h"
 

@@ -25,17 +25,17 @@ Option at_option(std::string& at) {
   return {"--at", &at, "POINT", "The inputs' values: a=1,b=2, zeros, random, or a JSON file"};
 }
 
-Options hardware_options(HardwareOptions& hardware, const std::string& shots_help,
+Options hardware_options(SimulatorFlags& simulator, const std::string& shots_help,
                          Option::Trait shots_trait = Option::kPlain) {
   return {
-      {"--shots", &hardware.shots, "N", shots_help, shots_trait},
-      {"--noise", &hardware.noise, "NOISE",
+      {"--shots", &simulator.shots, "N", shots_help, shots_trait},
+      {"--noise", &simulator.noise, "NOISE",
        "A noise model's JSON file, or KIND=P,... with any of depolarizing, depolarizing2, damping and "
        "readout"},
-      {"--precision", &hardware.precision, "NAME",
+      {"--precision", &simulator.precision, "NAME",
        "double (default) or single, which is faster, and whose error grows with the circuit's depth"},
-      {"--method", &hardware.method, "NAME", "How to simulate: " + method_names() + " (default auto)"},
-      device_option(hardware.device, "cpu"),
+      {"--method", &simulator.method, "NAME", "How to simulate: " + method_names() + " (default auto)"},
+      device_option(simulator.device, "cpu"),
   };
 }
 
@@ -65,7 +65,7 @@ Options run_options(
       {"command_line", &run.command_line},
   };
   return joined(
-      {own, hardware_options(run.hardware, shots_help, Option::kMayBeAuto), {seed_option(run.seed)}});
+      {own, hardware_options(run.simulator, shots_help, Option::kMayBeAuto), {seed_option(run.seed)}});
 }
 
 Options table_options(TableOptions& reading) {
@@ -200,7 +200,7 @@ Options options_of(PredictRequest& request) {
   };
   return joined({own,
                  table_options(request.reading),
-                 hardware_options(request.hardware, "Shots for each row (default: exact)"),
+                 hardware_options(request.simulator, "Shots for each row (default: exact)"),
                  {seed_option(request.seed)}});
 }
 
@@ -213,7 +213,7 @@ Options options_of(EvalRequest& request) {
       explain_option(request.explain),
   };
   return joined({own,
-                 hardware_options(request.hardware, "Shots for each circuit (default: exact)"),
+                 hardware_options(request.simulator, "Shots for each circuit (default: exact)"),
                  {seed_option(request.seed)}});
 }
 
@@ -223,7 +223,7 @@ Options options_of(SampleRequest& request) {
        Option::kRequired},
       at_option(request.at),
   };
-  return joined({own, hardware_options(request.hardware, "Default 1000"), {seed_option(request.seed)}});
+  return joined({own, hardware_options(request.simulator, "Default 1000"), {seed_option(request.seed)}});
 }
 
 Options options_of(ExportRequest& request) {

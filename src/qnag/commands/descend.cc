@@ -4,7 +4,7 @@
 #include "qnag/commands/commands.h"
 #include "qnag/problems/formula.h"
 #include "qnag/report/panels.h"
-#include "qnag/runs/contest.h"
+#include "qnag/runs/comparison.h"
 #include "qnag/runs/points.h"
 
 namespace qnag {
@@ -30,8 +30,8 @@ Outcome run_command(const DescendRequest& request, Session& session) {
   if (names.size() == 1 && names[0].size() > 3 && formula.graph.size() == 1) {
     reject("there is no landscape {}; there are rosenbrock, bowl and ripples", quote(names[0]));
   }
-  if (!options.readout) options.hardware.require_none("a formula", "need --readout");
-  static_cast<void>(options.hardware.over());  // a mistake in these should show now, not after the run
+  if (!options.readout) options.simulator.require_none("a formula", "need --readout");
+  static_cast<void>(options.simulator.over());  // a mistake in these should show now, not after the run
 
   // The usual start is positive, where logarithms and roots exist, and off the lines of symmetry.
   Vector usual(names.size());
@@ -55,20 +55,20 @@ Outcome run_command(const DescendRequest& request, Session& session) {
 
   const auto contenders = contenders_of(options, {.steps = 10'000, .trace = names.size() <= 2});
   session.open(std::string(landscape.name), Fingerprint().add(landscape.formula).add(starts[0]));
-  std::vector<Entrant> entrants =
-      run_contest(session, contenders, starts,
-                  {.objective = [&](Team&) { return std::make_unique<FormulaObjective>(formula); }});
+  std::vector<Candidate> candidates =
+      run_comparison(session, contenders, starts,
+                     {.objective = [&](Team&) { return std::make_unique<FormulaObjective>(formula); }});
 
-  std::vector<const RunState*> runs = {&winner_of(entrants).best()};
-  for (Entrant& entrant : entrants) {
-    describe(entrant, options, names);
-    const RunState& run = *runs.emplace_back(&entrant.best());
-    entrant.result.finding = run.stop_reason == stop::kDiverged
-                                 ? how_it_ended(entrant) + "."
-                                 : fmt::format("The value is {:.8g} at {}; {}.", run.value,
-                                               point_text(names, run.point), how_it_ended(entrant));
+  std::vector<const RunState*> runs = {&winner_of(candidates).best()};
+  for (Candidate& candidate : candidates) {
+    describe(candidate, options, names);
+    const RunState& run = *runs.emplace_back(&candidate.best());
+    candidate.result.finding = run.stop_reason == stop::kDiverged
+                                   ? how_it_ended(candidate) + "."
+                                   : fmt::format("The value is {:.8g} at {}; {}.", run.value,
+                                                 point_text(names, run.point), how_it_ended(candidate));
   }
-  return conclude(session, entrants,
+  return conclude(session, candidates,
                   {{"title", fmt::format("Descending {}", landscape.formula)},
                    {"landscape", landscape_panel(objective, names, runs, 2'000'000 / formula.graph.size())}});
 }

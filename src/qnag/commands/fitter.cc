@@ -69,7 +69,7 @@ Tuning choose(const std::vector<Trial>& trials, const ModelOptions& asked) {
 }  // namespace
 
 bool Fit::is_usable() const {
-  const RunState& run = entrants[0].best();
+  const RunState& run = candidates[0].best();
   return run.stop_reason != stop::kDiverged && !run.history.values.empty();
 }
 
@@ -161,7 +161,7 @@ std::vector<Fit> Fitter::fit(Prepared prepared, const std::vector<OptimizerSetti
     for (std::size_t c = 0; c < contenders.size(); ++c, run += options.starts) {
       Model& model = fits[c].models[s];
       model.parameters =
-          fits[c].entrants.emplace_back(Entrant{contenders[c], {run, run + options.starts}}).best().point;
+          fits[c].candidates.emplace_back(Candidate{contenders[c], {run, run + options.starts}}).best().point;
       if (model.network.circuit) fit_angle_ranges(model, examples_.table().features, prepared.rows[s]);
     }
   }

@@ -7,7 +7,7 @@
 
 #include "qnag/commands/recipe.h"
 #include "qnag/learn/scores.h"
-#include "qnag/runs/contest.h"
+#include "qnag/runs/comparison.h"
 
 namespace qnag {
 
@@ -15,7 +15,7 @@ namespace qnag {
 /// folds.
 struct Fit {
   std::vector<Model> models;
-  std::vector<Entrant> entrants;
+  std::vector<Candidate> candidates;
   Tuning tuning;  ///< the kept model's
   std::vector<Trial> trials;
   bool warms_up = false;

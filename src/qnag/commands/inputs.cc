@@ -27,9 +27,9 @@ Circuit load_circuit(const Source& source, const JobContext& context) {
   return std::move(program.circuit);
 }
 
-void check_noise(const Circuit& circuit, const Hardware& hardware, const JobContext& context,
+void check_noise(const Circuit& circuit, const SimulatorOptions& simulator, const JobContext& context,
                  FinalMeasurements final) {
-  for (const std::string& warning : noise_warnings(circuit, hardware.noise, final)) context.warn(warning);
+  for (const std::string& warning : noise_warnings(circuit, simulator.noise, final)) context.warn(warning);
 }
 
 ColumnReader open_table(const Source& source, const TableOptions& reading, CsvOptions options) {

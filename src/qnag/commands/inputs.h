@@ -6,7 +6,7 @@
 #include "qnag/commands/requests.h"
 #include "qnag/lowering/add_noise.h"
 #include "qnag/runs/context.h"
-#include "qnag/simulate/hardware.h"
+#include "qnag/simulate/options.h"
 #include "qnag/table/column_reader.h"
 
 namespace qnag {
@@ -20,7 +20,7 @@ std::string stem_of(const Source& source);
 Circuit load_circuit(const Source& source, const JobContext& context);
 
 /// Throws if the noise does not fit the circuit, and warns where it seems to miss it.
-void check_noise(const Circuit& circuit, const Hardware& hardware, const JobContext& context,
+void check_noise(const Circuit& circuit, const SimulatorOptions& simulator, const JobContext& context,
                  FinalMeasurements final = FinalMeasurements::ignored);
 
 /// With no source, the built-in Iris.

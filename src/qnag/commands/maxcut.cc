@@ -3,9 +3,9 @@
 
 #include "qnag/base/text.h"
 #include "qnag/commands/commands.h"
-#include "qnag/commands/energy_contest.h"
+#include "qnag/commands/energy_runs.h"
 #include "qnag/commands/inputs.h"
-#include "qnag/problems/maxcut.h"
+#include "qnag/problems/maxcut/maxcut.h"
 #include "qnag/runs/points.h"
 #include "qnag/simulate/sampler.h"
 #include "qnag/simulate/simulation.h"
@@ -14,11 +14,11 @@ namespace qnag {
 namespace {
 
 // Three, unless the graph is large and its light cones are then too wide.
-int usual_layers(const Graph& graph, const Hardware& hardware, const JobContext& context) {
+int usual_layers(const Graph& graph, const SimulatorOptions& simulator, const JobContext& context) {
   constexpr int kUsual = 3;
   const Observable cut = cut_observable(graph);
-  for (int layers = kUsual; layers > 0 && graph.nodes.size() > kMostNodesForEveryCut; --layers) {
-    if (!Simulation::is_possible(qaoa_circuit(graph, layers), {&cut, 1}, hardware)) continue;
+  for (int layers = kUsual; layers > 0 && graph.nodes.size() > kMaxNodesForEveryCut; --layers) {
+    if (!Simulation::is_possible(qaoa_circuit(graph, layers), {&cut, 1}, simulator)) continue;
     if (layers < kUsual)
       context.note(NoteKind::remark,
                    fmt::format("QAOA has {}, since more could not be simulated on this graph",
@@ -51,9 +51,9 @@ Outcome run_command(const MaxcutRequest& request, Session& session) {
                                   {request.format, request.header, request.case_rule, request.weight,
                                    request.loops, !request.is_literal});
   const int layers =
-      request.layers ? *request.layers : usual_layers(graph, options.hardware.over(), session.context());
+      request.layers ? *request.layers : usual_layers(graph, options.simulator.over(), session.context());
   Circuit circuit = qaoa_circuit(graph, layers);
-  const EnergyProblem problem(std::move(circuit), cut_observable(graph), options.hardware.over());
+  const EnergyProblem problem(std::move(circuit), cut_observable(graph), options.simulator.over());
   const Vector ramp = [&] {
     Energy energy(problem);
     return qaoa_start(graph, layers, energy);
@@ -62,19 +62,19 @@ Outcome run_command(const MaxcutRequest& request, Session& session) {
     return plus_scaled(ramp, 1, random_point(random, ramp.size(), 2 * kStartReach));
   });
   open_energy_session(session, stem_of(request.graph), problem, problem.observable, starts[0]);
-  std::vector<Entrant> entrants = run_energy_contest(session, problem, starts);
+  std::vector<Candidate> candidates = run_energy_comparison(session, problem, starts);
 
-  SampleOptions sampling{std::max(options.hardware.shots.value_or(0), kDefaultShots), options.seed,
-                         problem.hardware};
-  if (!can_sample(problem.circuit, sampling)) sampling.hardware.method = "auto";
+  SampleOptions sampling{std::max(options.simulator.shots.value_or(0), kDefaultShots), options.seed,
+                         problem.simulator};
+  if (!can_sample(problem.circuit, sampling)) sampling.simulator.method = "auto";
   const bool has_samples = can_sample(problem.circuit, sampling);
-  const bool has_optimum = graph.nodes.size() <= kMostNodesForEveryCut && !session.interrupted();
+  const bool has_optimum = graph.nodes.size() <= kMaxNodesForEveryCut && !session.interrupted();
   const double optimum = has_optimum ? optimal_cut(graph) : NAN;
-  for (Entrant& entrant : entrants) {
-    const RunState& run = entrant.best();
+  for (Candidate& candidate : candidates) {
+    const RunState& run = candidate.best();
     const double expected = -run.best_known_value();
-    CutResult& cut = entrant.result.cut.emplace(CutResult{expected, optimum});
-    entrant.result.finding = how_it_ended(entrant) + ".";
+    CutResult& cut = candidate.result.cut.emplace(CutResult{expected, optimum});
+    candidate.result.finding = how_it_ended(candidate) + ".";
     if (run.stop_reason == stop::kDiverged || session.interrupted()) continue;
     std::string opening = "The";
     if (has_samples) {
@@ -82,24 +82,24 @@ Outcome run_command(const MaxcutRequest& request, Session& session) {
       opening = fmt::format("The best of {} samples cuts {:g}, where the", sampling.shots,
                             cut.best_cut.value_or(NAN));
     }
-    entrant.result.finding =
+    candidate.result.finding =
         fmt::format("{} {}expected cut is {:.6g}; {}{}.{}{}", opening,
                     has_optimum ? fmt::format("optimum is {:g} and the ", optimum) : "", expected,
-                    how_it_ended(entrant), shots_remark(entrant),
+                    how_it_ended(candidate), shots_remark(candidate),
                     has_optimum ? "" : " The optimum is left out, since there are too many cuts to try.",
                     has_samples ? "" : " Samples are left out, since no method can hold the whole state.");
   }
-  Json report = energy_panels(session, problem, entrants);
+  Json report = energy_panels(session, problem, candidates);
   report.update({{"title", "MaxCut of " + stem_of(request.graph)}, {"value_name", "minus the expected cut"}});
   if (has_optimum) report["floor"] = {{"value", -optimum}, {"name", "the optimal cut"}};
-  constexpr std::size_t kMostDrawnNodes = 64;
-  if (const auto& partition = winner_of(entrants).result.cut->partition;
-      partition && graph.nodes.size() <= kMostDrawnNodes) {
+  constexpr std::size_t kMaxDrawnNodes = 64;
+  if (const auto& partition = winner_of(candidates).result.cut->partition;
+      partition && graph.nodes.size() <= kMaxDrawnNodes) {
     report["graph"] = {{"nodes", graph.nodes}, {"side", partition->front()}};
     for (const Graph::Edge& edge : graph.edges)
       report["graph"]["edges"].push_back({edge.from, edge.to, edge.weight});
   }
-  return conclude(session, entrants, std::move(report));
+  return conclude(session, candidates, std::move(report));
 }
 
 }  // namespace qnag

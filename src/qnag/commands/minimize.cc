@@ -4,7 +4,7 @@
 
 #include "qnag/base/text.h"
 #include "qnag/circuit/ansatz.h"
-#include "qnag/commands/energy_contest.h"
+#include "qnag/commands/energy_runs.h"
 #include "qnag/commands/inputs.h"
 #include "qnag/problems/molecule/fcidump.h"
 
@@ -41,19 +41,19 @@ Outcome run_command(const MinimizeRequest& request, Session& session) {
   }
   Observable observable = parse_observable(text, request.observable.path);
   Circuit circuit = circuit_to_minimize(request, observable.qubits(), session.context());
-  return minimize_problem(session, {std::move(circuit), std::move(observable), request.run.hardware.over()},
+  return minimize_problem(session, {std::move(circuit), std::move(observable), request.run.simulator.over()},
                           stem_of(request.observable));
 }
 
 Outcome minimize_problem(Session& session, const EnergyProblem& problem, const std::string& name) {
   const std::vector<Vector> starts = energy_starts(session.options(), problem, false);
   open_energy_session(session, name, problem, problem.observable, starts[0]);
-  std::vector<Entrant> entrants = run_energy_contest(session, problem, starts);
+  std::vector<Candidate> candidates = run_energy_comparison(session, problem, starts);
   const Floor floor = session.interrupted() ? Floor()
                                             : find_floor(problem, problem.observable,
-                                                         cycles_spent(problem, entrants) / 5, true);
-  for (Entrant& entrant : entrants) judge_energy(entrant, floor, std::nullopt);
-  return conclude_energy(session, name, problem, entrants, floor);
+                                                         cycles_spent(problem, candidates) / 5, true);
+  for (Candidate& candidate : candidates) judge_energy(candidate, floor, std::nullopt);
+  return conclude_energy(session, name, problem, candidates, floor);
 }
 
 }  // namespace qnag

@@ -9,7 +9,7 @@
 #include <filesystem>
 
 #include "qnag/base/text.h"
-#include "qnag/commands/energy_contest.h"
+#include "qnag/commands/energy_runs.h"
 #include "qnag/commands/inputs.h"
 #include "qnag/commands/minimize.h"
 #include "qnag/methods/subspace/method.h"
@@ -92,13 +92,13 @@ class SpinMeter {
   /// With `keeps_counts`, Sz is the molecule's, so one of them gives the other.
   SpinMeter(const Molecule& molecule, const EnergyProblem& problem, bool keeps_counts)
       : own_(molecule.spin() * (molecule.spin() + 2) / 4.0),
-        reads_both_(!keeps_counts || problem.hardware.noise.any()) {
+        reads_both_(!keeps_counts || problem.simulator.noise.any()) {
     std::vector<Observable> readouts = {molecule.spin_excess()};
     if (reads_both_) readouts.push_back(molecule.spin_squared());
     const bool fits = problem.circuit.qubits == 2 * molecule.orbitals();
     if (!fits || !problem.has_exact_value()) return;
-    if (reads_both_ && !Simulation::is_possible(problem.circuit, readouts, problem.hardware)) return;
-    simulation_.emplace(problem.circuit, readouts, problem.hardware, Usage{.with_gradient = false});
+    if (reads_both_ && !Simulation::is_possible(problem.circuit, readouts, problem.simulator)) return;
+    simulation_.emplace(problem.circuit, readouts, problem.simulator, Usage{.with_gradient = false});
     if (simulation_->cost().is_exact) evaluator_ = simulation_->evaluator();
   }
 
@@ -146,18 +146,18 @@ class MoleculeJob {
     if (request_.fits_signs && is_uccsd_ && problem.has_exact_value())
       starts[0] = fit_orbital_signs(molecule_, problem, starts[0]);
     open_energy_session(session_, stem_of(request_.observable), problem, hamiltonian_, starts[0]);
-    std::vector<Entrant> entrants = train(problem, starts, spin);
+    std::vector<Candidate> candidates = train(problem, starts, spin);
 
-    const Floor floor = session_.interrupted() ? Floor() : floor_of(problem, entrants);
-    if (request_.fits_signs) try_cold_start(problem, entrants);
-    for (Entrant& entrant : entrants) {
-      entrant.result.hf_energy = molecule_.start_energy();
-      entrant.result.is_hartree_fock = molecule_.is_hartree_fock();
-      if (spin.can_read() && entrant.best().stop_reason != stop::kDiverged) remove_penalty(entrant, spin);
-      judge_energy(entrant, floor, Yardstick{molecule_.start_energy(), name_of_start()});
-      if (entrant.best().stop_reason != stop::kDiverged) entrant.result.finding += remarks(entrant);
+    const Floor floor = session_.interrupted() ? Floor() : floor_of(problem, candidates);
+    if (request_.fits_signs) try_cold_start(problem, candidates);
+    for (Candidate& candidate : candidates) {
+      candidate.result.hf_energy = molecule_.start_energy();
+      candidate.result.is_hartree_fock = molecule_.is_hartree_fock();
+      if (spin.can_read() && candidate.best().stop_reason != stop::kDiverged) remove_penalty(candidate, spin);
+      judge_energy(candidate, floor, Yardstick{molecule_.start_energy(), name_of_start()});
+      if (candidate.best().stop_reason != stop::kDiverged) candidate.result.finding += remarks(candidate);
     }
-    return conclude_energy(session_, stem_of(request_.observable), problem, entrants, floor);
+    return conclude_energy(session_, stem_of(request_.observable), problem, candidates, floor);
   }
 
  private:
@@ -179,29 +179,29 @@ class MoleculeJob {
       for (PauliTerm& term : molecule_.spin_excess().terms)
         objective.terms.push_back({penalty_ * term.weight, std::move(term.pauli)});
     }
-    return {std::move(circuit), std::move(objective), request_.run.hardware.over()};
+    return {std::move(circuit), std::move(objective), request_.run.simulator.over()};
   }
 
   // A state of another spin may lie lower by more than the penalty makes up for. The job then begins again
   // with a larger one.
-  std::vector<Entrant> train(EnergyProblem& problem, const std::vector<Vector>& starts, SpinMeter& spin) {
+  std::vector<Candidate> train(EnergyProblem& problem, const std::vector<Vector>& starts, SpinMeter& spin) {
     constexpr double kLargestPenalty = 100;
-    constexpr double kMostExcess = 0.1;
-    const bool may_raise = !request_.spin_penalty && penalty_ > 0 && !problem.hardware.noise.any();
+    constexpr double kMaxExcess = 0.1;
+    const bool may_raise = !request_.spin_penalty && penalty_ > 0 && !problem.simulator.noise.any();
     while (true) {
-      std::vector<Entrant> entrants = run_energy_contest(session_, problem, starts);
-      const RunState& best = winner_of(entrants).best();
+      std::vector<Candidate> candidates = run_energy_comparison(session_, problem, starts);
+      const RunState& best = winner_of(candidates).best();
       if (!may_raise || !has_settled(best) || session_.interrupted() || penalty_ > kLargestPenalty ||
-          spin.at(best.point).excess < kMostExcess)
-        return entrants;
+          spin.at(best.point).excess < kMaxExcess)
+        return candidates;
       penalty_ *= 4;
       problem = penalized(std::move(problem.circuit));
     }
   }
 
-  void remove_penalty(Entrant& entrant, SpinMeter& spin) const {
-    RunResult& result = entrant.result;
-    const auto [excess, squared] = spin.at(entrant.best().point);
+  void remove_penalty(Candidate& candidate, SpinMeter& spin) const {
+    RunResult& result = candidate.result;
+    const auto [excess, squared] = spin.at(candidate.best().point);
     result.spin_squared = squared;
     result.spin_penalty = penalty_;
     result.value -= penalty_ * excess;
@@ -209,16 +209,16 @@ class MoleculeJob {
     if (!result.starts) return;
     Vector values = result.starts->values;
     for (std::size_t k = 0; k < values.size(); ++k) {
-      if (std::isfinite(values[k])) values[k] -= penalty_ * spin.at(entrant.starts[k].point).excess;
+      if (std::isfinite(values[k])) values[k] -= penalty_ * spin.at(candidate.starts[k].point).excess;
     }
     result.starts = spread_of(std::move(values), result.starts->diverged);
   }
 
-  Floor floor_of(const EnergyProblem& problem, const std::vector<Entrant>& entrants) {
-    constexpr double kLeastCycles = 1.5e9;  // a stretched bond needs hundreds of products
-    const double cycles = cycles_spent(problem, entrants) / 5;
+  Floor floor_of(const EnergyProblem& problem, const std::vector<Candidate>& candidates) {
+    constexpr double kMinCycles = 1.5e9;  // a stretched bond needs hundreds of products
+    const double cycles = cycles_spent(problem, candidates) / 5;
     if (!keeps_counts_) return find_floor(problem, hamiltonian_, cycles, false);
-    exact_ = full_ci(molecule_, hamiltonian_, is_uccsd_, std::max(cycles, kLeastCycles));
+    exact_ = full_ci(molecule_, hamiltonian_, is_uccsd_, std::max(cycles, kMinCycles));
     if (!exact_.energy) return {};
     return {Yardstick{*exact_.energy,
                       fmt::format("the exact (FCI) energy of the lowest {}{}", name_of_spin(molecule_.spin()),
@@ -230,18 +230,18 @@ class MoleculeJob {
   }
 
   // Another geometry's angles may lead to a worse minimum than zeros do.
-  void try_cold_start(const EnergyProblem& problem, std::vector<Entrant>& entrants) {
-    const RunState& warm = winner_of(entrants).best();
+  void try_cold_start(const EnergyProblem& problem, std::vector<Candidate>& candidates) {
+    const RunState& warm = winner_of(candidates).best();
     if (!has_settled(warm) || !is_far(warm.value) || norm(warm.start) == 0) return;
-    std::vector<Entrant> cold = run_energy_contest(session_, problem, {Vector(warm.point.size())});
+    std::vector<Candidate> cold = run_energy_comparison(session_, problem, {Vector(warm.point.size())});
     if (winner_of(cold).best().value < warm.value - 1e-7 || session_.interrupted())
-      entrants = std::move(cold);
+      candidates = std::move(cold);
   }
 
-  [[nodiscard]] std::string remarks(const Entrant& entrant) const {
-    const RunResult& result = entrant.result;
+  [[nodiscard]] std::string remarks(const Candidate& candidate) const {
+    const RunResult& result = candidate.result;
     const double own = molecule_.spin() * (molecule_.spin() + 2) / 4.0;
-    const bool is_ideal = !request_.run.hardware.noise && !result.shots;
+    const bool is_ideal = !request_.run.simulator.noise && !result.shots;
     const bool is_below = is_ideal && exact_.energy && result.best_known_value() < *exact_.energy - 1e-7;
     std::string text;
     if (result.spin_squared && (std::abs(*result.spin_squared - own) > 1e-2 || is_below)) {
@@ -256,11 +256,11 @@ class MoleculeJob {
                             : name_of_spin(*spin) + (spin == molecule_.spin() ? " of another symmetry" : ""),
                       exact_.lower->energy);
     }
-    return text + (is_far(result.value) && is_uccsd_ && is_ideal ? advice(entrant) : "");
+    return text + (is_far(result.value) && is_uccsd_ && is_ideal ? advice(candidate) : "");
   }
 
-  [[nodiscard]] std::string advice(const Entrant& entrant) const {
-    if (entrant.best().stop_reason == stop::kStepLimit) return " To come closer, try more --steps.";
+  [[nodiscard]] std::string advice(const Candidate& candidate) const {
+    if (candidate.best().stop_reason == stop::kStepLimit) return " To come closer, try more --steps.";
     if (exact_.better_start) {
       return fmt::format(" The exact state has little of this start, so try --occupations {} --layers {}.",
                          fmt::join(*exact_.better_start, ","), std::max(2, request_.layers.value_or(1)));

@@ -10,7 +10,7 @@
 
 #include "qnag/base/text.h"
 #include "qnag/commands/request_file.h"
-#include "qnag/engine/draws.h"
+#include "qnag/methods/draws.h"
 #include "qnag/runs/noise_file.h"
 
 namespace qnag {
@@ -70,7 +70,7 @@ struct Reader {
     const bool may_grow = option.trait == Option::kMayBeAuto;
     shots->grow = may_grow && text == "auto";
     const double count = parse_number(text).value_or(0);
-    if (!shots->grow && (count < 1 || count > kMostShots || count != std::floor(count)))
+    if (!shots->grow && (count < 1 || count > kMaxShots || count != std::floor(count)))
       reject("--shots is {}, but must be a whole number from 1 to 1e12{}", quote(text),
              may_grow ? ", or auto" : "");
     shots->count = static_cast<std::uint64_t>(count);

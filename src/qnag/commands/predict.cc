@@ -20,16 +20,16 @@ std::vector<Column> columns_for(const Model& model, const PredictRequest& reques
 
 PredictResult predict_table(const PredictRequest& request, const JobContext& context) {
   Model model = load_model(request.model);
-  model.hardware = request.hardware.over(model.hardware);
+  model.simulator = request.simulator.over(model.simulator);
   if (request.reading.case_rule != CaseRule::ask) model.features.case_rule = request.reading.case_rule;
   if (!model.network.circuit &&
-      (request.readouts || request.circuit_inputs || request.hardware.needs_circuit())) {
+      (request.readouts || request.circuit_inputs || request.simulator.needs_circuit())) {
     reject(
         "a {} model has no circuit, so --readouts, --circuit-inputs, --method, --device, --shots and --noise "
         "do not apply",
         model.name);
   }
-  if (request.hardware.noise) check_noise(*model.network.circuit, model.hardware, context);
+  if (request.simulator.noise) check_noise(*model.network.circuit, model.simulator, context);
   const Choice choice = simulation_for(model);
 
   const std::vector<Column> columns = columns_for(model, request);
@@ -38,7 +38,7 @@ PredictResult predict_table(const PredictRequest& request, const JobContext& con
       {.probabilities = true,
        .readouts = request.readouts,
        .circuit_inputs = request.circuit_inputs,
-       .draw = {.seed = request.seed, .shots = request.hardware.shots.for_value(choice.cost.is_exact)}});
+       .draw = {.seed = request.seed, .shots = request.simulator.shots.for_value(choice.cost.is_exact)}});
   const auto mention = [&](std::size_t count, const char* noun, const char* what) {
     if (count > 0) context.note(NoteKind::remark, fmt::format("note: {} {}", counted(count, noun), what));
   };

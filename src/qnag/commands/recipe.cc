@@ -17,7 +17,7 @@ Recipe::Recipe(const Examples& examples, const TrainRequest& request, const JobC
   name_ = options.model.empty() ? "quantum" : options.model;
   qubits_ = options.qubits;
   layers_ = options.layers;
-  hardware_ = request.run.hardware.over();
+  simulator_ = request.run.simulator.over();
   has_fixed_ridge_ = options.has_fixed_ridge;
   if (const auto penalty = options.penalty; penalty && !(*penalty >= 0 && *penalty <= 1e9))
     reject("--penalty is {}, but must be from 0 to 1e9", *penalty);
@@ -31,14 +31,14 @@ Recipe::Recipe(const Examples& examples, const TrainRequest& request, const JobC
   if (!is_network()) {
     if (qubits_ || layers_ || !options.circuit.empty() || request.run.explain)
       reject("--model {} has no circuit, so --qubits, --layers, --circuit and --explain do not apply", name_);
-    if (!request.run.readout) request.run.hardware.require_none("--model " + name_, "need --readout");
+    if (!request.run.readout) request.run.simulator.require_none("--model " + name_, "need --readout");
     if (request.regress && name_ == "logistic")
       reject("--model logistic predicts classes; for --regress use quantum or least-squares");
     if (request.regress) name_ = "linear";
     if (options.penalty && name_ == "least-squares")
       reject("--model least-squares has no penalty, so --penalty does not apply");
     linear_penalty_ = options.penalty;
-    hardware_ = {};
+    simulator_ = {};
   }
   if (!options.circuit.empty() && qubits_)
     reject("--circuit settles the number of qubits, so --qubits does not apply");
@@ -55,7 +55,7 @@ Recipe::Recipe(const Examples& examples, const TrainRequest& request, const JobC
 Recipe Recipe::classical() const {
   Recipe recipe = *this;
   recipe.name_ = "classical";
-  recipe.hardware_ = {};
+  recipe.simulator_ = {};
   return recipe;
 }
 
@@ -69,7 +69,7 @@ Network Recipe::quantum_network_for(const Task& task) const {
         counted(task.features, "feature"));
   }
   if (built_in_.empty()) return quantum_network(task, qubits_, layers_);
-  if (built_in_ == "zz" && task.features > kMostPackedQubits)
+  if (built_in_ == "zz" && task.features > kMaxPackedQubits)
     reject("--circuit zz needs a qubit for each of the {} features; try --circuit amplitude", task.features);
   Circuit circuit = built_in_ == "zz" ? zz_feature_map(static_cast<int>(task.features), 1)
                                       : amplitude_encoding(task.features);
@@ -103,7 +103,7 @@ Model Recipe::prepare(const RowList& rows) const {
               .classes = label.categories,
               .class_type = table_.class_type,
               .features = fit_features(table_.features, rows, scaling(), is_network()),
-              .hardware = hardware_};
+              .simulator = simulator_};
   model.features.has_header = table_.has_header;
   model.features.case_rule = table_.case_rule;
   if (model.features.size() == 0) reject("no feature has a value in the training rows");
@@ -122,7 +122,7 @@ Model Recipe::prepare(const RowList& rows) const {
 }
 
 Model Recipe::stand_in(Model model) const {
-  model.hardware = {};
+  model.simulator = {};
   Network& network = model.network;
   if (!network.circuit || !network.has_encoder) return model;
   const Task task{network.features, model.classes.size()};

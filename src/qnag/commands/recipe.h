@@ -5,8 +5,8 @@
 
 #include "qnag/commands/requests.h"
 #include "qnag/learn/examples.h"
+#include "qnag/learn/model.h"
 #include "qnag/learn/penalty_search.h"
-#include "qnag/problems/model.h"
 #include "qnag/runs/session.h"
 
 namespace qnag {
@@ -65,7 +65,7 @@ class Recipe {
   std::optional<int> qubits_;
   std::optional<int> layers_;
   std::optional<double> linear_penalty_;
-  Hardware hardware_;
+  SimulatorOptions simulator_;
   bool has_fixed_ridge_ = false;
 };
 

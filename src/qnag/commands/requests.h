@@ -114,14 +114,14 @@ struct PredictRequest {
   TableOptions reading;
   bool readouts = false;
   bool circuit_inputs = false;
-  HardwareOptions hardware;
+  SimulatorFlags simulator;
   std::uint64_t seed = 0;
 };
 
 struct SampleRequest {
   Source circuit;
   std::string at;
-  HardwareOptions hardware;
+  SimulatorFlags simulator;
   std::uint64_t seed = 0;
 };
 

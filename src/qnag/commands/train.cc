@@ -7,9 +7,9 @@
 #include "qnag/commands/inputs.h"
 #include "qnag/commands/train_findings.h"
 #include "qnag/learn/copies.h"
+#include "qnag/learn/network_runner.h"
 #include "qnag/learn/transfer.h"
 #include "qnag/optimize/rule.h"
-#include "qnag/problems/network_runner.h"
 #include "qnag/qasm/qasm.h"
 #include "qnag/runs/circuit_file.h"
 #include "qnag/runs/model_file.h"
@@ -17,17 +17,17 @@
 namespace qnag {
 namespace {
 
-constexpr std::size_t kMostFullBatchRows = 20'000;
+constexpr std::size_t kMaxFullBatchRows = 20'000;
 constexpr std::int64_t kMinibatchRows = 32;
 
 OptimizerSettings defaults_for(const NetworkRunner& runner, std::size_t rows, const TrainRequest& request) {
   const bool quantum = runner.network().circuit.has_value();
   OptimizerSettings defaults{.steps = quantum ? 200 : 1000, .may_be_dense = false};
-  defaults.shots = quantum ? request.run.hardware.shots.for_value(runner.has_exact_value()) : 0;
+  defaults.shots = quantum ? request.run.simulator.shots.for_value(runner.has_exact_value()) : 0;
   const bool can_sample = std::ranges::all_of(
       request.run.optimizer, [](const std::string& name) { return find_rule(name).make_sampled != nullptr; });
   const std::int64_t batch = request.batch.value_or(
-      quantum && can_sample && (rows > kMostFullBatchRows || defaults.shots > 0) ? kMinibatchRows : 0);
+      quantum && can_sample && (rows > kMaxFullBatchRows || defaults.shots > 0) ? kMinibatchRows : 0);
   if (batch < 0) reject("--batch is {}, but must be a number of rows, or 0 for all of them", batch);
   defaults.batch = std::cmp_less(batch, rows) ? batch : 0;
   // Enough steps to see each row a few times, and a small table many times.
@@ -66,16 +66,16 @@ class Training {
 
   Trained run(bool with_baselines) {
     std::vector<Fit> fits = fit_model();
-    std::vector<Entrant> entrants;
-    for (const Fit& each : fits) entrants.push_back(each.entrants[0]);
-    const Fit& best = fits[&winner_of(entrants) - entrants.data()];
+    std::vector<Candidate> candidates;
+    for (const Fit& each : fits) candidates.push_back(each.candidates[0]);
+    const Fit& best = fits[&winner_of(candidates) - candidates.data()];
     if (with_baselines && !session_.interrupted()) fit_baselines(best);
 
     Model model = best.models[0];
     model.seen = rows_seen();
     for (std::size_t i = 0; i < fits.size(); ++i) {
-      describe(entrants[i], request_.run, {}, model.network.circuit ? 1 : model.network.outputs);
-      findings_.add_to(entrants[i].result, fits[i]);
+      describe(candidates[i], request_.run, {}, model.network.circuit ? 1 : model.network.outputs);
+      findings_.add_to(candidates[i].result, fits[i]);
     }
     const bool has_model = best.is_usable();
     if (has_model && session_.saves()) session_.save(run_file::kModel, to_text(model_to_json(model), true));
@@ -83,7 +83,7 @@ class Training {
       session_.save(run_file::kCircuit, write_qasm(*model.network.circuit));
     const Json report =
         session_.reports() ? findings_.report(best, name(), has_model && !session_.interrupted()) : Json();
-    return {conclude(session_, entrants, report), has_model ? std::optional(model) : std::nullopt};
+    return {conclude(session_, candidates, report), has_model ? std::optional(model) : std::nullopt};
   }
 
  private:
@@ -98,8 +98,8 @@ class Training {
   std::vector<Fit> fit_model() {
     Prepared prepared = fitter_.prepare(recipe_);
     const Model& model = prepared.models[0];
-    const NetworkRunner runner(model.network, model.hardware, kBlockRows);
-    if (model.network.circuit) check_noise(*model.network.circuit, model.hardware, session_.context());
+    const NetworkRunner runner(model.network, model.simulator, kBlockRows);
+    if (model.network.circuit) check_noise(*model.network.circuit, model.simulator, session_.context());
     if (request_.run.explain && runner.simulation())
       session_.context().note(NoteKind::plan, runner.simulation()->explain());
     const auto contenders =
@@ -129,7 +129,7 @@ class Training {
     if (!recipe_.is_tunable() || starting_.earlier != nullptr || !best.is_usable() || session_.interrupted())
       return;
     // It is trained as the best run was, but it has no shots to take, and a given start would not fit it.
-    OptimizerSettings optimizer = best.entrants[0].settings;
+    OptimizerSettings optimizer = best.candidates[0].settings;
     optimizer.shots = optimizer.shot_budget = 0;
     optimizer.growing_shots = optimizer.trace = false;
     Starting at_random{request_.run};

@@ -92,7 +92,7 @@ std::string Findings::scored_on() const {
 }
 
 std::string Findings::sentence(const Fit& fit) const {
-  if (!fit.is_usable() || fit.train.empty()) return how_it_ended(fit.entrants[0]) + ".";
+  if (!fit.is_usable() || fit.train.empty()) return how_it_ended(fit.candidates[0]) + ".";
   const bool regression = examples.is_regression();
   const auto figure = [&](double score) {
     return regression ? fmt::format("{:.3f}", score) : fmt::format("{:.1f}%", 100 * score);

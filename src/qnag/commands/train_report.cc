@@ -19,11 +19,11 @@ Json scores_panel(const Fit& fit, const std::string& name, const Findings& findi
 }
 
 void add_predictions(Json& panel, const Scores& scores, std::size_t classes) {
-  constexpr std::size_t kMostShownClasses = 60;
-  constexpr std::size_t kMostShownRows = 600;
+  constexpr std::size_t kMaxShownClasses = 60;
+  constexpr std::size_t kMaxShownRows = 600;
   if (classes > 0) panel["recall"] = rounded(scores.recall());
-  if (classes > 0 && classes <= kMostShownClasses) panel["confusion"] = scores.confusion();
-  for (const std::size_t i : thinned(classes == 0 ? scores.size() : 0, kMostShownRows))
+  if (classes > 0 && classes <= kMaxShownClasses) panel["confusion"] = scores.confusion();
+  for (const std::size_t i : thinned(classes == 0 ? scores.size() : 0, kMaxShownRows))
     panel["fit"].push_back({scores.actual(i), scores.predicted(i)});
 }
 

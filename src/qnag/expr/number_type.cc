@@ -8,13 +8,13 @@ namespace qnag {
 namespace {
 
 constexpr double kTurn = 2 * std::numbers::pi;
-constexpr int kMostAngleBits = 48;  // more would be lost in rounding anyway
+constexpr int kMaxAngleBits = 48;  // more would be lost in rounding anyway
 
 }  // namespace
 
 double NumberType::hold(double value) const {
   if (kind != Kind::angle) return kind == Kind::real ? value : std::trunc(value);
-  if (bits > 0 && bits <= kMostAngleBits) {
+  if (bits > 0 && bits <= kMaxAngleBits) {
     const double steps = std::ldexp(1, bits);
     const double nearest = std::nearbyint(value / kTurn * steps);
     return kTurn * (nearest - steps * std::floor(nearest / steps)) / steps;
@@ -43,7 +43,7 @@ TypedNumber apply_typed(ExprKind kind, const TypedNumber& left, const TypedNumbe
   if (kind == ExprKind::multiply && (is_left ? right : left).type.is_whole() && (is_left || is_right))
     return {angle.hold(value), angle};
   if (kind != ExprKind::divide || !is_left || !right.type.is_whole()) return {value};
-  if (angle.bits == 0 || angle.bits > kMostAngleBits) return {value, angle};
+  if (angle.bits == 0 || angle.bits > kMaxAngleBits) return {value, angle};
   const double step = kTurn / std::ldexp(1, angle.bits);
   return {step * std::trunc(std::nearbyint(left.value / step) / right.value), angle};
 }

@@ -82,8 +82,8 @@ class Parser {
   }
 
   TypedExpr signed_power() {
-    if (++depth_ > kMostNesting)
-      lexer_.fail(lexer_.peek(), "the expression nests more than {} deep", kMostNesting);
+    if (++depth_ > kMaxNesting)
+      lexer_.fail(lexer_.peek(), "the expression nests more than {} deep", kMaxNesting);
     TypedExpr result;
     if (lexer_.accept("-")) {
       const TypedExpr operand = signed_power();

@@ -14,7 +14,7 @@
 namespace qnag {
 
 /// Of brackets, gate definitions, blocks and includes.
-constexpr int kMostNesting = 500;
+constexpr int kMaxNesting = 500;
 
 /// Only a constant has any type but real.
 struct TypedExpr {

@@ -17,8 +17,8 @@ class Printer {
 
   // Sums are flattened, so that a long one needs no deep recursion.
   void print(Expr expr, Binding least, int depth) {
-    constexpr std::size_t kMostBytes = std::size_t{16} << 20U;
-    if (depth > kMostNesting || text_.size() > kMostBytes)
+    constexpr std::size_t kMaxBytes = std::size_t{16} << 20U;
+    if (depth > kMaxNesting || text_.size() > kMaxBytes)
       reject("an angle's expression is too large to write out");
     const AffineExpr affine = graph_.affine(expr);
     const bool lone_term = affine.terms.size() == 1 && affine.constant == 0 && affine.terms[0].weight == 1;

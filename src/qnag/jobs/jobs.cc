@@ -9,6 +9,7 @@
 #include "qnag/commands/commands.h"
 #include "qnag/commands/request_file.h"
 #include "qnag/methods/gpu/devices.h"
+#include "qnag/numerics/block_math.h"
 #include "qnag/report/result_file.h"
 
 namespace qnag {
@@ -25,14 +26,14 @@ Outcome run_session(const JobRequest& request, Session& session) {
 }
 
 // A run takes the same steps on any device, to within rounding.
-void choose_device(HardwareOptions& hardware, const std::string& device, const JobContext& context) {
-  if (!device.empty()) return hardware.move_to(device);
-  if (!hardware.is_on_gpu()) return;
+void choose_device(SimulatorFlags& simulator, const std::string& device, const JobContext& context) {
+  if (!device.empty()) return simulator.move_to(device);
+  if (!simulator.is_on_gpu()) return;
   try {
-    gpu::find_device(hardware.device);
+    gpu::find_device(simulator.device);
   } catch (const InputError& error) {
     context.warn(fmt::format("the run goes on on the CPU, since {}", error.what()));
-    hardware.move_to("cpu");
+    simulator.move_to("cpu");
   }
 }
 
@@ -73,7 +74,7 @@ Outcome resume_job(const ResumeRequest& asked, const JobContext& context) {
   Checkpoint checkpoint = read_checkpoint(path / run_file::kCheckpoint);
   context.team->exchange("");  // nor is it replaced before all have read it
   JobRequest request = request_from_json(checkpoint.settings);
-  choose_device(run_options_of(request).hardware, asked.device, context);
+  choose_device(run_options_of(request).simulator, asked.device, context);
   checkpoint.settings = request_to_json(request);
   Session session(std::move(checkpoint), std::move(locked), run_options_of(request), context);
   return run_session(request, session);
@@ -81,9 +82,9 @@ Outcome resume_job(const ResumeRequest& asked, const JobContext& context) {
 
 DevicesResult list_devices() {
   const auto& [others, absences] = gpu::device_list();
-  DevicesResult list{{{"cpu", counted(thread_count(), "thread"), best_kernels(Precision::double_).target,
-                       false, memory_limit_bytes()}},
-                     absences};
+  DevicesResult list{
+      {{"cpu", counted(thread_count(), "thread"), block_math().target, false, memory_limit_bytes()}},
+      absences};
   for (const gpu::DeviceInfo& device : others) {
     list.devices.push_back({fmt::format("gpu:{}", &device - others.data()), device.name, device.runtime,
                             device.is_gpu, device.memory_bytes});

@@ -41,14 +41,14 @@ SeenRows seen_rows(const TrainingTable& table, const RowList& training_rows) {
 }
 
 bool repeats_by_nature(std::span<const Column> columns, const RowList& patterns) {
-  constexpr std::size_t kMostLevels = 12;
+  constexpr std::size_t kMaxLevels = 12;
   const std::size_t rows = columns.front().values.size();
   Vector chances(patterns.size(), 1);  // of each pattern, if the columns were independent
   bool one_column_decides = false;
   for (const Column& column : columns) {
     std::unordered_map<std::uint64_t, double> shares;
     for (const double value : column.values) shares[bits_of(value)] += 1 / static_cast<double>(rows);
-    const bool is_categorical = column.is_text || shares.size() <= kMostLevels;
+    const bool is_categorical = column.is_text || shares.size() <= kMaxLevels;
     // A measurement that alone nearly tells the patterns apart would not repeat by chance.
     if (!is_categorical && 3 * shares.size() > 2 * patterns.size()) return false;
     one_column_decides = one_column_decides || (is_categorical && shares.size() == patterns.size());

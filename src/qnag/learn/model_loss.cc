@@ -15,7 +15,7 @@ std::unique_ptr<TrainingLoss> loss_on_rows(const Model& model, const TrainingTab
   }
   if (std::ranges::adjacent_find(row_weights, std::not_equal_to<>()) == row_weights.end())
     row_weights.clear();
-  return std::make_unique<TrainingLoss>(model.network, model.hardware,
+  return std::make_unique<TrainingLoss>(model.network, model.simulator,
                                         encode_features(model.features, table.features, rows),
                                         std::move(targets), std::move(row_weights), team);
 }

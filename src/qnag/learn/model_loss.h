@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "qnag/problems/model.h"
-#include "qnag/problems/training_loss.h"
+#include "qnag/learn/model.h"
+#include "qnag/learn/training_loss.h"
 #include "qnag/table/training_table.h"
 
 namespace qnag {

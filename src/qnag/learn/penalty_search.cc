@@ -28,12 +28,12 @@ Vector start_widths(const Network& network) {
 std::vector<Split> validation_splits(const Splitter& splitter, const Network& network, const RowList& rows,
                                      double row_cycles) {
   constexpr double kCyclesOfAStep = 3e7;
-  constexpr double kLeastSample = 60;
+  constexpr double kMinSample = 60;
   const double most_rows =
       std::clamp(kCyclesOfAStep / row_cycles, network.has_encoder ? 2000.0 : 0.0, 20'000.0);
   const auto count = static_cast<double>(rows.size());
   const std::size_t groups = splitter.count_groups(rows);
-  if (groups < 2 || most_rows < kLeastSample) return {};
+  if (groups < 2 || most_rows < kMinSample) return {};
   const bool is_small =
       count <= std::min(most_rows, 4000.0) && count * static_cast<double>(network.features) <= 4e6;
   if (is_small) return splitter.folds(rows, std::min<std::size_t>(3, groups));
@@ -69,7 +69,7 @@ class Search {
  public:
   Search(const Examples& examples, const Model& model, const RowList& rows, const SearchLimits& limits)
       : network_(model.network), limits_(limits) {
-    const double row_cycles = NetworkRunner(network_, model.hardware, kBlockRows).row_cycles();
+    const double row_cycles = NetworkRunner(network_, model.simulator, kBlockRows).row_cycles();
     const Vector& weights = examples.merged_weights();
     for (Split& split : validation_splits(examples.splitter(limits.seed), network_, rows, row_cycles)) {
       drop_unseen_classes(examples.table().label, split);

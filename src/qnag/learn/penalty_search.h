@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "qnag/learn/examples.h"
-#include "qnag/problems/model.h"
+#include "qnag/learn/model.h"
 
 namespace qnag {
 

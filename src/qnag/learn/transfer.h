@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "qnag/problems/model.h"
+#include "qnag/learn/model.h"
 #include "qnag/table/training_table.h"
 
 namespace qnag {

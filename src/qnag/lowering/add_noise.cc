@@ -38,7 +38,7 @@ class NoiseWriter {
       case Event::Kind::measure:
         if (!is_final || final == FinalMeasurements::made) follow("measure", qubit, out);
         keep_event(event, out);
-        out.events.back().misreading = noise_.of(qubit).misreading;
+        out.events.back().readout_error = noise_.of(qubit).readout_error;
         is_read_[qubit] = is_final;
         return;
       case Event::Kind::reset:
@@ -123,11 +123,11 @@ Circuit add_noise(Circuit circuit, const Noise& noise, FinalMeasurements final) 
       });
 }
 
-Misreadings misreadings_of(const Noise& noise, int qubits) {
-  Misreadings misreadings;
+ReadoutErrors readout_errors_of(const Noise& noise, int qubits) {
+  ReadoutErrors readout_errors;
   for (int qubit = 0; qubit < qubits && noise.misreads_values; ++qubit)
-    misreadings.set(qubit, noise.of(qubit).misreading);
-  return misreadings;
+    readout_errors.set(qubit, noise.of(qubit).readout_error);
+  return readout_errors;
 }
 
 }  // namespace qnag

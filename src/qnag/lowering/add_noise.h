@@ -2,8 +2,8 @@
 
 #include <cstdint>
 
-#include "qnag/circuit/misreadings.h"
 #include "qnag/circuit/noise.h"
+#include "qnag/circuit/readout_errors.h"
 
 namespace qnag {
 
@@ -14,6 +14,6 @@ enum class FinalMeasurements : std::uint8_t { made, ignored };
 Circuit add_noise(Circuit circuit, const Noise& noise, FinalMeasurements final);
 
 /// Those that change expectations.
-Misreadings misreadings_of(const Noise& noise, int qubits);
+ReadoutErrors readout_errors_of(const Noise& noise, int qubits);
 
 }  // namespace qnag

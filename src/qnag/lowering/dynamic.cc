@@ -26,7 +26,7 @@ class Deferrer {
     const Controls active = begin_item();
     if (is_final) return;
     is_possible_ =
-        is_possible_ && !event.is_noise() && !event.misreading.any() && out_.qubits < kMostPackedQubits;
+        is_possible_ && !event.is_noise() && !event.readout_error.any() && out_.qubits < kMaxPackedQubits;
     if (!is_possible_) return;
     if (event.kind == Event::Kind::skip_unless)
       return regions_.push_back({event.skip_end(), controls_for(event.condition)});
@@ -44,7 +44,7 @@ class Deferrer {
     records_[event.bit] = record;
   }
 
-  [[nodiscard]] bool is_possible() const { return is_possible_ && out_.qubits <= kMostPackedQubits; }
+  [[nodiscard]] bool is_possible() const { return is_possible_ && out_.qubits <= kMaxPackedQubits; }
 
  private:
   struct Region {

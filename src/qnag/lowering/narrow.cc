@@ -8,7 +8,7 @@
 namespace qnag {
 namespace {
 
-constexpr int kDropped = StateReadout::kIdle;
+constexpr int kDropped = Output::kIdle;
 
 // The new number of each qubit.
 struct Numbering {
@@ -39,11 +39,11 @@ void mark_named_qubits(const Observable& observable, std::vector<bool>& marks) {
 }
 
 // Of those that it names, the ones whose reading would be random even in |0>.
-void mark_random_qubits(const Observable& observable, const Misreadings& misreadings,
+void mark_random_qubits(const Observable& observable, const ReadoutErrors& readout_errors,
                         std::vector<bool>& marks) {
   for (const PauliTerm& term : observable.terms) {
     for (const auto& [qubit, letter] : term.pauli.factors) {
-      if (letter != 'Z' || misreadings[qubit].of_zero > 0) marks[qubit] = true;
+      if (letter != 'Z' || readout_errors[qubit].of_zero > 0) marks[qubit] = true;
     }
   }
 }
@@ -77,12 +77,12 @@ void renumber(Circuit& circuit, const Selection& needed, const Numbering& number
 }
 
 // A dropped qubit is in |0>, where X and Y average to 0.
-void renumber(Observable& observable, const Numbering& numbering, const Misreadings& misreadings) {
+void renumber(Observable& observable, const Numbering& numbering, const ReadoutErrors& readout_errors) {
   for (auto& [weight, product] : observable.terms) {
     for (auto& [qubit, letter] : product.factors) {
-      const Misreading misreading = misreadings[qubit];
+      const ReadoutError readout_error = readout_errors[qubit];
       qubit = numbering.of[qubit];
-      if (qubit == kDropped) weight *= misreading.offset() + (letter == 'Z' ? misreading.scale() : 0);
+      if (qubit == kDropped) weight *= readout_error.offset() + (letter == 'Z' ? readout_error.scale() : 0);
     }
     std::erase_if(product.factors, [](const PauliFactor& factor) { return factor.qubit == kDropped; });
   }
@@ -90,14 +90,13 @@ void renumber(Observable& observable, const Numbering& numbering, const Misreadi
 
 }  // namespace
 
-bool narrow_to_readouts(Circuit& circuit, std::vector<Observable>& readouts,
-                        std::vector<StateReadout>& state_readouts, Misreadings& misreadings,
-                        RandomIdleQubits random_idle) {
+bool narrow_to_readouts(Circuit& circuit, std::vector<Observable>& readouts, std::vector<Output>& outputs,
+                        ReadoutErrors& readout_errors, RandomIdleQubits random_idle) {
   // So few cost less to keep than a second form of the circuit, for shots, would cost to compile.
   constexpr int kCheapQubits = 8;
   std::vector<Observable> seen = readouts;
-  for (const StateReadout& readout : state_readouts) {
-    if (readout.kind != StateReadout::Kind::probabilities) return false;
+  for (const Output& readout : outputs) {
+    if (readout.kind != Output::Kind::probabilities) return false;
     for (const int qubit : readout.qubits) seen.push_back(Observable::z(qubit));
   }
   const Selection needed = light_cone(circuit, seen);
@@ -108,18 +107,18 @@ bool narrow_to_readouts(Circuit& circuit, std::vector<Observable>& readouts,
   std::vector<bool> involved = active;
   for (const Observable& readout : readouts) mark_named_qubits(readout, involved);
   std::vector<bool> scattering = active;
-  for (const Observable& readout : readouts) mark_random_qubits(readout, misreadings, scattering);
+  for (const Observable& readout : readouts) mark_random_qubits(readout, readout_errors, scattering);
   const bool is_cheap = std::ranges::count(involved, true) <= kCheapQubits;
   const bool averages = !is_cheap && random_idle == RandomIdleQubits::averaged;
   const Numbering numbering(is_cheap ? involved : averages ? active : scattering);
   if (numbering.count == circuit.qubits) return false;
   renumber(circuit, needed, numbering);
-  for (Observable& readout : readouts) renumber(readout, numbering, misreadings);
-  const Misreadings written = std::exchange(misreadings, {});
+  for (Observable& readout : readouts) renumber(readout, numbering, readout_errors);
+  const ReadoutErrors written = std::exchange(readout_errors, {});
   for (std::size_t qubit = 0; qubit < numbering.of.size(); ++qubit) {
-    if (numbering.of[qubit] != kDropped) misreadings.set(numbering.of[qubit], written[qubit]);
+    if (numbering.of[qubit] != kDropped) readout_errors.set(numbering.of[qubit], written[qubit]);
   }
-  for (StateReadout& readout : state_readouts) {
+  for (Output& readout : outputs) {
     for (int& qubit : readout.qubits) qubit = numbering.of[qubit];
   }
   return averages && scattering != active;

@@ -6,8 +6,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "qnag/circuit/misreadings.h"
-#include "qnag/circuit/state_readout.h"
+#include "qnag/circuit/output.h"
+#include "qnag/circuit/readout_errors.h"
 
 namespace qnag {
 
@@ -15,10 +15,10 @@ namespace qnag {
 enum class RandomIdleQubits : std::uint8_t { averaged, kept };
 
 /// Keeps the light cone of the readouts. Where that is wide, factors on qubits that no gate of it touches are
-/// replaced by their means, as they are misread. Of state readouts, only probabilities have a light cone.
+/// replaced by their means, as they are misread. Of outputs, only probabilities have a light cone.
 /// Returns whether a random qubit was averaged, so that shots of what is left would scatter too little.
-bool narrow_to_readouts(Circuit& circuit, std::vector<Observable>& readouts,
-                        std::vector<StateReadout>& state_readouts, Misreadings& misreadings,
+bool narrow_to_readouts(Circuit& circuit, std::vector<Observable>& readouts, std::vector<Output>& outputs,
+                        ReadoutErrors& readout_errors,
                         RandomIdleQubits random_idle = RandomIdleQubits::averaged);
 
 /// Keeps the light cone of the measurements. All idle qubits that are measured become one.

@@ -15,7 +15,7 @@
 namespace qnag {
 namespace {
 
-constexpr std::size_t kMostNamed = 6;
+constexpr std::size_t kMaxNamed = 6;
 
 std::string on_qubits(const FewQubits& qubits) {
   return fmt::format("on qubit{} {}", qubits.size() == 1 ? "" : "s", fmt::join(qubits, " and "));
@@ -44,7 +44,7 @@ std::string what_device_lacks(const NamedGate& gate, const Noise& noise) {
 void require_on_device(const Circuit& circuit, std::span<const NamedGate> gates, const Noise& noise) {
   std::set<std::string> lacking;
   for (const NamedGate& gate : gates) {
-    if (std::string what = what_device_lacks(gate, noise); !what.empty() && lacking.size() < kMostNamed)
+    if (std::string what = what_device_lacks(gate, noise); !what.empty() && lacking.size() < kMaxNamed)
       lacking.insert(std::move(what));
   }
   if (lacking.empty()) return;
@@ -132,7 +132,8 @@ bool acts(const NoiseRule& rule, const Targets& targets, const Noise& noise) {
 }
 
 bool touches(const Noise& noise, const Targets& targets) {
-  return std::ranges::any_of(targets.misread, [&](int qubit) { return noise.of(qubit).misreading.any(); }) ||
+  return std::ranges::any_of(targets.misread,
+                             [&](int qubit) { return noise.of(qubit).readout_error.any(); }) ||
          std::ranges::any_of(targets.delayed, [&](int qubit) { return noise.of(qubit).relaxation.any(); }) ||
          std::ranges::any_of(noise.rules, [&](const NoiseRule& rule) { return acts(rule, targets, noise); });
 }
@@ -160,7 +161,7 @@ void warn_of_unknown_names(const Noise& noise, const Targets& targets, std::vect
   if (unknown.empty()) return;
   warnings.push_back(
       fmt::format("the noise model names {}, but no standard gate and nothing in this circuit is called so",
-                  quote_list({unknown.begin(), unknown.end()}, kMostNamed)));
+                  quote_list({unknown.begin(), unknown.end()}, kMaxNamed)));
 }
 
 void warn_of_reversed_pair(const Noise& noise, const Targets& targets, std::vector<std::string>& warnings) {
@@ -197,7 +198,7 @@ std::string why_untouched(const Noise& noise, const Targets& targets, FinalMeasu
   for (const NamedGate& gate : targets.gates) names.insert(gate.exact_name);
   if (names.empty()) return "; check which qubits and gates it is for";
   return fmt::format("; check its names and qubits against the circuit's gates, which are {}",
-                     quote_list({names.begin(), names.end()}, kMostNamed));
+                     quote_list({names.begin(), names.end()}, kMaxNamed));
 }
 
 }  // namespace

@@ -14,11 +14,11 @@ struct NamedQubits {
 
 class DeviceMeter final : public Meter {
  public:
-  DeviceMeter(std::unique_ptr<Device> device, std::vector<NamedQubits> groups, Misreadings misreadings)
-      : device_(std::move(device)), groups_(std::move(groups)), misreadings_(std::move(misreadings)) {}
+  DeviceMeter(std::unique_ptr<Device> device, std::vector<NamedQubits> groups, ReadoutErrors readout_errors)
+      : device_(std::move(device)), groups_(std::move(groups)), readout_errors_(std::move(readout_errors)) {}
 
   [[nodiscard]] std::unique_ptr<Meter> copy() const override {
-    return std::make_unique<DeviceMeter>(device_->copy(), groups_, misreadings_);
+    return std::make_unique<DeviceMeter>(device_->copy(), groups_, readout_errors_);
   }
   [[nodiscard]] double bytes() const override { return device_->bytes(); }
   void prepare(std::span<const double> angles) override { device_->prepare(angles); }
@@ -34,9 +34,9 @@ class DeviceMeter final : public Meter {
       sums.add_shots(shares, [&](std::size_t term) { return parity(outcome & named.by_term[term]); }, count);
     };
     const Tally add_misread = [&](Mask outcome, double count) {
-      misread(outcome, count, named.by_any, misreadings_, random, add);
+      misread(outcome, count, named.by_any, readout_errors_, random, add);
     };
-    device_->measure(group, shots, random, misreadings_.any() ? add_misread : add);
+    device_->measure(group, shots, random, readout_errors_.any() ? add_misread : add);
   }
 
  private:
@@ -46,7 +46,7 @@ class DeviceMeter final : public Meter {
     std::vector<TermShare> as_read(shares.begin(), shares.end());
     for (std::size_t term = 0; term < shares.size(); ++term) {
       for_each_bit(named.by_term[term], [&](int qubit) {
-        as_read[term].weight *= 1 - 2 * misreadings_[qubit].of((outcome & bit(qubit)) != 0);
+        as_read[term].weight *= 1 - 2 * readout_errors_[qubit].of((outcome & bit(qubit)) != 0);
       });
     }
     sums.add_shots(
@@ -55,14 +55,14 @@ class DeviceMeter final : public Meter {
 
   std::unique_ptr<Device> device_;
   std::vector<NamedQubits> groups_;
-  Misreadings misreadings_;
+  ReadoutErrors readout_errors_;
 };
 
 }  // namespace
 
 std::unique_ptr<Meter> device_meter(const Experiment& experiment, const MakeDevice& make_device) {
   const Circuit& circuit = experiment.circuit;
-  if (circuit.qubits > kMostPackedQubits)
+  if (circuit.qubits > kMaxPackedQubits)
     reject(
         "with this method, shots of an expectation need the whole state, and {} depends on {} qubits; leave "
         "the shots out for its exact value",
@@ -79,8 +79,9 @@ std::unique_ptr<Meter> device_meter(const Experiment& experiment, const MakeDevi
     }
   }
   std::unique_ptr<Device> device = make_device(bases);
-  return device ? std::make_unique<DeviceMeter>(std::move(device), std::move(groups), experiment.misreadings)
-                : nullptr;
+  return device
+             ? std::make_unique<DeviceMeter>(std::move(device), std::move(groups), experiment.readout_errors)
+             : nullptr;
 }
 
 }  // namespace qnag

@@ -5,9 +5,9 @@
 #include <span>
 
 #include "qnag/base/vectors.h"
-#include "qnag/circuit/packed_pauli.h"
-#include "qnag/engine/draws.h"
+#include "qnag/methods/draws.h"
 #include "qnag/methods/meter.h"
+#include "qnag/pauli/packed_pauli.h"
 
 namespace qnag {
 

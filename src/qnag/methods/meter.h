@@ -13,7 +13,7 @@
 #include "qnag/base/precision.h"
 #include "qnag/base/random.h"
 #include "qnag/base/vectors.h"
-#include "qnag/circuit/misreadings.h"
+#include "qnag/circuit/readout_errors.h"
 
 namespace qnag {
 
@@ -26,7 +26,7 @@ struct TermGroup {
 struct Experiment {
   Circuit circuit;  ///< its angles are constants or inputs (`separate_angles`)
   std::vector<TermGroup> groups;
-  Misreadings misreadings;
+  ReadoutErrors readout_errors;
   Precision precision = Precision::double_;
 };
 

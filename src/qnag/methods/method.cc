@@ -1,7 +1,7 @@
 #include "qnag/methods/method.h"
 
 #include <algorithm>
-#include "qnag/circuit/misreadings.h"
+#include "qnag/circuit/readout_errors.h"
 
 namespace qnag {
 
@@ -22,11 +22,11 @@ std::optional<Refusal> why_not_pure(const Circuit& circuit) {
 std::optional<Refusal> why_not_pure(const CircuitTask& task) {
   const Expectations* const wanted = task.expectations();
   if (auto refusal = why_not_pure(task.circuit); refusal || wanted == nullptr) return refusal;
-  if (std::ranges::count(wanted->state_readouts, StateReadout::Kind::paulis, &StateReadout::kind) > 0)
+  if (std::ranges::count(wanted->outputs, Output::Kind::paulis, &Output::kind) > 0)
     return Refusal{"has no density matrix"};
-  if (task.misreadings.is_symmetric()) return std::nullopt;
+  if (task.readout_errors.is_symmetric()) return std::nullopt;
   double terms = 0;
-  for (const Observable& readout : wanted->readouts) terms += terms_as_misread(readout, task.misreadings);
+  for (const Observable& readout : wanted->readouts) terms += terms_as_misread(readout, task.readout_errors);
   if (terms <= 65'536 + 16 * task.terms()) return std::nullopt;
   return Refusal{fmt::format("would read {:.3g} terms, since 0 and 1 are not misread alike", terms)};
 }
@@ -45,7 +45,7 @@ void Program::count_by_wide(const Pauli& basis, Random& random, const TallyAfter
 std::vector<PauliSum> misread_readouts(const CircuitTask& task) {
   std::vector<PauliSum> readouts;
   for (const Observable& readout : task.expectations()->readouts)
-    readouts.push_back(pack(as_misread(readout, task.misreadings)));
+    readouts.push_back(pack(as_misread(readout, task.readout_errors)));
   return readouts;
 }
 

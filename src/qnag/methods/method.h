@@ -13,8 +13,8 @@
 #include <vector>
 
 #include "qnag/base/error.h"
-#include "qnag/circuit/state_readout.h"
-#include "qnag/engine/evaluator.h"
+#include "qnag/circuit/output.h"
+#include "qnag/methods/block_evaluator.h"
 #include "qnag/methods/device.h"
 
 namespace qnag {
@@ -29,7 +29,7 @@ struct Usage {
 struct Expectations {
   std::vector<Observable> readouts;
   Usage usage;
-  std::vector<StateReadout> state_readouts;
+  std::vector<Output> outputs;
 };
 
 /// Shots of the circuit's own measurements. The circuit has no inputs.
@@ -40,16 +40,15 @@ struct Counts {
 struct CircuitTask {
   Circuit circuit;  ///< its noise is among its events
   std::variant<Expectations, Counts> measurement;
-  Misreadings misreadings;  ///< of expectations. For counts, each measurement has its own
+  ReadoutErrors readout_errors;  ///< of expectations. For counts, each measurement has its own
   Precision precision = Precision::double_;
   std::string device = "cpu";
 
   [[nodiscard]] const Expectations* expectations() const { return std::get_if<Expectations>(&measurement); }
 
-  /// Whether it has state readouts, or arrays that come with each call.
+  /// Whether it has outputs, or arrays that come with each call.
   [[nodiscard]] bool needs_amplitudes() const {
-    return expectations() != nullptr &&
-           (!expectations()->state_readouts.empty() || !array_sizes(circuit).empty());
+    return expectations() != nullptr && (!expectations()->outputs.empty() || !array_sizes(circuit).empty());
   }
   /// Of all its Pauli sums.
   [[nodiscard]] double terms() const;

@@ -2,7 +2,8 @@
 
 #include <span>
 
-#include "qnag/engine/evaluator.h"
+#include "qnag/methods/angle_map.h"
+#include "qnag/methods/block_evaluator.h"
 
 namespace qnag {
 

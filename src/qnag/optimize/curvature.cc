@@ -25,7 +25,7 @@ Vector random_direction(std::size_t size, Random& random) {
 }  // namespace
 
 double largest_curvature(Objective& objective, const Vector& point) {
-  constexpr int kMostIterations = 60;
+  constexpr int kMaxIterations = 60;
   Vector gradient(point.size());
   objective.evaluate(point, gradient);
   Random random(0, Purpose::probe);
@@ -33,7 +33,7 @@ double largest_curvature(Objective& objective, const Vector& point) {
 
   const double reach = reach_at(objective, point);
   double curvature = 0;
-  for (int iteration = 0; iteration < kMostIterations; ++iteration) {
+  for (int iteration = 0; iteration < kMaxIterations; ++iteration) {
     Vector nearby(point.size());
     objective.evaluate(plus_scaled(point, reach / norm(direction), direction), nearby);
     direction = plus_scaled(std::move(nearby), -1, gradient);

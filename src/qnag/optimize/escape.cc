@@ -19,11 +19,11 @@ class Prospector {
   // Ever longer strides, while the value does not rise. Level ground is crossed only as far as `level_reach`.
   [[nodiscard]] std::optional<Vector> walk(const Vector& direction, double first_stride,
                                            double level_reach) const {
-    constexpr int kMostStrides = 50;
+    constexpr int kMaxStrides = 50;
     Vector best;
     double lowest = state_.value;
     double stride = first_stride;
-    for (int count = 0; count < kMostStrides; ++count, stride *= 3) {
+    for (int count = 0; count < kMaxStrides; ++count, stride *= 3) {
       abandon_if_overdue();
       Vector point = plus_scaled(state_.point, stride / norm(direction), direction);
       run_.settings.bounds.project(point);

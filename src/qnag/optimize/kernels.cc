@@ -13,10 +13,10 @@ namespace {
 namespace hn = hwy::HWY_NAMESPACE;
 
 // Calls visit(tag, first column) for strips that cover the columns, each as wide as it can be.
-template <std::size_t kMostLanes = hn::MaxLanes(hn::ScalableTag<double>()), class Visit>
+template <std::size_t kMaxLanes = hn::MaxLanes(hn::ScalableTag<double>()), class Visit>
 HWY_INLINE void for_each_strip(std::size_t first, std::size_t end, const Visit& visit) {
-  for (; first + kMostLanes <= end; first += kMostLanes) visit(hn::CappedTag<double, kMostLanes>(), first);
-  if constexpr (kMostLanes > 1) for_each_strip<kMostLanes / 2>(first, end, visit);
+  for (; first + kMaxLanes <= end; first += kMaxLanes) visit(hn::CappedTag<double, kMaxLanes>(), first);
+  if constexpr (kMaxLanes > 1) for_each_strip<kMaxLanes / 2>(first, end, visit);
 }
 
 template <std::size_t kRows>

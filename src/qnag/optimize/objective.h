@@ -104,7 +104,7 @@ struct Evaluation {
 /// An exact objective at several points at once.
 class BatchObjective {
  public:
-  static constexpr std::size_t kMostPoints = 8;
+  static constexpr std::size_t kMaxPoints = 8;
 
   virtual ~BatchObjective() = default;
   virtual void evaluate(std::span<Evaluation* const> evaluations) = 0;

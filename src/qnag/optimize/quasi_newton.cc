@@ -31,7 +31,7 @@ class QuasiNewton : public Rule {
     const Vector hessian = uses_all_curvature_ ? run.objective.known_curvature(anchor_) : Vector();
     if (hessian.empty()) return;
     memory_.seed(hessian, anchor_.size());
-    radius_ = 2 * kLeastRadius;
+    radius_ = 2 * kMinRadius;
   }
 
   const Vector* aim(const RunContext& run) override {
@@ -83,11 +83,11 @@ class QuasiNewton : public Rule {
   }
 
  private:
-  static constexpr double kLeastRadius = 0.5;
+  static constexpr double kMinRadius = 0.5;
 
   void forget(const RunContext& run) {
     anchor_ = run.state.point;
-    radius_ = std::max(kLeastRadius, 1e-6 * norm(anchor_));
+    radius_ = std::max(kMinRadius, 1e-6 * norm(anchor_));
     memory_.reset(run.state.gradient, radius_,
                   uses_all_curvature_ && run.settings.may_be_dense &&
                       is_matrix_cheap(anchor_.size(), run.objective.cycles()));
@@ -134,7 +134,7 @@ class QuasiNewton : public Rule {
   void accept_trial(const RunContext& run, double value, Vector gradient) {
     RunState& state = run.state;
     slope_kept_ = dot(gradient, line_.step) / line_.slope;
-    radius_ = std::max(kLeastRadius, 2 * norm(line_.step));
+    radius_ = std::max(kMinRadius, 2 * norm(line_.step));
     Vector change = plus_scaled(gradient, -1, state.gradient);
     // A slope that a bound has cut off says nothing of the curvature.
     for (const double sign : {1.0, -1.0}) run.settings.bounds.block(line_.trial, change, sign);
@@ -176,7 +176,7 @@ class QuasiNewton : public Rule {
   double most_momentum_;
   bool uses_all_curvature_;
   Vector anchor_;  // x: the last point before the momentum was added. The state's point is the look-ahead y
-  double radius_ = kLeastRadius;
+  double radius_ = kMinRadius;
   double slope_kept_ = 0;  // the slope along the last step at its end, over that at its start
   std::int64_t steps_since_restart_ = 0;
 };

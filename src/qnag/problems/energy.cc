@@ -44,12 +44,12 @@ struct EnergyProblem::Hint {
   Vector curvature;
 };
 
-EnergyProblem::EnergyProblem(Circuit from_circuit, Observable from_observable, Hardware on,
+EnergyProblem::EnergyProblem(Circuit from_circuit, Observable from_observable, SimulatorOptions on,
                              bool with_gradient)
     : circuit(std::move(from_circuit)),
       observable(std::move(from_observable)),
-      hardware(std::move(on)),
-      simulation(std::make_shared<const Simulation>(circuit, std::span(&observable, 1), hardware,
+      simulator(std::move(on)),
+      simulation(std::make_shared<const Simulation>(circuit, std::span(&observable, 1), simulator,
                                                     Usage{.with_gradient = with_gradient})),
       hint_(std::make_shared<Hint>()) {}
 
@@ -108,17 +108,17 @@ std::uint64_t Energy::shots_taken(const Draw& draw, bool with_gradient) {
 }
 
 Vector Energy::metric(std::span<const double> point) {
-  if (!metric_) metric_ = std::make_unique<Metric>(problem_.circuit, problem_.hardware);
+  if (!metric_) metric_ = std::make_unique<Metric>(problem_.circuit, problem_.simulator);
   return metric_->at(point);
 }
 
 std::function<std::unique_ptr<BatchObjective>()> energy_batches(const EnergyProblem& problem) {
-  constexpr int kMostQubitsThatGain = 6;  // one larger state keeps the lanes busy by itself
-  if (problem.simulation->qubits() > kMostQubitsThatGain || problem.simulation->method() != "state-vector")
+  constexpr int kMaxQubitsThatGain = 6;  // one larger state keeps the lanes busy by itself
+  if (problem.simulation->qubits() > kMaxQubitsThatGain || problem.simulation->method() != "state-vector")
     return {};
   const auto simulation = std::make_shared<const Simulation>(
-      problem.circuit, std::span(&problem.observable, 1), problem.hardware,
-      Usage{.row_inputs = problem.circuit.inputs.size(), .rows = BatchObjective::kMostPoints});
+      problem.circuit, std::span(&problem.observable, 1), problem.simulator,
+      Usage{.row_inputs = problem.circuit.inputs.size(), .rows = BatchObjective::kMaxPoints});
   if (simulation->cost().rows_at_once == 1) return {};
   return [simulation] { return std::make_unique<EnergyBatch>(simulation); };
 }

@@ -6,7 +6,7 @@
 #include "qnag/base/team.h"
 #include "qnag/circuit/observable.h"
 #include "qnag/optimize/objective.h"
-#include "qnag/simulate/hardware.h"
+#include "qnag/simulate/options.h"
 
 namespace qnag {
 
@@ -19,11 +19,11 @@ class Simulation;
 struct EnergyProblem {
   Circuit circuit;
   Observable observable;
-  Hardware hardware;
+  SimulatorOptions simulator;
   std::shared_ptr<const Simulation> simulation;
 
   /// Without `with_gradient`, memory for a gradient is judged only when one is asked for.
-  EnergyProblem(Circuit from_circuit, Observable from_observable, Hardware on = {},
+  EnergyProblem(Circuit from_circuit, Observable from_observable, SimulatorOptions on = {},
                 bool with_gradient = true);
 
   [[nodiscard]] bool has_exact_value() const;
@@ -54,7 +54,7 @@ class Energy : public Objective {
   [[nodiscard]] Vector known_curvature(std::span<const double> point) const override;
   [[nodiscard]] double cycles() const override;
   Vector metric(std::span<const double> point) override;
-  [[nodiscard]] double resolution() const override { return problem_.hardware.resolution(); }
+  [[nodiscard]] double resolution() const override { return problem_.simulator.resolution(); }
 
   Estimator& estimator();
 

@@ -14,10 +14,10 @@ Circuit turns_of_one_qubit(std::size_t count) {
 
 }  // namespace
 
-ParameterReadout::ParameterReadout(std::size_t per_qubit, const Hardware& hardware)
+ParameterReadout::ParameterReadout(std::size_t per_qubit, const SimulatorOptions& simulator)
     : per_qubit_(per_qubit),
       one_qubit_(
-          Simulation(turns_of_one_qubit(per_qubit), std::vector{Observable::z(0)}, hardware).estimator()) {}
+          Simulation(turns_of_one_qubit(per_qubit), std::vector{Observable::z(0)}, simulator).estimator()) {}
 
 ParameterReadout::Reading ParameterReadout::read(std::span<const double> point, std::uint64_t shots,
                                                  Random& random) {

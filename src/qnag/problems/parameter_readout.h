@@ -12,7 +12,7 @@ namespace qnag {
 class ParameterReadout {
  public:
   /// Each qubit takes the next `per_qubit` numbers.
-  ParameterReadout(std::size_t per_qubit, const Hardware& hardware);
+  ParameterReadout(std::size_t per_qubit, const SimulatorOptions& simulator);
 
   struct Reading {
     double exact = 0;

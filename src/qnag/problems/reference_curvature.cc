@@ -11,14 +11,14 @@
 
 #include "qnag/base/interrupt.h"
 #include "qnag/circuit/transform.h"
-#include "qnag/engine/passes/passes.h"
 #include "qnag/lowering/narrow.h"
+#include "qnag/lowering/rotations/rewrites.h"
 #include "qnag/problems/circuit_hints.h"
 
 namespace qnag {
 namespace {
 
-constexpr double kLeastShare = 1e-3;
+constexpr double kMinShare = 1e-3;
 
 using Tangent = std::map<Mask, std::complex<double>>;
 
@@ -73,21 +73,21 @@ bool is_well_conditioned(Eigen::MatrixXd matrix) {
   constexpr int kPowerSteps = 20;
   Eigen::VectorXd direction = matrix.diagonal();
   for (int step = 0; step < kPowerSteps; ++step) direction = matrix * direction.normalized();
-  matrix.diagonal().array() -= kLeastShare * std::max(direction.norm(), matrix.diagonal().maxCoeff());
+  matrix.diagonal().array() -= kMinShare * std::max(direction.norm(), matrix.diagonal().maxCoeff());
   return matrix.llt().info() == Eigen::Success;
 }
 
 }  // namespace
 
 Vector reference_curvature(const Circuit& written, const Observable& observable) {
-  constexpr std::size_t kMostForMatrix = 1500;
+  constexpr std::size_t kMaxForMatrix = 1500;
   if (written.has_noise() || !is_static(written)) return {};
   Circuit circuit = written;
   std::vector<Observable> readouts = {observable};
-  std::vector<StateReadout> no_states;
-  Misreadings no_errors;
-  if (circuit.qubits > kMostPackedQubits) narrow_to_readouts(circuit, readouts, no_states, no_errors);
-  if (circuit.qubits > kMostPackedQubits || circuit.inputs.empty() || has_transforms(circuit)) return {};
+  std::vector<Output> no_states;
+  ReadoutErrors no_errors;
+  if (circuit.qubits > kMaxPackedQubits) narrow_to_readouts(circuit, readouts, no_states, no_errors);
+  if (circuit.qubits > kMaxPackedQubits || circuit.inputs.empty() || has_transforms(circuit)) return {};
   Frame frame(circuit.qubits);
   const std::optional<std::vector<Tangent>> tangents = tangents_at_zero(circuit, frame);
   if (!tangents) return {};
@@ -97,10 +97,10 @@ Vector reference_curvature(const Circuit& written, const Observable& observable)
   Vector diagonal(size);
   std::ranges::transform(*tangents, diagonal.begin(),
                          [&](const Tangent& each) { return shifted.curvature(each, each); });
-  if (!(std::ranges::min(diagonal) > kLeastShare * std::ranges::max(diagonal) &&
+  if (!(std::ranges::min(diagonal) > kMinShare * std::ranges::max(diagonal) &&
         std::ranges::min(diagonal) > 0))
     return {};
-  if (size > kMostForMatrix) return diagonal;
+  if (size > kMaxForMatrix) return diagonal;
   Vector matrix(size * size);
   for (std::size_t i = 0; i < size; ++i) {
     abandon_if_overdue();

@@ -22,8 +22,8 @@ Token QasmReader::read_modifiers(Token name, Call& call) {
     }
     if (name.text.ends_with("ctrl")) {
       if (argument < 1 || argument != std::floor(argument) ||
-          static_cast<double>(call.control_values.size()) + argument > kMostPackedQubits) {
-        lexer_.fail(name, "a gate takes from 1 to {} controls", kMostPackedQubits);
+          static_cast<double>(call.control_values.size()) + argument > kMaxPackedQubits) {
+        lexer_.fail(name, "a gate takes from 1 to {} controls", kMaxPackedQubits);
       }
       call.control_values.insert(call.control_values.end(), static_cast<std::size_t>(argument),
                                  name.text == "ctrl");
@@ -39,7 +39,7 @@ Token QasmReader::read_modifiers(Token name, Call& call) {
   }
   for (const double factor : powers) {
     const double power = static_cast<double>(call.power) * factor;
-    if (std::abs(power) > kMostGates) spend(std::abs(power), first);
+    if (std::abs(power) > kMaxGates) spend(std::abs(power), first);
     call.power = static_cast<std::int64_t>(power);
   }
   return name;
@@ -164,8 +164,8 @@ void QasmReader::emit(const Call& call, const Token& name) {
 
 // Qiskit's qasm3.dumps names a gate's formals after the inputs, and for some circuits then passes others.
 void QasmReader::warn_of_swapped_inputs(const Token& name, const Call& call) {
-  constexpr std::size_t kMostWarnings = 3;
-  for (std::size_t i = 0; i < call.angles.size() && program_.warnings.size() < kMostWarnings; ++i) {
+  constexpr std::size_t kMaxWarnings = 3;
+  for (std::size_t i = 0; i < call.angles.size() && program_.warnings.size() < kMaxWarnings; ++i) {
     const std::string& formal = call.definition->angle_names[i];
     const Symbol* const input = find(formal);
     if (input == nullptr || input->kind != Symbol::Kind::input ||
@@ -201,7 +201,7 @@ QasmReader::Operand QasmReader::read_operand(const Token& name, Symbol::Kind kin
 
   // Listing a wide register takes time even where no gate comes of it, as in a barrier.
   const auto spend_on_list = [&](std::size_t members) {
-    if (members > kMostPackedQubits) spend(static_cast<double>(members) / 64, name);
+    if (members > kMaxPackedQubits) spend(static_cast<double>(members) / 64, name);
   };
   Operand operand{.is_register = symbol.is_register, .token = name};
   if (!lexer_.accept("[")) {
@@ -257,7 +257,7 @@ std::vector<std::int64_t> QasmReader::read_range(std::optional<std::int64_t> siz
   const std::int64_t first = end_or(parts.front(), step > 0);
   const std::int64_t last = end_or(parts.back(), step < 0);
   const std::int64_t count = (last < first) == (step < 0) || last == first ? (last - first) / step + 1 : 0;
-  spend(static_cast<double>(count) / (static_cast<double>(count) > kMostGates ? 1 : 64), start);
+  spend(static_cast<double>(count) / (static_cast<double>(count) > kMaxGates ? 1 : 64), start);
   std::vector<std::int64_t> values(count);
   for (std::int64_t i = 0; i < count; ++i) values[i] = first + i * step;
   return values;

@@ -103,8 +103,8 @@ Condition QasmReader::read_test() {
   for (; lexer_.accept("!"); negated = !negated) has_not = true;
   Condition condition;
   if (lexer_.accept("(")) {
-    if (++depth_ > kMostNesting)
-      lexer_.fail(lexer_.peek(), "the condition nests more than {} deep", kMostNesting);
+    if (++depth_ > kMaxNesting)
+      lexer_.fail(lexer_.peek(), "the condition nests more than {} deep", kMaxNesting);
     condition = read_condition();
     lexer_.expect(")");
     --depth_;

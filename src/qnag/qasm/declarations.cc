@@ -83,8 +83,8 @@ NumberType QasmReader::read_type(const Token& name) {
   ExprGraph own;  // the scratch graph may be in use
   const double bits = own.constant_value(read_expression(own, true)).value_or(0);
   is_in_width_ = false;
-  if (!(bits >= 1 && bits <= kMostBits && bits == std::floor(bits)))
-    lexer_.fail(name, "a width is a whole number from 1 to {}", kMostBits);
+  if (!(bits >= 1 && bits <= kMaxBits && bits == std::floor(bits)))
+    lexer_.fail(name, "a width is a whole number from 1 to {}", kMaxBits);
   type.bits = static_cast<int>(bits);
   lexer_.expect("]");
   return type;
@@ -93,8 +93,8 @@ NumberType QasmReader::read_type(const Token& name) {
 int QasmReader::add_qubits(std::int64_t count, const Token& where) {
   if (has_physical_qubits_ && has_declared_qubits_)
     lexer_.fail(where, "a circuit cannot mix declared qubits with physical ones such as $0");
-  if (circuit().qubits + count > kMostQubits) {
-    lexer_.fail(where, "this makes {} qubits, but the limit is {}", circuit().qubits + count, kMostQubits);
+  if (circuit().qubits + count > kMaxQubits) {
+    lexer_.fail(where, "this makes {} qubits, but the limit is {}", circuit().qubits + count, kMaxQubits);
   }
   return std::exchange(circuit().qubits, circuit().qubits + static_cast<int>(count));
 }
@@ -120,8 +120,8 @@ void QasmReader::read_register(const Token& keyword) {
     has_declared_qubits_ = true;
     declare(name, {Symbol::Kind::qubits, add_qubits(count, name), static_cast<int>(count), size.has_value()});
   } else {
-    if (bits_ + count > kMostBits)
-      lexer_.fail(name, "this makes {} classical bits; the limit is {}", bits_ + count, kMostBits);
+    if (bits_ + count > kMaxBits)
+      lexer_.fail(name, "this makes {} classical bits; the limit is {}", bits_ + count, kMaxBits);
     declare(name, {Symbol::Kind::bits, bits_, static_cast<int>(count), size.has_value()});
     circuit().registers.push_back({std::string(name.text), static_cast<int>(count)});
     bits_ += static_cast<int>(count);
@@ -168,7 +168,7 @@ void QasmReader::read_definition(const Token& keyword) {
     declare(lexer_.expect_name("a qubit's name"),
             {.kind = Symbol::Kind::qubits, .first = definition.qubits++});
   } while (lexer_.accept(","));
-  if (definition.qubits > kMostQubits) lexer_.fail(name, "a gate has at most {} qubits", kMostQubits);
+  if (definition.qubits > kMaxQubits) lexer_.fail(name, "a gate has at most {} qubits", kMaxQubits);
   if (!lexer_.at("{")) lexer_.fail_expected("'{'");
 
   defining_ = &definition;
@@ -176,8 +176,8 @@ void QasmReader::read_definition(const Token& keyword) {
   read_block();
   defining_ = nullptr;
   scopes_.pop_back();
-  if (definition.depth > kMostNesting)
-    lexer_.fail(name, "gate definitions nest more than {} deep", kMostNesting);
+  if (definition.depth > kMaxNesting)
+    lexer_.fail(name, "gate definitions nest more than {} deep", kMaxNesting);
   definitions_.emplace(name.text, std::move(definition));
 }
 

@@ -26,9 +26,9 @@ void add_operation(const Gate& gate, std::span<const int> qubits, std::span<cons
                       .controls = modifiers.controls,
 
                       .line = modifiers.line};
-  if (operation.width() > kMostPackedQubits) {
+  if (operation.width() > kMaxPackedQubits) {
     reject("{}:{}: a gate acts on at most {} qubits, with its controls", circuit.source, modifiers.line,
-           kMostPackedQubits);
+           kMaxPackedQubits);
   }
   std::ranges::copy(qubits, operation.qubits.begin());
   std::ranges::copy(angles, operation.angles.begin());

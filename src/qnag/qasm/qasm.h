@@ -10,8 +10,8 @@
 namespace qnag {
 
 /// After definitions, loops and powers are expanded.
-constexpr double kMostGates = 10'000'000;
-constexpr int kMostBits = 100'000;
+constexpr double kMaxGates = 10'000'000;
+constexpr int kMaxBits = 100'000;
 
 struct QasmProgram {
   Circuit circuit;

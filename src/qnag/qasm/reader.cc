@@ -89,7 +89,7 @@ void QasmReader::read_statement() {
 }
 
 void QasmReader::read_block() {
-  if (++depth_ > kMostNesting) lexer_.fail(lexer_.peek(), "blocks nest more than {} deep", kMostNesting);
+  if (++depth_ > kMaxNesting) lexer_.fail(lexer_.peek(), "blocks nest more than {} deep", kMaxNesting);
   scopes_.emplace_back();
   if (lexer_.accept("{")) {
     while (!lexer_.accept("}")) read_statement();
@@ -124,7 +124,7 @@ void QasmReader::skip_brackets() {
 
 // The body of a loop that never turns. An else is skipped only with its own if.
 void QasmReader::skip_statement() {
-  if (++depth_ > kMostNesting) lexer_.fail(lexer_.peek(), "blocks nest more than {} deep", kMostNesting);
+  if (++depth_ > kMaxNesting) lexer_.fail(lexer_.peek(), "blocks nest more than {} deep", kMaxNesting);
   const auto skip_past = [this](std::string_view text) {
     while (!lexer_.accept(text)) {
       if (lexer_.peek().kind == TokenKind::end) lexer_.fail_expected(quote(text));
@@ -152,7 +152,7 @@ void QasmReader::warn_once(bool& has_warned, const Token& where, std::string_vie
 }
 
 void QasmReader::read_include(const Token& keyword) {
-  constexpr std::size_t kMostIncludes = 1000;
+  constexpr std::size_t kMaxIncludes = 1000;
   require_top_level(keyword);
   if (lexer_.peek().kind != TokenKind::string) lexer_.fail_expected("a file name in quotes");
   const Token name = lexer_.next();
@@ -168,9 +168,9 @@ void QasmReader::read_include(const Token& keyword) {
     lexer_.fail(name, "there is no file {}", quote(path.string()));
   if (std::ranges::find(open_files_, path) != open_files_.end())
     lexer_.fail(name, "{} includes itself", quote(file));
-  if (program_.includes.size() >= kMostIncludes || std::ssize(open_files_) >= kMostNesting) {
-    lexer_.fail(name, "there are more than {} includes, or they nest more than {} deep", kMostIncludes,
-                kMostNesting);
+  if (program_.includes.size() >= kMaxIncludes || std::ssize(open_files_) >= kMaxNesting) {
+    lexer_.fail(name, "there are more than {} includes, or they nest more than {} deep", kMaxIncludes,
+                kMaxNesting);
   }
   program_.includes.push_back(path.string());
   open_files_.push_back(path);
@@ -192,7 +192,7 @@ void QasmReader::read_for(const Token& keyword) {
 
   const auto turns = static_cast<double>(values.size());
   const double outer_turns = std::exchange(loop_turns_, loop_turns_ * turns);
-  if (loop_turns_ > kMostGates) spend(loop_turns_, keyword);
+  if (loop_turns_ > kMaxGates) spend(loop_turns_, keyword);
   const Lexer body = lexer_;
   const double spent_before = spent_;
   for (const std::int64_t& value : values) {
@@ -203,16 +203,16 @@ void QasmReader::read_for(const Token& keyword) {
     spend(0.25 + static_cast<double>(lexer_.peek().text.data() - body.peek().text.data()) / 256, keyword);
     // If the turns to come are like the first, refuse now and not after making them.
     const double foreseen = (spent_ - spent_before) * loop_turns_;
-    if (&value == values.data() && foreseen > kMostGates) spend(foreseen, keyword);
+    if (&value == values.data() && foreseen > kMaxGates) spend(foreseen, keyword);
   }
   loop_turns_ = outer_turns;
 }
 
 void QasmReader::spend(double gates, const Token& where) {
   spent_ += gates;
-  if (spent_ <= kMostGates) return;
+  if (spent_ <= kMaxGates) return;
   lexer_.fail(where, "here the circuit expands to about {:.2g} gates; the limit is {:.0f}", spent_,
-              kMostGates);
+              kMaxGates);
 }
 
 void QasmReader::require_top_level(const Token& keyword) const {

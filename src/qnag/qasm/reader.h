@@ -118,7 +118,7 @@ class QasmReader {
   bool has_warned_of_u_ = false;
   bool has_physical_qubits_ = false;
   bool has_declared_qubits_ = false;
-  std::vector<bool> touched_ = std::vector<bool>(kMostQubits);
+  std::vector<bool> touched_ = std::vector<bool>(kMaxQubits);
   std::size_t calls_ = 0;
   std::unordered_map<int, std::size_t> last_call_on_;  // by qubit, to find one that is given twice
   double spent_ = 0;

@@ -4,7 +4,7 @@
 #include <array>
 #include <cmath>
 
-#include "qnag/problems/network_runner.h"
+#include "qnag/learn/network_runner.h"
 #include "qnag/report/panels.h"
 
 namespace qnag {
@@ -69,7 +69,7 @@ Plane principal_plane(const FeatureMatrix& matrix) {
 
 Json decision_panel(const Model& model, const TrainingTable& table, const Split& split) {
   constexpr double kCycles = 1e8;
-  const NetworkRunner runner(model.network, model.hardware, kBlockRows);
+  const NetworkRunner runner(model.network, model.simulator, kBlockRows);
   const auto side = static_cast<std::size_t>(std::min(130.0, std::sqrt(kCycles / runner.row_cycles())));
   if (side < 12 || !runner.has_exact_value()) return {};
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "qnag/base/json.h"
+#include "qnag/learn/model.h"
 #include "qnag/learn/splits.h"
-#include "qnag/problems/model.h"
 #include "qnag/table/training_table.h"
 
 namespace qnag {

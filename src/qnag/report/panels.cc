@@ -14,15 +14,15 @@ namespace {
 
 // All of them, unless there are too many to draw; then those of the gates that are drawn.
 std::vector<int> wires_to_draw(int qubits, std::set<int> wires) {
-  constexpr int kMostIdleWires = 16;
-  for (int qubit = 0; qubit < qubits && qubits - std::ssize(wires) <= kMostIdleWires; ++qubit)
+  constexpr int kMaxIdleWires = 16;
+  for (int qubit = 0; qubit < qubits && qubits - std::ssize(wires) <= kMaxIdleWires; ++qubit)
     wires.insert(qubit);
   return {wires.begin(), wires.end()};
 }
 
 // Of a circuit that is too wide to draw, the first qubits that gates join.
 std::optional<std::set<int>> window_on(const Circuit& circuit) {
-  constexpr std::size_t kMostWires = 64;
+  constexpr std::size_t kMaxWires = 64;
   constexpr std::size_t kWindow = 12;
   std::set<int> used;
   std::set<int> window;
@@ -32,7 +32,7 @@ std::optional<std::set<int>> window_on(const Circuit& circuit) {
       operation.for_each_qubit([&](int qubit) { window.insert(qubit); });
   }
   for (auto next = used.begin(); next != used.end() && window.size() < kWindow; ++next) window.insert(*next);
-  return used.size() > kMostWires ? std::optional(window) : std::nullopt;
+  return used.size() > kMaxWires ? std::optional(window) : std::nullopt;
 }
 
 Json gate_symbol(const Circuit& circuit, const Operation& operation) {
@@ -43,7 +43,7 @@ Json gate_symbol(const Circuit& circuit, const Operation& operation) {
   controls.insert(controls.end(), qubits.begin(), qubits.begin() + own_controls);
   std::string angles;
   for (const Expr angle : operation.all_angles()) {
-    if (operation.all_angles().size() <= kMostGateAngles)
+    if (operation.all_angles().size() <= kMaxGateAngles)
       angles += (angles.empty() ? "" : ", ") + angle_label(circuit, angle);
   }
   std::string_view name = gate == nullptr ? operation.transform->name() : gate->name;
@@ -104,9 +104,9 @@ Vector axis_around(double low, double high, std::size_t count, double margin) {
 }
 
 Json run_panel(const std::string& label, const RunState& run, const RunResult& result) {
-  constexpr std::size_t kMostSteps = 800;
+  constexpr std::size_t kMaxSteps = 800;
   const History& history = run.history;
-  Json panel = {{"label", label}, {"steps", thinned(history.values.size(), kMostSteps)}};
+  Json panel = {{"label", label}, {"steps", thinned(history.values.size(), kMaxSteps)}};
   const Json keys = run_to_json(result);
   for (const char* key :
        {"value", "evaluations", "stop_reason", "stable_lr", "exact_value", "total_shots", "starts"}) {
@@ -136,12 +136,11 @@ Json run_panel(const std::string& label, const RunState& run, const RunResult& r
 
 Json landscape_panel(Objective& objective, const std::vector<std::string>& names,
                      const std::vector<const RunState*>& runs, std::size_t most_points, double least_span) {
-  constexpr std::size_t kLeastSide = 20;
+  constexpr std::size_t kMinSide = 20;
   const std::size_t side = names.size() == 1
                                ? std::min<std::size_t>(400, most_points)
                                : std::min<std::size_t>(110, static_cast<std::size_t>(std::sqrt(most_points)));
-  if (names.empty() || names.size() > 2 || side < kLeastSide || range_of(0, runs).first == HUGE_VAL)
-    return {};
+  if (names.empty() || names.size() > 2 || side < kMinSide || range_of(0, runs).first == HUGE_VAL) return {};
   std::vector<std::pair<double, double>> ranges;
   double widest = 0;
   for (std::size_t i = 0; i < names.size(); ++i) {
@@ -170,15 +169,15 @@ Json landscape_panel(Objective& objective, const std::vector<std::string>& names
 }
 
 std::string angle_label(const Circuit& circuit, Expr angle) {
-  constexpr std::size_t kMostNodes = 12;
+  constexpr std::size_t kMaxNodes = 12;
   if (const auto value = circuit.angles.constant_value(angle)) return fmt::format("{:.3g}", *value);
-  return circuit.angles.reachable({&angle, 1}).size() > kMostNodes
+  return circuit.angles.reachable({&angle, 1}).size() > kMaxNodes
              ? "…"
              : print_expression(circuit.angles, angle, circuit.inputs);
 }
 
 Json circuit_panel(const Circuit& circuit, bool with_events) {
-  constexpr std::size_t kMostGates = 400;
+  constexpr std::size_t kMaxGates = 400;
   const std::optional<std::set<int>> window = window_on(circuit);
   bool has_gaps = false;
   std::set<int> wires;
@@ -187,7 +186,7 @@ Json circuit_panel(const Circuit& circuit, bool with_events) {
   std::size_t index = 0;
   std::size_t conditional_until = 0;  // counting operations and events together
   const std::size_t events = with_events ? circuit.events.size() : 0;
-  while ((position < circuit.operations.size() || index < events) && gates.size() < kMostGates) {
+  while ((position < circuit.operations.size() || index < events) && gates.size() < kMaxGates) {
     const bool is_conditional = position + index < conditional_until;
     Json symbol;
     if (index < events && circuit.events[index].position == position) {

@@ -40,7 +40,7 @@ std::string instructions(const Model& model) {
       "is\n"
       "//    P(they agree) - P(they differ). `qnag predict --readouts` gives the same numbers{}.\n",
       as_string(model.label),
-      model.hardware.noise.any()
+      model.simulator.noise.any()
           ? " under the noise that\n//    the model was trained with, which this file does not hold"
           : "");
   if (model.classes.empty())

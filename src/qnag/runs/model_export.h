@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "qnag/problems/model.h"
+#include "qnag/learn/model.h"
 
 namespace qnag {
 

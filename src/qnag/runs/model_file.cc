@@ -113,11 +113,11 @@ Json model_to_json(const Model& model) {
   if (model.seen) json["seen"] = {{"table", model.seen->table}, {"training", model.seen->training}};
   for (const FeatureColumn& column : features.columns) json["columns"].push_back(column_to_json(column));
   if (network.circuit) {
-    const Noise& noise = model.hardware.noise;
+    const Noise& noise = model.simulator.noise;
     Json& circuit = json["circuit"] = circuit_to_json(*network.circuit);
     circuit.update({{"row_inputs", network.row_inputs},
                     {"has_encoder", network.has_encoder},
-                    {"precision", kPrecisions[static_cast<int>(model.hardware.precision)]},
+                    {"precision", kPrecisions[static_cast<int>(model.simulator.precision)]},
                     {"noise", noise.text.starts_with('{') ? Json::parse(noise.text) : Json(noise.text)}});
     for (const Observable& readout : network.readouts)
       circuit["readouts"].push_back(trim(print_observable(readout)));
@@ -154,8 +154,8 @@ Model model_from_json(const Json& json, const std::string& source) {
     network.has_encoder = stored.at("has_encoder");
     for (const Json& readout : stored.at("readouts"))
       network.readouts.push_back(parse_observable(readout.get<std::string>(), source));
-    read.hardware = {stored_noise(stored.at("noise"), json["format"], source),
-                     named<Precision>(kPrecisions, stored.at("precision"), source)};
+    read.simulator = {stored_noise(stored.at("noise"), json["format"], source),
+                      named<Precision>(kPrecisions, stored.at("precision"), source)};
     return read;
   });
   check_fit(model, source);

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "qnag/base/json.h"
-#include "qnag/problems/model.h"
+#include "qnag/learn/model.h"
 
 namespace qnag {
 

@@ -46,7 +46,7 @@ void read_each(const Json& model, const char* key, const Read& read) {
 
 int qubit_number(const Json& json) {
   const double number = json.is_number() ? json.get<double>() : -1;
-  if (number < 0 || number >= kMostQubits || number != std::floor(number))
+  if (number < 0 || number >= kMaxQubits || number != std::floor(number))
     reject("{} is not the number of a qubit", quote(to_text(json)));
   return static_cast<int>(number);
 }
@@ -220,8 +220,9 @@ void read_qubit(const Json& json, Noise& noise) {
   const Json& readout = json["readout"];
   if (!readout.is_number() && !(readout.is_array() && readout.size() == 2))
     reject("readout must be a probability, or those of misreading 0 and of misreading 1");
-  own.misreading = readout.is_number() ? Misreading{readout, readout} : Misreading{readout[0], readout[1]};
-  for (const bool one : {false, true}) require_probability(own.misreading.of(one), "readout");
+  own.readout_error =
+      readout.is_number() ? ReadoutError{readout, readout} : ReadoutError{readout[0], readout[1]};
+  for (const bool one : {false, true}) require_probability(own.readout_error.of(one), "readout");
 }
 
 }  // namespace

@@ -14,7 +14,7 @@ std::uint64_t Shots::value_or(std::uint64_t usual) const {
   return count > 0 ? count : usual;
 }
 
-Hardware HardwareOptions::over(Hardware usual) const {
+SimulatorOptions SimulatorFlags::over(SimulatorOptions usual) const {
   usual.noise = noise.value_or(usual.noise);
   usual.precision = precision.value_or(usual.precision);
   if (!method.empty()) usual.method = method;
@@ -23,16 +23,16 @@ Hardware HardwareOptions::over(Hardware usual) const {
   return usual;
 }
 
-bool HardwareOptions::needs_circuit() const {
+bool SimulatorFlags::needs_circuit() const {
   return shots.are_given() || noise || !method.empty() || is_on_gpu();
 }
 
-void HardwareOptions::require_none(const std::string& what, const std::string& remedy) const {
+void SimulatorFlags::require_none(const std::string& what, const std::string& remedy) const {
   if (needs_circuit() || precision)
     reject("{} runs no circuit, so --shots, --noise, --method, --device and --precision {}", what, remedy);
 }
 
-void HardwareOptions::move_to(const std::string& other_device) {
+void SimulatorFlags::move_to(const std::string& other_device) {
   const bool was_on_gpu = is_on_gpu();
   device = other_device;
   if (is_on_gpu() != was_on_gpu) method.clear();
@@ -45,7 +45,7 @@ std::vector<OptimizerSettings> contenders_of(const RunOptions& options, const Op
   shared.tolerance = options.tolerance.value_or(defaults.tolerance);
   shared.seed = options.seed;
   shared.bounds = options.bounds;
-  shared.growing_shots = shared.shots > 0 && options.hardware.shots.grow;
+  shared.growing_shots = shared.shots > 0 && options.simulator.shots.grow;
   shared.trace = defaults.trace || options.trace || options.readout;
   if (const auto budget = options.shot_budget) {
     if (shared.shots == 0) reject("--shot-budget needs --shots on a circuit");

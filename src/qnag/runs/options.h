@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "qnag/optimize/settings.h"
-#include "qnag/simulate/hardware.h"
+#include "qnag/simulate/options.h"
 
 namespace qnag {
 
@@ -28,7 +28,7 @@ struct Shots {
   }
 };
 
-struct HardwareOptions {
+struct SimulatorFlags {
   Shots shots;
   std::optional<Noise> noise;
   std::optional<Precision> precision;
@@ -36,7 +36,7 @@ struct HardwareOptions {
   std::string device;
 
   /// `usual`, with what is given in its place. Throws for an unknown method or device.
-  [[nodiscard]] Hardware over(Hardware usual = {}) const;
+  [[nodiscard]] SimulatorOptions over(SimulatorOptions usual = {}) const;
 
   [[nodiscard]] bool is_on_gpu() const { return !device.empty() && device != "cpu"; }
   /// Whether any is given that would change how a circuit is run, precision aside.
@@ -65,7 +65,7 @@ struct RunOptions {
   std::string out;
   std::optional<double> checkpoint_every;
   std::uint64_t seed = 0;
-  HardwareOptions hardware;
+  SimulatorFlags simulator;
   bool explain = false;
   std::string command_line;  ///< that repeats the run, for the report
 };

@@ -120,9 +120,9 @@ Vector read_point(const std::string& spec, const char* flag, const std::vector<s
 
 std::vector<Vector> starts_of(const RunOptions& options, const std::vector<std::string>& names,
                               const Vector& usual, const std::function<Vector(Random&)>& random) {
-  constexpr std::int64_t kMostStarts = 100'000;
-  if (options.starts < 1 || options.starts > kMostStarts)
-    reject("--starts is {}, but must be from 1 to {}", options.starts, kMostStarts);
+  constexpr std::int64_t kMaxStarts = 100'000;
+  if (options.starts < 1 || options.starts > kMaxStarts)
+    reject("--starts is {}, but must be from 1 to {}", options.starts, kMaxStarts);
   require_memory(64.0 * static_cast<double>(options.starts) * static_cast<double>(names.size()),
                  "keeping so many starts");
   std::vector<Vector> starts;

@@ -49,7 +49,7 @@ class Session::Rounds {
   }
 
  private:
-  static constexpr std::size_t kLanes = BatchObjective::kMostPoints;
+  static constexpr std::size_t kLanes = BatchObjective::kMaxPoints;
   static constexpr std::size_t kRunsOfGroup = 4 * kLanes;
 
   struct Slot {
@@ -188,7 +188,7 @@ class Session::Rounds {
     // A job that ends before its first checkpoint is due never pays for one.
     const bool due = began >= session_.last_checkpoint_ + session_.interval_ || session_.interrupted_ ||
                      session_.has_progress_;
-    if (!shares && !(due && (session_.saves() || session_.options_.hardware.is_on_gpu()))) {
+    if (!shares && !(due && (session_.saves() || session_.options_.simulator.is_on_gpu()))) {
       if (due) session_.last_checkpoint_ = began;
       return;
     }

@@ -100,7 +100,7 @@ void Session::rewind_to_cpu(const DeviceError& error) {
   if (context_.team->size() > 1)                     // and the other ranks cannot be called back
     throw DeviceError(fmt::format("{}; qnag resume with --device cpu can finish this run", error.what()));
   context_.warn(fmt::format("{}; the run goes on from its last checkpoint, on the CPU", error.what()));
-  options_.hardware.move_to("cpu");
+  options_.simulator.move_to("cpu");
   next_run_ = 0;
   resumed_ = true;
 }

@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
+#include "qnag/base/memory.h"
 #include "qnag/base/threads.h"
-#include "qnag/engine/blocks.h"
+#include "qnag/numerics/blocks.h"
 
 namespace qnag {
 namespace {
@@ -35,14 +36,14 @@ void from_blocks(const BlockAt& block_at, std::size_t stride, std::size_t width,
 
 }  // namespace
 
-Batch::Batch(const Circuit& circuit, std::span<const Observable> readouts, const Hardware& hardware,
-             const Usage& usage, std::span<const StateReadout> state_readouts)
-    : simulation_(circuit, readouts, hardware, usage, state_readouts),
+Batch::Batch(const Circuit& circuit, std::span<const Observable> readouts, const SimulatorOptions& simulator,
+             const Usage& usage, std::span<const Output> outputs)
+    : simulation_(circuit, readouts, simulator, usage, outputs),
       row_inputs_(usage.row_inputs),
       readouts_(readouts.size()),
       width_(readouts_),
       arrays_(array_sizes(circuit).size()) {
-  for (const StateReadout& readout : state_readouts) width_ += readout.width(circuit.qubits);
+  for (const Output& readout : outputs) width_ += readout.width(circuit.qubits);
 }
 
 Batch::Results Batch::run(std::size_t rows, std::span<const double> inputs,

@@ -11,9 +11,9 @@ namespace qnag {
 /// is exact, a call gives estimates from kDefaultShots shots, which follow from its seed.
 class Batch {
  public:
-  /// A row's values are those of the readouts, and then those of the state readouts.
-  Batch(const Circuit& circuit, std::span<const Observable> readouts, const Hardware& hardware,
-        const Usage& usage, std::span<const StateReadout> state_readouts = {});
+  /// A row's values are those of the readouts, and then those of the outputs.
+  Batch(const Circuit& circuit, std::span<const Observable> readouts, const SimulatorOptions& simulator,
+        const Usage& usage, std::span<const Output> outputs = {});
 
   struct Results {
     Vector readouts;

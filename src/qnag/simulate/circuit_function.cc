@@ -10,30 +10,30 @@
 namespace qnag {
 
 CircuitFunction::CircuitFunction(Circuit circuit, std::vector<std::size_t> run_sizes,
-                                 std::vector<Observable> readouts, std::vector<StateReadout> state_readouts,
-                                 Hardware hardware)
+                                 std::vector<Observable> readouts, std::vector<Output> outputs,
+                                 SimulatorOptions simulator)
     : circuit_(std::move(circuit)),
       runs_(run_sizes.size()),
       sizes_(std::move(run_sizes)),
       readouts_(std::move(readouts)),
-      state_readouts_(std::move(state_readouts)),
-      hardware_(std::move(hardware)),
+      outputs_(std::move(outputs)),
+      simulator_(std::move(simulator)),
       width_(readouts_.size()) {
   if (const std::size_t given = std::reduce(sizes_.begin(), sizes_.end()); given != circuit_.inputs.size())
     reject("the circuit has {}, but the operands hold {}", counted(circuit_.inputs.size(), "parameter"),
            given);
   for (const std::size_t entries : array_sizes(circuit_)) sizes_.push_back(2 * entries);
   for (const Observable& readout : readouts_) require_within(readout, circuit_);
-  for (const StateReadout& readout : state_readouts_) {
+  for (const Output& readout : outputs_) {
     require_within(readout, circuit_);
     width_ += readout.width(circuit_.qubits);
   }
 }
 
 bool CircuitFunction::is_exact() const {
-  const bool is_pure = !hardware_.noise.any() && !why_not_pure(circuit_);
-  return is_pure || !state_readouts_.empty() ||
-         Simulation::assess(circuit_, readouts_, hardware_, {.with_gradient = false}).cost.is_exact;
+  const bool is_pure = !simulator_.noise.any() && !why_not_pure(circuit_);
+  return is_pure || !outputs_.empty() ||
+         Simulation::assess(circuit_, readouts_, simulator_, {.with_gradient = false}).cost.is_exact;
 }
 
 void CircuitFunction::check(std::size_t rows, std::span<const Operand> operands) const {
@@ -49,11 +49,11 @@ void CircuitFunction::check(std::size_t rows, std::span<const Operand> operands)
 }
 
 Batch& CircuitFunction::batch_for(std::size_t rows, std::span<const Operand> runs) {
-  constexpr std::size_t kMostKept = 4;  // each holds its state vectors
+  constexpr std::size_t kMaxKept = 4;  // each holds its state vectors
   std::vector<bool> pattern(runs.size() + 1, rows > 1);
   for (std::size_t i = 0; i < runs_; ++i) pattern[i] = runs[i].by_row;
   if (const auto found = batches_.find(pattern); found != batches_.end()) return found->second;
-  if (batches_.size() == kMostKept) batches_.clear();
+  if (batches_.size() == kMaxKept) batches_.clear();
 
   Usage usage{.rows = rows > 1 ? kBlockRows : 1, .with_gradient = false};
   for (std::size_t i = 0; i < runs_; ++i) usage.row_inputs += runs[i].by_row ? sizes_[i] : 0;
@@ -66,7 +66,7 @@ Batch& CircuitFunction::batch_for(std::size_t rows, std::span<const Operand> run
   const Circuit ordered =
       substitute_inputs(circuit_, circuit_.inputs,
                         [&](ExprGraph& graph, std::uint32_t input) { return graph.variable(places[input]); });
-  return batches_.try_emplace(pattern, ordered, readouts_, hardware_, usage, state_readouts_).first->second;
+  return batches_.try_emplace(pattern, ordered, readouts_, simulator_, usage, outputs_).first->second;
 }
 
 Vector CircuitFunction::run(std::size_t rows, std::span<const Operand> operands,

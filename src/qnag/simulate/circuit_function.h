@@ -23,7 +23,7 @@ class CircuitFunction {
   };
 
   CircuitFunction(Circuit circuit, std::vector<std::size_t> run_sizes, std::vector<Observable> readouts,
-                  std::vector<StateReadout> state_readouts, Hardware hardware);
+                  std::vector<Output> outputs, SimulatorOptions simulator);
 
   /// The numbers that a row gives.
   [[nodiscard]] std::size_t width() const { return width_; }
@@ -44,8 +44,8 @@ class CircuitFunction {
   std::size_t runs_;
   std::vector<std::size_t> sizes_;  // of every operand, for one row
   std::vector<Observable> readouts_;
-  std::vector<StateReadout> state_readouts_;
-  Hardware hardware_;
+  std::vector<Output> outputs_;
+  SimulatorOptions simulator_;
   std::size_t width_;
   std::mutex mutex_;
   std::map<std::vector<bool>, Batch>

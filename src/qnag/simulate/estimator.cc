@@ -22,7 +22,7 @@ Estimator::Estimator(SeparateAngles separate, const CircuitTask& task, const Pro
     : rules_(shift_rules(separate)) {
   const auto experiment = std::make_shared<const Experiment>(Experiment{
       std::move(separate.circuit), sharing_.form_groups(task.expectations()->readouts, task.circuit.qubits),
-      task.misreadings, task.precision});
+      task.readout_errors, task.precision});
   workers_.push_back({program.meter(experiment), ExprFunction(separate.graph, separate.angles)});
 }
 

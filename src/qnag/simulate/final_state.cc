@@ -10,7 +10,7 @@
 namespace qnag {
 
 std::vector<std::complex<double>> final_amplitudes(const Circuit& circuit, std::span<const double> inputs) {
-  const StateReadout all{.kind = StateReadout::Kind::amplitudes};
+  const Output all{.kind = Output::Kind::amplitudes};
   const Vector parts = Batch(bind_inputs(circuit, inputs), {}, {}, {.with_gradient = false}, {&all, 1})
                            .run(1, {}, {})
                            .readouts;
@@ -25,7 +25,7 @@ LikeliestStates likeliest_states(const Circuit& circuit, std::span<const double>
   CircuitTask task{bind_inputs(circuit, inputs), Counts{0}};
   if (!is_static(task.circuit)) return {};
   LikeliestStates found{drop_idle_qubits(task.circuit)};
-  if (task.circuit.qubits > std::min(most_qubits, kMostPackedQubits)) return found;
+  if (task.circuit.qubits > std::min(most_qubits, kMaxPackedQubits)) return found;
   const Choice choice = find_method(task, "auto");
   if (choice.method == nullptr) return found;
   std::priority_queue<State, std::vector<State>, std::greater<>> top;

@@ -12,19 +12,20 @@
 #include "qnag/base/threads.h"
 #include "qnag/circuit/synthesis.h"
 #include "qnag/lowering/narrow.h"
+#include "qnag/numerics/block_math.h"
 
 namespace qnag {
 namespace {
 
-constexpr std::size_t kMostLanes = 8;
-constexpr double kLeastThreadedCycles = 2e5;
+constexpr std::size_t kMaxLanes = 8;
+constexpr double kMinThreadedCycles = 2e5;
 
 std::size_t rounded_up(std::size_t count, std::size_t unit) { return (count + unit - 1) / unit * unit; }
 
 }  // namespace
 
-Metric::Metric(Circuit circuit, const Hardware& hardware) : inputs_(circuit.inputs.size()) {
-  if (hardware.noise.on_gates())
+Metric::Metric(Circuit circuit, const SimulatorOptions& simulator) : inputs_(circuit.inputs.size()) {
+  if (simulator.noise.on_gates())
     reject("natural-nag needs the metric of one noiseless circuit, but its gates have noise");
   require_static(circuit, "metric");
   circuit = as_gates(std::move(circuit));
@@ -56,7 +57,7 @@ Metric::Metric(Circuit circuit, const Hardware& hardware) : inputs_(circuit.inpu
 
   length_ = compiled_.state_bytes() / sizeof(double) >>
             (compiled_.plan.rows_in_lanes ? compiled_.plan.lane_bits : 0);
-  stride_ = length_ + kMostLanes;  // so that they do not compete for cache sets
+  stride_ = length_ + kMaxLanes;  // so that they do not compete for cache sets
   count_ = rounded_up(inputs_ + 2, 4);
   const auto count = static_cast<double>(count_);
   require_memory(sizeof(double) * count * (1.1 * static_cast<double>(stride_) + 4 * count) +
@@ -107,9 +108,9 @@ void Metric::add_states(std::span<const Shift> shifts, const Vector& angles, Eva
     const std::span own = shifts.subspan(states.first, states.count);
     if (!states.rows_in_lanes)
       return add_scaled({tangent(own[0].tangent), length_}, own[0].weight, {states.psi, length_});
-    std::array<double, kMostLanes> weights{};
-    std::array<double*, kMostLanes> rows{};
-    for (std::size_t lane = 0; lane < kMostLanes; ++lane) {
+    std::array<double, kMaxLanes> weights{};
+    std::array<double*, kMaxLanes> rows{};
+    for (std::size_t lane = 0; lane < kMaxLanes; ++lane) {
       rows[lane] = tangent(own[std::min(lane, own.size() - 1)].tangent);
       if (lane < own.size()) weights[lane] = own[lane].weight;
     }
@@ -138,7 +139,7 @@ Vector Metric::at(std::span<const double> inputs) {
   evaluators_.resize(std::max<std::size_t>(evaluators_.size(), thread_count()));
   const bool shares_rows = compiled_.plan.is_one_tile &&
                            estimated_cycles(compiled_.plan, kBlockRows) * static_cast<double>(shifts.size()) >
-                               3 * kLeastThreadedCycles;
+                               3 * kMinThreadedCycles;
   parallel_for_if(shares_rows, cuts.size() - 1, [&](std::size_t part, int worker) {
     if (!evaluators_[worker]) evaluators_[worker] = std::make_unique<Evaluator>(compiled_);
     for (std::size_t first = cuts[part]; first < cuts[part + 1]; first += kBlockRows)
@@ -148,7 +149,7 @@ Vector Metric::at(std::span<const double> inputs) {
   if (!compiled_.plan.is_real) add_i_psi();
 
   const std::size_t parts = std::clamp<std::size_t>(length_ / std::bit_ceil(16 * count_), 1, 16);
-  const bool shares_products = static_cast<double>(count_ * count_ * length_) > 32 * kLeastThreadedCycles;
+  const bool shares_products = static_cast<double>(count_ * count_ * length_) > 32 * kMinThreadedCycles;
   std::vector<Vector> by_part(parts, Vector(count_ * count_));
   parallel_for_if(shares_products, parts, [&](std::size_t part, int) {
     block_math().add_products(tangent(0) + length_ / parts * part, stride_, length_ / parts, count_,

@@ -4,9 +4,9 @@
 #include <span>
 #include <vector>
 
-#include "qnag/engine/evaluator.h"
 #include "qnag/expr/tape.h"
-#include "qnag/simulate/hardware.h"
+#include "qnag/methods/state_vector/evaluator.h"
+#include "qnag/simulate/options.h"
 
 namespace qnag {
 
@@ -15,7 +15,7 @@ namespace qnag {
 class Metric {
  public:
   /// It needs all of the state but for idle qubits, and no noise on gates.
-  Metric(Circuit circuit, const Hardware& hardware);
+  Metric(Circuit circuit, const SimulatorOptions& simulator);
   Metric(const Metric&) = delete;
 
   /// Row by row.

@@ -5,7 +5,7 @@
 #include <span>
 
 #include "qnag/base/error.h"
-#include "qnag/engine/evaluator.h"
+#include "qnag/methods/block_evaluator.h"
 #include "qnag/simulate/estimator.h"
 
 namespace qnag {

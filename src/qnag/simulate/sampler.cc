@@ -43,23 +43,23 @@ struct FinalBits {
       const Event& event = circuit.events[i];
       if (!is_final[i] || event.bit < 0) continue;
       qubit_of[event.bit] = event.qubits.front();
-      misreadings.set(event.bit, event.misreading);
+      readout_errors.set(event.bit, event.readout_error);
     }
   }
 
   std::map<int, int> qubit_of;
-  Misreadings misreadings;  // by bit
+  ReadoutErrors readout_errors;  // by bit
 };
 
 void count_packed(const CircuitTask& task, const Program& program, Random& random, const CountBits& count) {
   const FinalBits final(task.circuit);
   // A qubit that is measured again gives the same outcome, with a readout error of its own.
   std::vector<int> repeats;
-  Misreadings by_qubit;
+  ReadoutErrors by_qubit;
   Pauli basis;
   for (const auto& [index, qubit] : final.qubit_of) {
     const bool is_repeat = (std::exchange(basis.z, basis.z | bit(qubit)) & bit(qubit)) != 0;
-    is_repeat ? repeats.push_back(index) : by_qubit.set(qubit, final.misreadings[index]);
+    is_repeat ? repeats.push_back(index) : by_qubit.set(qubit, final.readout_errors[index]);
   }
   program.count(basis, random, [&](const std::string& earlier_bits) -> Tally {
     return [&, bits = earlier_bits](Mask outcome, double shots) mutable {
@@ -67,7 +67,7 @@ void count_packed(const CircuitTask& task, const Program& program, Random& rando
         for (const auto& [index, qubit] : final.qubit_of) bits[index] = (read & bit(qubit)) != 0 ? '1' : '0';
         for (const int index : repeats)
           bits[index] = (outcome & bit(final.qubit_of.at(index))) != 0 ? '1' : '0';
-        misread_bits(bits, static_cast<std::uint64_t>(times), repeats, final.misreadings, random, count);
+        misread_bits(bits, static_cast<std::uint64_t>(times), repeats, final.readout_errors, random, count);
       });
     };
   });
@@ -82,7 +82,7 @@ void count_wide(const CircuitTask& task, const Program& program, Random& random,
       random, [&](const std::string& earlier_bits, const std::function<bool(int)>& is_one, double shots) {
         bits = earlier_bits;
         for (const auto& [index, qubit] : final.qubit_of) bits[index] = is_one(qubit) ? '1' : '0';
-        misread_bits(bits, static_cast<std::uint64_t>(shots), places, final.misreadings, random, count);
+        misread_bits(bits, static_cast<std::uint64_t>(shots), places, final.readout_errors, random, count);
       });
 }
 
@@ -92,8 +92,8 @@ std::map<std::string, std::uint64_t> draw(const CircuitTask& task, const Method&
   const CountBits count = [&](const std::string& bits, std::uint64_t shots) {
     counts[counts_key(bits, task.circuit.registers)] += shots;
   };
-  (task.circuit.qubits > kMostPackedQubits ? count_wide : count_packed)(task, *method.compile(task), random,
-                                                                        count);
+  (task.circuit.qubits > kMaxPackedQubits ? count_wide : count_packed)(task, *method.compile(task), random,
+                                                                       count);
   return counts;
 }
 
@@ -120,28 +120,28 @@ void require_counts_fit(const CircuitTask& task, const Method& method) {
 }  // namespace
 
 bool can_sample(const Circuit& circuit, const SampleOptions& options) {
-  const Hardware& hardware = options.hardware;
-  return find_method({add_noise(circuit, hardware.noise, FinalMeasurements::made),
+  const SimulatorOptions& simulator = options.simulator;
+  return find_method({add_noise(circuit, simulator.noise, FinalMeasurements::made),
                       Counts{options.shots},
                       {},
-                      hardware.precision,
-                      hardware.device},
-                     hardware.method)
+                      simulator.precision,
+                      simulator.device},
+                     simulator.method)
              .method != nullptr;
 }
 
 Samples sample_counts(const Circuit& circuit, std::span<const double> inputs, const SampleOptions& options) {
-  if (options.shots < 1 || options.shots > kMostShots)
-    reject("shots is {}, but must be from 1 to {}", options.shots, kMostShots);
-  const Hardware& hardware = options.hardware;
+  if (options.shots < 1 || options.shots > kMaxShots)
+    reject("shots is {}, but must be from 1 to {}", options.shots, kMaxShots);
+  const SimulatorOptions& simulator = options.simulator;
   CircuitTask task{
-      bind_inputs(circuit, inputs), Counts{options.shots}, {}, hardware.precision, hardware.device};
+      bind_inputs(circuit, inputs), Counts{options.shots}, {}, simulator.precision, simulator.device};
   Circuit& bound = task.circuit;
   measure_all_if_none(bound);
-  bound = add_noise(std::move(bound), hardware.noise, FinalMeasurements::made);
+  bound = add_noise(std::move(bound), simulator.noise, FinalMeasurements::made);
   narrow_to_bits(bound);
-  if (hardware.device != "cpu") bound = as_gates(std::move(bound));
-  const Method& method = *choose_method(task, hardware.method).method;
+  if (simulator.device != "cpu") bound = as_gates(std::move(bound));
+  const Method& method = *choose_method(task, simulator.method).method;
   require_counts_fit(task, method);
   return {method.name, draw(task, method, options.seed)};
 }

@@ -6,14 +6,14 @@
 #include <string>
 #include <string_view>
 
-#include "qnag/simulate/hardware.h"
+#include "qnag/simulate/options.h"
 
 namespace qnag {
 
 struct SampleOptions {
   std::uint64_t shots = 1024;
   std::uint64_t seed = 0;
-  Hardware hardware;
+  SimulatorOptions simulator;
 };
 
 struct Samples {

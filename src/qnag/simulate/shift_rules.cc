@@ -5,9 +5,9 @@
 #include <numbers>
 #include <optional>
 
-#include "qnag/engine/bit_algebra.h"
-#include "qnag/engine/passes/passes.h"
+#include "qnag/lowering/rotations/rewrites.h"
 #include "qnag/methods/method.h"
+#include "qnag/pauli/bit_algebra.h"
 
 namespace qnag {
 namespace {
@@ -73,7 +73,7 @@ class RunFinder {
 
 // An event between the rotations of a run would give it other frequencies.
 std::vector<Rotation> in_clifford_frame(const Circuit& circuit) {
-  if (circuit.qubits > kMostPackedQubits || why_not_pure(circuit)) return {};
+  if (circuit.qubits > kMaxPackedQubits || why_not_pure(circuit)) return {};
   Frame frame(circuit.qubits);
   return lower_gates(circuit.angles, circuit.operations, Framing::cliffords, frame)
       .value_or(std::vector<Rotation>());

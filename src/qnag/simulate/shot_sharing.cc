@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "qnag/base/error.h"
-#include "qnag/engine/draws.h"
+#include "qnag/methods/draws.h"
 
 namespace qnag {
 
@@ -68,9 +68,9 @@ std::vector<ShotSharing::Allotment> ShotSharing::allot(std::uint64_t shots, cons
 
 ShotSharing::Plan ShotSharing::share(std::uint64_t shots, Random& random) const {
   constexpr std::uint64_t kFirstPart = 5;
-  constexpr std::uint64_t kLeastToMeasureDeviation = 20;
-  if (shots > kMostShots) reject("shots is {}, but must be at most {}", shots, kMostShots);
-  const bool has_two_rounds = groups() > 1 && shots / kFirstPart >= kLeastToMeasureDeviation * groups();
+  constexpr std::uint64_t kMinToMeasureDeviation = 20;
+  if (shots > kMaxShots) reject("shots is {}, but must be at most {}", shots, kMaxShots);
+  const bool has_two_rounds = groups() > 1 && shots / kFirstPart >= kMinToMeasureDeviation * groups();
   const std::uint64_t first = has_two_rounds ? shots / kFirstPart : shots;
   return {allot(first, weights_, random), shots - first};
 }

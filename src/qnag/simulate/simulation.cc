@@ -19,33 +19,34 @@ struct NarrowTask {
   bool lacks_shot_noise = false;
 };
 
-NarrowTask task_for(const Circuit& circuit, std::span<const Observable> readouts, const Hardware& hardware,
-                    const Usage& usage, std::span<const StateReadout> state_readouts = {},
+NarrowTask task_for(const Circuit& circuit, std::span<const Observable> readouts,
+                    const SimulatorOptions& simulator, const Usage& usage,
+                    std::span<const Output> outputs = {},
                     RandomIdleQubits random_idle = RandomIdleQubits::averaged) {
   if (usage.row_inputs > circuit.inputs.size())
     reject("{} inputs are to vary by row, but the circuit has {}", usage.row_inputs, circuit.inputs.size());
   for (const Observable& readout : readouts) require_within(readout, circuit);
-  for (const StateReadout& readout : state_readouts) require_within(readout, circuit);
+  for (const Output& readout : outputs) require_within(readout, circuit);
   const auto task_of = [&](Circuit form) {
     CircuitTask task{
         std::move(form),
-        Expectations{
-            {readouts.begin(), readouts.end()}, usage, {state_readouts.begin(), state_readouts.end()}},
-        misreadings_of(hardware.noise, circuit.qubits), hardware.precision, hardware.device};
+        Expectations{{readouts.begin(), readouts.end()}, usage, {outputs.begin(), outputs.end()}},
+        readout_errors_of(simulator.noise, circuit.qubits), simulator.precision, simulator.device};
     auto& wanted = std::get<Expectations>(task.measurement);
-    const bool lacks_shot_noise = narrow_to_readouts(task.circuit, wanted.readouts, wanted.state_readouts,
-                                                     task.misreadings, random_idle);
-    if (hardware.device != "cpu") task.circuit = as_gates(std::move(task.circuit));
+    const bool lacks_shot_noise =
+        narrow_to_readouts(task.circuit, wanted.readouts, wanted.outputs, task.readout_errors, random_idle);
+    if (simulator.device != "cpu") task.circuit = as_gates(std::move(task.circuit));
     return NarrowTask{std::move(task), lacks_shot_noise};
   };
-  Circuit noisy = add_noise(circuit, hardware.noise, FinalMeasurements::ignored);
+  Circuit noisy = add_noise(circuit, simulator.noise, FinalMeasurements::ignored);
   if (is_static(noisy)) return task_of(std::move(noisy));
   NarrowTask mixed = task_of(with_channels(noisy));
   std::optional<Circuit> gates = deferred(noisy);
   if (!gates) return mixed;
   NarrowTask pure = task_of(std::move(*gates));
-  return is_better(find_method(pure.task, hardware.method), find_method(mixed.task, hardware.method)) ? pure
-                                                                                                      : mixed;
+  return is_better(find_method(pure.task, simulator.method), find_method(mixed.task, simulator.method))
+             ? pure
+             : mixed;
 }
 
 }  // namespace
@@ -53,19 +54,21 @@ NarrowTask task_for(const Circuit& circuit, std::span<const Observable> readouts
 // The job again, with the idle qubits that add shot noise. It is compiled when shots are first asked for.
 class Simulation::ForShots {
  public:
-  ForShots(Circuit circuit, std::span<const Observable> readouts, Hardware hardware, const Usage& usage)
+  ForShots(Circuit circuit, std::span<const Observable> readouts, SimulatorOptions simulator,
+           const Usage& usage)
       : circuit_(std::move(circuit)),
         readouts_(readouts.begin(), readouts.end()),
-        hardware_(std::move(hardware)),
+        simulator_(std::move(simulator)),
         usage_{usage.row_inputs, usage.rows, false} {}
 
   Compiled compiled() {
     const std::scoped_lock lock(mutex_);
     if (!program_) {
-      task_ = task_for(circuit_, readouts_, hardware_, usage_, {}, RandomIdleQubits::kept).task;
+      task_ = task_for(circuit_, readouts_, simulator_, usage_, {}, RandomIdleQubits::kept).task;
       // A state vector doubles for each of these qubits, which cost other methods next to nothing.
-      const bool fits = find_method(task_, hardware_.method).method != nullptr;
-      program_ = choose_method(task_, fits ? hardware_.method : Hardware().method).method->compile(task_);
+      const bool fits = find_method(task_, simulator_.method).method != nullptr;
+      program_ =
+          choose_method(task_, fits ? simulator_.method : SimulatorOptions().method).method->compile(task_);
     }
     return {task_, *program_};
   }
@@ -73,32 +76,32 @@ class Simulation::ForShots {
  private:
   Circuit circuit_;
   std::vector<Observable> readouts_;
-  Hardware hardware_;
+  SimulatorOptions simulator_;
   Usage usage_;
   std::mutex mutex_;
   CircuitTask task_;
   std::unique_ptr<const Program> program_;
 };
 
-Simulation::Simulation(const Circuit& circuit, std::span<const Observable> readouts, const Hardware& hardware,
-                       const Usage& usage, std::span<const StateReadout> state_readouts)
+Simulation::Simulation(const Circuit& circuit, std::span<const Observable> readouts,
+                       const SimulatorOptions& simulator, const Usage& usage, std::span<const Output> outputs)
     : written_qubits_(circuit.qubits) {
-  NarrowTask narrow = task_for(circuit, readouts, hardware, usage, state_readouts);
+  NarrowTask narrow = task_for(circuit, readouts, simulator, usage, outputs);
   task_ = std::make_unique<const CircuitTask>(std::move(narrow.task));
-  choice_ = choose_method(*task_, hardware.method);
+  choice_ = choose_method(*task_, simulator.method);
   program_ = choice_.method->compile(*task_);
   choice_.cost = program_->refine(choice_.cost);
-  if (narrow.lacks_shot_noise) for_shots_ = std::make_shared<ForShots>(circuit, readouts, hardware, usage);
+  if (narrow.lacks_shot_noise) for_shots_ = std::make_shared<ForShots>(circuit, readouts, simulator, usage);
 }
 
 Choice Simulation::assess(const Circuit& circuit, std::span<const Observable> readouts,
-                          const Hardware& hardware, const Usage& usage) {
-  return choose_method(task_for(circuit, readouts, hardware, usage).task, hardware.method);
+                          const SimulatorOptions& simulator, const Usage& usage) {
+  return choose_method(task_for(circuit, readouts, simulator, usage).task, simulator.method);
 }
 
 bool Simulation::is_possible(const Circuit& circuit, std::span<const Observable> readouts,
-                             const Hardware& hardware) {
-  return find_method(task_for(circuit, readouts, hardware, {}).task, hardware.method).method != nullptr;
+                             const SimulatorOptions& simulator) {
+  return find_method(task_for(circuit, readouts, simulator, {}).task, simulator.method).method != nullptr;
 }
 
 std::string Simulation::explain() const {

@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "qnag/simulate/choose_method.h"
-#include "qnag/simulate/hardware.h"
+#include "qnag/simulate/options.h"
 #include "qnag/simulate/sampled_evaluator.h"
 
 namespace qnag {
@@ -16,15 +16,15 @@ namespace qnag {
 /// not outlive it.
 class Simulation {
  public:
-  Simulation(const Circuit& circuit, std::span<const Observable> readouts, const Hardware& hardware,
-             const Usage& usage = {}, std::span<const StateReadout> state_readouts = {});
+  Simulation(const Circuit& circuit, std::span<const Observable> readouts, const SimulatorOptions& simulator,
+             const Usage& usage = {}, std::span<const Output> outputs = {});
 
   /// Without compiling. It throws as the constructor would.
-  static Choice assess(const Circuit& circuit, std::span<const Observable> readouts, const Hardware& hardware,
-                       const Usage& usage = {});
+  static Choice assess(const Circuit& circuit, std::span<const Observable> readouts,
+                       const SimulatorOptions& simulator, const Usage& usage = {});
 
   static bool is_possible(const Circuit& circuit, std::span<const Observable> readouts,
-                          const Hardware& hardware);
+                          const SimulatorOptions& simulator);
 
   [[nodiscard]] std::string_view method() const { return choice_.method->name; }
   [[nodiscard]] const Cost& cost() const { return choice_.cost; }

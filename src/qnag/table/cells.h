@@ -10,7 +10,7 @@
 
 namespace qnag {
 
-constexpr std::size_t kMostColumns = 20'000;
+constexpr std::size_t kMaxColumns = 20'000;
 
 /// One column's trimmed cells, packed end to end so that a large file takes about its own size.
 class Cells {

@@ -27,7 +27,7 @@ void refuse_continuous(const Column& numbers, const std::string& source) {
   const std::size_t classes = numbers.distinct_values().size();
   const std::size_t rows = numbers.values.size() - numbers.missing();
   const bool sparse = classes > 20 && 5 * classes > rows;
-  if (classes > kMostClasses || sparse || (!numbers.is_whole() && (classes > 10 || 2 * classes > rows))) {
+  if (classes > kMaxClasses || sparse || (!numbers.is_whole() && (classes > 10 || 2 * classes > rows))) {
     reject(
         "{}: column {} has {} different numbers, so it is continuous: predict it with --regress, or name "
         "another --label",
@@ -102,7 +102,7 @@ std::size_t guess_label(const ColumnReader& reader, const std::set<std::size_t>&
     const std::size_t values = reader.text(i).categories.size();
     const bool fits = regress ? reader.survey(i).is_numeric()
                               : values > 1 && values <= std::min<std::size_t>(
-                                                            reader.survey(i).is_numeric() ? 12 : kMostClasses,
+                                                            reader.survey(i).is_numeric() ? 12 : kMaxClasses,
                                                             table.lines.size() / 2);
     if (!fits && i != last && !has_label_name(table.names[i])) continue;
     const int rank = has_label_name(table.names[i])               ? 0
@@ -145,11 +145,11 @@ Column read_classes(const ColumnReader& reader, std::size_t index, const ClassRu
     reject("{}: column {} has one class, {}; a classifier needs at least two", source, quote(label.name),
            quote(label.categories[0]));
   }
-  if (classes > kMostClasses || (classes > 20 && 2 * classes > label.values.size())) {
+  if (classes > kMaxClasses || (classes > 20 && 2 * classes > label.values.size())) {
     reject(
         "{}: column {} has {} classes in {} rows (the limit is {}, with two rows a class); name another "
         "--label",
-        source, quote(label.name), classes, label.values.size(), kMostClasses);
+        source, quote(label.name), classes, label.values.size(), kMaxClasses);
   }
   return label;
 }

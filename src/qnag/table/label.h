@@ -9,7 +9,7 @@
 
 namespace qnag {
 
-constexpr std::size_t kMostClasses = 1000;
+constexpr std::size_t kMaxClasses = 1000;
 
 /// What a program that reads the classes' names should turn them into.
 enum class ClassType : std::uint8_t { text, integer, real, boolean };

@@ -14,7 +14,7 @@
 namespace qnag {
 namespace {
 
-constexpr std::size_t kMostTitleRows = 50;
+constexpr std::size_t kMaxTitleRows = 50;
 
 struct Sample {
   char delimiter = ',';
@@ -86,7 +86,7 @@ class HeaderFinder {
   // The header, or the first data row, is the first that fills about as many cells as the table is wide.
   [[nodiscard]] std::size_t skip_titles() const {
     const std::vector<Record>& records = sample_.records;
-    const std::size_t limit = std::min(kMostTitleRows, records.size() - 1);
+    const std::size_t limit = std::min(kMaxTitleRows, records.size() - 1);
     for (std::size_t i = 0; i < limit; ++i) {
       const Record& record = records[i];
       const Record& next = records[i + 1];
@@ -103,7 +103,7 @@ class HeaderFinder {
       if (whole && votes(record).data > 0 && votes(record).header == 0 && !header_follows(i)) return i;
       if (whole && used_ == 2 && record.cells[0].empty() && !next_is_header) return i;
     }
-    return limit == kMostTitleRows ? 0 : limit;
+    return limit == kMaxTitleRows ? 0 : limit;
   }
 
   [[nodiscard]] bool is_header(const Record& record) const {
@@ -145,10 +145,9 @@ class HeaderFinder {
 
   [[nodiscard]] bool header_follows(std::size_t index) const {
     const auto later = std::span(sample_.records).subspan(index + 1);
-    return std::ranges::any_of(later.first(std::min(later.size(), kMostTitleRows)),
-                               [&](const Record& record) {
-                                 return votes(record).header > votes(record).data && filled(record) > 1;
-                               });
+    return std::ranges::any_of(later.first(std::min(later.size(), kMaxTitleRows)), [&](const Record& record) {
+      return votes(record).header > votes(record).data && filled(record) > 1;
+    });
   }
 
   // pandas names columns 0, 1, 2, ..., after an unnamed index.
@@ -210,11 +209,11 @@ std::vector<std::string> names_of(const Record& header, const Sample& sample, co
 TableLayout find_layout(std::string_view head, const std::string& source, const CsvOptions& options) {
   const Sample sample = split_best(head);
   if (sample.records.empty()) reject("{}: the table is empty", source);
-  if (sample.width > kMostColumns)
-    reject("{}: the table has {} columns; the limit is {}", source, sample.width, kMostColumns);
+  if (sample.width > kMaxColumns)
+    reject("{}: the table has {} columns; the limit is {}", source, sample.width, kMaxColumns);
 
   const HeaderFinder finder(sample, source);
-  const auto titles = std::span(sample.records).first(std::min(sample.records.size(), kMostTitleRows));
+  const auto titles = std::span(sample.records).first(std::min(sample.records.size(), kMaxTitleRows));
   const std::set<std::string_view> known(options.known_names.begin(), options.known_names.end());
   const auto known_cells = [&](const Record& record) {
     return std::ranges::count_if(record.cells, [&](const std::string& cell) { return known.contains(cell); });

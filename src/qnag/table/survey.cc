@@ -10,8 +10,8 @@
 namespace qnag {
 namespace {
 
-constexpr std::size_t kMostDistinct = 100;
-constexpr std::size_t kMostExactDigits = 15;
+constexpr std::size_t kMaxDistinct = 100;
+constexpr std::size_t kMaxExactDigits = 15;
 
 // `read(cell, survey)` says whether each convention can read the cell, and may add to the survey.
 template <class Read>
@@ -23,13 +23,13 @@ Survey count_cells(const Cells& cells, Survey survey, const Read& read) {
     const auto [first, second] = read(cell, survey);
     if (first || second) {
       ++survey.values;
-      if (values.size() < kMostDistinct) values.insert(cell);
+      if (values.size() < kMaxDistinct) values.insert(cell);
       if (first != second) ++(first ? survey.conventions.only_first : survey.conventions.only_second);
     } else if (may_mark_gap(cell)) {
       ++survey.gaps;
     } else {
       ++survey.words;
-      if (words.size() < kMostDistinct) words.insert(cell);
+      if (words.size() < kMaxDistinct) words.insert(cell);
     }
   });
   survey.distinct_values = values.size();
@@ -42,7 +42,7 @@ Survey as_numbers(const Cells& cells, std::string_view unit) {
   return count_cells(cells, {.unit = std::string(unit)}, [&](std::string_view cell, Survey& survey) {
     const NumberReading reading = read_number(without_unit(cell, unit));
     if (reading.is_number() && survey.sign.empty()) survey.sign = reading.sign;
-    const bool is_long = cell.size() > kMostExactDigits;
+    const bool is_long = cell.size() > kMaxExactDigits;
     const bool is_padded = cell.size() > 1 && cell.front() == '0';
     if ((is_long || is_padded) && std::ranges::all_of(cell, is_digit))
       ++(is_long ? survey.long_numbers : survey.padded_numbers);

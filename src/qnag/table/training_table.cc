@@ -185,9 +185,9 @@ class ColumnChooser {
       return;
     }
     apply_case_rule(column, table_.case_rule, cells_.source);
-    if (column.categories.size() > kMostCategories) {
+    if (column.categories.size() > kMaxCategories) {
       reject("{}: column {} has {} categories; the limit is {}, so leave it out with --drop", cells_.source,
-             quote(shown), column.categories.size(), kMostCategories);
+             quote(shown), column.categories.size(), kMaxCategories);
     }
     column.name = shown;
     table_.features.push_back(std::move(column));

@@ -7,7 +7,7 @@
 
 namespace qnag {
 
-constexpr std::size_t kMostCategories = 1000;
+constexpr std::size_t kMaxCategories = 1000;
 
 struct ColumnChoices {
   std::string label;              ///< a name; empty for the last column, where that is plainly the label

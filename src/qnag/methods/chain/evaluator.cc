@@ -6,18 +6,18 @@
 namespace qnag::chain {
 
 Evaluator::Evaluator(const Compiled& compiled)
-    : RowEvaluator(compiled.angles, compiled.channels.constants.size()),
+    : RowEvaluator(compiled.angles, compiled.mpo.constants.size()),
       compiled_(&compiled),
       kept_(compiled.sites.size()) {}
 
 void Evaluator::list_parts(std::size_t site, std::span<const double> cotangents) {
-  const Channels& channels = compiled_->channels;
-  const std::size_t first_sum = channels.counts[site + 1];
+  const Mpo& mpo = compiled_->mpo;
+  const std::size_t first_sum = mpo.counts[site + 1];
   parts_.clear();
-  for (const Link& link : channels.links[site]) parts_.push_back({link.from, link.to, link.letter});
-  for (std::size_t i = 0; i < (cotangents.empty() ? channels.constants.size() : 1); ++i)
-    parts_.push_back({channels.counts[site] + i, first_sum + i});
-  for (const auto& [from, readout, letter, weight] : channels.endings[site]) {
+  for (const Link& link : mpo.links[site]) parts_.push_back({link.from, link.to, link.letter});
+  for (std::size_t i = 0; i < (cotangents.empty() ? mpo.constants.size() : 1); ++i)
+    parts_.push_back({mpo.counts[site] + i, first_sum + i});
+  for (const auto& [from, readout, letter, weight] : mpo.endings[site]) {
     parts_.push_back(cotangents.empty()
                          ? Transfer::Part{from, first_sum + readout, letter, weight}
                          : Transfer::Part{from, first_sum, letter, weight * cotangents[readout]});
@@ -25,15 +25,15 @@ void Evaluator::list_parts(std::size_t site, std::span<const double> cotangents)
 }
 
 void Evaluator::sweep_right(std::span<const double> cotangents) {
-  const Channels& channels = compiled_->channels;
-  const std::size_t sums = cotangents.empty() ? channels.constants.size() : 1;
+  const Mpo& mpo = compiled_->mpo;
+  const std::size_t sums = cotangents.empty() ? mpo.constants.size() : 1;
   auto& [before, after] = moving_;
   before.assign(2 * (1 + sums), 0);
   before[0] = 1;
   for (std::size_t i = 0; i < compiled_->sites.size(); ++i) {
     const Site& site = compiled_->sites[i];
     if (!cotangents.empty()) kept_[i] = before;
-    after.resize((channels.counts[i + 1] + sums) * environment_doubles(site.right));
+    after.resize((mpo.counts[i + 1] + sums) * environment_doubles(site.right));
     list_parts(i, cotangents);
     std::ranges::stable_sort(parts_, {}, &Transfer::Part::to);
     transfer_.run({site.left, site.right, state_.compute(site, row_angles()), before, after}, parts_);
@@ -43,7 +43,7 @@ void Evaluator::sweep_right(std::span<const double> cotangents) {
 
 // The gradient of a single readout needs no cotangent but for its scale, so one sweep serves its value too.
 void Evaluator::run_forward(std::size_t row, bool goes_back) {
-  const Vector& constants = compiled_->channels.constants;
+  const Vector& constants = compiled_->mpo.constants;
   sweep_right(Vector(goes_back && constants.size() == 1 ? 1 : 0, 1.0));
   for (std::size_t i = 0; i < constants.size(); ++i)
     readouts_[i * kBlockRows + row] = constants[i] + moving_[0][2 * (1 + i)];

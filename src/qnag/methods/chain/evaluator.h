@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "qnag/methods/chain/channels.h"
+#include "qnag/methods/chain/mpo.h"
 #include "qnag/methods/chain/transfer.h"
 #include "qnag/methods/row_evaluator.h"
 
@@ -10,7 +10,7 @@ namespace qnag::chain {
 
 struct Compiled {
   std::vector<Site> sites;
-  Channels channels;
+  Mpo mpo;
   AngleMap angles;
 };
 

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "qnag/circuit/decompose.h"
-#include "qnag/engine/frame.h"
+#include "qnag/pauli/frame.h"
 
 namespace qnag::chain {
 namespace {

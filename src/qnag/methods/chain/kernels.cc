@@ -6,7 +6,7 @@
 #define HWY_TARGET_INCLUDE "qnag/methods/chain/kernels.cc"
 #include <hwy/foreach_target.h>
 
-#include "qnag/engine/kernels/simd-inl.h"
+#include "qnag/numerics/simd-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace qnag::chain::HWY_NAMESPACE {
@@ -14,14 +14,14 @@ namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-constexpr std::size_t kMostLanes = hn::MaxLanes(hn::ScalableTag<double>());
+constexpr std::size_t kMaxLanes = hn::MaxLanes(hn::ScalableTag<double>());
 
 // Each takes kChunk numbers of a row at once.
 template <std::size_t kChunk>
 struct Rows {
   using Tag = hn::CappedTag<double, kChunk>;
   using Vec = hn::Vec<Tag>;
-  static constexpr std::size_t kLanes = std::min(kChunk, kMostLanes);
+  static constexpr std::size_t kLanes = std::min(kChunk, kMaxLanes);
   static constexpr std::size_t kVectors = kChunk / kLanes;
 
   // Each source row is loaded once for kTargets rows of the result.
@@ -68,12 +68,12 @@ struct Rows {
 
   static void add_crossed(const Crossing& crossing, const Pair* state, std::size_t length, const double* in,
                           double* out) {
-    constexpr std::size_t kMostTargets =
+    constexpr std::size_t kMaxTargets =
         qnag::HWY_NAMESPACE::kVectorRegisters / 4 / std::max<std::size_t>(kVectors, 2);
     const std::size_t targets = crossing.to.ending.size();
-    const auto add = targets >= kMostTargets ? add_to_targets<kMostTargets>
-                     : targets >= 2          ? add_to_targets<2>
-                                             : add_to_targets<1>;
+    const auto add = targets >= kMaxTargets ? add_to_targets<kMaxTargets>
+                     : targets >= 2         ? add_to_targets<2>
+                                            : add_to_targets<1>;
     for (std::size_t at = 0; at < length; at += kChunk) {
       for (std::size_t p = 0; p < crossing.to.passing.size(); ++p)
         add(crossing, state, length, in + 2 * length * crossing.from.passing[p] + at,
@@ -138,7 +138,7 @@ constexpr Kernels kKernelsOf{Rows<kChunk>::add_crossed, Rows<kChunk>::add_weight
                              Rows<kChunk>::add_column_products};
 
 const Kernels* find_kernels(std::size_t length) {
-  if (length >= 2 * kMostLanes) return &kKernelsOf<2 * kMostLanes>;
+  if (length >= 2 * kMaxLanes) return &kKernelsOf<2 * kMaxLanes>;
   return length == 1   ? &kKernelsOf<1>
          : length == 2 ? &kKernelsOf<2>
          : length == 4 ? &kKernelsOf<4>

@@ -5,7 +5,7 @@
 
 #include "qnag/base/error.h"
 #include "qnag/circuit/decompose.h"
-#include "qnag/engine/angle_map.h"
+#include "qnag/methods/angle_map.h"
 #include "qnag/methods/chain/sampling.h"
 
 namespace qnag::chain {
@@ -21,16 +21,17 @@ struct Arranged {
 
   explicit Arranged(const Experiment& experiment) {
     const Circuit circuit = as_narrow_gates(experiment.circuit);
-    Network network = network_of(circuit, circuit.operations);
+    TensorNetwork network = network_of(circuit, circuit.operations);
     const Line line = find_line(network);
-    if (const int widest = std::ranges::max(line.cuts); widest > kMostBonds)
+    if (const int widest = std::ranges::max(line.cuts); widest > kMaxBonds)
       reject(
           "with shots, {} has {} two-qubit gates across a cut, but a chain takes at most {}; leave the shots "
           "out for the exact value",
-          circuit.source, widest, kMostBonds);
+          circuit.source, widest, kMaxBonds);
     sites = sites_of(network, line);
     angles = AngleMap(circuit, network.angles, 0);
-    for (const int qubit : line.qubits) misreadings.set(line.place_of[qubit], experiment.misreadings[qubit]);
+    for (const int qubit : line.qubits)
+      readout_errors.set(line.place_of[qubit], experiment.readout_errors[qubit]);
     for (const TermGroup& written : experiment.groups) {
       Group& group = groups.emplace_back();
       for (const int qubit : line.qubits) {
@@ -44,7 +45,7 @@ struct Arranged {
     }
   }
 
-  Misreadings misreadings;  // by site
+  ReadoutErrors readout_errors;  // by site
   std::vector<Site> sites;
   AngleMap angles;
   std::vector<Group> groups;
@@ -86,7 +87,7 @@ class ChainMeter final : public Meter {
       sums.add_shots(shares, is_odd, static_cast<double>(count));
     };
     sampler_.sample(group.basis, shots, random, [&](const std::string& bits, std::uint64_t count) {
-      misread_bits(bits, count, group.named_sites, arranged_->misreadings, random, add);
+      misread_bits(bits, count, group.named_sites, arranged_->readout_errors, random, add);
     });
   }
 

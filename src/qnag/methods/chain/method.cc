@@ -16,7 +16,7 @@
 namespace qnag {
 namespace {
 
-using chain::kMostBonds;
+using chain::kMaxBonds;
 
 // Nothing if its gates are narrow already.
 std::optional<Circuit> narrowed(const Circuit& circuit) {
@@ -31,18 +31,18 @@ struct Arrangement {
               std::span<const Observable> readouts)
       : network(chain::network_of(circuit, operations)),
         line(chain::find_line(network)),
-        channels(readouts, line.place_of) {}
+        mpo(readouts, line.place_of) {}
 
   [[nodiscard]] int widest_cut() const { return std::ranges::max(line.cuts); }
 
-  chain::Network network;
+  chain::TensorNetwork network;
   chain::Line line;
-  chain::Channels channels;
+  chain::Mpo mpo;
 };
 
 Cost cost_of(const CircuitTask& task, const Arrangement& arrangement) {
-  const auto& [network, line, channels] = arrangement;
-  const auto readouts = static_cast<double>(channels.constants.size());
+  const auto& [network, line, mpo] = arrangement;
+  const auto readouts = static_cast<double>(mpo.constants.size());
   std::vector<int> ending(line.qubits.size());
   for (const auto& [one, other] : network.bonds) ++ending[std::max(line.place_of[one], line.place_of[other])];
   Cost cost;
@@ -54,10 +54,10 @@ Cost cost_of(const CircuitTask& task, const Arrangement& arrangement) {
     const double settings = entries * std::ldexp(1, ending[i]) / left;
     const double factors = 1 + static_cast<double>(network.factors[line.qubits[i]].size());
     const double environments =
-        static_cast<double>(channels.counts[i]) + (readouts > 1 ? 1 + readouts / 2 : readouts);
+        static_cast<double>(mpo.counts[i]) + (readouts > 1 ? 1 + readouts / 2 : readouts);
     cost.cycles += environments * (1000 + entries * (30 + 2.5 * (left + right)) + 20 * left * right) +
                    factors * (400 + 20 * settings);
-    cost.bytes += 16 * (static_cast<double>(channels.counts[i]) + 1) * left * left;
+    cost.bytes += 16 * (static_cast<double>(mpo.counts[i]) + 1) * left * left;
     passing_bytes = std::max(passing_bytes, 64 * (environments + readouts) * std::max(left, right) * right +
                                                 32 * factors * settings);
     if (task.expectations() != nullptr) continue;
@@ -74,13 +74,13 @@ Arrangement best_arrangement(const CircuitTask& task, const Circuit& circuit) {
   if (task.expectations() == nullptr) return {circuit, circuit.operations, {}};
   std::vector<Observable> readouts;
   for (const Observable& readout : task.expectations()->readouts)
-    readouts.push_back(as_misread(readout, task.misreadings));
+    readouts.push_back(as_misread(readout, task.readout_errors));
   Arrangement whole(circuit, circuit.operations, readouts);
   const std::optional<chain::Shortened> shortened = chain::absorb_final_cliffords(circuit, readouts);
   if (!shortened) return whole;
   Arrangement other(circuit, shortened->operations, shortened->readouts);
   const auto rank = [&](const Arrangement& each) {
-    return std::pair(std::max(each.widest_cut(), kMostBonds), cost_of(task, each).cycles);
+    return std::pair(std::max(each.widest_cut(), kMaxBonds), cost_of(task, each).cycles);
   };
   return rank(other) < rank(whole) ? std::move(other) : std::move(whole);
 }
@@ -90,10 +90,10 @@ class ChainProgram : public Program {
   ChainProgram(const CircuitTask& task, const Circuit& circuit, Arrangement arrangement)
       : task_(task),
         line_(std::move(arrangement.line)),
-        compiled_{chain::sites_of(arrangement.network, line_), std::move(arrangement.channels),
+        compiled_{chain::sites_of(arrangement.network, line_), std::move(arrangement.mpo),
                   AngleMap(circuit, arrangement.network.angles,
                            task.expectations() == nullptr ? 0 : task.expectations()->usage.row_inputs)} {
-    compiled_.channels.connect();
+    compiled_.mpo.connect();
   }
 
   [[nodiscard]] std::unique_ptr<BlockEvaluator> evaluator() const override {
@@ -127,7 +127,7 @@ class ChainProgram : public Program {
     return fmt::format("Plan for a line in {} order; a cut has up to {} and {}\n",
                        std::ranges::is_sorted(line_.qubits) ? "the qubits' own" : "a new",
                        counted(std::ranges::max(line_.cuts), "bond"),
-                       counted(std::ranges::max(compiled_.channels.counts), "channel"));
+                       counted(std::ranges::max(compiled_.mpo.counts), "channel"));
   }
 
  private:
@@ -147,20 +147,20 @@ Assessment assess_chain(const CircuitTask& task) {
     return Refusal{
         fmt::format("takes at most {} two-qubit gates across a cut, but its best line has {}{}, so {} "
                     "{:.2g}% of those would fit",
-                    kMostBonds, is_bound ? "at least " : "", bonds, is_bound ? "at most" : "about",
-                    100.0 * kMostBonds / static_cast<double>(bonds))};
+                    kMaxBonds, is_bound ? "at least " : "", bonds, is_bound ? "at most" : "about",
+                    100.0 * kMaxBonds / static_cast<double>(bonds))};
   };
   // These two spare most circuits the search. A spelled RZZ is two gates and one bond.
   const auto joining =
       std::ranges::count_if(circuit.operations, [](const Operation& gate) { return gate.width() > 1; });
-  if (const auto least = joining / (std::ptrdiff_t{2} * circuit.qubits); least > kMostBonds)
+  if (const auto least = joining / (std::ptrdiff_t{2} * circuit.qubits); least > kMaxBonds)
     return too_wide(least, true);
   if (std::ranges::any_of(circuit.operations,
-                          [](const Operation& gate) { return gate.width() > kMostGateQubits; }))
-    return Refusal{fmt::format("takes gates of at most {} qubits", kMostGateQubits)};
+                          [](const Operation& gate) { return gate.width() > kMaxGateQubits; }))
+    return Refusal{fmt::format("takes gates of at most {} qubits", kMaxGateQubits)};
   const std::optional<Circuit> narrow = narrowed(circuit);
   const Arrangement best = best_arrangement(task, narrow ? *narrow : circuit);
-  if (best.widest_cut() > kMostBonds) return too_wide(best.widest_cut(), false);
+  if (best.widest_cut() > kMaxBonds) return too_wide(best.widest_cut(), false);
   return cost_of(task, best);
 }
 

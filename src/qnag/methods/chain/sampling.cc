@@ -13,7 +13,7 @@
 namespace qnag::chain {
 namespace {
 
-constexpr std::size_t kMostBranches = 64;
+constexpr std::size_t kMaxBranches = 64;
 
 // How a branch came from one at the site before.
 struct Origin {
@@ -86,7 +86,7 @@ void Sampler::split(const Branches& branches, std::span<const Pair> state, Rando
   const auto& [dense_from, dense_to] = dense_faces_[std::countr_zero(site.right.size())];
   const Kernels& kernels = kernels_for(columns);
   std::array<Vector, 2> bonds;
-  std::array<std::array<double, kMostBranches>, 2> weights{};
+  std::array<std::array<double, kMaxBranches>, 2> weights{};
   Vector weighed;
   for (std::size_t s = 0; s < 2; ++s) {
     bonds[s].resize(parts * columns);
@@ -106,7 +106,7 @@ void Sampler::split(const Branches& branches, std::span<const Pair> state, Rando
     for (std::uint8_t s = 0; s < 2; ++s) {
       const std::uint64_t shots = s == 1 ? ones : branches.shots[parent] - ones;
       if (shots == 0) continue;
-      if (open.size() == first_new || open.back().shots.size() == kMostBranches)
+      if (open.size() == first_new || open.back().shots.size() == kMaxBranches)
         open.push_back({branches.site + 1});
       open.back().origins.push_back({static_cast<std::uint8_t>(parent), s});
       open.back().shots.push_back(shots);

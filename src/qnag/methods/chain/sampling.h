@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "qnag/base/vectors.h"
-#include "qnag/engine/draws.h"
 #include "qnag/methods/chain/site.h"
+#include "qnag/methods/draws.h"
 
 namespace qnag::chain {
 

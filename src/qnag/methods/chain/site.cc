@@ -93,7 +93,7 @@ Face face_of(const std::vector<int>& crossing, const std::vector<int>& own) {
 
 }  // namespace
 
-std::vector<Site> sites_of(Network& network, const Line& line) {
+std::vector<Site> sites_of(TensorNetwork& network, const Line& line) {
   std::vector<Site> sites;
   std::vector<int> crossing;
   for (const int qubit : line.qubits) {

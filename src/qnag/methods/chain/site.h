@@ -8,7 +8,7 @@
 #include <span>
 #include <vector>
 
-#include "qnag/methods/chain/network.h"
+#include "qnag/methods/chain/tensor_network.h"
 
 namespace qnag::chain {
 
@@ -34,7 +34,7 @@ struct Site {
   [[nodiscard]] std::size_t settings() const { return left.ending.size() * right.ending.size(); }
 };
 
-std::vector<Site> sites_of(Network& network, const Line& line);
+std::vector<Site> sites_of(TensorNetwork& network, const Line& line);
 
 /// A site's state, and the way back from it to the angles.
 class SiteState {

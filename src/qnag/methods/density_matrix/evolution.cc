@@ -15,16 +15,16 @@ using mixed::Transfer;
 constexpr std::size_t kLine = 8;  // numbers, so that each stored state is aligned
 
 std::size_t room_for(const Plan& plan) {
-  constexpr std::size_t kLeastRoom = std::size_t{32} << 20U;  // 256 MiB
-  constexpr std::size_t kLeastStates = 8;
+  constexpr std::size_t kMinRoom = std::size_t{32} << 20U;  // 256 MiB
+  constexpr std::size_t kMinStates = 8;
   const auto all = static_cast<std::size_t>(plan.total) + kLine * (plan.stages.size() + 1);
-  return std::min(all, std::max(kLeastRoom, kLeastStates * plan.largest));
+  return std::min(all, std::max(kMinRoom, kMinStates * plan.largest));
 }
 
 // The projector on 0 or on 1 keeps (I + Z) / 2 or (I - Z) / 2. A report may come from either.
-Transfer report_of(bool one, const Misreading& misreading) {
-  const double from_zero = one ? misreading.of_zero : 1 - misreading.of_zero;
-  const double from_one = one ? 1 - misreading.of_one : misreading.of_one;
+Transfer report_of(bool one, const ReadoutError& readout_error) {
+  const double from_zero = one ? readout_error.of_zero : 1 - readout_error.of_zero;
+  const double from_one = one ? 1 - readout_error.of_one : readout_error.of_one;
   Transfer matrix{};
   matrix[0] = matrix[3 * kPaulis + 3] = (from_zero + from_one) / 2;
   matrix[3] = matrix[3 * kPaulis] = (from_zero - from_one) / 2;
@@ -51,7 +51,7 @@ Transfer matrix_for(const Stage& stage, Action action, const Transfer& of_block)
   };
   if (action == Action::run) return reduce(of_block);
   return reduce(action == Action::skip ? Transfer::identity()
-                                       : report_of(action == Action::report_one, stage.misreading));
+                                       : report_of(action == Action::report_one, stage.readout_error));
 }
 
 void make_room(Buffer& buffer, std::size_t size) {

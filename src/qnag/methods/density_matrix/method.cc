@@ -99,15 +99,15 @@ class DensityEvaluator final : public RowEvaluator {
 
 // On average, being misread is a linear map of each qubit's letters, though no physical one. It follows the
 // last gate, since final measurements are ignored.
-Circuit with_misreadings(const CircuitTask& task) {
+Circuit with_readout_errors(const CircuitTask& task) {
   Circuit circuit = with_channels(task.circuit);
   for (int qubit = 0; qubit < circuit.qubits; ++qubit) {
-    const Misreading misreading = task.misreadings[qubit];
-    if (!misreading.any()) continue;
+    const ReadoutError readout_error = task.readout_errors[qubit];
+    if (!readout_error.any()) continue;
     Channel map = Channel::identity(1);
     for (std::size_t letter = 1; letter < map.size(); ++letter) {
-      map.at(letter, 0) = misreading.offset();
-      map.at(letter, letter) = misreading.scale();
+      map.at(letter, 0) = readout_error.offset();
+      map.at(letter, letter) = readout_error.scale();
     }
     circuit.add_channel(std::make_shared<const Channel>(std::move(map)), {qubit});
   }
@@ -119,7 +119,7 @@ class DensityProgram : public Program {
   explicit DensityProgram(const CircuitTask& task) : task_(task) {
     const Expectations* const wanted = task.expectations();
     if (wanted == nullptr) return;
-    const Circuit circuit = with_misreadings(task);
+    const Circuit circuit = with_readout_errors(task);
     const mixed::Schedule schedule(circuit);
     compiled_.emplace(schedule, Plan(schedule, density::letters_for(*wanted, circuit.qubits), false),
                       wanted->usage.row_inputs);
@@ -172,14 +172,14 @@ Pauli counted_basis(const Circuit& circuit) {
   return measures ? basis : Pauli{0, bit(circuit.qubits) - 1};
 }
 
-bool needs_pure_state(const StateReadout& readout) {
-  return readout.kind != StateReadout::Kind::probabilities && readout.kind != StateReadout::Kind::paulis;
+bool needs_pure_state(const Output& readout) {
+  return readout.kind != Output::Kind::probabilities && readout.kind != Output::Kind::paulis;
 }
 
 }  // namespace
 
 std::unique_ptr<Meter> density_meter(const Experiment& experiment) {
-  if (experiment.circuit.qubits > kMostPackedQubits) return nullptr;
+  if (experiment.circuit.qubits > kMaxPackedQubits) return nullptr;
   return device_meter(experiment, [&](const std::vector<Pauli>& bases) {
     return device_for(experiment.circuit, bases, false);
   });
@@ -190,19 +190,19 @@ Assessment assess_density_matrix(const CircuitTask& task) {
   constexpr std::size_t kThreadedSize = 1U << 20U;
   const Circuit& circuit = task.circuit;
   const Expectations* const wanted = task.expectations();
-  if (wanted != nullptr && std::ranges::any_of(wanted->state_readouts, needs_pure_state))
+  if (wanted != nullptr && std::ranges::any_of(wanted->outputs, needs_pure_state))
     return Refusal{"has no amplitudes"};
   if (!can_be_gates(circuit)) return Refusal{"takes only gates"};
   if (!why_not_pure(task)) {  // other methods are quicker, so it is not worth a plan
-    if (circuit.qubits > kMostDensityQubits)
-      return Refusal{fmt::format("takes at most {} qubits", kMostDensityQubits)};
+    if (circuit.qubits > kMaxDensityQubits)
+      return Refusal{fmt::format("takes at most {} qubits", kMaxDensityQubits)};
     const double size = std::ldexp(1, 2 * circuit.qubits);
     return Cost{static_cast<double>(circuit.operations.size() + 1) * (2e4 + 4 * size) +
                     task.terms() * (200 + std::sqrt(size)),
                 2 * sizeof(double) * size, true, circuit.qubits > 9};
   }
-  if (wanted == nullptr && circuit.qubits > kMostPackedQubits)
-    return Refusal{fmt::format("samples at most {} qubits", kMostPackedQubits)};
+  if (wanted == nullptr && circuit.qubits > kMaxPackedQubits)
+    return Refusal{fmt::format("samples at most {} qubits", kMaxPackedQubits)};
   const density::Plan plan(mixed::Schedule(circuit),
                            wanted != nullptr
                                ? density::letters_for(*wanted, circuit.qubits)

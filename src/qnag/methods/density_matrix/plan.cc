@@ -16,7 +16,7 @@ namespace {
 using mixed::Record;
 using mixed::Step;
 
-constexpr std::size_t kMostRecords = 1024;
+constexpr std::size_t kMaxRecords = 1024;
 constexpr Mask kEveryLetter = 15;
 
 // What stops mattering after a classical step.
@@ -77,10 +77,10 @@ Plan::Plan(const mixed::Schedule& schedule, ReadLetters read, bool keeps_bits)
       cycles += static_cast<double>(stage.routes.size()) * (500 + vectors) +
                 100 * static_cast<double>(schedule.members[i].size());
     }
-    if (records.size() > kMostRecords)
-      why_too_large = fmt::format("follows at most {} outcomes of measurements at once", kMostRecords);
-    if (largest > bit(2 * kMostDensityQubits))
-      why_too_large = fmt::format("takes at most {} qubits at once", kMostDensityQubits);
+    if (records.size() > kMaxRecords)
+      why_too_large = fmt::format("follows at most {} outcomes of measurements at once", kMaxRecords);
+    if (largest > bit(2 * kMaxDensityQubits))
+      why_too_large = fmt::format("takes at most {} qubits at once", kMaxDensityQubits);
     if (why_too_large) return;
     for (std::size_t r = 0; r < records.size() && step.is_classical(); ++r) {
       if (records[r].resumes_at <= forgotten[i].skips_until) records[r].resumes_at = 0;
@@ -109,7 +109,7 @@ Stage Plan::stage_for(const Step& step) {
   stage.contraction.gather = layout_.take(step.qubits);
   layout_.put_lowest(step.qubits.back(), widths[1]);
   layout_.put_lowest(step.qubits.front(), widths[0]);
-  if (step.event) stage.misreading = step.event->misreading;
+  if (step.event) stage.readout_error = step.event->readout_error;
   return stage;
 }
 

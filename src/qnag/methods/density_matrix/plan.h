@@ -16,7 +16,7 @@
 
 namespace qnag {
 
-constexpr int kMostDensityQubits = 12;
+constexpr int kMaxDensityQubits = 12;
 
 namespace density {
 
@@ -39,11 +39,11 @@ struct Stage {
 
   /// How the contraction's matrix comes from the step's. An input is the sum of its column plus each of the
   /// `fresh_columns`, since a qubit that begins here has 1 for I and for Z.
-  std::array<std::uint8_t, mixed::kMostEntries> rows{};
-  std::array<std::uint8_t, mixed::kMostEntries> columns{};
+  std::array<std::uint8_t, mixed::kMaxEntries> rows{};
+  std::array<std::uint8_t, mixed::kMaxEntries> columns{};
   std::vector<std::uint8_t> fresh_columns = {0};
 
-  Misreading misreading;
+  ReadoutError readout_error;
   std::vector<Route> routes;
   std::size_t size_after = 0;  ///< of all records together
 };

@@ -4,15 +4,15 @@
 #include <utility>
 
 #include "qnag/circuit/channel.h"
-#include "qnag/engine/bit_algebra.h"
+#include "qnag/pauli/bit_algebra.h"
 
 namespace qnag::density {
 namespace {
 
 std::uint8_t only(char letter) { return 1U << digit_of(letter); }
 
-std::string_view letters_of(const StateReadout& readout) {
-  return readout.kind == StateReadout::Kind::probabilities ? "IZ" : "IXYZ";
+std::string_view letters_of(const Output& readout) {
+  return readout.kind == Output::Kind::probabilities ? "IZ" : "IXYZ";
 }
 
 bool is_read(const PauliTerm& term) { return term.weight != 0 && !term.pauli.factors.empty(); }
@@ -21,7 +21,7 @@ bool is_read(const PauliTerm& term) { return term.weight != 0 && !term.pauli.fac
 void extend(const Plan& plan, int qubit, std::string_view letters, std::vector<std::uint32_t>& places) {
   const std::size_t count = places.size();
   for (const char letter : letters.substr(1)) {
-    const std::size_t offset = qubit == StateReadout::kIdle ? 0 : plan.offset_of(qubit, letter);
+    const std::size_t offset = qubit == Output::kIdle ? 0 : plan.offset_of(qubit, letter);
     for (std::size_t i = 0; i < count; ++i) places.push_back(places[i] + offset);
   }
 }
@@ -61,12 +61,11 @@ ReadLetters letters_for(const Expectations& wanted, int qubits) {
     }
   }
   for (int qubit = 0; qubit < qubits; ++qubit) {
-    if (namings[qubit] < terms || terms == 0 || !wanted.state_readouts.empty()) read[qubit] |= only('I');
+    if (namings[qubit] < terms || terms == 0 || !wanted.outputs.empty()) read[qubit] |= only('I');
   }
-  for (const StateReadout& readout : wanted.state_readouts) {
+  for (const Output& readout : wanted.outputs) {
     for (const int qubit : readout.qubits) {
-      for (const char letter : qubit == StateReadout::kIdle ? "" : letters_of(readout))
-        read[qubit] |= only(letter);
+      for (const char letter : qubit == Output::kIdle ? "" : letters_of(readout)) read[qubit] |= only(letter);
     }
   }
   return read;
@@ -112,8 +111,8 @@ Reader::Reader(const Plan& plan, const Expectations& wanted)
       if (!is_read(term)) constants_[i] += term.weight;
     }
   }
-  for (const StateReadout& readout : wanted.state_readouts) {
-    Table& table = tables_.emplace_back(Table{{0}, readout.kind == StateReadout::Kind::probabilities});
+  for (const Output& readout : wanted.outputs) {
+    Table& table = tables_.emplace_back(Table{{0}, readout.kind == Output::Kind::probabilities});
     for (const int qubit : readout.qubits) extend(plan, qubit, letters_of(readout), table.places);
   }
 }

@@ -20,7 +20,7 @@ class Reader {
  public:
   Reader(const Plan& plan, const Expectations& wanted);
 
-  /// The state readouts' values are added to, and follow one another.
+  /// The outputs' values are added to, and follow one another.
   void read(std::span<const double> state, std::span<double> readouts, double* state_values) const;
 
   /// Its transpose.

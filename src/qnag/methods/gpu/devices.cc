@@ -66,17 +66,17 @@ std::size_t find_device(std::string_view name) {
   reject("this machine has no {}: {}", number ? name : "GPU that qnag can use", fmt::join(reasons, "; "));
 }
 
-Card& open_card(std::size_t number, Precision precision) {
+GpuContext& open_context(std::size_t number, Precision precision) {
   // Cards are never closed: at exit, a driver may be gone before them.
   static std::mutex mutex;
-  static auto& cards = *new std::map<std::pair<std::size_t, Precision>, std::unique_ptr<Card>>;
+  static auto& cards = *new std::map<std::pair<std::size_t, Precision>, std::unique_ptr<GpuContext>>;
   const std::scoped_lock lock(mutex);
-  std::unique_ptr<Card>& checked = cards[{number, precision}];
+  std::unique_ptr<GpuContext>& checked = cards[{number, precision}];
   if (!checked) {
     const DeviceInfo& device = device_list().devices[number];
-    auto card = std::make_unique<Card>(device_label(number), device, shape_for(device, precision));
-    require_agreement(*card, precision);
-    checked = std::move(card);
+    auto context = std::make_unique<GpuContext>(device_label(number), device, shape_for(device, precision));
+    require_agreement(*context, precision);
+    checked = std::move(context);
   }
   return *checked;
 }

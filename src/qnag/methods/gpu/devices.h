@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "qnag/methods/gpu/card.h"
+#include "qnag/methods/gpu/context.h"
 
 namespace qnag::gpu {
 
@@ -26,6 +26,6 @@ std::size_t find_device(std::string_view name);
 std::string device_label(std::size_t number);
 
 /// On first use it compiles the kernels, and throws unless they agree with the CPU on a small circuit.
-Card& open_card(std::size_t number, Precision precision);
+GpuContext& open_context(std::size_t number, Precision precision);
 
 }  // namespace qnag::gpu

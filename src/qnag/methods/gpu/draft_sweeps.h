@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "qnag/engine/passes/schedule.h"
+#include "qnag/methods/state_vector/passes/schedule.h"
 
 namespace qnag::gpu {
 

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "qnag/engine/evaluator.h"
+#include "qnag/methods/block_evaluator.h"
 #include "qnag/methods/gpu/runner.h"
 
 namespace qnag::gpu {
@@ -13,9 +13,9 @@ std::size_t rows_held(const LoadedPlan& loaded);
 
 /// Exact values and adjoint gradients, for any number of blocks in a call. The states never leave the card.
 /// The plan must outlive it.
-class CardEvaluator final : public BlockEvaluator {
+class GpuEvaluator final : public BlockEvaluator {
  public:
-  explicit CardEvaluator(const LoadedPlan& loaded);
+  explicit GpuEvaluator(const LoadedPlan& loaded);
 
   void reserve(std::size_t rows) override;
   void set_parameters(std::span<const double> parameters) override;
@@ -28,7 +28,7 @@ class CardEvaluator final : public BlockEvaluator {
   struct Mirror {
     BlockMatrix& host;
     std::size_t block_size;
-    Memory card;
+    Memory on_gpu;
     std::optional<Pin> pin;
 
     [[nodiscard]] RowMatrix from_row(std::size_t first) const;

@@ -5,17 +5,17 @@
 #include <optional>
 
 #include "qnag/base/text.h"
-#include "qnag/engine/state_vector.h"
 #include "qnag/methods/gpu/devices.h"
 #include "qnag/methods/gpu/evaluator.h"
 #include "qnag/methods/gpu/sampler.h"
 #include "qnag/methods/state_vector/method.h"
+#include "qnag/methods/state_vector/state_vector.h"
 
 namespace qnag {
 namespace {
 
-using gpu::Card;
 using gpu::DevicePlan;
+using gpu::GpuContext;
 using gpu::LoadedPlan;
 
 // A circuit whose angles are constants or inputs, planned to be measured in a few bases. The state is
@@ -28,14 +28,14 @@ struct Measurements {
   std::unique_ptr<LoadedPlan> preparation;
   std::vector<Basis> bases;
 
-  Measurements(Card& card, const Circuit& circuit, const std::vector<Pauli>& measured) {
+  Measurements(GpuContext& context, const Circuit& circuit, const std::vector<Pauli>& measured) {
     const auto loaded = [&](DevicePlan plan) {
-      return std::make_unique<LoadedPlan>(card, std::move(plan), circuit, 0, 0);
+      return std::make_unique<LoadedPlan>(context, std::move(plan), circuit, 0, 0);
     };
     std::optional<std::pair<DevicePlan, Frame>> best;
     for (Lowered& way : lower_each_way(circuit)) {
       if (measured.size() == 1) change_basis(way.frame, measured[0]).follow(way.rotations);
-      DevicePlan plan = gpu::plan_gates(way.rotations, circuit.qubits, card.shape());
+      DevicePlan plan = gpu::plan_gates(way.rotations, circuit.qubits, context.shape());
       if (!best || estimated_cycles(plan) < estimated_cycles(best->first))
         best.emplace(std::move(plan), way.frame);
     }
@@ -45,7 +45,7 @@ struct Measurements {
       const BasisChange change = change_basis(best->second, basis);
       std::unique_ptr<LoadedPlan> turn;
       if (measured.size() > 1 && !change.rotations.empty())
-        turn = loaded(gpu::plan_gates(change.rotations, circuit.qubits, card.shape(), support));
+        turn = loaded(gpu::plan_gates(change.rotations, circuit.qubits, context.shape(), support));
       const OutcomeMap outcome_of(change.bits, turn ? turn->plan.support : support);
       bases.push_back({std::move(turn), outcome_of});
     }
@@ -54,16 +54,16 @@ struct Measurements {
 
 class CardDevice final : public Device {
  public:
-  CardDevice(Card& card, std::shared_ptr<const Measurements> plans)
-      : card_(card),
+  CardDevice(GpuContext& context, std::shared_ptr<const Measurements> plans)
+      : context_(context),
         plans_(std::move(plans)),
-        state_(card, plans_->preparation->plan.state_bytes()),
-        turned_(card),
-        runner_(card),
-        sampler_(card) {}
+        state_(context, plans_->preparation->plan.state_bytes()),
+        turned_(context),
+        runner_(context),
+        sampler_(context) {}
 
   [[nodiscard]] std::unique_ptr<Device> copy() const override {
-    return std::make_unique<CardDevice>(card_, plans_);
+    return std::make_unique<CardDevice>(context_, plans_);
   }
 
   void prepare(std::span<const double> angles) override {
@@ -92,7 +92,7 @@ class CardDevice final : public Device {
     runner_.forward(1, {*state_, {0, 0, 1}}, *state_, *to);  // there is no source to read
   }
 
-  Card& card_;
+  GpuContext& context_;
   std::shared_ptr<const Measurements> plans_;
   Vector angles_;
   gpu::Memory state_;
@@ -101,18 +101,18 @@ class CardDevice final : public Device {
   gpu::Sampler sampler_;
 };
 
-class CardProgram final : public Program {
+class GpuProgram final : public Program {
  public:
-  explicit CardProgram(const CircuitTask& task)
-      : task_(task), card_(gpu::open_card(gpu::find_device(task.device), task.precision)) {
+  explicit GpuProgram(const CircuitTask& task)
+      : task_(task), context_(gpu::open_context(gpu::find_device(task.device), task.precision)) {
     const Expectations* const wanted = task.expectations();
     if (wanted == nullptr) return;
-    loaded_.emplace(card_, gpu::plan_expectations(task.circuit, misread_readouts(task), card_.shape()),
+    loaded_.emplace(context_, gpu::plan_expectations(task.circuit, misread_readouts(task), context_.shape()),
                     task.circuit, wanted->usage.row_inputs, wanted->readouts.size());
   }
 
   [[nodiscard]] std::unique_ptr<BlockEvaluator> evaluator() const override {
-    return std::make_unique<gpu::CardEvaluator>(*loaded_);
+    return std::make_unique<gpu::GpuEvaluator>(*loaded_);
   }
 
   [[nodiscard]] std::unique_ptr<Meter> meter(const SharedExperiment& experiment) const override {
@@ -127,8 +127,8 @@ class CardProgram final : public Program {
   }
 
   [[nodiscard]] Cost refine(const Cost& assessed) const override {
-    constexpr std::size_t kMostRows = 1 << 17;
-    constexpr std::size_t kMostNumbers = 1 << 24;  // in the matrices of their blocks
+    constexpr std::size_t kMaxRows = 1 << 17;
+    constexpr std::size_t kMaxNumbers = 1 << 24;  // in the matrices of their blocks
     Cost cost = assessed;
     // A model's batch size and folds follow from its cycles, and must be the same on any device.
     cost.cycles = task_.expectations()->usage.row_inputs > 0
@@ -136,24 +136,25 @@ class CardProgram final : public Program {
                       : estimated_cycles(loaded_->plan);
     cost.bytes = 2 * static_cast<double>(loaded_->plan.state_bytes());
     cost.rows_at_once =
-        std::clamp(std::bit_floor(kMostNumbers / (1 + loaded_->angles.sources() + loaded_->readouts)),
-                   kBlockRows, kMostRows);
+        std::clamp(std::bit_floor(kMaxNumbers / (1 + loaded_->angles.sources() + loaded_->readouts)),
+                   kBlockRows, kMaxRows);
     return cost;
   }
 
   [[nodiscard]] std::string explain() const override {
     return fmt::format("Plan for {} on {}\n{}", counted(task_.circuit.operations.size(), "gate"),
-                       card_.label(), gpu::explain(loaded_->plan));
+                       context_.label(), gpu::explain(loaded_->plan));
   }
 
  private:
   [[nodiscard]] std::unique_ptr<Device> device(const Circuit& separated,
                                                const std::vector<Pauli>& bases) const {
-    return std::make_unique<CardDevice>(card_, std::make_shared<const Measurements>(card_, separated, bases));
+    return std::make_unique<CardDevice>(context_,
+                                        std::make_shared<const Measurements>(context_, separated, bases));
   }
 
   const CircuitTask& task_;
-  Card& card_;
+  GpuContext& context_;
   std::optional<LoadedPlan> loaded_;  // for expectations only
 };
 
@@ -169,11 +170,11 @@ Assessment assess_gpu(const CircuitTask& task) {
   if (const auto reason =
           reason_to_refuse(gpu::device_list().devices[number], one_state, cost->bytes / one_state))
     return Refusal{fmt::format("{} of {}", *reason, gpu::device_label(number))};
-  if (task.circuit.qubits > gpu::kMostStateBits)
-    return Refusal{fmt::format("holds at most {} qubits", +gpu::kMostStateBits)};
+  if (task.circuit.qubits > gpu::kMaxStateBits)
+    return Refusal{fmt::format("holds at most {} qubits", +gpu::kMaxStateBits)};
   return assessment;
 }
 
-std::unique_ptr<Program> compile_gpu(const CircuitTask& task) { return std::make_unique<CardProgram>(task); }
+std::unique_ptr<Program> compile_gpu(const CircuitTask& task) { return std::make_unique<GpuProgram>(task); }
 
 }  // namespace qnag

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "qnag/base/text.h"
-#include "qnag/engine/lowered.h"
+#include "qnag/lowering/lowered.h"
 
 namespace qnag::gpu {
 
@@ -31,9 +31,9 @@ DevicePlan plan_expectations(const Circuit& circuit, std::span<const PauliSum> r
 }
 
 std::string explain(const DevicePlan& plan) {
-  constexpr unsigned kMostShown = 12;
+  constexpr unsigned kMaxShown = 12;
   std::string text = fmt::format("  state    2^{} amplitudes can be nonzero\n", plan.support.dimension());
-  for (unsigned number = 0; number < std::min(plan.gates.end, kMostShown); ++number) {
+  for (unsigned number = 0; number < std::min(plan.gates.end, kMaxShown); ++number) {
     const Tiling& pass = plan.passes[number];
     text +=
         fmt::format("  pass {:<3} {} of 2^{}: {} in {}\n", number + 1,
@@ -41,7 +41,7 @@ std::string explain(const DevicePlan& plan) {
                     counted(plan.sweeps[pass.end - 1].end_turn - plan.sweeps[pass.first].first_turn, "turn"),
                     counted(pass.end - pass.first, "sweep"));
   }
-  if (plan.gates.end > kMostShown) text += fmt::format("  and {} more passes\n", plan.gates.end - kMostShown);
+  if (plan.gates.end > kMaxShown) text += fmt::format("  and {} more passes\n", plan.gates.end - kMaxShown);
   return text + fmt::format("  readout  {} in {} through the state\n",
                             counted(plan.readout_terms.size(), "term"),
                             counted(plan.measuring.end - plan.measuring.first, "trip"));

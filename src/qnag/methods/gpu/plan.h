@@ -7,9 +7,10 @@
 #include <string>
 #include <vector>
 
-#include "qnag/engine/bit_algebra.h"
-#include "qnag/engine/rotation.h"
+#include "qnag/circuit/circuit.h"
 #include "qnag/methods/gpu/kernels/tables.h"
+#include "qnag/pauli/bit_algebra.h"
+#include "qnag/pauli/rotation.h"
 
 namespace qnag::gpu {
 

@@ -6,8 +6,8 @@
 #include <map>
 #include <utility>
 
-#include "qnag/engine/stages.h"
 #include "qnag/methods/gpu/tile.h"
+#include "qnag/methods/state_vector/stages.h"
 
 namespace qnag::gpu {
 namespace {
@@ -51,7 +51,7 @@ class GroupWriter {
                            .is_imaginary = group.swaps_parts};
       for (const Term& term : alike) {
         if (written.is_like_last == 0 || term.readout != written.readout ||
-            plan_.groups.back().terms == kMostTerms) {
+            plan_.groups.back().terms == kMaxTerms) {
           written.readout = term.readout;
           open_group(written);
           written.is_like_last = 1;
@@ -65,7 +65,7 @@ class GroupWriter {
   }
 
  private:
-  static constexpr auto kMostTerms = std::numeric_limits<decltype(ReadoutGroup::terms)>::max();
+  static constexpr auto kMaxTerms = std::numeric_limits<decltype(ReadoutGroup::terms)>::max();
 
   void open_group(ReadoutGroup group) {
     const bool shares_slot = plan_.passes.back().slots > 0 && plan_.slot_readouts.back() == group.readout;

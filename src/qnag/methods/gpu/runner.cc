@@ -47,7 +47,7 @@ SparseRows slots_by_readout(const DevicePlan& plan, std::size_t readouts) {
 
 }  // namespace
 
-SparseMatrix::SparseMatrix(Card& card, const SparseRows& rows) : starts(card), entries(card) {
+SparseMatrix::SparseMatrix(GpuContext& context, const SparseRows& rows) : starts(context), entries(context) {
   std::vector<Index> row_starts = {0};
   std::vector<Weighted> joined;
   for (const std::vector<Weighted>& row : rows) {
@@ -58,15 +58,15 @@ SparseMatrix::SparseMatrix(Card& card, const SparseRows& rows) : starts(card), e
   entries.assign(joined);
 }
 
-LoadedPlan::LoadedPlan(Card& on, DevicePlan from, const Circuit& circuit, std::size_t row_inputs,
+LoadedPlan::LoadedPlan(GpuContext& on, DevicePlan from, const Circuit& circuit, std::size_t row_inputs,
                        std::size_t readout_count)
-    : card(on),
+    : context(on),
       plan(std::move(from)),
       angles(circuit, plan.angles, row_inputs),
       readouts(readout_count),
-      angles_from_sources(card, sources_by_angle(plan, angles)),
-      sources_from_slots(card, slots_by_source(plan, angles)),
-      readouts_from_slots(card, slots_by_readout(plan, readouts)) {}
+      angles_from_sources(context, sources_by_angle(plan, angles)),
+      sources_from_slots(context, slots_by_source(plan, angles)),
+      readouts_from_slots(context, slots_by_readout(plan, readouts)) {}
 
 void Runner::begin(const LoadedPlan& loaded, const std::vector<double>& bases) {
   loaded_ = &loaded;
@@ -86,13 +86,13 @@ void Runner::add_up(Handle from, Index groups, Index rows_each, unsigned width, 
     const Index rows = groups * rows_each;
     rows_each = divide_up(rows_each, kFan);  // exactly, unless there is one group
     levels_[level].reserve(groups * rows_each * width * sizeof(double));
-    card_.launch_for_each(Kernel::add_up_rows, groups * rows_each * width, rows, width, unsigned{kFan}, from,
-                          0U, Index{0}, width, *levels_[level]);
+    context_.launch_for_each(Kernel::add_up_rows, groups * rows_each * width, rows, width, unsigned{kFan},
+                             from, 0U, Index{0}, width, *levels_[level]);
     from = *levels_[level];
   }
-  card_.launch_for_each(Kernel::add_up_rows, groups * width, groups * rows_each, width,
-                        static_cast<unsigned>(rows_each), from, adds_to ? 1U : 0U, totals.first, totals.step,
-                        totals.memory);
+  context_.launch_for_each(Kernel::add_up_rows, groups * width, groups * rows_each, width,
+                           static_cast<unsigned>(rows_each), from, adds_to ? 1U : 0U, totals.first,
+                           totals.step, totals.memory);
 }
 
 // `start(launch, blocks)` launches the kernel. Each launch has whole rows, or an equal part of one.
@@ -105,7 +105,7 @@ void Runner::run_pass(unsigned number, const Totals& totals, const Start& start)
   const Index segments = divide_up(Index{1} << (pass.tile_bits - kMemberBits), 1U << kSegmentBits);
   const Index sums_each = segments * std::max(pass.slots, 1U);
   // A pass whose sums would take over 1/512 of the card's memory is cut into several launches.
-  const auto most_sums = static_cast<Index>(card_.device().memory_bytes / 512 / sizeof(double));
+  const auto most_sums = static_cast<Index>(context_.device().memory_bytes / 512 / sizeof(double));
   const Index most_units = std::bit_floor(std::max<Index>(most_sums / sums_each, 1));
   const Index units = rows_ * tiles;
   segment_sums_.reserve(std::min(units, most_units) * sums_each * sizeof(double));
@@ -118,14 +118,14 @@ void Runner::run_pass(unsigned number, const Totals& totals, const Start& start)
       add_up(*segment_sums_, divide_up(count, tiles), std::min(count, tiles) * segments, pass.slots,
              first % tiles != 0, {totals.memory, totals.first + first / tiles * totals.step, totals.step});
     }
-    if (count << pass.tile_bits >= kLongLaunch) card_.use([](Runtime& runtime) { runtime.wait(); });
+    if (count << pass.tile_bits >= kLongLaunch) context_.use([](Runtime& runtime) { runtime.wait(); });
     abandon_if_overdue();
   }
 }
 
 void Runner::multiply(const SparseMatrix& matrix, std::size_t slots, const RowMatrix& to) {
-  card_.launch_for_each(Kernel::multiply_rows, rows_ * to.layout.width, *matrix.starts, *matrix.entries,
-                        RowLayout{0, static_cast<unsigned>(slots), 1}, *slots_, to.layout, to.memory);
+  context_.launch_for_each(Kernel::multiply_rows, rows_ * to.layout.width, *matrix.starts, *matrix.entries,
+                           RowLayout{0, static_cast<unsigned>(slots), 1}, *slots_, to.layout, to.memory);
 }
 
 void Runner::forward(std::size_t rows, const RowMatrix& sources, Handle from, Handle to) {
@@ -133,14 +133,14 @@ void Runner::forward(std::size_t rows, const RowMatrix& sources, Handle from, Ha
   rows_ = rows;
   half_angles_.reserve(rows * plan.terms.size() * plan.shape.amplitude_bytes);
   slots_.reserve(rows * std::max(plan.slot_angles.size(), plan.slot_readouts.size()) * sizeof(double));
-  card_.launch_for_each(Kernel::find_half_angles, rows * plan.terms.size(),
-                        static_cast<unsigned>(plan.terms.size()), *loaded_->term_angles, *bases_,
-                        *loaded_->angles_from_sources.starts, *loaded_->angles_from_sources.entries,
-                        sources.layout, sources.memory, *half_angles_);
+  context_.launch_for_each(Kernel::find_half_angles, rows * plan.terms.size(),
+                           static_cast<unsigned>(plan.terms.size()), *loaded_->term_angles, *bases_,
+                           *loaded_->angles_from_sources.starts, *loaded_->angles_from_sources.entries,
+                           sources.layout, sources.memory, *half_angles_);
   for (unsigned pass = plan.gates.first; pass < plan.gates.end; ++pass) {
     run_pass(pass, {}, [&](const Launch& launch, Index blocks) {
-      card_.launch(Kernel::forward_pass, blocks, launch, *loaded_->sweeps, *loaded_->turns, *loaded_->terms,
-                   *half_angles_, from, to);
+      context_.launch(Kernel::forward_pass, blocks, launch, *loaded_->sweeps, *loaded_->turns,
+                      *loaded_->terms, *half_angles_, from, to);
     });
     from = to;
   }
@@ -151,8 +151,8 @@ void Runner::measure(Handle psi, const RowMatrix& readouts) {
   Totals totals{*slots_, 0, static_cast<unsigned>(plan.slot_readouts.size())};
   for (unsigned pass = plan.measuring.first; pass < plan.measuring.end; ++pass) {
     run_pass(pass, totals, [&](const Launch& launch, Index blocks) {
-      card_.launch(Kernel::measure_pass, blocks, launch, *loaded_->stretches, *loaded_->groups,
-                   *loaded_->readout_terms, psi, *segment_sums_);
+      context_.launch(Kernel::measure_pass, blocks, launch, *loaded_->stretches, *loaded_->groups,
+                      *loaded_->readout_terms, psi, *segment_sums_);
     });
     totals.first += plan.passes[pass].slots;
   }
@@ -163,9 +163,9 @@ void Runner::apply(Handle psi, const RowMatrix& cotangents, Handle lambda, Handl
   const Passes& passes = loaded_->plan.applying;
   for (unsigned pass = passes.first; pass < passes.end; ++pass) {
     run_pass(pass, {pass + 1 == passes.end ? overlaps : 0, 0, 1}, [&](const Launch& launch, Index blocks) {
-      card_.launch(Kernel::apply_pass, blocks, launch, *loaded_->groups, *loaded_->readout_terms,
-                   pass == passes.first ? 1U : 0U, cotangents.layout, cotangents.memory, psi, lambda,
-                   *segment_sums_);
+      context_.launch(Kernel::apply_pass, blocks, launch, *loaded_->groups, *loaded_->readout_terms,
+                      pass == passes.first ? 1U : 0U, cotangents.layout, cotangents.memory, psi, lambda,
+                      *segment_sums_);
     });
   }
 }
@@ -179,8 +179,8 @@ void Runner::backward(Handle psi, Handle lambda, const RowMatrix& source_gradien
   for (unsigned pass = plan.gates.end; totals.first > 0;) {
     totals.first -= plan.passes[--pass].slots;
     run_pass(pass, totals, [&](const Launch& launch, Index blocks) {
-      card_.launch(Kernel::backward_pass, blocks, launch, *loaded_->stretches, *loaded_->sweeps,
-                   *loaded_->turns, *loaded_->terms, *half_angles_, psi, lambda, *segment_sums_);
+      context_.launch(Kernel::backward_pass, blocks, launch, *loaded_->stretches, *loaded_->sweeps,
+                      *loaded_->turns, *loaded_->terms, *half_angles_, psi, lambda, *segment_sums_);
     });
   }
   multiply(loaded_->sources_from_slots, slots, source_gradients);

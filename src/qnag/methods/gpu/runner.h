@@ -3,34 +3,34 @@
 #include <span>
 #include <vector>
 
-#include "qnag/engine/angle_map.h"
-#include "qnag/methods/gpu/card.h"
+#include "qnag/methods/angle_map.h"
+#include "qnag/methods/gpu/context.h"
 
 namespace qnag::gpu {
 
 /// A sparse matrix on the card.
 struct SparseMatrix {
-  SparseMatrix(Card& card, const std::vector<std::vector<Weighted>>& rows);
+  SparseMatrix(GpuContext& context, const std::vector<std::vector<Weighted>>& rows);
   Memory starts;
   Memory entries;
 };
 
 /// A plan on a card: its tables, and how its angles follow from the circuit's inputs. Threads may share it.
 struct LoadedPlan {
-  LoadedPlan(Card& on, DevicePlan from, const Circuit& circuit, std::size_t row_inputs,
+  LoadedPlan(GpuContext& on, DevicePlan from, const Circuit& circuit, std::size_t row_inputs,
              std::size_t readout_count);
 
-  Card& card;
+  GpuContext& context;
   DevicePlan plan;
   AngleMap angles;
   std::size_t readouts;
-  Memory stretches{card, plan.stretches};
-  Memory sweeps{card, plan.sweeps};
-  Memory turns{card, plan.turns};
-  Memory terms{card, plan.terms};
-  Memory term_angles{card, plan.term_angles};
-  Memory groups{card, plan.groups};
-  Memory readout_terms{card, plan.readout_terms};
+  Memory stretches{context, plan.stretches};
+  Memory sweeps{context, plan.sweeps};
+  Memory turns{context, plan.turns};
+  Memory terms{context, plan.terms};
+  Memory term_angles{context, plan.term_angles};
+  Memory groups{context, plan.groups};
+  Memory readout_terms{context, plan.readout_terms};
   SparseMatrix angles_from_sources;
   SparseMatrix sources_from_slots;  ///< the transpose, for gradients
   SparseMatrix readouts_from_slots;
@@ -45,7 +45,7 @@ struct RowMatrix {
 /// Launches the kernels of a plan on the states of some rows, which lie one after another.
 class Runner {
  public:
-  explicit Runner(Card& card) : card_(card) {}
+  explicit Runner(GpuContext& context) : context_(context) {}
 
   /// The memory that it takes for each row, besides the states.
   static std::size_t row_bytes(const DevicePlan& plan);
@@ -79,15 +79,15 @@ class Runner {
   void add_up(Handle from, Index groups, Index rows_each, unsigned width, bool adds_to, const Totals& totals);
   void multiply(const SparseMatrix& matrix, std::size_t slots, const RowMatrix& to);
 
-  Card& card_;
+  GpuContext& context_;
   const LoadedPlan* loaded_ = nullptr;
   Index rows_ = 0;
-  Memory bases_{card_};
-  Memory half_angles_{card_};
-  Memory segment_sums_{card_};
-  Memory levels_[2] = {Memory(card_), Memory(card_)};  // of the tree that adds them up
-  Memory slots_{card_};
-  Memory slot_totals_{card_};
+  Memory bases_{context_};
+  Memory half_angles_{context_};
+  Memory segment_sums_{context_};
+  Memory levels_[2] = {Memory(context_), Memory(context_)};  // of the tree that adds them up
+  Memory slots_{context_};
+  Memory slot_totals_{context_};
   std::vector<double> slot_gradients_;
 };
 

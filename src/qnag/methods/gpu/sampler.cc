@@ -16,11 +16,11 @@ void Sampler::sample(Handle state, int bits, std::uint64_t shots, Random& random
   levels_ = {{bit(bits), state}};
   for (std::size_t level = 0; levels_[level].nodes > kFan; ++level) {
     const Level below = levels_[level];
-    if (sums_.size() == level) sums_.emplace_back(card_);
+    if (sums_.size() == level) sums_.emplace_back(context_);
     sums_[level].reserve(below.nodes / kFan * sizeof(double));
     levels_.push_back({below.nodes / kFan, *sums_[level]});
-    card_.launch_for_each(Kernel::add_up_probabilities, below.nodes / kFan, unsigned{kFan},
-                          level == 0 ? 1U : 0U, below.memory, below.memory, *sums_[level]);
+    context_.launch_for_each(Kernel::add_up_probabilities, below.nodes / kFan, unsigned{kFan},
+                             level == 0 ? 1U : 0U, below.memory, below.memory, *sums_[level]);
   }
   const Node root{0, shots};
   descend(levels_.size() - 1, {&root, 1}, random, tally);
@@ -39,8 +39,8 @@ void Sampler::descend(std::size_t level, std::span<const Node> parents, Random& 
     picked_.assign(indices);
     std::vector<double> weights(some.size() * children);
     probabilities_.reserve(weights.size() * sizeof(double));
-    card_.launch_for_each(Kernel::pick_probabilities, weights.size(), static_cast<unsigned>(children), stride,
-                          *picked_, level == 0 ? 1U : 0U, own.memory, own.memory, *probabilities_);
+    context_.launch_for_each(Kernel::pick_probabilities, weights.size(), static_cast<unsigned>(children),
+                             stride, *picked_, level == 0 ? 1U : 0U, own.memory, own.memory, *probabilities_);
     probabilities_.read(0, weights);
 
     std::vector<Node> next;

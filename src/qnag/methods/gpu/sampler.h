@@ -3,8 +3,8 @@
 #include <deque>
 #include <vector>
 
-#include "qnag/engine/draws.h"
-#include "qnag/methods/gpu/card.h"
+#include "qnag/methods/draws.h"
+#include "qnag/methods/gpu/context.h"
 
 namespace qnag::gpu {
 
@@ -12,7 +12,7 @@ namespace qnag::gpu {
 /// it, so only the branches that get a shot are copied to the host.
 class Sampler {
  public:
-  explicit Sampler(Card& card) : card_(card), picked_(card), probabilities_(card) {}
+  explicit Sampler(GpuContext& context) : context_(context), picked_(context), probabilities_(context) {}
 
   /// The state has 2^bits amplitudes. No shots give probabilities.
   void sample(Handle state, int bits, std::uint64_t shots, Random& random, const Tally& tally);
@@ -29,7 +29,7 @@ class Sampler {
 
   void descend(std::size_t level, std::span<const Node> parents, Random& random, const Tally& tally);
 
-  Card& card_;
+  GpuContext& context_;
   std::vector<Level> levels_;
   std::deque<Memory> sums_;
   Memory picked_;

@@ -4,6 +4,7 @@
 
 #include "qnag/base/random.h"
 #include "qnag/methods/gpu/evaluator.h"
+#include "qnag/methods/state_vector/evaluator.h"
 
 namespace qnag::gpu {
 namespace {
@@ -26,8 +27,8 @@ Circuit trial_circuit(int qubits) {
 
 }  // namespace
 
-void require_agreement(Card& card, Precision precision) {
-  const int qubits = std::max(card.shape().tile_bits + 1, 6);
+void require_agreement(GpuContext& context, Precision precision) {
+  const int qubits = std::max(context.shape().tile_bits + 1, 6);
   const Circuit circuit = trial_circuit(qubits);
   Random random(0, Purpose::probe);
   Vector point(circuit.inputs.size());
@@ -44,14 +45,14 @@ void require_agreement(Card& card, Precision precision) {
     return results;
   };
   const CompiledCircuit on_cpu = compile(circuit, {&observable, 1});
-  const LoadedPlan on_card(card, plan_expectations(circuit, {&observable, 1}, card.shape()), circuit, 0, 1);
-  const double error =
-      norm(plus_scaled(results_of(CardEvaluator(on_card)), -1, results_of(Evaluator(on_cpu))));
+  const LoadedPlan on_gpu(context, plan_expectations(circuit, {&observable, 1}, context.shape()), circuit, 0,
+                          1);
+  const double error = norm(plus_scaled(results_of(GpuEvaluator(on_gpu)), -1, results_of(Evaluator(on_cpu))));
   if (error < (precision == Precision::single ? 1e-3 : 1e-11)) return;
   reject(
       "{} is refused: on a trial circuit its results differ from the CPU's by {:.2g}, so it or its driver is "
       "faulty",
-      card.label(), error);
+      context.label(), error);
 }
 
 }  // namespace qnag::gpu

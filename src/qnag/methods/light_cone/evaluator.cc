@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "qnag/base/memory.h"
 #include "qnag/base/threads.h"
 
 namespace qnag::cones {
@@ -16,7 +17,7 @@ Compiled::Compiled(const CircuitTask& task, Shapes from_shapes)
     : found(std::move(from_shapes)),
       angles(task.circuit, found.angles, task.expectations()->usage.row_inputs),
       programs(found.shapes.size()) {
-  constexpr double kMostKeptBytes = 128e6;  // the other shapes get their states afresh for each block
+  constexpr double kMaxKeptBytes = 128e6;  // the other shapes get their states afresh for each block
   parallel_for_if(programs.size() > 16, programs.size(),
                   [&](std::size_t i, int) { programs[i] = found.shapes[i].compile(); });
   double most_passing_bytes = 0;
@@ -24,7 +25,7 @@ Compiled::Compiled(const CircuitTask& task, Shapes from_shapes)
     const Shape& shape = found.shapes[i];
     const Cost cost = programs[i]->refine(shape.row_cost());
     cycles += cost.cycles * static_cast<double>(shape.rows.size());
-    keeps_memory.push_back(bytes + cost.bytes <= kMostKeptBytes);
+    keeps_memory.push_back(bytes + cost.bytes <= kMaxKeptBytes);
     if (keeps_memory.back()) bytes += cost.bytes;
     if (!keeps_memory.back()) most_passing_bytes = std::max(most_passing_bytes, cost.bytes);
     const std::size_t at_once =
@@ -107,13 +108,13 @@ void Evaluator::exchange(Vector& numbers, std::size_t Block::* first) {
 }
 
 void Evaluator::run_blocks(std::span<const double> cotangents) {
-  constexpr double kLeastThreadedCycles = 1e5;
-  const bool is_threaded = compiled_->cycles > kLeastThreadedCycles &&
-                           compiled_->bytes * thread_count() < memory_limit_bytes() / 4;
+  constexpr double kMinThreadedCycles = 1e5;
+  const bool is_threaded =
+      compiled_->cycles > kMinThreadedCycles && compiled_->bytes * thread_count() < memory_limit_bytes() / 4;
   evaluators_.resize(std::max<std::size_t>(evaluators_.size(), thread_count()));
   const Vector earlier_angles =
       std::exchange(angles_of_values_, {});  // it stays empty if this call is interrupted
-  const bool is_shared = team_->size() > 1 && compiled_->cycles > 10 * kLeastThreadedCycles;
+  const bool is_shared = team_->size() > 1 && compiled_->cycles > 10 * kMinThreadedCycles;
   const Team& team = is_shared ? *team_ : solo_team();
   const std::size_t own_blocks = (compiled_->blocks.size() + team.size() - 1 - team.rank()) / team.size();
   parallel_for_if(is_threaded, own_blocks, [&](std::size_t number, int worker) {

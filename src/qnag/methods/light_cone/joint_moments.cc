@@ -16,7 +16,7 @@ namespace {
 std::vector<int> qubits_that_matter(const PauliProduct& term, ConeFinder& finder) {
   std::set<int> qubits;
   for (const PauliFactor& factor : term.factors) qubits.insert(factor.qubit);
-  const Cone cone = finder.find(term.factors, kMostQubits).value_or(Cone());
+  const Cone cone = finder.find(term.factors, kMaxQubits).value_or(Cone());
   for (const Cone::Member& member : cone.members) {
     if (member.gate != nullptr) member.gate->for_each_qubit([&](int qubit) { qubits.insert(qubit); });
     if (member.noise != nullptr) qubits.insert(member.noise->qubits.begin(), member.noise->qubits.end());
@@ -71,9 +71,10 @@ std::unique_ptr<Moments> joint_moments(const Experiment& experiment) {
   TermPairs found(experiment, cones);
   for (const auto& [one, other] : found.pairs)
     each.readouts.push_back({{{1, product_of(*found.terms[one], *found.terms[other])}}});
-  const CircuitTask task{experiment.circuit, std::move(each),
-                         experiment.misreadings.is_symmetric() ? Misreadings() : experiment.misreadings};
-  std::optional<Shapes> shapes = find_shapes(task, kMostPureConeQubits, HUGE_VAL);
+  const CircuitTask task{
+      experiment.circuit, std::move(each),
+      experiment.readout_errors.is_symmetric() ? ReadoutErrors() : experiment.readout_errors};
+  std::optional<Shapes> shapes = find_shapes(task, kMaxPureConeQubits, HUGE_VAL);
   if (!shapes) return nullptr;
   return std::make_unique<JointMoments>(
       std::make_shared<const JointCones>(std::move(found), task, std::move(*shapes)));

@@ -17,21 +17,21 @@
 namespace qnag {
 namespace {
 
-using cones::kMostPureConeQubits;
+using cones::kMaxPureConeQubits;
 
 int most_cone_qubits(const CircuitTask& task) {
-  return task.circuit.has_noise() ? kMostDensityQubits : kMostPureConeQubits;
+  return task.circuit.has_noise() ? kMaxDensityQubits : kMaxPureConeQubits;
 }
 
 // Each cone is followed to its end, for as long as that is quick.
 Refusal too_wide(const CircuitTask& task) {
-  constexpr std::size_t kMostGatesFollowed = 1'000'000;
+  constexpr std::size_t kMaxGatesFollowed = 1'000'000;
   ConeFinder finder(task.circuit);
   std::size_t followed = 0;
   Cone widest;
   for (const Observable& readout : task.expectations()->readouts) {
     for (const PauliTerm& term : readout.terms) {
-      if (followed > kMostGatesFollowed && widest.qubits > most_cone_qubits(task)) break;
+      if (followed > kMaxGatesFollowed && widest.qubits > most_cone_qubits(task)) break;
       Cone cone = finder.find(term.pauli.factors, task.circuit.qubits).value_or(Cone());
       followed += cone.members.size();
       if (cone.qubits > widest.qubits) widest = std::move(cone);
@@ -49,7 +49,7 @@ Refusal too_wide(const CircuitTask& task) {
   const auto fitting = std::ranges::count(layer_fits, true, [](const auto& layer) { return layer.second; });
   return {fmt::format("takes cones of at most {} qubits{}, but the widest has {}{}{}", most_cone_qubits(task),
                       task.circuit.has_noise() ? " at once" : "",
-                      followed > kMostGatesFollowed && widest.qubits < task.circuit.qubits ? "at least " : "",
+                      followed > kMaxGatesFollowed && widest.qubits < task.circuit.qubits ? "at least " : "",
                       widest.qubits,
                       fitting == 0 || fitting == std::ssize(layer_fits)
                           ? ""
@@ -68,9 +68,9 @@ class LightConeProgram : public Program {
   [[nodiscard]] std::unique_ptr<Meter> meter(const SharedExperiment& experiment) const override {
     const Circuit& circuit = experiment->circuit;
     if (!circuit.has_noise() && circuit.qubits <= kQubitsOfCheapShots) return pure_meter(*experiment);
-    if (!circuit.has_noise() && experiment->misreadings.is_symmetric())
+    if (!circuit.has_noise() && experiment->readout_errors.is_symmetric())
       return cones::moment_meter(experiment, cones::pure_moments(*experiment));
-    if (circuit.qubits <= kMostDensityQubits) return density_meter(*experiment);
+    if (circuit.qubits <= kMaxDensityQubits) return density_meter(*experiment);
     if (auto moments = cones::joint_moments(*experiment))
       return cones::moment_meter(experiment, std::move(moments));
     return trajectory_meter(experiment);
@@ -131,7 +131,7 @@ Assessment assess_light_cone(const CircuitTask& task) {
   if (task.circuit.has_trained_noise()) return Refusal{"cannot train the strength of a channel"};
   if (const auto refusal = why_not_pure(task); refusal && !task.circuit.has_noise()) return *refusal;
   if (qubits > most_cone_qubits(task)) {
-    if (const auto found = cones::find_shapes(task, kMostPureConeQubits, HUGE_VAL)) return cost_of(*found);
+    if (const auto found = cones::find_shapes(task, kMaxPureConeQubits, HUGE_VAL)) return cost_of(*found);
     return too_wide(task);
   }
   // The search ends as soon as the whole state is sure to be quicker.
@@ -146,7 +146,7 @@ Assessment assess_light_cone(const CircuitTask& task) {
 }
 
 std::unique_ptr<Program> compile_light_cone(const CircuitTask& task) {
-  std::optional<cones::Shapes> found = cones::find_shapes(task, kMostPureConeQubits, HUGE_VAL);
+  std::optional<cones::Shapes> found = cones::find_shapes(task, kMaxPureConeQubits, HUGE_VAL);
   if (!found) throw Error("a light cone is wider than it was assessed to be");
   return std::make_unique<LightConeProgram>(task, std::move(*found));
 }

@@ -36,10 +36,10 @@ class MomentMeter final : public Meter {
   MomentMeter(SharedExperiment experiment, std::unique_ptr<Moments> moments)
       : experiment_(std::move(experiment)), moments_(std::move(moments)) {
     const TermPairs& found = moments_->pairs();
-    const Misreadings& misreadings = experiment_->misreadings;
-    const bool is_scaled = misreadings.is_symmetric();
+    const ReadoutErrors& readout_errors = experiment_->readout_errors;
+    const bool is_scaled = readout_errors.is_symmetric();
     const auto add_factor = [&](const PauliProduct& pauli) {
-      factors_.push_back(is_scaled ? misreadings.scale(pauli) : 1);
+      factors_.push_back(is_scaled ? readout_errors.scale(pauli) : 1);
     };
     for (const PauliProduct* term : found.terms) add_factor(*term);
     for (const auto& [one, other] : found.pairs)

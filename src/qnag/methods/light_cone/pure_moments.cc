@@ -12,6 +12,7 @@
 #include "qnag/base/threads.h"
 #include "qnag/methods/light_cone/moments.h"
 #include "qnag/methods/light_cone/shapes.h"
+#include "qnag/methods/state_vector/evaluator.h"
 
 namespace qnag::cones {
 namespace {
@@ -21,17 +22,17 @@ CompiledCircuit compile_echo(const Circuit& cone, const PauliProduct& term) {
   for (const auto& [qubit, letter] : term.factors) echo.add(fold_case(std::string(1, letter)), {qubit});
   for (auto gate = cone.operations.rbegin(); gate != cone.operations.rend(); ++gate)
     echo.operations.emplace_back(*gate).inverse = !gate->inverse;
-  return compile(echo, {}, {.state_readouts = {{StateReadout::Kind::amplitudes}}});
+  return compile(echo, {}, {.outputs = {{Output::Kind::amplitudes}}});
 }
 
 Shapes shapes_of_terms(const Experiment& experiment) {
   Expectations each;
   for (const PauliProduct* term : terms_of(experiment)) each.readouts.push_back({{{1, *term}}});
   std::optional<Shapes> found =
-      find_shapes({experiment.circuit, std::move(each)}, kMostPureConeQubits, HUGE_VAL);
+      find_shapes({experiment.circuit, std::move(each)}, kMaxPureConeQubits, HUGE_VAL);
   if (!found)
     reject("with shots, a light cone of {} has more than {} qubits; leave the shots out for the exact value",
-           experiment.circuit.source, kMostPureConeQubits);
+           experiment.circuit.source, kMaxPureConeQubits);
   return std::move(*found);
 }
 
@@ -122,8 +123,7 @@ class PureMoments final : public Moments {
   [[nodiscard]] double overlap(std::size_t one, std::size_t other) const {
     const std::vector<int>& ones = compiled_->echoes[one].qubits;
     const std::vector<int>& others = compiled_->echoes[other].qubits;
-    std::array<std::array<std::size_t, 2>, kMostPureConeQubits + 1>
-        shared{};  // each qubit's stride in either
+    std::array<std::array<std::size_t, 2>, kMaxPureConeQubits + 1> shared{};  // each qubit's stride in either
     int count = 0;
     for (std::size_t i = 0; i < ones.size(); ++i) {
       const auto found = std::ranges::find(others, ones[i]);

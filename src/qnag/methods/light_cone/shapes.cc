@@ -9,10 +9,10 @@
 
 #include "qnag/base/interrupt.h"
 #include "qnag/circuit/channel.h"
-#include "qnag/engine/frame.h"
 #include "qnag/lowering/cone_finder.h"
 #include "qnag/methods/density_matrix/method.h"
 #include "qnag/methods/state_vector/method.h"
+#include "qnag/pauli/frame.h"
 
 namespace qnag::cones {
 namespace {
@@ -36,7 +36,7 @@ bool names_all_qubits(const PauliProduct& wider, const PauliProduct& other) {
 // A term joins a group if that widens neither's cone, as X joins ZZ on a chain.
 std::optional<std::vector<Group>> group_terms(std::vector<Term> terms, ConeFinder& finder, int qubits,
                                               int most_qubits, double most_gates) {
-  constexpr std::size_t kMostTerms = 16;
+  constexpr std::size_t kMaxTerms = 16;
   constexpr std::size_t kGroupsTried = 8;
   std::ranges::stable_sort(terms, std::greater(),
                            [](const Term& term) { return term.written->pauli.factors.size(); });
@@ -51,7 +51,7 @@ std::optional<std::vector<Group>> group_terms(std::vector<Term> terms, ConeFinde
     if (most_gates < 0) return std::nullopt;
     const auto try_to_join = [&](std::size_t number) {
       Group& group = groups[number];
-      if (group.terms.size() == kMostTerms || !names_all_qubits(group.terms[0].written->pauli, pauli))
+      if (group.terms.size() == kMaxTerms || !names_all_qubits(group.terms[0].written->pauli, pauli))
         return false;
       std::vector<PauliFactor> factors = group.factors;
       factors.insert(factors.end(), pauli.factors.begin(), pauli.factors.end());
@@ -95,7 +95,7 @@ class Sorter {
     for (const Term& term : group.terms) {
       key.push_back(-1);
       for (const auto& [qubit, letter] : term.written->pauli.factors) {
-        const auto [of_zero, of_one] = task_.misreadings[qubit];
+        const auto [of_zero, of_one] = task_.readout_errors[qubit];
         key.insert(key.end(), {local_[qubit], letter, std::bit_cast<std::int64_t>(of_zero),
                                std::bit_cast<std::int64_t>(of_one)});
       }
@@ -137,8 +137,8 @@ class Sorter {
     met_.push_back(qubit);
   }
 
-  [[nodiscard]] std::array<int, kMostGateQubits> local_targets(const Operation& gate) const {
-    std::array<int, kMostGateQubits> targets{};
+  [[nodiscard]] std::array<int, kMaxGateQubits> local_targets(const Operation& gate) const {
+    std::array<int, kMaxGateQubits> targets{};
     std::ranges::transform(gate.targets(), targets.begin(), [&](int qubit) { return local_[qubit]; });
     if (targets[0] > targets[1] && std::ranges::find(symmetric_, gate.gate) != symmetric_.end())
       std::swap(targets[0], targets[1]);
@@ -146,7 +146,7 @@ class Sorter {
   }
 
   void put_in_order(std::vector<Cone::Member>& members) {
-    using Rank = std::pair<const Gate*, std::array<int, kMostGateQubits>>;
+    using Rank = std::pair<const Gate*, std::array<int, kMaxGateQubits>>;
     std::ranges::stable_sort(members, {}, &Cone::Member::depth);
     for (auto first = members.begin(); first != members.end();) {
       const auto end = std::ranges::upper_bound(first, members.end(), first->depth, {}, &Cone::Member::depth);
@@ -226,9 +226,9 @@ class Sorter {
       }
     }
 
-    Misreadings misreadings;
+    ReadoutErrors readout_errors;
     for (const PauliFactor& factor : group.factors)
-      misreadings.set(local_[factor.qubit], task_.misreadings[factor.qubit]);
+      readout_errors.set(local_[factor.qubit], task_.readout_errors[factor.qubit]);
     Expectations wanted{.usage = {circuit.inputs.size(), 1, task_.expectations()->usage.with_gradient}};
     for (const Term& term : group.terms) {
       PauliProduct pauli = term.written->pauli;
@@ -236,7 +236,7 @@ class Sorter {
       std::ranges::sort(pauli.factors);
       wanted.readouts.push_back({{{1, std::move(pauli)}}});
     }
-    return {std::move(circuit), std::move(wanted), std::move(misreadings), task_.precision};
+    return {std::move(circuit), std::move(wanted), std::move(readout_errors), task_.precision};
   }
 
   const CircuitTask& task_;
@@ -275,7 +275,7 @@ std::optional<Shapes> find_shapes(const CircuitTask& task, int most_qubits, doub
   ConeFinder finder(task.circuit);
   std::optional<std::vector<Group>> groups =
       group_terms(std::move(terms), finder, task.circuit.qubits,
-                  task.circuit.has_noise() ? kMostPackedQubits : most_qubits, most_gates);
+                  task.circuit.has_noise() ? kMaxPackedQubits : most_qubits, most_gates);
   if (!groups) return std::nullopt;
   Sorter sorter(task, found);
   for (Group& group : *groups) {

@@ -10,7 +10,7 @@
 
 namespace qnag::cones {
 
-constexpr int kMostPureConeQubits = 26;
+constexpr int kMaxPureConeQubits = 26;
 
 /// What a term of a shape, on one of its rows, adds to a readout of the whole task.
 struct Share {

@@ -38,16 +38,16 @@ namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-constexpr std::size_t kMostLanes = hn::MaxLanes(hn::ScalableTag<double>());
-constexpr std::size_t kSums = HWY_ARCH_X86 && kMostLanes < 8 ? 8 : 16;  // half of the registers
+constexpr std::size_t kMaxLanes = hn::MaxLanes(hn::ScalableTag<double>());
+constexpr std::size_t kSums = HWY_ARCH_X86 && kMaxLanes < 8 ? 8 : 16;  // half of the registers
 
 template <std::size_t kOutputs>
 struct Rows {
   using Tag = hn::CappedTag<double, kOutputs>;
   using Vec = hn::Vec<Tag>;
-  static constexpr std::size_t kLanes = std::min(kOutputs, kMostLanes);
+  static constexpr std::size_t kLanes = std::min(kOutputs, kMaxLanes);
   static constexpr std::size_t kVectors = kOutputs / kLanes;
-  static constexpr std::size_t kMostRows = std::clamp<std::size_t>(kSums / kVectors, 1, 8);
+  static constexpr std::size_t kMaxRows = std::clamp<std::size_t>(kSums / kVectors, 1, 8);
 
   // Rows of sums, which stay in registers.
   template <std::size_t kRows>
@@ -79,7 +79,7 @@ struct Rows {
     }
   };
 
-  template <std::size_t kRows = kMostRows>
+  template <std::size_t kRows = kMaxRows>
   static void forward(const Gather& gather, Groups groups, const double* matrix, const double* before,
                       double* after, bool adds) {
     if constexpr (kRows > 1) {
@@ -97,7 +97,7 @@ struct Rows {
     }
   }
 
-  template <std::size_t kRows = kMostRows>
+  template <std::size_t kRows = kMaxRows>
   static void add_products(const Gather& gather, Groups groups, const double* before, const double* after,
                            double* totals) {
     if constexpr (kRows > 1) {
@@ -138,12 +138,12 @@ const Kernels& kernels_for(std::size_t outputs) {
   return HWY_DYNAMIC_DISPATCH(kernel_table)()[std::countr_zero(outputs)];
 }
 
-using Matrix = std::array<double, kMostEntries * kMostEntries>;
+using Matrix = std::array<double, kMaxEntries * kMaxEntries>;
 
 // They depend on the size alone, so that sums do not depend on the threads.
 std::size_t parts_of(const Contraction& contraction) {
-  constexpr std::size_t kLeastEntries = 1U << 15U;
-  const std::size_t parts = std::max(contraction.size_before(), contraction.size_after()) / kLeastEntries;
+  constexpr std::size_t kMinEntries = 1U << 15U;
+  const std::size_t parts = std::max(contraction.size_before(), contraction.size_after()) / kMinEntries;
   return parts < 4 ? 1 : std::min<std::size_t>(parts, 64);
 }
 
@@ -183,7 +183,7 @@ void Contraction::backward(const double* matrix, const double* after, double* be
   const Gather rows = Gather::rows(kRun, outputs);
   const Kernels& kernels = kernels_for(inputs);
   for_each_run(*this, kRun, [&](std::size_t, Groups groups, std::size_t first) {
-    alignas(64) double found[kRun * kMostEntries];
+    alignas(64) double found[kRun * kMaxEntries];
     kernels.forward(rows, {0, groups.count}, transposed.data(), after + first * outputs, found, false);
     std::size_t start = groups.start;
     if (adds || groups.count < kLine) {

@@ -1,6 +1,6 @@
 #pragma once
 
-// A matrix has a row for each input, of `outputs` numbers, which is a power of two up to kMostEntries. A
+// A matrix has a row for each input, of `outputs` numbers, which is a power of two up to kMaxEntries. A
 // result has such a row for each group. Large tensors are shared among the threads.
 
 #include "qnag/methods/mixed/layout.h"

@@ -13,13 +13,13 @@
 
 namespace qnag::mixed {
 
-constexpr std::size_t kMostEntries = 16;
+constexpr std::size_t kMaxEntries = 16;
 
 /// A tensor as groups: one for each value of the other axes, of `inputs` entries.
 struct Gather {
   std::size_t inputs = 1;
-  std::array<std::size_t, kMostEntries> offsets{};  ///< from a group's start
-  Mask rest = 0;                                    ///< the bits of an index that number the groups
+  std::array<std::size_t, kMaxEntries> offsets{};  ///< from a group's start
+  Mask rest = 0;                                   ///< the bits of an index that number the groups
 
   /// Rows of this length, one after another.
   static Gather rows(std::size_t count, std::size_t length) {

@@ -61,11 +61,11 @@ class Fuser {
   }
 
   Draft* joinable(int qubit) {
-    constexpr std::size_t kMostMembers = 64;  // a gradient keeps a matrix for each
+    constexpr std::size_t kMaxMembers = 64;  // a gradient keeps a matrix for each
     if (last_[qubit] == kNone) return nullptr;
     Draft& last = drafts[last_[qubit]];
     const bool fits =
-        last.step.kind == Step::Kind::block && last.region == region() && last.members.size() < kMostMembers;
+        last.step.kind == Step::Kind::block && last.region == region() && last.members.size() < kMaxMembers;
     return fits ? &last : nullptr;
   }
 
@@ -112,10 +112,10 @@ struct Dependencies {
 
 // The qubit that finishes next is the one that needs the fewest new ones.
 std::vector<int> finishing_order(std::span<const Draft> drafts, int qubits) {
-  constexpr int kMostSearched = 1024;  // the search takes the cube of this, over the bits of a word
+  constexpr int kMaxSearched = 1024;  // the search takes the cube of this, over the bits of a word
   std::vector<int> order(qubits);
   std::iota(order.begin(), order.end(), 0);
-  if (qubits > kMostSearched) return order;
+  if (qubits > kMaxSearched) return order;
   std::vector<WideMask> needs(qubits + 1);
   for (const Draft& draft : drafts) {
     WideMask all = draft.step.is_classical() ? needs[qubits] : WideMask();

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "qnag/base/vectors.h"
-#include "qnag/engine/angle_map.h"
+#include "qnag/methods/angle_map.h"
 #include "qnag/methods/mixed/steps.h"
 
 namespace qnag::mixed {

@@ -3,7 +3,8 @@
 #include <cmath>
 #include <optional>
 
-#include "qnag/engine/branches.h"
+#include "qnag/methods/state_vector/branches.h"
+#include "qnag/methods/state_vector/evaluator.h"
 
 namespace qnag {
 namespace {
@@ -51,13 +52,13 @@ class PureDevice : public Device {
 // For a basis of Z letters.
 void count_from_probabilities(const CircuitTask& task, const Pauli& basis, Random& random,
                               const Tally& tally) {
-  StateReadout outcomes;
+  Output outcomes;
   std::vector<Mask> bits;
   for (Mask rest = basis.z; rest != 0; rest &= rest - 1) {
     outcomes.qubits.push_back(std::countr_zero(rest));
     bits.push_back(rest & -rest);
   }
-  const CompiledCircuit compiled = compile(task.circuit, {}, {.state_readouts = {outcomes}});
+  const CompiledCircuit compiled = compile(task.circuit, {}, {.outputs = {outcomes}});
   Vector probabilities(outcomes.width(task.circuit.qubits));
   Evaluator evaluator(compiled);
   evaluator.set_call_data({.values = probabilities.data()});
@@ -88,7 +89,7 @@ class StateVectorProgram : public Program {
                         {.row_inputs = wanted->usage.row_inputs,
                          .rows = wanted->usage.rows,
                          .precision = task.precision,
-                         .state_readouts = wanted->state_readouts});
+                         .outputs = wanted->outputs});
   }
 
   [[nodiscard]] std::unique_ptr<BlockEvaluator> evaluator() const override {
@@ -133,7 +134,7 @@ std::unique_ptr<Meter> pure_meter(const Experiment& experiment) {
 Assessment assess_state_vector(const CircuitTask& task) {
   const Circuit& circuit = task.circuit;
   if (const std::optional<Refusal> refusal = why_not_pure(task)) return *refusal;
-  if (circuit.qubits > kMostPackedQubits) return Refusal{"needs more memory than any machine has"};
+  if (circuit.qubits > kMaxPackedQubits) return Refusal{"needs more memory than any machine has"};
   const Expectations* const wanted = task.expectations();
   const int states = wanted != nullptr && wanted->usage.with_gradient ? 2 : 1;
   return Cost{.cycles = rough_cycles(task),

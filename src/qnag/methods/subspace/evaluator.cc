@@ -5,12 +5,12 @@
 
 #include "qnag/base/interrupt.h"
 #include "qnag/base/threads.h"
-#include "qnag/engine/read_amplitudes.h"
+#include "qnag/methods/read_amplitudes.h"
 
 namespace qnag::subspace {
 namespace {
 
-// As `engine/read_amplitudes.h` asks for it. A real psi only changes in real directions, so it needs no more
+// As `methods/read_amplitudes.h` asks for it. A real psi only changes in real directions, so it needs no more
 // of lambda.
 struct PlacedState {
   const Compiled& compiled;
@@ -100,14 +100,14 @@ void Evaluator::set_lambda(std::size_t row) {
 
 void Evaluator::read_state(std::size_t row, bool with_lambda) {
   std::size_t first = (call_.first_row + row) * call_.row_stride;
-  for (std::size_t i = 0; i < compiled_->state_readouts.size(); ++i) {
-    const StateReadout& readout = compiled_->state_readouts[i];
+  for (std::size_t i = 0; i < compiled_->outputs.size(); ++i) {
+    const Output& readout = compiled_->outputs[i];
     const PlacedState state{*compiled_, compiled_->placements[i], psi_, lambda_};
     double* const values = call_.values + first;
     const double* const cotangents = with_lambda ? call_.cotangents + first : nullptr;
-    if (readout.kind == StateReadout::Kind::fidelity) {
+    if (readout.kind == Output::Kind::fidelity) {
       *values = read_fidelity(state, *readout.target, cotangents);
-    } else if (readout.kind == StateReadout::Kind::matrix) {
+    } else if (readout.kind == Output::Kind::matrix) {
       *values = read_matrix(state, readout, compiled_->qubits, cotangents);
     } else {
       state.for_each([&](std::size_t at, Mask outcome, Amplitude) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "qnag/base/memory.h"
 #include "qnag/methods/row_evaluator.h"
 #include "qnag/methods/subspace/kernels.h"
 #include "qnag/methods/subspace/space.h"

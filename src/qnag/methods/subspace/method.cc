@@ -8,10 +8,10 @@
 #include <unordered_set>
 
 #include "qnag/base/text.h"
-#include "qnag/engine/lowered.h"
-#include "qnag/engine/lowest_eigenvalue.h"
+#include "qnag/lowering/lowered.h"
 #include "qnag/methods/state_vector/method.h"
 #include "qnag/methods/subspace/evaluator.h"
+#include "qnag/numerics/lowest_eigenvalue.h"
 
 namespace qnag {
 namespace {
@@ -22,11 +22,11 @@ using subspace::Division;
 using subspace::Move;
 
 std::variant<ConservingCircuit, Refusal> analyse(const Circuit& circuit) {
-  constexpr int kMostSubspaceQubits = 10'000;  // the frame takes the square of this in bits
+  constexpr int kMaxSubspaceQubits = 10'000;  // the frame takes the square of this in bits
   if (const std::optional<Refusal> refusal = why_not_pure(circuit)) return *refusal;
   if (has_transforms(circuit)) return Refusal{"takes only gates"};
-  if (circuit.qubits > kMostSubspaceQubits)
-    return Refusal{fmt::format("takes at most {} qubits", kMostSubspaceQubits)};
+  if (circuit.qubits > kMaxSubspaceQubits)
+    return Refusal{fmt::format("takes at most {} qubits", kMaxSubspaceQubits)};
   std::optional<ConservingCircuit> found = subspace::find_moves(circuit);
   if (!found) return Refusal{"finds no count of ones that the circuit conserves"};
   return std::move(*found);
@@ -127,7 +127,7 @@ class SubspaceProgram : public Program {
   SubspaceProgram(const CircuitTask& task, const Expectations& wanted)
       : task_(task),
         compiled_(task.circuit, std::get<ConservingCircuit>(analyse(task.circuit)), wanted.readouts,
-                  wanted.state_readouts, wanted.usage.row_inputs, task.misreadings) {}
+                  wanted.outputs, wanted.usage.row_inputs, task.readout_errors) {}
 
   [[nodiscard]] std::unique_ptr<BlockEvaluator> evaluator() const override {
     return std::make_unique<subspace::Evaluator>(compiled_);
@@ -139,7 +139,7 @@ class SubspaceProgram : public Program {
   }
 
   void count(const Pauli& basis, Random& random, const TallyAfter& tally_after) const override {
-    std::vector<int> measured(task_.circuit.qubits, StateReadout::kIdle);
+    std::vector<int> measured(task_.circuit.qubits, Output::kIdle);
     for_each_bit(basis.z, [&](int qubit) { measured[qubit] = qubit; });
     const subspace::Placement placement(compiled_.space, measured);
     const Tally tally = tally_after(std::string(task_.circuit.bits(), '0'));
@@ -191,18 +191,17 @@ class SubspaceProgram : public Program {
 }  // namespace
 
 Assessment assess_subspace(const CircuitTask& task) {
-  constexpr double kMostElements = 2e9;
+  constexpr double kMaxElements = 2e9;
   const Expectations* const wanted = task.expectations();
-  if (wanted != nullptr && needs_phase(wanted->state_readouts))
-    return Refusal{"does not keep the global phase"};
+  if (wanted != nullptr && needs_phase(wanted->outputs)) return Refusal{"does not keep the global phase"};
   if (const std::optional<Refusal> refusal = why_not_pure(task)) return *refusal;
   const auto analysis = analyse(task.circuit);
   if (const auto* const refusal = std::get_if<Refusal>(&analysis)) return *refusal;
   const auto& circuit = std::get<ConservingCircuit>(analysis);
   Estimate estimate(circuit, task.circuit.qubits);
-  if (!(estimate.size() <= kMostElements))
-    return Refusal{fmt::format("would have {:.3g} amplitudes, but holds at most {:.0g}", estimate.size(),
-                               kMostElements)};
+  if (!(estimate.size() <= kMaxElements))
+    return Refusal{
+        fmt::format("would have {:.3g} amplitudes, but holds at most {:.0g}", estimate.size(), kMaxElements)};
   estimate.add_moves();
   for (std::size_t i = 0; wanted != nullptr && i < wanted->readouts.size(); ++i)
     estimate.add_readout(wanted->readouts[i]);
@@ -219,10 +218,10 @@ std::unique_ptr<Program> compile_subspace(const CircuitTask& task) {
 }
 
 bool afford_eigenvalue(const ConservingCircuit& counts, const Observable& observable, double& cycles) {
-  constexpr double kLeastSteps = 8;
+  constexpr double kMinSteps = 8;
   Estimate estimate(counts, static_cast<int>(counts.stored_as.size()));
   estimate.add_readout(observable);
-  if (estimate.setup_cycles + kLeastSteps * estimate.cycles > cycles ||
+  if (estimate.setup_cycles + kMinSteps * estimate.cycles > cycles ||
       !fits_in_memory(estimate.bytes + 500 * estimate.size()))
     return false;
   cycles -= estimate.setup_cycles;

@@ -14,7 +14,7 @@
 namespace qnag::subspace {
 namespace {
 
-constexpr int kMostCaredQubits = 10;
+constexpr int kMaxCaredQubits = 10;
 constexpr double kRounding = 1e-15;  // of a sum, beside the sizes of its terms
 
 // Rotations that commute: phases, or those of one flip that are all real or all imaginary.
@@ -40,7 +40,7 @@ struct Group {
     if (other.first().x != first().x || !other.first().commutes_with(first())) return false;
     if (!first().x.empty()) {
       WideMask wider = care | other.care | (other.first().z ^ first().z);
-      if (common_count(wider, wider) > kMostCaredQubits) return false;
+      if (common_count(wider, wider) > kMaxCaredQubits) return false;
       care = std::move(wider);
     }
     std::ranges::move(other.members, std::back_inserter(members));
@@ -62,7 +62,7 @@ class Gatherer {
       frame.absorb_cx(operation.qubits[0], operation.qubits[1]);
       return true;
     }
-    if (operation.width() > kMostCaredQubits) return false;
+    if (operation.width() > kMaxCaredQubits) return false;
     const std::vector<int> qubits = operation.touched();
     for (auto& [local, angle] : pauli_rotations(circuit_.angles, on_lowest_qubits(operation))) {
       WidePauli pauli;
@@ -76,7 +76,7 @@ class Gatherer {
       if (!makes_groups_) continue;
       auto image = frame.image(pauli);
       const int flipped = common_count(image.pauli.x, image.pauli.x);
-      if (flipped % 2 == 1 || flipped > kMostCaredQubits) return false;
+      if (flipped % 2 == 1 || flipped > kMaxCaredQubits) return false;
       Group alone{{}, image.pauli.x};
       alone.members.push_back({std::move(image.pauli), angle.times(image.sign())});
       if (!groups.empty() && !alone.care.empty() && groups.back().try_to_join(alone)) continue;
@@ -191,7 +191,7 @@ std::optional<ConservingCircuit> gather_moves(const Circuit& circuit, bool makes
 
 std::optional<ConservingCircuit> find_moves(const Circuit& circuit) {
   // On a wide circuit the groups cost far more than the frame, which alone rules out most.
-  if (circuit.qubits > kMostPackedQubits && !gather_moves(circuit, false)) return std::nullopt;
+  if (circuit.qubits > kMaxPackedQubits && !gather_moves(circuit, false)) return std::nullopt;
   return gather_moves(circuit, true);
 }
 

@@ -6,7 +6,8 @@
 #include <optional>
 #include <vector>
 
-#include "qnag/engine/frame.h"
+#include "qnag/circuit/circuit.h"
+#include "qnag/pauli/frame.h"
 
 namespace qnag::subspace {
 

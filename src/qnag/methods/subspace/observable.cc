@@ -225,8 +225,8 @@ std::size_t Operator::products() const {
 
 // A thread owns a range of the result. Each of its numbers has the same terms in the same order in any range.
 void Operator::add(const RealMatrix& matrix, std::span<const double> in, double* out) const {
-  constexpr double kLeastThreadedCycles = 2e5;
-  const std::size_t parts = cycles_ < kLeastThreadedCycles ? 1 : thread_count();
+  constexpr double kMinThreadedCycles = 2e5;
+  const std::size_t parts = cycles_ < kMinThreadedCycles ? 1 : thread_count();
   const auto add_products =
       in.size() > rows_ * columns_ ? kernels().add_complex_products : kernels().add_real_products;
   const auto add_all = [&](const std::vector<Product>& products, const Strides& strides) {

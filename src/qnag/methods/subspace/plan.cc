@@ -12,7 +12,7 @@ namespace {
 
 // A part has about this many elements, so that it stays in a core's cache and is worth a thread.
 constexpr std::size_t kPartElements = 24'000;
-constexpr std::size_t kMostParts = 64;
+constexpr std::size_t kMaxParts = 64;
 
 // Rows of different threads must share no cache line. An odd number of lines keeps them in different cache
 // sets.
@@ -28,7 +28,7 @@ class Planner {
       : plan_(plan),
         rows_(rows),
         columns_(columns),
-        parts_(std::bit_floor(std::clamp<std::size_t>(plan.size() / kPartElements, 1, kMostParts))),
+        parts_(std::bit_floor(std::clamp<std::size_t>(plan.size() / kPartElements, 1, kMaxParts))),
         linked_(rows.size()),
         part_of_(parts_ > 1 ? rows.size() : 0) {}
 

@@ -36,7 +36,7 @@ Amplitudes true_factors(const Space& space, int qubits) {
 Placement::Placement(const Space& space, std::span<const int> qubits)
     : of_rows(space.rows.size()), of_columns(space.columns.size()) {
   for (int i = 0; i < std::ssize(qubits); ++i) {
-    if (qubits[i] == StateReadout::kIdle) continue;
+    if (qubits[i] == Output::kIdle) continue;
     const int stored = space.circuit.stored_as[qubits[i]];
     const bool is_occupied = space.circuit.occupied.has(stored);
     for (std::size_t row = 0; row < of_rows.size(); ++row)
@@ -47,19 +47,19 @@ Placement::Placement(const Space& space, std::span<const int> qubits)
 }
 
 Compiled::Compiled(const Circuit& circuit, ConservingCircuit found, std::span<const Observable> observables,
-                   std::vector<StateReadout> read, std::size_t row_inputs, const Misreadings& misreadings)
+                   std::vector<Output> read, std::size_t row_inputs, const ReadoutErrors& readout_errors)
     : space(std::move(found)),
       plan(space.circuit.moves, space.rows, space.columns),
       angles(circuit, plan.angles, row_inputs),
       qubits(circuit.qubits),
-      state_readouts(std::move(read)) {
+      outputs(std::move(read)) {
   for (const Observable& observable : observables)
-    readouts.emplace_back(framed_terms(as_misread(observable, misreadings), space.circuit.frame), space.rows,
-                          space.columns, plan.is_complex);
+    readouts.emplace_back(framed_terms(as_misread(observable, readout_errors), space.circuit.frame),
+                          space.rows, space.columns, plan.is_complex);
   std::vector<int> all(qubits);
   std::iota(all.begin(), all.end(), 0);
-  for (const StateReadout& readout : state_readouts) {
-    const bool needs_amplitudes = readout.kind != StateReadout::Kind::probabilities;
+  for (const Output& readout : outputs) {
+    const bool needs_amplitudes = readout.kind != Output::Kind::probabilities;
     placements.emplace_back(space, needs_amplitudes ? all : readout.qubits);
     if (needs_amplitudes && factors.empty()) factors = true_factors(space, qubits);
   }

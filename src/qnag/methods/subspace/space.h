@@ -3,9 +3,10 @@
 #include <memory>
 #include <vector>
 
-#include "qnag/circuit/misreadings.h"
-#include "qnag/engine/angle_map.h"
-#include "qnag/engine/evaluator.h"
+#include "qnag/circuit/output.h"
+#include "qnag/circuit/readout_errors.h"
+#include "qnag/methods/angle_map.h"
+#include "qnag/methods/block_evaluator.h"
 #include "qnag/methods/subspace/observable.h"
 #include "qnag/methods/subspace/plan.h"
 
@@ -53,12 +54,12 @@ struct Compiled {
   std::vector<Operator> readouts;
 
   int qubits;
-  std::vector<StateReadout> state_readouts;
+  std::vector<Output> outputs;
   std::vector<Placement> placements;  ///< one for each of those
   Amplitudes factors;  ///< if one of those needs it: an element times this is the true amplitude
 
   Compiled(const Circuit& circuit, ConservingCircuit found, std::span<const Observable> observables,
-           std::vector<StateReadout> read, std::size_t row_inputs, const Misreadings& misreadings);
+           std::vector<Output> read, std::size_t row_inputs, const ReadoutErrors& readout_errors);
 };
 
 }  // namespace qnag::subspace

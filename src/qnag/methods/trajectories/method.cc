@@ -6,7 +6,7 @@
 
 #include "qnag/base/error.h"
 #include "qnag/circuit/synthesis.h"
-#include "qnag/engine/branches.h"
+#include "qnag/methods/state_vector/branches.h"
 #include "qnag/methods/trajectories/shots.h"
 
 namespace qnag {
@@ -61,7 +61,7 @@ class TrajectoryMeter final : public Meter {
     ways_.set_basis(group.basis);
     take_shots(compiled_->plan, ways_, shots, random,
                [&](const std::string&, const std::string& outcomes, std::uint64_t count) {
-                 misread_bits(outcomes, count, named, experiment_->misreadings, random, add);
+                 misread_bits(outcomes, count, named, experiment_->readout_errors, random, add);
                });
   }
 
@@ -76,8 +76,8 @@ class TrajectoryMeter final : public Meter {
 bool follows_on_engine(const Circuit& circuit) {
   constexpr int kAlwaysQuickQubits = 20;
   constexpr int kQubitsWorthSaving = 6;
-  if (circuit.has_noise() || circuit.qubits > kMostPackedQubits) return false;
-  const auto is_wide = [](const Operation& each) { return each.width() > kMostGateQubits; };
+  if (circuit.has_noise() || circuit.qubits > kMaxPackedQubits) return false;
+  const auto is_wide = [](const Operation& each) { return each.width() > kMaxGateQubits; };
   return circuit.qubits <= kAlwaysQuickQubits || std::ranges::any_of(circuit.operations, is_wide) ||
          is_static(circuit) ||
          Plan(mixed::Schedule(circuit)).most_qubits + kQubitsWorthSaving > circuit.qubits;
@@ -117,7 +117,8 @@ double most_branches(const Circuit& circuit) {
   const std::vector<bool> is_final = final_measurements(circuit);
   double branches = 1;
   for (std::size_t i = 0; i < is_final.size(); ++i) {
-    if (!is_final[i] && !circuit.events[i].is_skip()) branches *= circuit.events[i].misreading.any() ? 4 : 2;
+    if (!is_final[i] && !circuit.events[i].is_skip())
+      branches *= circuit.events[i].readout_error.any() ? 4 : 2;
   }
   return branches;
 }
@@ -140,7 +141,7 @@ Assessment assess_trajectories(const CircuitTask& task) {
   if (!can_be_gates(circuit)) return Refusal{"takes only gates"};
   const double shots = counts ? static_cast<double>(task.shots()) : kUsualShots;
   const bool is_pure = !why_not_pure(circuit);
-  if (is_pure && circuit.qubits > kMostPackedQubits) return Refusal{"needs more memory than any machine has"};
+  if (is_pure && circuit.qubits > kMaxPackedQubits) return Refusal{"needs more memory than any machine has"};
   if (is_pure || (counts && follows_on_engine(circuit))) {
     return Cost{.cycles = std::ldexp(static_cast<double>(circuit.operations.size() + 1), circuit.qubits) *
                           (is_pure ? shots : std::min(shots, most_branches(circuit))),

@@ -21,7 +21,7 @@ struct Stage {
 struct Plan {
   explicit Plan(const mixed::Schedule& schedule);
 
-  [[nodiscard]] bool is_too_large() const { return most_qubits >= kMostPackedQubits - 3; }
+  [[nodiscard]] bool is_too_large() const { return most_qubits >= kMaxPackedQubits - 3; }
 
   std::vector<mixed::Step> steps;
   std::vector<Stage> stages;  ///< unfinished if it is too large

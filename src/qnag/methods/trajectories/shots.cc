@@ -14,9 +14,9 @@ namespace {
 
 using mixed::Step;
 
-constexpr std::size_t kMostEntries = 8;
-constexpr std::size_t kMostWays = 16;
-using Matrix = std::array<double, kMostEntries * kMostEntries>;
+constexpr std::size_t kMaxEntries = 8;
+constexpr std::size_t kMaxWays = 16;
+using Matrix = std::array<double, kMaxEntries * kMaxEntries>;
 
 struct Branch {
   mixed::Record record;
@@ -53,8 +53,8 @@ class Follower {
 
  private:
   struct Split {
-    std::array<std::uint64_t, kMostWays> shots{};
-    std::array<double, kMostWays> lengths{};
+    std::array<std::uint64_t, kMaxWays> shots{};
+    std::array<double, kMaxWays> lengths{};
   };
 
   Buffer spare() {
@@ -173,12 +173,11 @@ class Follower {
 // instead.
 void take_shots(const Plan& plan, const WayTable& ways, std::uint64_t shots, Random& random,
                 const TallyShots& tally) {
-  constexpr int kMostQubitsInParts = 19;
-  constexpr std::uint64_t kLeastShots = 120;
-  constexpr std::uint64_t kMostParts = 16;
-  const std::uint64_t parts = plan.most_qubits > kMostQubitsInParts
-                                  ? 1
-                                  : std::clamp<std::uint64_t>(shots / kLeastShots, 1, kMostParts);
+  constexpr int kMaxQubitsInParts = 19;
+  constexpr std::uint64_t kMinShots = 120;
+  constexpr std::uint64_t kMaxParts = 16;
+  const std::uint64_t parts =
+      plan.most_qubits > kMaxQubitsInParts ? 1 : std::clamp<std::uint64_t>(shots / kMinShots, 1, kMaxParts);
   const std::uint64_t key = random.bits();
   std::vector<std::vector<Branch>> found(parts);
   parallel_for_if(parts > 1, parts, [&](std::size_t part, int) {

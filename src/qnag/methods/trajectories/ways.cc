@@ -51,12 +51,12 @@ void set_operators(const Stage& stage, std::span<const KrausOperator> operators,
   ways.doubt = operators.size() == 1 ? 0 : doubt_of(ways.matrices[0], stage.contraction.outputs);
 }
 
-std::vector<KrausOperator> reports(const Misreading& misreading) {
-  std::vector<KrausOperator> operators = {{std::sqrt(1 - misreading.of_zero), 0, 0, 0},
-                                          {0, 0, 0, std::sqrt(1 - misreading.of_one)}};
-  if (!misreading.any()) return operators;
-  operators.push_back({0, 0, 0, std::sqrt(misreading.of_one)});
-  operators.push_back({std::sqrt(misreading.of_zero), 0, 0, 0});
+std::vector<KrausOperator> reports(const ReadoutError& readout_error) {
+  std::vector<KrausOperator> operators = {{std::sqrt(1 - readout_error.of_zero), 0, 0, 0},
+                                          {0, 0, 0, std::sqrt(1 - readout_error.of_one)}};
+  if (!readout_error.any()) return operators;
+  operators.push_back({0, 0, 0, std::sqrt(readout_error.of_one)});
+  operators.push_back({std::sqrt(readout_error.of_zero), 0, 0, 0});
   return operators;
 }
 
@@ -77,7 +77,7 @@ WayTable::WayTable(const Plan& plan, const mixed::Transfers& transfers)
     const mixed::Step& step = plan.steps[stage.step];
     if (stage.read_qubit >= 0 || step.qubits.empty()) continue;
     if (step.kind == mixed::Step::Kind::measure)
-      set_operators(stage, reports(step.event->misreading), ways_[i]);
+      set_operators(stage, reports(step.event->readout_error), ways_[i]);
     if (!step.is_conditional) continue;
     const std::size_t size = stage.contraction.outputs / 2;
     KrausOperator identity(size * size);

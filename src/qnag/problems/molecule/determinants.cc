@@ -109,13 +109,13 @@ Occupations exchange_orbitals(const Integrals& integrals, Occupations occupation
 // ends, it begins again from each exchange that moves one.
 template <class IsWanted>
 Occupations descend(const Integrals& integrals, const Occupations& given, const IsWanted& is_wanted) {
-  constexpr int kMostOrbitalsToRetry = 30;
+  constexpr int kMaxOrbitalsToRetry = 30;
   const auto standing = [&](const Occupations& each) {
     return std::pair(!is_wanted(each), energy_of(integrals, each));
   };
   const Occupations first = exchange_orbitals(integrals, given, is_wanted, false);
   Occupations best = first;
-  for (int p = 0; p < integrals.orbitals() && integrals.orbitals() <= kMostOrbitalsToRetry; ++p) {
+  for (int p = 0; p < integrals.orbitals() && integrals.orbitals() <= kMaxOrbitalsToRetry; ++p) {
     for (int q = 0; q < integrals.orbitals() && first[p] == 1; ++q) {
       if (first[q] == 1) continue;
       Occupations other = first;

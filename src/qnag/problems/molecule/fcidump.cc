@@ -99,7 +99,7 @@ class Reader {
     read_header();
     refuse_other_orbitals();
     const int header_end = line_;
-    const int orbitals = whole_number("norb", 1, kMostOrbitals);
+    const int orbitals = whole_number("norb", 1, kMaxOrbitals);
     const int electrons = whole_number("nelec", 0, 2 * orbitals);
     const int spin = header_.contains("ms2") ? whole_number("ms2", -electrons, electrons) : electrons % 2;
     if ((electrons + spin) % 2 != 0 || electrons + std::abs(spin) > 2 * orbitals)
@@ -219,7 +219,7 @@ class Reader {
       const std::vector<std::string_view> parts = split(word, '*');
       const double count = parts.size() == 2 ? parse_number(parts[0]).value_or(NAN) : 1;
       const double number = parse_number(parts.back()).value_or(NAN);
-      if (!(count >= 1 && count <= kMostOrbitals && std::abs(number) < 1e6)) return {};
+      if (!(count >= 1 && count <= kMaxOrbitals && std::abs(number) < 1e6)) return {};
       numbers.insert(numbers.end(), static_cast<std::size_t>(count), static_cast<int>(number));
     }
     return numbers;

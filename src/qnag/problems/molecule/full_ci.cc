@@ -5,9 +5,9 @@
 #include <numeric>
 #include <utility>
 
-#include "qnag/engine/lowest_eigenvalue.h"
 #include "qnag/methods/subspace/evaluator.h"
 #include "qnag/methods/subspace/method.h"
+#include "qnag/numerics/lowest_eigenvalue.h"
 #include "qnag/problems/molecule/symmetry.h"
 
 namespace qnag {

@@ -5,8 +5,8 @@
 namespace qnag {
 
 Integrals::Integrals(int orbitals) : orbitals_(orbitals) {
-  if (orbitals < 1 || orbitals > kMostOrbitals)
-    reject("a molecule has from 1 to {} orbitals, not {}", kMostOrbitals, orbitals);
+  if (orbitals < 1 || orbitals > kMaxOrbitals)
+    reject("a molecule has from 1 to {} orbitals, not {}", kMaxOrbitals, orbitals);
   one_.resize(pair(orbitals, 0));
   two_.resize(pair(one_.size(), 0));
 }

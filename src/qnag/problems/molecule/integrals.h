@@ -7,7 +7,7 @@
 
 namespace qnag {
 
-constexpr int kMostOrbitals = 100;
+constexpr int kMaxOrbitals = 100;
 
 /// Those of real orbitals, which both spins share. Equal integrals are stored once.
 class Integrals {

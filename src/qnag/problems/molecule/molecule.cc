@@ -205,9 +205,8 @@ Circuit Molecule::start_circuit() const {
 }
 
 Circuit Molecule::uccsd(bool keeps_symmetry, int layers) const {
-  constexpr int kMostLayers = 100;
-  if (layers < 1 || layers > kMostLayers)
-    reject("UCCSD has from 1 to {} layers, not {}", kMostLayers, layers);
+  constexpr int kMaxLayers = 100;
+  if (layers < 1 || layers > kMaxLayers) reject("UCCSD has from 1 to {} layers, not {}", kMaxLayers, layers);
   const auto sorted_qubits = [&](std::vector<int> qubits) {
     for (int& qubit : qubits)
       qubit += static_cast<int>(std::ranges::find(order_, qubit % orbitals()) - order_.begin()) -

@@ -16,7 +16,7 @@ using Index = std::uint64_t;
 
 // NOLINTBEGIN(performance-enum-size): C gives an enum no type
 enum {
-  kMostStateBits = 32,  ///< so that an index fits a register
+  kMaxStateBits = 32,  ///< so that an index fits a register
   kMemberBits = 3,
   /// A slot is one sum over all threads, such as a rotation's gradient. A block has room for this many.
   kSlotsAtOnce = 16,

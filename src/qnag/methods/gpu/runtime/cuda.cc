@@ -13,11 +13,11 @@ using Opaque = void*;  // a context, module, function, stream or program
 
 constexpr int kOutOfMemory = 2;
 // Attributes of a device, and then one of a function.
-constexpr int kMostThreadsABlock = 1;
+constexpr int kMaxThreadsABlock = 1;
 constexpr int kMajorCapability = 75;
 constexpr int kMinorCapability = 76;
-constexpr int kMostSharedBytesABlock = 97;
-constexpr int kMostDynamicSharedBytes = 8;
+constexpr int kMaxSharedBytesABlock = 97;
+constexpr int kMaxDynamicSharedBytes = 8;
 
 struct Driver {
   Library library{{"libcuda.so.1"}};
@@ -123,7 +123,7 @@ class CudaRuntime final : public Runtime {
     for (const char* name : names) {
       Opaque function = nullptr;
       driver().function(&function, module, name);
-      driver().set_attribute(function, kMostDynamicSharedBytes, static_cast<int>(shared_bytes));
+      driver().set_attribute(function, kMaxDynamicSharedBytes, static_cast<int>(shared_bytes));
       kernels.push_back(reinterpret_cast<Handle>(function));
     }
     return kernels;
@@ -190,8 +190,8 @@ DeviceInfo describe_device(int device) {
           .runtime = "CUDA",
           .memory_bytes = static_cast<double>(bytes),
           .largest_buffer_bytes = static_cast<double>(bytes),
-          .shared_bytes = static_cast<std::size_t>(driver().attribute(kMostSharedBytesABlock, device)),
-          .most_threads = static_cast<std::size_t>(driver().attribute(kMostThreadsABlock, device)),
+          .shared_bytes = static_cast<std::size_t>(driver().attribute(kMaxSharedBytesABlock, device)),
+          .most_threads = static_cast<std::size_t>(driver().attribute(kMaxThreadsABlock, device)),
           .open = [device] { return std::make_unique<CudaRuntime>(device); }};
 }
 

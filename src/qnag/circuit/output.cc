@@ -1,0 +1,43 @@
+#include "qnag/circuit/output.h"
+
+#include <algorithm>
+
+#include "qnag/base/error.h"
+#include "qnag/base/text.h"
+
+namespace qnag {
+namespace {
+
+bool is_square_of(std::size_t size, const SparseMatrix& matrix) {
+  const auto is_column = [&](std::int32_t column) {
+    return column >= 0 && static_cast<std::size_t>(column) < size;
+  };
+  return matrix.row_starts.size() == size + 1 && matrix.row_starts.front() == 0 &&
+         std::ranges::is_sorted(matrix.row_starts) &&
+         matrix.row_starts.back() == std::ssize(matrix.entries) &&
+         matrix.columns.size() == matrix.entries.size() && std::ranges::all_of(matrix.columns, is_column);
+}
+
+}  // namespace
+
+void require_within(const Output& readout, const Circuit& circuit) {
+  constexpr int kMaxReadQubits = 40;
+  using Kind = Output::Kind;
+  require_distinct_qubits(circuit, "a measurement", readout.qubits);
+  const bool reads_all = readout.kind == Kind::amplitudes || readout.kind == Kind::fidelity;
+  if (reads_all) require_static(circuit, "amplitudes");
+  const int qubits = reads_all ? circuit.qubits : static_cast<int>(readout.qubits.size());
+  if (qubits * (readout.kind == Kind::paulis ? 2 : 1) > kMaxReadQubits)
+    reject("a number for each state of {} qubits needs more memory than any machine has", qubits);
+  if (readout.kind == Kind::fidelity) {
+    if (readout.target->size() != bit(qubits)) {
+      reject("the target has {}, but a state of {} has {}", counted(readout.target->size(), "amplitude"),
+             counted(qubits, "qubit"), bit(qubits));
+    }
+    require_normalized(*readout.target, "the target");
+  }
+  if (readout.kind == Kind::matrix && !is_square_of(bit(qubits), *readout.matrix))
+    reject("a matrix on {} must be {} x {}", counted(qubits, "qubit"), bit(qubits), bit(qubits));
+}
+
+}  // namespace qnag

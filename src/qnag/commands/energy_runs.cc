@@ -1,0 +1,175 @@
+#include "qnag/commands/energy_runs.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "qnag/circuit/synthesis.h"
+#include "qnag/commands/inputs.h"
+#include "qnag/methods/state_vector/ground_energy.h"
+#include "qnag/methods/subspace/method.h"
+#include "qnag/qasm/qasm.h"
+#include "qnag/report/panels.h"
+#include "qnag/runs/circuit_file.h"
+#include "qnag/runs/points.h"
+#include "qnag/simulate/final_state.h"
+#include "qnag/simulate/simulation.h"
+
+namespace qnag {
+namespace {
+
+// The whole state may be far wider than the light cone that the run needed.
+void add_likeliest_states(const EnergyProblem& problem, const Vector& point, Json& report) {
+  constexpr std::size_t kShown = 12;
+  constexpr int kCheapQubits = 20;
+  const int held = problem.simulation->cost().bytes < std::exp2(problem.simulation->qubits())
+                       ? 0
+                       : problem.simulation->qubits();
+  const auto [qubits, states] =
+      likeliest_states(problem.circuit, point, kShown, std::max(kCheapQubits, held));
+  for (const auto& [probability, bits] : states)
+    report["states"].push_back(
+        {{"bits", fmt::format("{:0{}b}", bits, qubits.size())}, {"probability", probability}});
+  if (!states.empty() && std::ssize(qubits) < problem.circuit.qubits) report["state_qubits"] = qubits;
+}
+
+std::vector<OptimizerSettings> contenders_for(const RunOptions& options, const EnergyProblem& problem) {
+  return contenders_of(options, {.steps = options.shot_budget ? 1'000'000 : 2000,
+                                 .shots = options.simulator.shots.for_value(problem.has_exact_value()),
+                                 .trace = problem.circuit.inputs.size() <= 2});
+}
+
+}  // namespace
+
+void open_energy_session(Session& session, const std::string& name, const EnergyProblem& problem,
+                         const Observable& observable, const Vector& start) {
+  contenders_for(session.options(), problem);  // refuses bad options before there is a folder
+  check_noise(problem.circuit, problem.simulator, session.context());
+  if (session.options().explain) session.context().note(NoteKind::plan, problem.simulation->explain());
+  bind_inputs(problem.circuit, start);  // names the gate, if an angle is undefined there
+
+  const std::string text = print_observable(observable);
+  session.open(name, Fingerprint().add(fingerprinted_text(problem.circuit)).add(text).add(start));
+  if (session.saves() && can_be_gates(problem.circuit))
+    session.save(run_file::kCircuit, write_qasm(problem.circuit));
+  session.save(run_file::kObservable, text);
+}
+
+std::vector<Candidate> run_energy_comparison(Session& session, const EnergyProblem& problem,
+                                             const std::vector<Vector>& starts) {
+  const RunOptions& options = session.options();
+  const std::vector<std::string>& names = problem.circuit.inputs;
+  const std::uint64_t shots = options.simulator.shots.for_value(problem.has_exact_value());
+  const std::vector<OptimizerSettings> contenders = contenders_for(options, problem);
+  const bool fills_a_batch =
+      shots == 0 && starts.size() * contenders.size() >= BatchObjective::kMaxPoints / 2;
+  std::vector<Candidate> candidates =
+      run_comparison(session, contenders, starts,
+                     {.objective = [&](Team& team) { return std::make_unique<Energy>(problem, team); },
+                      .batch = fills_a_batch ? energy_batches(problem) : nullptr,
+                      .bytes = problem.simulation->cost().bytes});
+  for (Candidate& candidate : candidates) {
+    describe(candidate, options, names);
+    candidate.result.qubits = problem.circuit.qubits;
+    candidate.result.method = problem.simulation->method();
+  }
+  return candidates;
+}
+
+std::vector<Vector> energy_starts(const RunOptions& options, const EnergyProblem& problem,
+                                  bool prepares_reference) {
+  const std::vector<std::string>& names = problem.circuit.inputs;
+  if (names.empty())
+    reject("{} has no input to train; declare angles as in 'input float theta;', or use qnag eval",
+           problem.circuit.source);
+  const bool starts_at_zeros =
+      options.init.empty() && (prepares_reference || !problem.curvature_at_zeros().empty());
+  return starts_of(options, names, Vector(starts_at_zeros ? names.size() : 0),
+                   [&](Random& random) { return random_point(random, names.size(), kStartReach); });
+}
+
+double cycles_spent(const EnergyProblem& problem, const std::vector<Candidate>& candidates) {
+  constexpr double kCyclesOfAnyJob = 3e8;
+  constexpr double kCyclesOfAGate = 3000;  // to read, compile, draw and save it
+  double cycles = kCyclesOfAnyJob + kCyclesOfAGate * static_cast<double>(problem.circuit.operations.size());
+  for (const Candidate& candidate : candidates)
+    cycles += static_cast<double>(candidate.best().evaluations) * problem.simulation->cost().cycles;
+  return cycles;
+}
+
+// A circuit that conserves a count need not be able to reach the lowest of all states.
+Floor find_floor(const EnergyProblem& problem, const Observable& observable, double cycles,
+                 bool wants_ground) {
+  Reach reach;
+  if (!problem.simulator.noise.any()) reach = reach_of(problem.circuit, observable, cycles);
+  Floor floor;
+  if (wants_ground || !reach.conserves) floor.ground = ground_energy(observable);
+  if (reach.lowest_energy)
+    floor.reachable = {*reach.lowest_energy,
+                       "the lowest energy over the states with the counts that the circuit conserves"};
+  if (!reach.conserves && floor.ground)
+    floor.reachable = {*floor.ground, "the lowest energy over all states"};
+  return floor;
+}
+
+void judge_energy(Candidate& candidate, const Floor& floor, const std::optional<Yardstick>& start) {
+  RunResult& result = candidate.result;
+  const double energy = result.best_known_value();
+  result.ground_energy = floor.ground;
+  std::vector<std::string> gaps;
+  if (start) {
+    gaps.push_back(fmt::format("{:.3g} {} {}", std::abs(start->energy - energy),
+                               energy > start->energy ? "above" : "below", start->name));
+  }
+  if (floor.reachable) {
+    constexpr double kRounding = 1e-7;
+    const auto& [lowest, name] = *floor.reachable;
+    result.reachable_energy = lowest;
+    const bool is_below =
+        result.spin_squared && energy < lowest - kRounding;  // by noise, or by a share of another spin
+    gaps.push_back(fmt::format("{:.2g} {} {}, {:.9g}",
+                               is_below ? lowest - energy : std::max(0.0, energy - lowest),
+                               is_below ? "below" : "above", name, lowest));
+  }
+  result.finding =
+      candidate.best().stop_reason == stop::kDiverged
+          ? how_it_ended(candidate) + "."
+          : fmt::format("The energy is {:.9g}{}{}; {}{}.", energy, gaps.empty() ? "" : ", which is ",
+                        fmt::join(gaps, " and "), how_it_ended(candidate), shots_remark(candidate));
+}
+
+Outcome conclude_energy(Session& session, const std::string& name, const EnergyProblem& problem,
+                        const std::vector<Candidate>& candidates, const Floor& floor) {
+  Json report = energy_panels(session, problem, candidates);
+  report.update({{"title", "Minimizing " + name}, {"value_name", "energy"}});
+  if (floor.reachable)
+    report["floor"] = {{"value", floor.reachable->energy}, {"name", floor.reachable->name}};
+  return conclude(session, candidates, std::move(report));
+}
+
+Json energy_panels(const Session& session, const EnergyProblem& problem,
+                   const std::vector<Candidate>& candidates) {
+  Json report = {{"circuit", circuit_panel(problem.circuit)}, {"noisy", problem.simulator.noise.any()}};
+  if (!session.reports() || session.interrupted()) return report;
+  std::vector<const RunState*> runs = {&winner_of(candidates).best()};
+  for (const Candidate& candidate : candidates) runs.push_back(&candidate.best());
+  if (runs[0]->stop_reason != stop::kDiverged) add_likeliest_states(problem, runs[0]->point, report);
+  Energy energy(problem);
+  if (problem.has_exact_value())
+    report["landscape"] =
+        landscape_panel(energy, problem.circuit.inputs, runs,
+                        static_cast<std::size_t>(1e9 / (problem.simulation->cost().cycles + 2e5)), 1.5);
+  return report;
+}
+
+std::string shots_remark(const Candidate& candidate) {
+  const RunState& run = candidate.best();
+  if (candidate.settings.shots == 0) return "";
+  return fmt::format(" and {} shots{}", run.shots,
+                     std::isnan(run.exact_value)
+                         ? ""
+                         : fmt::format(", whose last estimate was {:.5g}", candidate.result.value));
+}
+
+}  // namespace qnag

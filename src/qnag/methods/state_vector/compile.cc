@@ -1,0 +1,101 @@
+#include "qnag/methods/state_vector/compile.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <utility>
+
+#include "qnag/base/error.h"
+#include "qnag/base/memory.h"
+
+namespace qnag {
+
+namespace {
+
+bool differs_by_row(const PhaseTree& tree, const std::vector<bool>& row_angles) {
+  return std::ranges::any_of(tree.everywhere,
+                             [&](const SignedAngle& angle) { return row_angles[angle.index]; }) ||
+         std::ranges::any_of(tree.by_top_bit,
+                             [&](const PhaseTree& branch) { return differs_by_row(branch, row_angles); });
+}
+
+// With rows in lanes, a table is worth storing for as long as the stored ones stay in a near cache.
+void store_phase_tables(CompiledCircuit& compiled, bool many_rows) {
+  constexpr std::size_t kMaxKept = 1 << 11;
+  constexpr std::size_t kMaxShared = 1 << 16;
+  Plan& plan = compiled.plan;
+  std::vector<bool> row_angles(plan.angles.size());
+  for (const RowAngles::Angle& angle : compiled.angles.row_angles().angles) row_angles[angle.index] = true;
+  const std::size_t lanes = bit(plan.lane_bits);
+  std::vector<PhaseStage*> phase_stages;
+  for (Pass& pass : plan.passes) {
+    for (Stage& stage : pass.stages) {
+      if (auto* const phases = std::get_if<PhaseStage>(&stage)) phase_stages.push_back(phases);
+    }
+  }
+  for (PhaseStage* const phases : phase_stages) {
+    const bool shared = many_rows && !differs_by_row(phases->tree, row_angles);
+    const std::size_t size =
+        shared ? bit(phases->tree.bits()) * lanes + std::max(2 * bit(phases->tree.bits()), lanes)
+               : 2 * bit(phases->tree.bits()) * lanes;
+    if (plan.stored_phases + size > (shared ? kMaxShared : kMaxKept)) continue;
+    phases->table = shared ? PhaseTable::shared : PhaseTable::kept;
+    phases->stored_at = std::exchange(plan.stored_phases, plan.stored_phases + size);
+  }
+}
+
+}  // namespace
+
+double state_bytes(int qubits, Precision precision) {
+  return std::ldexp(precision == Precision::single ? 8 : 16, qubits);
+}
+
+void require_states_fit(int qubits, int states, Precision precision) {
+  if (qubits > kMaxPackedQubits)
+    reject("a state of {} qubits needs more memory than any machine has", qubits);
+  require_memory(states * state_bytes(qubits, precision),
+                 fmt::format("{} {} qubits", states == 2 ? "a gradient on" : "simulating", qubits));
+}
+
+CompiledCircuit compile(const Circuit& circuit, std::span<const PauliSum> readouts,
+                        const CompileOptions& options) {
+  return compile_lowered(circuit, lower_each_way(circuit, readouts, options.framings, options.outputs),
+                         options);
+}
+
+CompiledCircuit compile_lowered(const Circuit& circuit, std::span<const Lowered> ways,
+                                const CompileOptions& options) {
+  const bool is_plain = options.outputs.empty() && !has_transforms(circuit);
+  const Precision precision = is_plain ? options.precision : Precision::double_;
+  CompiledCircuit compiled{.kernels = &best_kernels(precision),
+                           .precision = precision,
+                           .qubits = circuit.qubits,
+                           .gates = circuit.operations.size(),
+                           .row_inputs = options.row_inputs,
+                           .parameters = circuit.inputs.size() - options.row_inputs,
+                           .readouts = ways.front().readouts.size()};
+  PlanRequest request{.qubits = circuit.qubits,
+                      .kernels = compiled.kernels,
+                      .rows = options.rows,
+                      .layout = options.layout,
+                      .tile_bits = options.tile_bits,
+                      .keeps_phase = needs_phase(options.outputs),
+                      .may_be_real = is_plain};
+  double least_cycles = std::numeric_limits<double>::infinity();
+  for (const Lowered& choice : ways) {
+    request.earlier = choice.earlier;
+    Plan plan = choose_plan(choice.rotations, choice.readouts, request);
+    if (const double cycles = estimated_cycles(plan, options.rows); cycles < least_cycles) {
+      least_cycles = cycles;
+      compiled.plan = std::move(plan);
+      compiled.framing = choice.framing;
+      compiled.state_reader =
+          StateReader(options.outputs, choice.frame, compiled.plan.support, circuit.qubits);
+    }
+  }
+  compiled.angles = AngleMap(circuit, compiled.plan.angles, options.row_inputs);
+  if (compiled.plan.rows_in_lanes) store_phase_tables(compiled, options.rows > bit(compiled.plan.lane_bits));
+  return compiled;
+}
+
+}  // namespace qnag

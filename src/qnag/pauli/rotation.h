@@ -1,0 +1,78 @@
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "qnag/expr/graph.h"
+#include "qnag/pauli/packed_pauli.h"
+
+namespace qnag {
+
+/// The condition parity(index & check) == value.
+struct Control {
+  Mask check = 0;
+  bool value = true;
+  auto operator<=>(const Control&) const = default;
+};
+
+/// exp(-i angle P / 2) on the amplitudes whose index meets every control: the one operation that the
+/// compiler knows. P never changes the outcome of the rotation's own controls.
+struct Rotation {
+  Pauli pauli;
+  AffineExpr angle;
+  std::vector<Control> controls;
+
+  [[nodiscard]] bool is_phase() const { return pauli.x == 0 && controls.empty(); }
+
+  /// With an odd number of Y, -i P is a real matrix, as in RY. Otherwise it is imaginary, as in RX.
+  [[nodiscard]] bool is_real() const { return pauli.y_count() % 2 == 1; }
+
+  /// Whether `test` holds for P and for the Z product of each control.
+  template <class Test>
+  [[nodiscard]] bool all_paulis(const Test& test) const {
+    return test(pauli) &&
+           std::ranges::all_of(controls, [&](const Control& c) { return test(Pauli{0, c.check}); });
+  }
+
+  /// Sufficient, not necessary.
+  [[nodiscard]] bool commutes_with(const Rotation& other) const {
+    return all_paulis([&](const Pauli& mine) {
+      return other.all_paulis([&](const Pauli& theirs) { return mine.commutes_with(theirs); });
+    });
+  }
+};
+
+/// Operators that a rotation would have to move past. It keeps only a basis of their Pauli products,
+/// at most two a qubit, since what commutes with a basis commutes with them all.
+class Obstacles {
+ public:
+  void add(Pauli pauli) {
+    for (const Row& row : rows_) {
+      if (((pauli.x & row.pivot.x) | (pauli.z & row.pivot.z)) != 0) pauli = pauli ^ row.pauli;
+    }
+    if (pauli == Pauli{}) return;
+    rows_.push_back({pauli, {pauli.x & -pauli.x, pauli.x == 0 ? pauli.z & -pauli.z : 0}});
+  }
+
+  void add(const Rotation& rotation) {
+    add(rotation.pauli);
+    for (const Control& control : rotation.controls) add(Pauli{0, control.check});
+  }
+
+  [[nodiscard]] bool let_pass(const Rotation& rotation) const {
+    return rotation.all_paulis([&](const Pauli& pauli) {
+      return std::ranges::all_of(rows_, [&](const Row& row) { return pauli.commutes_with(row.pauli); });
+    });
+  }
+
+  [[nodiscard]] int dimension() const { return static_cast<int>(rows_.size()); }
+
+ private:
+  struct Row {
+    Pauli pauli;
+    Pauli pivot;
+  };
+  std::vector<Row> rows_;
+};
+
+}  // namespace qnag

@@ -1,0 +1,50 @@
+#pragma once
+
+// What the four commands that optimize have in common: optimizers side by side, each from several starts.
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "qnag/runs/session.h"
+
+namespace qnag {
+
+/// One optimizer's runs.
+struct Candidate {
+  OptimizerSettings settings;
+  std::vector<RunState> starts;
+  RunResult result;
+
+  /// The start with the lowest value, a diverged one last of all.
+  [[nodiscard]] const RunState& best() const;
+  [[nodiscard]] std::string label() const;
+};
+
+/// Adds a request for each start. Each gets its own random streams.
+void request_starts(RunRequest request, const std::vector<Vector>& starts, std::vector<RunRequest>& requests);
+
+/// Runs each of the contenders from each start.
+std::vector<Candidate> run_comparison(Session& session, const std::vector<OptimizerSettings>& contenders,
+                                      const std::vector<Vector>& starts, RunRequest request);
+
+/// The lowest; or of those that reached the same minimum, the first to get there.
+const Candidate& winner_of(const std::vector<Candidate>& candidates);
+
+/// Of the value at each start, which is infinite where it has none.
+StartsSpread spread_of(Vector values, std::int64_t diverged);
+
+/// Sets the part of the result that every optimizing command has. With no names there are no parameters.
+/// For --readout, each qubit takes `per_qubit` parameters.
+void describe(Candidate& candidate, const RunOptions& options, const std::vector<std::string>& names,
+              std::size_t per_qubit = 1);
+
+/// "auto-nag converged after 37 steps", for a finding.
+std::string how_it_ended(const Candidate& candidate);
+
+/// Writes the history, the report and the result. Each entrant's result has its finding, and `report` holds
+/// the command's own panels.
+Outcome conclude(Session& session, const std::vector<Candidate>& candidates, Json report);
+
+}  // namespace qnag
