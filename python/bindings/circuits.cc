@@ -11,7 +11,7 @@
 #include "qnag/problems/circuit_hints.h"
 #include "qnag/qasm/qasm.h"
 #include "qnag/report/panels.h"
-#include "qnag/runs/circuit_file.h"
+#include "qnag/stored/circuit_file.h"
 
 namespace qnag::python {
 namespace {

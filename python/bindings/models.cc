@@ -4,7 +4,7 @@
 #include "qnag/base/files.h"
 #include "qnag/commands/commands.h"
 #include "qnag/commands/request_file.h"
-#include "qnag/runs/model_file.h"
+#include "qnag/stored/model_file.h"
 
 namespace qnag::python {
 namespace {

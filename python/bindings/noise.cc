@@ -3,7 +3,7 @@
 #include "bindings.h"
 #include "qnag/base/files.h"
 #include "qnag/lowering/noise_checks.h"
-#include "qnag/runs/noise_file.h"
+#include "qnag/stored/noise_file.h"
 
 namespace qnag::python {
 

@@ -303,3 +303,25 @@ def test_a_checkpoint_of_format_2_ends_on_the_problem_that_it_began(name, releas
     """Each would be refused or changed if it began today: by its noise, its graph's loops, or its split."""
     shutil.copytree(ROOT / f"tests/formats/format-2/interrupted-{name}", "run")
     assert result("resume", "run")["value"] == pytest.approx(released_value, rel=1e-9)
+
+
+def checksum(text):
+    state = 1
+    for word in [*text.encode(), len(text.encode())]:
+        state = ((state << 29 | state >> 35) ^ word) * 0x9E3779B97F4A7C15 % 2**64
+    return f"{state:016x}"
+
+
+def test_a_checkpoint_of_format_2_with_shots_drops_its_method():
+    """The subspace cannot run this ansatz, so the run ends only if another method is chosen."""
+    job = [*ISING, "--shots", 100, "--steps", 300, "--checkpoint-every", 0]
+    process = wait_for_progress(start(*job, "--out", "run"))
+    process.kill()
+    process.communicate()
+    body = Path("run/checkpoint.json").read_text().rpartition(',\n"checksum"')[0]
+    body = body.replace('"method":""', '"method":"subspace"')
+    write("run/checkpoint.json", f'{body},\n"checksum": "{checksum(body)}"}}\n')
+    assert "subspace" in refusal("resume", "run")
+    body = body.replace('"format": 3', '"format": 2')
+    write("run/checkpoint.json", f'{body},\n"checksum": "{checksum(body)}"}}\n')
+    assert result("resume", "run")["value"] == result(*job)["value"]

@@ -7,13 +7,13 @@
 #include "qnag/commands/inputs.h"
 #include "qnag/problems/energy.h"
 #include "qnag/qasm/qasm.h"
-#include "qnag/report/result_file.h"
 #include "qnag/runs/model_export.h"
-#include "qnag/runs/model_file.h"
 #include "qnag/runs/points.h"
 #include "qnag/runs/run_folder.h"
 #include "qnag/simulate/sampler.h"
 #include "qnag/simulate/simulation.h"
+#include "qnag/stored/model_file.h"
+#include "qnag/stored/result_file.h"
 
 namespace qnag {
 namespace {
@@ -91,7 +91,8 @@ std::string export_circuit(const ExportRequest& request) {
   const RunResult best = result_from_json(read_json(source), source).best();
   if (best.stop_reason == stop::kDiverged) reject("{}: the run diverged, so it has no trained circuit", run);
   if (!exists(path / run_file::kCircuit, ignored))
-    reject("{}: this run has no circuit that OpenQASM can hold", run);
+    reject("{}: this run has no circuit that OpenQASM can hold, or it minimized a sum over several circuits",
+           run);
   if (!best.parameters || !all_finite(best.parameters->values))
     reject("{}: the file is damaged: it has no parameters", source);
   return write_qasm(bind_inputs(read_qasm(path / run_file::kCircuit).circuit, best.parameters->values));

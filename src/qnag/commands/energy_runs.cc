@@ -11,10 +11,10 @@
 #include "qnag/methods/subspace/method.h"
 #include "qnag/qasm/qasm.h"
 #include "qnag/report/panels.h"
-#include "qnag/runs/circuit_file.h"
 #include "qnag/runs/points.h"
 #include "qnag/simulate/final_state.h"
 #include "qnag/simulate/simulation.h"
+#include "qnag/stored/circuit_file.h"
 
 namespace qnag {
 namespace {

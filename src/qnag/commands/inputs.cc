@@ -6,7 +6,7 @@
 #include "qnag/base/files.h"
 #include "qnag/lowering/noise_checks.h"
 #include "qnag/qasm/qasm.h"
-#include "qnag/runs/circuit_file.h"
+#include "qnag/stored/circuit_file.h"
 
 namespace qnag {
 

@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <filesystem>
 
 #include "qnag/base/text.h"
 #include "qnag/commands/energy_runs.h"
@@ -17,26 +16,13 @@
 #include "qnag/problems/molecule/full_ci.h"
 #include "qnag/problems/molecule/warm_start.h"
 #include "qnag/simulate/simulation.h"
+#include "qnag/stored/migrations.h"
 
 namespace qnag {
 namespace {
 
 constexpr double kUsualSpinPenalty = 0.1;     // hartree
 constexpr double kChemicalAccuracy = 1.6e-3;  // hartree
-
-// The names of its angles follow from the start that its release chose.
-bool starts_from_format_2(const MinimizeRequest& request) {
-  if (std::error_code ignored; !std::filesystem::is_regular_file(request.run.init, ignored)) return false;
-  const Json stored = read_json(request.run.init);
-  return stored.is_object() && stored.value("kind", Json()) == "qnag result" &&
-         stored.value("format", Json()) <= 2;
-}
-
-Molecule with_start_of_format_2(const Molecule& molecule, bool sorts) {
-  const Occupations first = in_first_orbitals(molecule.orbitals(), molecule.electrons(), molecule.spin());
-  const Molecule found(molecule.integrals(), seek_diagonal_fock(molecule.integrals(), first));
-  return sorts ? found.sorted() : found;
-}
 
 std::vector<int> frozen_orbitals(const Molecule& molecule, const MinimizeRequest& request) {
   if (request.active.empty()) return molecule.lowest_orbitals(request.frozen.value_or(0));
@@ -60,7 +46,7 @@ Occupations asked_start(const Molecule& molecule, const Vector& occupations) {
 Molecule load_molecule(const std::string& text, const MinimizeRequest& request, const JobContext& context) {
   Fcidump file = parse_fcidump(text, request.observable.path);
   const bool sorts = request.sorts_orbitals;
-  const Molecule whole = sorts || starts_from_format_2(request)
+  const Molecule whole = sorts || is_result_of_format_2(request.run.init)
                              ? with_start_of_format_2({file.integrals, file.in_file_order}, sorts)
                              : file.molecule();
   for (const std::string& warning : file.warnings) context.warn(warning);

@@ -11,7 +11,7 @@
 #include "qnag/base/text.h"
 #include "qnag/commands/request_file.h"
 #include "qnag/methods/draws.h"
-#include "qnag/runs/noise_file.h"
+#include "qnag/stored/noise_file.h"
 
 namespace qnag {
 namespace {

@@ -4,7 +4,7 @@
 #include "qnag/commands/calls.h"
 #include "qnag/commands/inputs.h"
 #include "qnag/qasm/qasm.h"
-#include "qnag/runs/model_file.h"
+#include "qnag/stored/model_file.h"
 #include "qnag/table/matching.h"
 
 namespace qnag {

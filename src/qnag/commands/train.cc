@@ -11,8 +11,8 @@
 #include "qnag/learn/transfer.h"
 #include "qnag/optimize/rule.h"
 #include "qnag/qasm/qasm.h"
-#include "qnag/runs/circuit_file.h"
-#include "qnag/runs/model_file.h"
+#include "qnag/stored/circuit_file.h"
+#include "qnag/stored/model_file.h"
 
 namespace qnag {
 namespace {

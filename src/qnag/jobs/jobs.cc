@@ -10,7 +10,7 @@
 #include "qnag/commands/request_file.h"
 #include "qnag/methods/gpu/devices.h"
 #include "qnag/numerics/block_math.h"
-#include "qnag/report/result_file.h"
+#include "qnag/stored/result_file.h"
 
 namespace qnag {
 namespace {

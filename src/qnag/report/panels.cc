@@ -7,7 +7,6 @@
 #include "qnag/base/text.h"
 #include "qnag/circuit/transform.h"
 #include "qnag/expr/parser.h"
-#include "qnag/report/result_file.h"
 
 namespace qnag {
 namespace {
@@ -103,11 +102,10 @@ Vector axis_around(double low, double high, std::size_t count, double margin) {
   return axis;
 }
 
-Json run_panel(const std::string& label, const RunState& run, const RunResult& result) {
+Json run_panel(const std::string& label, const RunState& run, const RunResult& result, const Json& keys) {
   constexpr std::size_t kMaxSteps = 800;
   const History& history = run.history;
   Json panel = {{"label", label}, {"steps", thinned(history.values.size(), kMaxSteps)}};
-  const Json keys = run_to_json(result);
   for (const char* key :
        {"value", "evaluations", "stop_reason", "stable_lr", "exact_value", "total_shots", "starts"}) {
     if (keys.contains(key)) panel[key] = keys[key];

@@ -22,7 +22,8 @@ Json rounded(const Vector& values);
 /// `count` evenly spaced numbers, a little past both ends.
 Vector axis_around(double low, double high, std::size_t count, double margin);
 
-Json run_panel(const std::string& label, const RunState& run, const RunResult& result);
+/// The history of one run. `keys` are the same result as result.json has it.
+Json run_panel(const std::string& label, const RunState& run, const RunResult& result, const Json& keys);
 
 /// The objective of one or two parameters on a grid around the runs' paths.
 Json landscape_panel(Objective& objective, const std::vector<std::string>& names,

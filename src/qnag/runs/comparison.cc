@@ -11,6 +11,7 @@
 #include "qnag/problems/parameter_readout.h"
 #include "qnag/report/panels.h"
 #include "qnag/report/report.h"
+#include "qnag/stored/result_file.h"
 #include "qnag/table/csv_output.h"
 
 namespace qnag {
@@ -197,7 +198,8 @@ Outcome conclude(Session& session, const std::vector<Candidate>& candidates, Jso
                    {"command", session.options().command_line},
                    {"version", QNAG_VERSION}});
     for (const Candidate& candidate : candidates)
-      report["runs"].push_back(run_panel(candidate.label(), candidate.best(), candidate.result));
+      report["runs"].push_back(
+          run_panel(candidate.label(), candidate.best(), candidate.result, run_to_json(candidate.result)));
   }
   if (session.saves()) {
     session.save(run_file::kHistory, history_csv(candidates));

@@ -9,7 +9,7 @@
 #include "qnag/base/memory.h"
 #include "qnag/base/text.h"
 #include "qnag/expr/parser.h"
-#include "qnag/report/result_file.h"
+#include "qnag/stored/result_file.h"
 
 namespace qnag {
 

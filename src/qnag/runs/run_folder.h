@@ -1,22 +1,11 @@
 #pragma once
 
-#include <array>
 #include <filesystem>
 #include <string>
-#include <string_view>
+
+#include "qnag/stored/run_files.h"
 
 namespace qnag {
-
-namespace run_file {
-constexpr std::string_view kResult = "result.json";
-constexpr std::string_view kHistory = "history.csv";
-constexpr std::string_view kReport = "report.html";
-constexpr std::string_view kModel = "model.json";
-constexpr std::string_view kCircuit = "circuit.qasm";
-constexpr std::string_view kObservable = "observable.txt";
-constexpr std::string_view kCheckpoint = "checkpoint.json";
-inline constexpr std::array kAll = {kCheckpoint, kResult, kHistory, kReport, kModel, kCircuit, kObservable};
-}  // namespace run_file
 
 /// A run's folder, locked against other processes for as long as this lives.
 class RunFolder {

@@ -7,7 +7,7 @@
 #include "qnag/base/files.h"
 #include "qnag/base/interrupt.h"
 #include "qnag/base/threads.h"
-#include "qnag/report/result_file.h"
+#include "qnag/stored/result_file.h"
 
 namespace qnag {
 

@@ -9,10 +9,10 @@
 #include "qnag/base/fingerprint.h"
 #include "qnag/optimize/objective.h"
 #include "qnag/optimize/settings.h"
-#include "qnag/runs/checkpoint.h"
 #include "qnag/runs/context.h"
 #include "qnag/runs/options.h"
 #include "qnag/runs/run_folder.h"
+#include "qnag/stored/checkpoint.h"
 
 namespace qnag {
 

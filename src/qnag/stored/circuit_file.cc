@@ -1,26 +1,18 @@
 // OpenQASM holds the gates. It keeps neither every name, nor which gates were written as one, nor transforms.
 // In a transform's place it has a `gphase` for each angle, and then an `id`.
 
-#include "qnag/runs/circuit_file.h"
+#include "qnag/stored/circuit_file.h"
 
 #include <algorithm>
 #include <set>
 
 #include "qnag/circuit/decompose.h"
-#include "qnag/circuit/gate_names.h"
 #include "qnag/circuit/transform.h"
 #include "qnag/qasm/qasm.h"
+#include "qnag/stored/migrations.h"
 
 namespace qnag {
 namespace {
-
-// Format 1 has a mask in place of the list.
-std::vector<int> qubit_list(const Json& stored) {
-  if (stored.is_array()) return stored;
-  std::vector<int> qubits;
-  for (auto rest = stored.get<Mask>(); rest != 0; rest &= rest - 1) qubits.push_back(std::countr_zero(rest));
-  return qubits;
-}
 
 Json transform_to_json(const Operation& operation, std::size_t first) {
   const Transform& transform = *operation.transform;
@@ -74,7 +66,6 @@ Circuit with_stored_transforms(const Circuit& circuit, const Json& transforms, c
     if (!is_placeholder) return out.operations.push_back(operation);
     if (angles.size() < next->at("angles").get<std::size_t>()) return angles.push_back(operation.angles[0]);
     append_stored_transform(*next++, std::exchange(angles, {}), out, source);
-    out.operations.back().block = operation.block;
   });
   if (next != transforms.end())
     reject("{}: the file is damaged: a transform has no place in the circuit", source);
@@ -113,34 +104,6 @@ Json blocks_to_json(const Circuit& circuit) {
   return blocks;
 }
 
-// Formats 1 and 2 have only the outermost blocks of one or two qubits. Each operation of one has an entry of
-// its index among the gates, qubits and a name, and only the last has any qubits.
-void restore_noise_on(const Json& entries, Circuit& gates, const std::string& source) {
-  std::size_t size = 1;
-  for (const Json& entry : entries) {
-    Block block{.name = entry.size() > 2 ? entry[2].get<std::string>() : "",
-                .qubits = qubit_list(entry.at(1)),
-                .size = size++};
-    if (block.qubits.empty()) continue;
-    block.is_standard = is_standard_gate(block.name, block.qubits.size());
-    restore_block(std::move(block), entry.at(0), gates, source);
-    size = 1;
-  }
-}
-
-// `places` has the index of each operation among the gates.
-Json noise_on_of(const Circuit& circuit, const std::vector<std::size_t>& places) {
-  Json entries = Json::array();
-  for (std::size_t end = places.size(); end > 0;) {
-    const Block* const block = circuit.operations[--end].block.get();
-    if (block == nullptr) continue;
-    entries.push_back({places[end], block->qubits, block->name});
-    for (std::size_t i = 1; i < block->size; ++i) entries.push_back({places[--end], Json::array(), ""});
-  }
-  std::reverse(entries.begin(), entries.end());
-  return entries;
-}
-
 // A fingerprint has the blocks as format 2 stored them, since checkpoints keep it.
 Json to_json(const Circuit& circuit, bool is_for_fingerprint) {
   Json transforms;
@@ -157,7 +120,7 @@ Json to_json(const Circuit& circuit, bool is_for_fingerprint) {
   });
   Json json = {{"qasm", write_qasm(gates, QasmUse::storing)}, {"inputs", gates.inputs}};
   if (is_for_fingerprint) {
-    json["noise_on"] = noise_on_of(circuit, places);
+    json["noise_on"] = noise_on_of_format_2(circuit, places);
   } else {
     json["blocks"] = blocks_to_json(circuit);
   }
@@ -174,9 +137,8 @@ Circuit circuit_from_json(const Json& json, const std::string& source) {
   if (json.at("inputs").size() != circuit.inputs.size())
     reject("{}: the file is damaged: the circuit's inputs do not match their names", source);
   json["inputs"].get_to(circuit.inputs);
-  if (!json.contains("blocks")) restore_noise_on(json.at("noise_on"), circuit, source);
   if (json.contains("transforms")) circuit = with_stored_transforms(circuit, json["transforms"], source);
-  for (const Json& block : json.value("blocks", Json::array())) {
+  for (const Json& block : json.contains("blocks") ? json["blocks"] : blocks_from_format_2(json)) {
     restore_block({block.at(3), block.at(4), block.at(2), block.at(5), block.at(6), block.at(1)}, block.at(0),
                   circuit, source);
   }

@@ -1,4 +1,4 @@
-#include "qnag/runs/checkpoint.h"
+#include "qnag/stored/checkpoint.h"
 
 #include <fmt/format.h>
 
@@ -8,7 +8,7 @@
 
 #include "qnag/base/files.h"
 #include "qnag/base/fingerprint.h"
-#include "qnag/runs/noise_file.h"
+#include "qnag/stored/migrations.h"
 
 namespace qnag {
 namespace {
@@ -86,34 +86,6 @@ class Restorer : public FieldVisitor {
   Json fields_;
 };
 
-// A run must end on the data and the loss that it began with, so what were then the defaults become settings.
-void migrate_from_format_1(Json& stored) {
-  Json& settings = stored.at("settings");
-  if (settings.at("command") == "train") settings.update({{"is_literal", true}, {"has_fixed_ridge", true}});
-  if (settings["command"] == "maxcut")
-    settings.update({{"is_literal", true}, {"format", "edges"}, {"case", "keep"}});
-  if (settings["command"] == "minimize" && settings.at("init").get<std::string>().empty())
-    settings["init"] = "random";
-  stored["choices"] = Json::object();
-}
-
-void migrate_from_format_2(Json& stored) {
-  Json& settings = stored.at("settings");
-  if (settings.value("noise", Json()).is_string()) settings["noise"] = noise_as_written(settings["noise"]);
-  if (settings.at("command") == "maxcut") settings["loops"] = "ignore";
-  if (settings["command"] == "minimize") settings["sorts_orbitals"] = true;
-  if (settings["command"] != "train") return;
-  settings["groups_only_as_asked"] = true;
-  // A built-in circuit was stored as a path if a folder had its name.
-  if (const Json circuit = settings.value("circuit", Json()); circuit.is_string()) {
-    const std::filesystem::path path = circuit.get<std::string>();
-    if (std::error_code ignored; std::filesystem::is_directory(path, ignored))
-      settings["circuit"] = path.filename().string();
-  }
-  if (settings.value("holdout", Json()).is_null() && settings.value("cv", Json()).is_null())
-    settings["holdout"] = 0.2;
-}
-
 }  // namespace
 
 std::string store_fields(const VisitFields& visit) {
@@ -149,8 +121,7 @@ Checkpoint read_checkpoint(const std::filesystem::path& path) {
   if (text.substr(body.size()) != ending_for(body))
     reject("{}: the file is damaged: its checksum does not match its content", path.string());
   return read_fields(path.string(), [&] {
-    if (stored["format"] == 1) migrate_from_format_1(stored);
-    if (stored["format"] <= 2) migrate_from_format_2(stored);
+    migrate_checkpoint(stored);
     Checkpoint checkpoint{stored.at("settings"), stored.at("fingerprint"), stored.at("seconds"),
                           stored.at("choices")};
     for (const auto& run : stored.at("runs").items())

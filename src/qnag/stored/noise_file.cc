@@ -1,4 +1,4 @@
-#include "qnag/runs/noise_file.h"
+#include "qnag/stored/noise_file.h"
 
 #include <fmt/ranges.h>
 
@@ -9,6 +9,7 @@
 #include "qnag/base/lists.h"
 #include "qnag/base/text.h"
 #include "qnag/circuit/gate_names.h"
+#include "qnag/stored/migrations.h"
 
 namespace qnag {
 namespace {
@@ -239,8 +240,7 @@ Noise noise_from_json(const Json& json, const std::string& source) {
         if (qubit.contains("index") == is_own) read_qubit(qubit, noise);
       });
     }
-    // What format 2 stored still opens, though a rule of it may do nothing.
-    const bool is_checked = !noise.is_as_written && json.value("format", kStoredFormat) > 2;
+    const bool is_checked = !may_have_idle_rules(json);
     read_each(json, "gates", [&](const Json& entry) {
       NoiseRule rule = rule_from(entry);
       if (entry.contains("duration") && entry["duration"] == 0) return;
@@ -252,13 +252,6 @@ Noise noise_from_json(const Json& json, const std::string& source) {
     noise.device_gates = json.value("device_gates", std::vector<std::string>());
   });
   return noise;
-}
-
-std::string noise_as_written(const std::string& text) {
-  if (!text.starts_with('{')) return text.empty() ? text : text + ",as_written=1";
-  Json model = Json::parse(text);
-  model["as_written"] = true;
-  return to_text(model);
 }
 
 Noise read_noise(const std::string& given) {

@@ -1,7 +1,7 @@
 // Each `name_keys` lists a struct's keys once, for writing and for reading. Later formats only added keys, so
 // in an older result their fields keep their defaults.
 
-#include "qnag/report/result_file.h"
+#include "qnag/stored/result_file.h"
 
 #include <type_traits>
 

@@ -1,13 +1,14 @@
-#include "qnag/runs/model_file.h"
+#include "qnag/stored/model_file.h"
 
 #include <algorithm>
 #include <array>
 #include <filesystem>
 
 #include "qnag/base/text.h"
-#include "qnag/runs/circuit_file.h"
-#include "qnag/runs/noise_file.h"
-#include "qnag/runs/run_folder.h"
+#include "qnag/stored/circuit_file.h"
+#include "qnag/stored/migrations.h"
+#include "qnag/stored/noise_file.h"
+#include "qnag/stored/run_files.h"
 
 namespace qnag {
 namespace {
@@ -43,10 +44,8 @@ FeatureColumn column_from_json(const Json& json, const std::string& source) {
   FeatureColumn column{
       .name = json.at("name"), .is_text = json.contains("categories"), .fill = json.at("fill")};
   if (column.is_text) json["categories"].get_to(column.categories);
-  // Format 1 has none of these.
-  NumberFormat& format = column.format = {.is_date = json.value("type", "") == "date",
-                                          .unit = json.value("unit", ""),
-                                          .gap = json.value("gap", "")};
+  NumberFormat& format = column.format = {
+      .is_date = json.at("type") == "date", .unit = json.value("unit", ""), .gap = json.value("gap", "")};
   if (json.contains("dates")) format.date_order = named<DateOrder>(kDateOrders, json["dates"], source);
   if (json.contains("decimal")) format.decimal = json["decimal"] == "," ? ',' : '.';
   for (const Json& scale : json.at("scales"))
@@ -77,18 +76,6 @@ void check_fit(const Model& model, const std::string& source) {
   require(model.angle_ranges.size() == network.encoder().outputs,
           "the angle ranges do not match the encoder");
   require(model.parameters.size() == network.size(), "the number of parameters does not match the model");
-}
-
-// Format 1 has the four rates as a list.
-Noise stored_noise(const Json& stored, int format, const std::string& source) {
-  std::string text = stored.is_string() ? stored.get<std::string>() : to_text(stored);
-  if (stored.is_array()) {
-    const auto rate = [&](std::size_t i) { return stored.at(i).get<double>(); };
-    text = fmt::format("depolarizing={},depolarizing2={},damping={},readout={}", rate(0), rate(1), rate(2),
-                       rate(3));
-  }
-  if (format <= 2) text = noise_as_written(text);
-  return stored.is_object() ? noise_from_json(Json::parse(text), source) : parse_rates(text);
 }
 
 }  // namespace
@@ -126,13 +113,14 @@ Json model_to_json(const Model& model) {
   return json;
 }
 
-Model model_from_json(const Json& json, const std::string& source) {
+Model model_from_json(Json json, const std::string& source) {
   require_format(json, "model", source);
   Model model = read_fields(source, [&] {
+    migrate_model(json);
     Model read{.name = json.at("model"),
                .label = json.at("label"),
                .classes = json.at("classes"),
-               .class_type = named<ClassType>(kClassTypes, json.value("class_type", "text"), source),
+               .class_type = named<ClassType>(kClassTypes, json.at("class_type"), source),
                .target_mean = json.at("target_mean"),
                .target_scale = json.at("target_scale"),
                .parameters = json.at("parameters"),
@@ -154,8 +142,10 @@ Model model_from_json(const Json& json, const std::string& source) {
     network.has_encoder = stored.at("has_encoder");
     for (const Json& readout : stored.at("readouts"))
       network.readouts.push_back(parse_observable(readout.get<std::string>(), source));
-    read.simulator = {stored_noise(stored.at("noise"), json["format"], source),
-                      named<Precision>(kPrecisions, stored.at("precision"), source)};
+    const Json& noise = stored.at("noise");
+    read.simulator = {
+        noise.is_object() ? noise_from_json(noise, source) : parse_rates(noise.get<std::string>()),
+        named<Precision>(kPrecisions, stored.at("precision"), source)};
     return read;
   });
   check_fit(model, source);
