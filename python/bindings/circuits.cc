@@ -5,7 +5,6 @@
 #include "qnag/circuit/fermions.h"
 #include "qnag/circuit/gate_names.h"
 #include "qnag/circuit/synthesis.h"
-#include "qnag/expr/parser.h"
 #include "qnag/expr/tape.h"
 #include "qnag/learn/model.h"
 #include "qnag/problems/circuit_hints.h"
@@ -16,16 +15,11 @@
 namespace qnag::python {
 namespace {
 
-// `text` with $0, $1, ... standing for these nodes.
-Expr build_expression(Circuit& circuit, const std::string& text, const std::vector<Expr>& nodes) {
-  Lexer lexer(text, "angle", false);
-  const Expr expr = parse_expression(
-      lexer, circuit.angles, {[&](const Token& name) -> std::optional<TypedExpr> {
-        const auto place = name.text.starts_with('$') ? parse_number(name.text.substr(1)) : std::nullopt;
-        return place ? std::optional(TypedExpr{nodes.at(static_cast<std::size_t>(*place))}) : std::nullopt;
-      }});
-  if (lexer.peek().kind != TokenKind::end) lexer.fail_expected("a real expression");
-  return expr;
+Expr call_function(Circuit& circuit, const std::string& name, Expr argument) {
+  if (const Function* const function = find_function(name)) return circuit.angles.call(*function, argument);
+  std::vector<std::string> known;
+  for (const Function& row : function_table()) known.emplace_back(row.name);
+  reject("there is no function {} of an angle; there are {}", quote(name), quote_list(known, known.size()));
 }
 
 using ControlPairs = std::vector<std::pair<int, bool>>;
@@ -144,6 +138,12 @@ void bind_composites(nb::class_<Circuit>& circuit) {
 }
 
 void bind_circuit(nb::module_& module) {
+  nb::enum_<ExprKind>(module, "Operator")
+      .value("add", ExprKind::add)
+      .value("subtract", ExprKind::subtract)
+      .value("multiply", ExprKind::multiply)
+      .value("divide", ExprKind::divide)
+      .value("power", ExprKind::power);
   nb::class_<Circuit> circuit(module, "Circuit");
   bind_composites(circuit);
   circuit.def(nb::init<int>())
@@ -165,7 +165,9 @@ void bind_circuit(nb::module_& module) {
       .def("add_input", &Circuit::add_input)
       .def("input", [](Circuit& c, std::uint32_t index) { return c.angles.variable(index); })
       .def("constant", [](Circuit& c, double value) { return c.angles.constant(value); })
-      .def("expression", build_expression)
+      .def("binary", [](Circuit& c, ExprKind kind, Expr left,
+                        Expr right) { return c.angles.binary(kind, left, right); })
+      .def("call", call_function)
       .def("print_angle", [](const Circuit& c, Expr angle) { return angle_label(c, angle); })
       .def("add_gate", add_gate)
       .def("mark_block", mark_block)

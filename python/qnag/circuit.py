@@ -35,40 +35,40 @@ class Angle:
         self._circuit = circuit
         self._node = node
 
-    def _with(self, text: str, other: Angle | float = 0) -> Angle:
-        nodes = [self._node, self._circuit._node_of(other)]
-        return Angle(self._circuit, self._circuit._core.expression(text, nodes))
+    def _joined(self, kind: _core.Operator, left: Angle | float, right: Angle | float) -> Angle:
+        circuit = self._circuit
+        return Angle(circuit, circuit._core.binary(kind, circuit._node_of(left), circuit._node_of(right)))
 
     def apply(self, function: str) -> Angle:
         """A function such as "sin", "exp" or "sqrt" of this angle."""
-        return self._with(f"{function}($0)")
+        return Angle(self._circuit, self._circuit._core.call(function, self._node))
 
     def __neg__(self) -> Angle:
-        return self._with("-$0")
+        return self._joined(_core.Operator.multiply, -1, self)
 
     def __add__(self, other: Angle | float) -> Angle:
-        return self._with("$0 + $1", other)
+        return self._joined(_core.Operator.add, self, other)
 
     def __sub__(self, other: Angle | float) -> Angle:
-        return self._with("$0 - $1", other)
+        return self._joined(_core.Operator.subtract, self, other)
 
     def __rsub__(self, other: float) -> Angle:
-        return self._with("$1 - $0", other)
+        return self._joined(_core.Operator.subtract, other, self)
 
     def __mul__(self, other: Angle | float) -> Angle:
-        return self._with("$0 * $1", other)
+        return self._joined(_core.Operator.multiply, self, other)
 
     def __truediv__(self, other: Angle | float) -> Angle:
-        return self._with("$0 / $1", other)
+        return self._joined(_core.Operator.divide, self, other)
 
     def __rtruediv__(self, other: float) -> Angle:
-        return self._with("$1 / $0", other)
+        return self._joined(_core.Operator.divide, other, self)
 
     def __pow__(self, other: Angle | float) -> Angle:
-        return self._with("$0 ** $1", other)
+        return self._joined(_core.Operator.power, self, other)
 
     def __rpow__(self, other: float) -> Angle:
-        return self._with("$1 ** $0", other)
+        return self._joined(_core.Operator.power, other, self)
 
     __radd__ = __add__
     __rmul__ = __mul__

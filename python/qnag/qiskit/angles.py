@@ -8,16 +8,24 @@ from typing import Any
 from qiskit.circuit import Parameter, ParameterExpression
 from qiskit.circuit.parameterexpression import OpCode
 
-from .._core import InputError
+from .._core import InputError, Operator
 from ..circuit import Circuit
 
-_OPERATORS = [
-    (OpCode.ADD, "$0 + $1"), (OpCode.SUB, "$0 - $1"), (OpCode.MUL, "$0 * $1"), (OpCode.DIV, "$0 / $1"),
-    (OpCode.POW, "$0 ** $1"), (OpCode.RSUB, "$1 - $0"), (OpCode.RDIV, "$1 / $0"), (OpCode.RPOW, "$1 ** $0"),
-]  # fmt: skip
-_FUNCTIONS = ["sin", "cos", "tan", "asin", "acos", "atan", "exp", "log", "abs", "sign", "conj"]
-_FORMULAS = {int(code): text for code, text in _OPERATORS} | {
-    int(getattr(OpCode, name.upper())): f"{name}($0)" for name in _FUNCTIONS
+_OPERATORS = {
+    int(OpCode.ADD): Operator.add,
+    int(OpCode.SUB): Operator.subtract,
+    int(OpCode.MUL): Operator.multiply,
+    int(OpCode.DIV): Operator.divide,
+    int(OpCode.POW): Operator.power,
+}
+_REVERSED_OPERATORS = {
+    int(OpCode.RSUB): Operator.subtract,
+    int(OpCode.RDIV): Operator.divide,
+    int(OpCode.RPOW): Operator.power,
+}
+_FUNCTIONS = {
+    int(getattr(OpCode, name.upper())): name
+    for name in ["sin", "cos", "tan", "asin", "acos", "atan", "exp", "log", "abs", "sign", "conj"]
 }
 
 
@@ -40,11 +48,15 @@ def angle_node(angle: Any, target: Circuit, nodes: Mapping[Parameter, int]) -> i
         return nodes[angle]
     stack: list[int] = []
     for code, *operands in steps_of(angle):
-        if code not in _FORMULAS:
-            raise InputError(f"qnag cannot follow how the angle {angle} was built")
         stack += [angle_node(operand, target, nodes) for operand in operands if operand is not None]
-        count = 2 if "$1" in _FORMULAS[code] else 1
-        stack[-count:] = [target._core.expression(_FORMULAS[code], stack[-count:])]
+        if code in _FUNCTIONS:
+            stack[-1] = target._core.call(_FUNCTIONS[code], stack[-1])
+        elif code in _OPERATORS:
+            stack[-2:] = [target._core.binary(_OPERATORS[code], stack[-2], stack[-1])]
+        elif code in _REVERSED_OPERATORS:
+            stack[-2:] = [target._core.binary(_REVERSED_OPERATORS[code], stack[-1], stack[-2])]
+        else:
+            raise InputError(f"qnag cannot follow how the angle {angle} was built")
     if len(stack) != 1:  # Qiskit 2.5 can leave a stray step
         raise InputError(f"qnag cannot follow how the angle {angle} was built; it needs Qiskit 2.6 or later")
     return stack.pop()
