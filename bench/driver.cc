@@ -45,7 +45,7 @@ Json work_of(const Circuit& circuit, std::span<const Observable> readouts, const
   std::ranges::transform(readouts, packed.begin(), pack);
   if (device != "cpu") {
     const gpu::Shape& shape = gpu::open_context(gpu::find_device(device), options.precision).shape();
-    const gpu::DevicePlan plan = gpu::plan_expectations(circuit, packed, shape);
+    const gpu::DevicePlan plan = gpu::plan_values(circuit, packed, shape).plan;
     return {{"operations", plan.effort.multiply_adds},
             {"bytes_moved", plan.effort.amplitudes_moved * static_cast<double>(shape.amplitude_bytes)},
             {"plan", explain(plan)}};

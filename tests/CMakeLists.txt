@@ -13,7 +13,7 @@ target_compile_definitions(qnag_tests PRIVATE QNAG_EXAMPLES="${PROJECT_SOURCE_DI
 target_link_libraries(qnag_tests PRIVATE qnag hwy::hwy GTest::gtest_main Eigen3::Eigen)
 
 # `make check` leaves out the slow ones. The others run as two shards, side by side.
-set(slow_tests Gpu*:Sampling.TheShiftRuleAtInfiniteShots*)
+set(slow_tests Gpu*:Sampling.TheShiftRuleAtATrillionShots*)
 add_test(NAME slow COMMAND qnag_tests --gtest_filter=${slow_tests})
 set_tests_properties(slow PROPERTIES LABELS slow ENVIRONMENT OMP_WAIT_POLICY=passive)
 foreach(shard 0 1)

@@ -6,8 +6,7 @@
 #include "qnag/methods/gpu/devices.h"
 #include "qnag/methods/state_vector/ground_energy.h"
 #include "qnag/problems/energy.h"
-#include "qnag/simulate/final_state.h"
-#include "qnag/simulate/sampler.h"
+#include "qnag/simulate/counts.h"
 #include "qnag/simulate/simulation.h"
 
 namespace qnag::python {
@@ -18,6 +17,12 @@ SimulatorOptions simulator_from(const SimulatorData& data) {
 }
 
 namespace {
+
+SimulatorOptions with_shots(const SimulatorData& data, std::uint64_t shots) {
+  SimulatorOptions options = simulator_from(data);
+  options.shots = shots;
+  return options;
+}
 
 // Without the GIL, two Python threads could be inside one object at once.
 struct SharedEnergy {
@@ -48,11 +53,13 @@ void bind_engine(nb::module_& module) {
       .def_prop_ro("is_exact", &EnergyProblem::has_exact_value);
   nb::class_<SharedEnergy>(module, "Energy")
       .def_ro("problem", &SharedEnergy::problem)
-      .def("__init__",
-           [](SharedEnergy* shared, const Circuit& circuit, const Observable& observable,
-              const SimulatorData& simulator) {
-             new (shared) SharedEnergy{{circuit, observable, simulator_from(simulator), false}};
-           })
+      .def(
+          "__init__",
+          [](SharedEnergy* shared, const Circuit& circuit, const Observable& observable,
+             const SimulatorData& simulator, std::uint64_t shots) {
+            new (shared) SharedEnergy{{circuit, observable, with_shots(simulator, shots), false}};
+          },
+          nb::arg(), nb::arg(), nb::arg(), nb::arg("shots") = 0)
       .def("value",
            [](SharedEnergy& shared, const InArray& point, std::uint64_t shots, std::uint64_t seed,
               std::uint64_t number) {
@@ -107,18 +114,13 @@ void bind_engine(nb::module_& module) {
                Vector values;
                run_released([&] {
                  Random random(seed, Purpose::shots);
-                 values = Simulation(bind_inputs(circuit, view(inputs)), readouts, simulator_from(simulator),
-                                     {.with_gradient = false})
+                 values = Simulation(bind_inputs(circuit, view(inputs)), readouts,
+                                     with_shots(simulator, shots), {.with_gradient = false})
                               .estimator()
                               .readouts_by_group({}, shots, random);
                });
                return to_array(std::move(values));
              });
-  module.def("amplitudes", [](const Circuit& circuit, const InArray& inputs) {
-    std::vector<std::complex<double>> state;
-    run_released([&] { state = final_amplitudes(circuit, view(inputs)); });
-    return to_array(std::move(state));
-  });
   module.def("ground_energy", [](const Observable& observable) {
     std::optional<double> energy;
     run_released([&] { energy = ground_energy(observable); });

@@ -2,6 +2,8 @@
 
 #include "bindings.h"
 
+#include "qnag/base/error.h"
+
 namespace qnag::python {
 namespace {
 
@@ -22,6 +24,11 @@ void bind_state_readout(nb::module_& module) {
       .def_static("amplitudes", [] { return Output{Kind::amplitudes}; })
       .def_static("fidelity",
                   [](const ComplexArray& target) { return Output{Kind::fidelity, {}, shared_copy(target)}; })
+      .def_static("overlap",
+                  [](const Circuit& target) {
+                    return Output{.kind = Kind::fidelity,
+                                  .target_circuit = std::make_shared<const Circuit>(target)};
+                  })
       .def_static("matrix", [](const std::vector<int>& qubits, const Flat<std::int64_t>& row_starts,
                                const Flat<std::int32_t>& columns, const Flat<Amplitude>& entries) {
         SparseMatrix matrix{copy_of(row_starts), copy_of(columns), copy_of(entries)};
@@ -30,7 +37,7 @@ void bind_state_readout(nb::module_& module) {
 }
 
 struct SharedFunction {
-  std::shared_ptr<SeededFunction> seeded;
+  std::shared_ptr<CircuitFunction> function;
   std::vector<std::size_t> ranks;  // an operand with one more axis differs by row
 
   /// The values, and then the gradient of each wanted operand, all in its operands' shapes.
@@ -38,7 +45,7 @@ struct SharedFunction {
                               const std::vector<std::size_t>& wanted) const {
     if (arrays.size() != ranks.size())
       reject("the circuit takes {} operands, not {}", ranks.size(), arrays.size());
-    const std::size_t width = seeded->function()->width();
+    const std::size_t width = function->width();
     std::vector<std::size_t> shape = {width};
     std::vector<CircuitFunction::Operand> operands;
     for (std::size_t i = 0; i < arrays.size(); ++i) {
@@ -53,7 +60,8 @@ struct SharedFunction {
       operands[i].gradient = {results.back().data(), array.size()};
     }
     Vector values;
-    run_released([&] { values = seeded->run(shape.size() > 1 ? shape[0] : 1, operands, view(cotangents)); });
+    run_released(
+        [&] { values = function->run(shape.size() > 1 ? shape[0] : 1, operands, view(cotangents)); });
     results[0] = to_array(std::move(values), shape);
     return results;
   }
@@ -70,16 +78,12 @@ void bind_function(nb::module_& module) {
               const std::vector<Output>& outputs, const SimulatorData& simulator) {
              const auto function = std::make_shared<CircuitFunction>(circuit, run_sizes, readouts, outputs,
                                                                      simulator_from(simulator));
-             new (shared) SharedFunction{std::make_shared<SeededFunction>(function, 0), ranks};
+             new (shared) SharedFunction{function, ranks};
            })
-      .def("seeded",
-           [](const SharedFunction& shared, std::uint64_t seed) {
-             return SharedFunction{std::make_shared<SeededFunction>(shared.seeded->function(), seed),
-                                   shared.ranks};
-           })
-      .def_prop_ro("width", [](const SharedFunction& shared) { return shared.seeded->function()->width(); })
-      .def("is_exact", [](const SharedFunction& shared) { return shared.seeded->function()->is_exact(); })
-      .def("register", [](const SharedFunction& shared) { return register_function(shared.seeded); })
+      .def_prop_ro("width", [](const SharedFunction& shared) { return shared.function->width(); })
+      .def("method", [](const SharedFunction& shared) { return std::string(shared.function->method()); })
+      .def("explain", [](const SharedFunction& shared) { return shared.function->explain(); })
+      .def("register", [](const SharedFunction& shared) { return register_function(shared.function); })
       .def("run", &SharedFunction::run);
   module.def("xla_handler", [] { return nb::capsule(xla_handler()); });
 }

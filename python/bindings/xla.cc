@@ -111,23 +111,23 @@ struct CallFrame {
 
 class Registry {
  public:
-  std::int64_t add(const std::shared_ptr<SeededFunction>& function) {
+  std::int64_t add(const std::shared_ptr<CircuitFunction>& function) {
     const std::scoped_lock lock(mutex_);
     std::erase_if(functions_, [](const auto& entry) { return entry.second.expired(); });
     functions_[++last_] = function;
     return last_;
   }
 
-  std::shared_ptr<SeededFunction> find(std::int64_t number) {
+  std::shared_ptr<CircuitFunction> find(std::int64_t number) {
     const std::scoped_lock lock(mutex_);
-    std::shared_ptr<SeededFunction> function = functions_[number].lock();
+    std::shared_ptr<CircuitFunction> function = functions_[number].lock();
     if (!function) reject("this program's circuit is not in this process, so it must be traced again");
     return function;
   }
 
  private:
   std::mutex mutex_;
-  std::map<std::int64_t, std::weak_ptr<SeededFunction>> functions_;
+  std::map<std::int64_t, std::weak_ptr<CircuitFunction>> functions_;
   // Each process starts elsewhere, so that a program from another cannot find a wrong circuit here.
   std::int64_t last_ = static_cast<std::int64_t>(std::random_device()()) << 30;
 };
@@ -171,7 +171,7 @@ void execute(const xla::CallFrame& frame) {
     operands[i] = {read(*frame.arguments.items[i], widened[i]), (role & 1) != 0};
     if ((role & 2) != 0) operands[i].gradient = gradients.emplace_back(operands[i].values.size());
   }
-  const std::shared_ptr<SeededFunction> function = registry().find(number(0));
+  const std::shared_ptr<CircuitFunction> function = registry().find(number(0));
   if (gradients.empty()) return write(function->run(number(2), operands), *frame.results.items[0]);
   function->run(number(2), operands, read(*frame.arguments.items[roles.size], widened.back()));
   for (std::size_t i = 0; i < gradients.size(); ++i) write(gradients[i], *frame.results.items[i]);
@@ -196,7 +196,7 @@ void* handle(xla::CallFrame* frame) {
 
 }  // namespace
 
-std::int64_t register_function(const std::shared_ptr<SeededFunction>& function) {
+std::int64_t register_function(const std::shared_ptr<CircuitFunction>& function) {
   return registry().add(function);
 }
 

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "qnag/simulate/sampler.h"
+#include "qnag/simulate/counts.h"
 #include "qnag/simulate/simulation.h"
 #include "support/batches.h"
 #include "support/dense.h"
@@ -34,8 +34,8 @@ Circuit narrow_circuit(Random& random, int qubits) {
 }
 
 bool fits(const Circuit& circuit) {
-  return find_method({circuit, Counts{1}}, "chain").method != nullptr &&
-         find_method({circuit, Counts{1}}, "chain").cost.cycles < 3e7;
+  const CircuitTask task{circuit, Samples{{{std::string(circuit.qubits, 'Z')}}, 1, true}};
+  return find_method(std::make_shared<const CircuitTask>(task), {"chain"}).cost.cycles < 3e7;
 }
 
 TEST(Chain, BatchesGiveTheDenseValuesAndGradients) {
@@ -108,7 +108,7 @@ TEST(Chain, ACatOfThousandsOfQubitsHasItsClosedForm) {
   EXPECT_NEAR(evaluate_point(*simulation.evaluator(), Vector{1}, gradient), std::sin(1) + 2 * std::cos(1),
               1e-12);
   EXPECT_NEAR(gradient[0], std::cos(1) - 2 * std::sin(1), 1e-12);
-  const Samples samples = sample_counts(circuit, Vector{1}, {1'000'000, 1});
+  const Counts samples = sample_counts(circuit, Vector{1}, {1'000'000, 1});
   EXPECT_EQ(samples.counts.size(), 2);
   EXPECT_NEAR(static_cast<double>(samples.counts.at(std::string(kQubits, '1'))) / 1e6,
               std::pow(std::sin(0.5), 2), 2e-3);

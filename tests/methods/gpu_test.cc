@@ -12,7 +12,7 @@
 #include "qnag/methods/gpu/sampler.h"
 #include "qnag/methods/state_vector/evaluator.h"
 #include "qnag/simulate/batch.h"
-#include "qnag/simulate/sampler.h"
+#include "qnag/simulate/counts.h"
 #include "support/dense.h"
 #include "support/devices.h"
 #include "support/random_circuits.h"
@@ -47,8 +47,8 @@ gpu::DevicePlan expect_rows_match_dense(GpuContext& context, std::uint64_t seed,
   std::vector<PauliSum> readouts(readout_count);
   for (PauliSum& readout : readouts)
     readout = random_observable(random, shape.qubits, 1 + 12 / static_cast<int>(readout_count));
-  const gpu::LoadedPlan loaded(context, gpu::plan_expectations(circuit, readouts, context.shape()), circuit,
-                               1, readouts.size());
+  const gpu::LoadedPlan loaded(context, gpu::plan_values(circuit, readouts, context.shape()).plan, circuit, 1,
+                               readouts.size());
   const Vector parameters = random_point(random, shape.inputs - 1);
   const Vector inputs = random_point(random, rows);
   const Vector cotangents = random_point(random, rows * readouts.size());
@@ -137,7 +137,7 @@ TEST(GpuKernels, MatchTheCpuOnManyPhasesAndAtZeroAndPi) {
   const CompiledCircuit compiled = compile(circuit, {&observable, 1});
   Evaluator on_cpu(compiled);
   const gpu::LoadedPlan loaded(
-      small_card(), gpu::plan_expectations(circuit, {&observable, 1}, small_card().shape()), circuit, 0, 1);
+      small_card(), gpu::plan_values(circuit, {&observable, 1}, small_card().shape()).plan, circuit, 0, 1);
   gpu::GpuEvaluator on_gpu(loaded);
   Random random(0, Purpose::probe);
   const std::size_t size = circuit.inputs.size();
@@ -158,7 +158,7 @@ TEST(GpuKernels, DrawFromEachLevelOfAWideState) {
   for (double& part : parts) part = random.below(3) == 0 ? random.uniform(-1, 1) : 0;
   parts = scaled(parts, 1 / norm(parts));
   const gpu::Memory state(usual_card(), parts);
-  gpu::Sampler sampler(usual_card());
+  gpu::IndexSampler sampler(usual_card());
   for (const std::uint64_t shots : {std::uint64_t{0}, kMaxShots}) {
     Vector shares(bit(kBits));
     sampler.sample(*state, kBits, shots, random, [&](Mask index, double count) {

@@ -6,6 +6,7 @@
 #include <numeric>
 #include <set>
 
+#include "qnag/base/error.h"
 #include "qnag/base/threads.h"
 #include "qnag/simulate/batch.h"
 #include "support/batches.h"

@@ -8,12 +8,13 @@
 #include <numeric>
 #include <set>
 
+#include "qnag/base/error.h"
 #include "qnag/base/threads.h"
 #include "qnag/circuit/composite.h"
-#include "qnag/methods/subspace/method.h"
+#include "qnag/methods/subspace/counts.h"
 #include "qnag/qasm/qasm.h"
 #include "qnag/simulate/batch.h"
-#include "qnag/simulate/sampler.h"
+#include "qnag/simulate/counts.h"
 #include "support/dense.h"
 #include "support/random_circuits.h"
 

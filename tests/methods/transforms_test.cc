@@ -8,7 +8,7 @@
 #include "qnag/circuit/composite.h"
 #include "qnag/circuit/synthesis.h"
 #include "qnag/simulate/circuit_function.h"
-#include "qnag/simulate/sampler.h"
+#include "qnag/simulate/counts.h"
 #include "qnag/stored/circuit_file.h"
 #include "support/dense.h"
 #include "support/random_circuits.h"

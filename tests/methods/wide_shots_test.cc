@@ -6,11 +6,9 @@
 
 #include "qnag/circuit/decompose.h"
 #include "qnag/lowering/add_noise.h"
-#include "qnag/methods/chain/meter.h"
-#include "qnag/methods/density_matrix/method.h"
-#include "qnag/methods/light_cone/moments.h"
-#include "qnag/methods/trajectories/method.h"
+#include "qnag/methods/draws.h"
 #include "qnag/simulate/simulation.h"
+#include "qnag/simulate/term_sampler.h"
 #include "support/dense.h"
 #include "support/random_circuits.h"
 
@@ -32,38 +30,41 @@ Circuit brick(Random& random, int qubits) {
   return circuit;
 }
 
-SharedExperiment experiment_on(Random& random, const Noise& noise) {
+SharedTask samples_of(Random& random, const Noise& noise) {
   const int qubits = 4 + static_cast<int>(random.below(4));
-  Experiment experiment{
-      separate_angles(add_noise(brick(random, qubits), noise, FinalMeasurements::ignored)).circuit,
-      {{}, {}},
-      readout_errors_of(noise, qubits)};
-  for (TermGroup& group : experiment.groups) {
+  Samples wanted{{{}, {}}, 1000};
+  for (Basis& basis : wanted.bases) {
     for (int q = 0; q < qubits; ++q) {
-      group.basis += "XYZZ"[random.below(4)];
-      group.terms.push_back(PauliProduct::on(group.basis[q], q));
-      if (q > 0) group.terms.push_back({{{q - 1, group.basis[q - 1]}, {q, group.basis[q]}}});
+      basis.letters += "XYZZ"[random.below(4)];
+      basis.terms.push_back(PauliProduct::on(basis.letters[q], q));
+      if (q > 0) basis.terms.push_back({{{q - 1, basis.letters[q - 1]}, {q, basis.letters[q]}}});
     }
   }
-  return std::make_shared<const Experiment>(experiment);
+  return std::make_shared<const CircuitTask>(CircuitTask{
+      separate_angles(add_noise(brick(random, qubits), noise, FinalMeasurements::ignored)).circuit, wanted,
+      readout_errors_of(noise, qubits)});
 }
 
 // The second point differs from the first in one angle, as a shifted circuit's does.
-void expect_like_density_matrix(Random& random, const Experiment& experiment, Meter& meter,
+void expect_like_density_matrix(Random& random, const SharedTask& task, std::string_view method,
                                 std::uint64_t shots) {
-  const std::unique_ptr<Meter> whole = density_meter(experiment);
-  Vector angles = random_point(random, experiment.circuit.inputs.size());
-  for (std::size_t group = 0; group < 2; ++group, angles[random.below(angles.size())] += 1) {
-    std::vector<TermShare> shares(experiment.groups[group].terms.size());
+  SCOPED_TRACE(method);
+  const std::array programs = {find_method(task, {method}).compile(),
+                               find_method(task, {"density-matrix"}).compile()};
+  const std::array makers = {term_samplers(programs[0]), term_samplers(programs[1])};
+  const std::array samplers = {makers[0](), makers[1]()};
+  Vector angles = random_point(random, task->circuit.inputs.size());
+  for (std::size_t basis = 0; basis < 2; ++basis, angles[random.below(angles.size())] += 1) {
+    std::vector<TermShare> shares(task->samples()->bases[basis].terms.size());
     for (TermShare& share : shares) share = {random.below(2), random.uniform(-1, 1)};
-    const auto moments = [&](Meter& from) {
+    const auto moments = [&](TermSampler& from) {
       ShotSums sums(2);
       from.prepare(angles);
-      from.measure(group, shares, shots, random, sums);
+      from.add_shots(basis, shares, shots, random, sums);
       return scaled({sums.sums[0], sums.sums[1], sums.squares[0], sums.squares[1]},
                     1 / static_cast<double>(shots));
     };
-    EXPECT_LT(distance(moments(meter), moments(*whole)), 30 / std::sqrt(shots));
+    EXPECT_LT(distance(moments(*samplers[0]), moments(*samplers[1])), 30 / std::sqrt(shots));
   }
 }
 
@@ -71,17 +72,14 @@ TEST(WideShots, ConesAndChainsHaveTheWholeStatesMeanAndVariance) {
   for (int seed = 0; seed < 30; ++seed) {
     SCOPED_TRACE(seed);
     Random random(seed, Purpose::probe);
-    const SharedExperiment pure = experiment_on(random, parse_rates(seed % 2 == 0 ? "" : "readout=0.03"));
-    expect_like_density_matrix(random, *pure, *cones::moment_meter(pure, cones::pure_moments(*pure))->copy(),
-                               kMaxShots);
-    expect_like_density_matrix(random, *pure, *chain::make_meter(pure)->copy(),
-                               seed % 3 == 0 ? 1000 : kMaxShots);
+    const SharedTask pure = samples_of(random, parse_rates(seed % 2 == 0 ? "" : "readout=0.03"));
+    expect_like_density_matrix(random, pure, "light-cone", kMaxShots);
+    expect_like_density_matrix(random, pure, "chain", seed % 3 == 0 ? 1000 : kMaxShots);
     Noise noise = parse_rates("depolarizing=0.02,depolarizing2=0.1,damping=0.03,readout=0.01");
     noise.qubits[1].readout_error = {0.02, seed % 2 == 0 ? 0.02 : 0.2};
-    const SharedExperiment noisy = experiment_on(random, noise);
-    expect_like_density_matrix(random, *noisy, *trajectory_meter(noisy)->copy(), 20'000);
-    expect_like_density_matrix(random, *noisy,
-                               *cones::moment_meter(noisy, cones::joint_moments(*noisy))->copy(), kMaxShots);
+    const SharedTask noisy = samples_of(random, noise);
+    expect_like_density_matrix(random, noisy, "trajectories", 20'000);
+    expect_like_density_matrix(random, noisy, "light-cone", kMaxShots);
   }
 }
 

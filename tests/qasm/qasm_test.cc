@@ -3,7 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "qnag/base/error.h"
-#include "qnag/simulate/sampler.h"
+#include "qnag/simulate/counts.h"
 #include "support/dense.h"
 #include "support/random_circuits.h"
 

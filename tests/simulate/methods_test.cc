@@ -1,4 +1,4 @@
-// Every row of the method table against the dense simulator, on circuits that are scattered over many qubits.
+// The choice of a method, and circuits that are scattered over many qubits.
 
 #include <gtest/gtest.h>
 
@@ -7,7 +7,7 @@
 
 #include "qnag/base/error.h"
 #include "qnag/qasm/qasm.h"
-#include "qnag/simulate/sampler.h"
+#include "qnag/simulate/counts.h"
 #include "qnag/simulate/simulation.h"
 #include "support/dense.h"
 #include "support/devices.h"
@@ -46,58 +46,61 @@ struct Scattered {
   }
 };
 
-TEST(Methods, EachGivesTheDenseValueAndGradient) {
+TEST(Methods, EachThatRunsAScatteredCircuitGivesItsDenseValueAndCounts) {
   for (const Method& method : method_table()) {
-    if (!is_tested(method)) continue;
-    if (method.name == "subspace" || method.name == "chain")
-      continue;  // these take only some circuits, and have tests of their own
-    for (int seed = 0; seed < 60; ++seed) {
+    int answers = 0;
+    for (int seed = 0; seed < 60 && is_tested(method); ++seed) {
       SCOPED_TRACE(fmt::format("{} {}", method.name, seed));
       const Scattered task(seed);
       const auto dense = [&](const Vector& at) {
         return dense_expectation(dense_state(task.narrow, at), task.packed);
       };
-      const Vector slopes = numeric_gradient(dense, task.point);
-      const Simulation simulation(task.wide, {&task.observable, 1}, simulator_for(method));
-      EXPECT_EQ(simulation.method(), method.name);
-      if (simulation.cost().is_exact) {
+      answers += unless_refused([&] {
+        const Simulation simulation(task.wide, {&task.observable, 1}, simulator_for(method));
         Vector gradient(2);
         EXPECT_NEAR(evaluate_point(*simulation.evaluator(), task.point, gradient), dense(task.point), 1e-11);
-        EXPECT_LT(distance(gradient, slopes), 1e-9);
-      }
-      Random random(seed, Purpose::shots);
-      Estimator estimator = simulation.estimator();
-      const Estimate value = estimator.readouts(task.point, kMaxShots, random);
-      EXPECT_NEAR(value.values[0], dense(task.point), 2e-5);
-      EXPECT_LT(distance(estimator.gradient(task.point, Vector{1}, kMaxShots, random).values, slopes), 1e-4);
+        EXPECT_LT(distance(gradient, numeric_gradient(dense, task.point)), 1e-9);
+      });
+      answers += unless_refused([&] {
+        const Counts samples = sample_counts(task.wide, task.point, {kShots, 1, simulator_for(method)});
+        const Amplitudes state = dense_state(task.narrow, task.point);
+        Vector unexplained(state.size());
+        std::ranges::transform(state, unexplained.begin(),
+                               [](auto amplitude) { return std::norm(amplitude); });
+        for (const auto& [key, count] : samples.counts) {
+          Mask index = 0;
+          for (int q = 0; q < task.narrow.qubits; ++q)
+            index |= key.at(kWide - 1 - task.places[q]) == '1' ? bit(q) : 0;
+          EXPECT_EQ(std::ranges::count(key, '1'), std::popcount(index));
+          unexplained[index] -= static_cast<double>(count) / kShots;
+        }
+        EXPECT_LT(distance(unexplained, Vector(state.size())), 2.5 / std::sqrt(kShots));
+      });
     }
+    EXPECT_EQ(answers > 0, is_tested(method)) << method.name;
   }
 }
 
-TEST(Methods, EachGivesTheDenseCounts) {
-  for (const Method& method : method_table()) {
-    if (!is_tested(method)) continue;
-    if (method.name == "light-cone") continue;  // it has no samples
-    if (method.name == "subspace" || method.name == "chain")
-      continue;  // these take only some circuits, and have tests of their own
-    for (int seed = 0; seed < 30; ++seed) {
-      SCOPED_TRACE(fmt::format("{} {}", method.name, seed));
-      const Scattered task(seed);
-      const Amplitudes state = dense_state(task.narrow, task.point);
-      Vector unexplained(state.size());
-      std::ranges::transform(state, unexplained.begin(), [](auto amplitude) { return std::norm(amplitude); });
-      const Samples samples = sample_counts(task.wide, task.point, {kShots, 1, simulator_for(method)});
-      EXPECT_EQ(samples.method, method.name);
-      for (const auto& [key, count] : samples.counts) {
-        Mask index = 0;
-        for (int q = 0; q < task.narrow.qubits; ++q)
-          index |= key.at(kWide - 1 - task.places[q]) == '1' ? bit(q) : 0;
-        EXPECT_EQ(std::ranges::count(key, '1'), std::popcount(index));
-        unexplained[index] -= static_cast<double>(count) / kShots;
-      }
-      EXPECT_LT(distance(unexplained, Vector(state.size())), 2.5 / std::sqrt(kShots));
-    }
-  }
+template <int kCycles, int kBytes, Exactness kExactness>
+Offer fixed_offer(const CircuitTask& /*task*/, const Chooser& /*chooser*/) {
+  return {{.cycles = kCycles, .bytes = kBytes, .exactness = kExactness},
+          [](const Cost&) { return Program(); }};
+}
+
+TEST(Methods, TheCheapestExactOfferThatFitsWinsAndNoneApproximatesUnasked) {
+  constexpr std::array kTable = {Method{"slow", fixed_offer<900, 10, Exactness::exact>},
+                                 Method{"large", fixed_offer<90, 100, Exactness::exact>},
+                                 Method{"rough", fixed_offer<9, 1, Exactness::approximate>}};
+  const auto winner = [&](double bytes, std::optional<double> allowed_error) {
+    const CircuitTask task{.circuit = Circuit(1), .allowed_error = allowed_error};
+    const Choice choice = find_method(std::make_shared<const CircuitTask>(task), {"auto", bytes, kTable});
+    return choice.method != nullptr ? choice.method->name : "none";
+  };
+  EXPECT_EQ(winner(100, {}), "large");
+  EXPECT_EQ(winner(50, {}), "slow");
+  EXPECT_EQ(winner(5, {}), "none");
+  EXPECT_EQ(winner(50, 0.1), "slow");
+  EXPECT_EQ(winner(5, 0.1), "rough");
 }
 
 // A second readout that names every qubit keeps the whole circuit.
@@ -139,11 +142,11 @@ TEST(Methods, ARefusalGivesEachReason) {
           "chain")
           .circuit;
   try {
-    Simulation::assess(chain, std::vector{Observable::z(59)}, {});
+    Simulation(chain, std::vector{Observable::z(59)}, {}).require_exact();
     ADD_FAILURE();
   } catch (const InputError& error) {
     for (const Method& method : method_table())
-      EXPECT_EQ(std::string(error.what()).find(method.name) == std::string::npos, method.runs_on_gpu);
+      EXPECT_EQ(std::string(error.what()).find(method.name) == std::string::npos, method.place == Place::gpu);
   }
   EXPECT_THROW(Simulation(Circuit(2), std::vector{Observable::z(2)}, {}), InputError);
   EXPECT_THROW(

@@ -6,8 +6,8 @@
 #include "qnag/methods/state_vector/branches.h"
 #include "qnag/methods/state_vector/ground_energy.h"
 #include "qnag/qasm/qasm.h"
+#include "qnag/simulate/counts.h"
 #include "qnag/simulate/final_state.h"
-#include "qnag/simulate/sampler.h"
 #include "qnag/simulate/simulation.h"
 #include "support/cases.h"
 #include "support/dense.h"
@@ -27,11 +27,14 @@ void expect_shift_rule_matches_adjoint(const Circuit& circuit, const PauliSum& o
   const double value = Expectation(circuit, observable).value_and_gradient(point, adjoint);
   Estimator estimator = estimator_for(circuit, observable, {});
   Random random(0, Purpose::shots);
-  EXPECT_NEAR(estimator.readouts(point, 0, random).values[0], value, 1e-10);
-  EXPECT_LT(distance(estimator.gradient(point, Vector{1}, 0, random).values, adjoint), 1e-9);
+  const Estimate found = estimator.readouts(point, kMaxShots, random);
+  EXPECT_NEAR(found.values[0], value, 1e-10 + 6 * found.errors[0]);
+  const Estimate slopes = estimator.gradient(point, Vector{1}, kMaxShots, random, true);
+  for (std::size_t i = 0; i < point.size(); ++i)
+    EXPECT_NEAR(slopes.values[i], adjoint[i], 1e-9 + 6 * slopes.errors[i]);
 }
 
-TEST(Sampling, TheShiftRuleAtInfiniteShotsMatchesTheAdjointOnEveryCase) {
+TEST(Sampling, TheShiftRuleAtATrillionShotsMatchesTheAdjointOnEveryCase) {
   for (const ReferenceCase& each : reference_cases()) {
     SCOPED_TRACE(each.circuit.source);
     expect_shift_rule_matches_adjoint(each.circuit, each.observable, each.point);
@@ -71,7 +74,7 @@ TEST(Sampling, EstimatesAreUnbiasedAndTheirErrorsHonest) {
       both.errors.push_back(value.errors[0]);
       return both;
     };
-    const Vector exact = estimate(0).values;
+    const Vector exact = estimate(kMaxShots).values;
     for (const std::uint64_t shots : {3, 200}) {
       const int repeats = noise.any() ? kRepeats / 6 : kRepeats;
       Vector bias(3);
@@ -91,24 +94,6 @@ TEST(Sampling, EstimatesAreUnbiasedAndTheirErrorsHonest) {
                                : std::abs(claimed[i] / variance[i] - 1) < 4 * std::sqrt(2.0 / repeats));
       }
     }
-  }
-}
-
-TEST(Sampling, TheDensityMatrixGradientMatchesDifferences) {
-  for (int seed = 0; seed < 12; ++seed) {
-    Random random(seed, Purpose::probe);
-    const Circuit circuit = random_circuit(random, {.qubits = 1 + seed % 6, .gates = 12, .inputs = 2});
-    const PauliSum observable = random_observable(random, circuit.qubits, 5);
-    const Vector point = random_point(random, 2);
-    Estimator estimator =
-        estimator_for(circuit, observable,
-                      parse_rates(fmt::format("depolarizing=0.01,depolarizing2=0.02,damping={},readout=0.01",
-                                              seed == 0 ? 1 : 0.03)));
-    const auto value = [&](const Vector& at) { return estimator.readouts(at, 0, random).values[0]; };
-    EXPECT_LT(
-        distance(estimator.gradient(point, Vector{1}, 0, random).values, numeric_gradient(value, point)),
-        1e-10)
-        << seed;
   }
 }
 

@@ -23,7 +23,7 @@ double memory_limit_bytes() {
   return limit;
 }
 
-bool fits_in_memory(double bytes) { return bytes <= 0.9 * memory_limit_bytes(); }
+double usable_memory_bytes() { return 0.9 * memory_limit_bytes(); }
 
 void require_memory(double bytes, std::string_view what) {
   if (fits_in_memory(bytes)) return;

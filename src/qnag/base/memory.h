@@ -11,8 +11,9 @@ namespace qnag {
 /// The least of physical memory, the limits of this process's cgroups, and its address-space limit.
 double memory_limit_bytes();
 
-/// With some room to spare.
-bool fits_in_memory(double bytes);
+/// That limit, with some room to spare.
+double usable_memory_bytes();
+inline bool fits_in_memory(double bytes) { return bytes <= usable_memory_bytes(); }
 
 /// Throws an InputError that begins with `what` if `bytes` do not fit in `memory_limit_bytes()`.
 void require_memory(double bytes, std::string_view what);

@@ -13,6 +13,7 @@ namespace qnag {
 class WideMask {
  public:
   WideMask() = default;
+  explicit WideMask(Mask low) : low_(low) {}
 
   static WideMask only(int position) {
     WideMask mask;
@@ -25,6 +26,8 @@ class WideMask {
     return mask;
   }
 
+  /// The numbers below 64.
+  [[nodiscard]] Mask low() const { return low_; }
   [[nodiscard]] bool empty() const { return low_ == 0 && high_.empty(); }
   [[nodiscard]] bool has(int position) const {
     return (word(position / kWordBits) & bit(position % kWordBits)) != 0;

@@ -99,24 +99,16 @@ void expand_controls(const PauliRotation& rotation, const StepQubits& on,
 }
 
 std::vector<PauliRotation> pauli_rotations(const ExprGraph& angles, const Operation& operation) {
-  constexpr int kMaxControls = 12;
   std::vector<PauliRotation> rotations;
   const auto emit = [&](PauliRotation rotation) { rotations.push_back(std::move(rotation)); };
-  std::vector<GateStep> steps = operation.gate->steps;
-  if (operation.inverse) std::ranges::reverse(steps);
-  for (const GateStep& step : steps) {
-    const StepQubits on = step_qubits(operation, step);
-    if (std::popcount(on.controls) > kMaxControls) {
+  for_each_step(angles, operation, [&](const PauliRotation& rotation, const StepQubits& on) {
+    if (std::popcount(on.controls) > kMaxExpandedControls) {
       reject("line {}: with shots, noise or natural-nag a gate may have at most {} controls", operation.line,
-             kMaxControls);
+             kMaxExpandedControls);
     }
-    if (on.flipped < 0) {
-      expand_controls(step_rotation(angles, operation, step), on, emit);
-    } else {  // X = i RX(pi)
-      expand_controls({Pauli::on('X', on.flipped), {.constant = kPi}}, on, emit);
-      expand_controls({{}, {.constant = -kPi}}, on, emit);
-    }
-  }
+    if (on.flipped < 0) return expand_controls(rotation, on, emit);
+    for (const PauliRotation& part : not_as_rotations(rotation.pauli)) expand_controls(part, on, emit);
+  });
   return rotations;
 }
 

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <array>
 #include <functional>
+#include <numbers>
 #include <vector>
 
 #include "qnag/circuit/circuit.h"
@@ -29,10 +31,29 @@ struct StepQubits {
 };
 StepQubits step_qubits(const Operation& operation, const GateStep& step);
 
-/// A controlled rotation as 2^controls plain ones: a control on 1 is (1 - Z) / 2, and one on 0 is (1 + Z)
-/// / 2. One about the identity is only a global phase.
+/// Calls `visit(rotation, qubits)` for each step in time order. A NOT comes as X with no angle.
+template <class Visit>
+void for_each_step(const ExprGraph& angles, const Operation& operation, const Visit& visit) {
+  const std::vector<GateStep>& steps = operation.gate->steps;
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    const GateStep& step = steps[operation.inverse ? steps.size() - 1 - i : i];
+    const StepQubits on = step_qubits(operation, step);
+    visit(on.flipped < 0 ? step_rotation(angles, operation, step) : PauliRotation{Pauli::on('X', on.flipped)},
+          on);
+  }
+}
+
+/// X = i RX(pi), where the factor i is a rotation about the identity.
+inline std::array<PauliRotation, 2> not_as_rotations(const Pauli& x) {
+  return {{{x, {.constant = std::numbers::pi}}, {{}, {.constant = -std::numbers::pi}}}};
+}
+
+/// A controlled rotation as 2^controls plain ones: a control on 1 is (1 - Z) / 2, and one on 0 is
+/// (1 + Z) / 2. The rotation about the identity is only a global phase, so it is left out unless asked for.
 void expand_controls(const PauliRotation& rotation, const StepQubits& on,
                      const std::function<void(PauliRotation)>& emit, bool with_identity = false);
+
+constexpr int kMaxExpandedControls = 12;
 
 /// An operation as plain rotations in time order, up to a global phase.
 std::vector<PauliRotation> pauli_rotations(const ExprGraph& angles, const Operation& operation);

@@ -25,7 +25,15 @@ void require_within(const Output& readout, const Circuit& circuit) {
   using Kind = Output::Kind;
   require_distinct_qubits(circuit, "a measurement", readout.qubits);
   const bool reads_all = readout.kind == Kind::amplitudes || readout.kind == Kind::fidelity;
-  if (reads_all) require_static(circuit, "amplitudes");
+  if (readout.kind == Kind::amplitudes) require_static(circuit, "amplitudes");
+  if (const Circuit* const target = readout.target_circuit.get()) {
+    require_static(*target, "amplitudes");
+    if (target->qubits != circuit.qubits)
+      reject("the target has {}, but the circuit has {}", counted(target->qubits, "qubit"), circuit.qubits);
+    if (!target->inputs.empty())
+      reject("the target has the parameters {}, but needs a value for each", quote_list(target->inputs));
+    return;
+  }
   const int qubits = reads_all ? circuit.qubits : static_cast<int>(readout.qubits.size());
   if (qubits * (readout.kind == Kind::paulis ? 2 : 1) > kMaxReadQubits)
     reject("a number for each state of {} qubits needs more memory than any machine has", qubits);

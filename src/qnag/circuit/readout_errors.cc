@@ -46,15 +46,20 @@ Observable as_misread(const Observable& observable, const ReadoutErrors& readout
   return read;
 }
 
-double terms_as_misread(const Observable& observable, const ReadoutErrors& readout_errors) {
-  double count = 0;
-  for (const PauliTerm& term : observable.terms) {
-    double parts = 1;
-    for (const PauliFactor& factor : term.pauli.factors)
-      parts *= readout_errors[factor.qubit].offset() == 0 ? 1 : 2;
-    count += parts;
-  }
+double terms_as_misread(const PauliProduct& product, const ReadoutErrors& readout_errors) {
+  double count = 1;
+  for (const PauliFactor& factor : product.factors)
+    count *= readout_errors[factor.qubit].offset() == 0 ? 1 : 2;
   return count;
+}
+
+bool are_too_many_as_misread(std::span<const Observable> observables, const ReadoutErrors& readout_errors) {
+  if (readout_errors.is_symmetric()) return false;
+  double room = 4096;
+  for (const Observable& observable : observables) {
+    for (const PauliTerm& term : observable.terms) room += 256 - terms_as_misread(term.pauli, readout_errors);
+  }
+  return room < 0;
 }
 
 }  // namespace qnag

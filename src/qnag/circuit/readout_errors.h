@@ -2,6 +2,7 @@
 
 // Readout errors, and what they make of an expectation.
 
+#include <span>
 #include <vector>
 
 #include "qnag/circuit/observable.h"
@@ -27,7 +28,10 @@ struct ReadoutErrors {
 /// symmetrically doubles its term.
 Observable as_misread(const Observable& observable, const ReadoutErrors& readout_errors);
 
-/// How many terms that makes, before equal ones are added up.
-double terms_as_misread(const Observable& observable, const ReadoutErrors& readout_errors);
+/// How many terms that makes of one, before equal ones are added up.
+double terms_as_misread(const PauliProduct& product, const ReadoutErrors& readout_errors);
+
+/// Whether that would make far more terms than the observables have.
+bool are_too_many_as_misread(std::span<const Observable> observables, const ReadoutErrors& readout_errors);
 
 }  // namespace qnag

@@ -10,7 +10,7 @@
 #include "qnag/runs/model_export.h"
 #include "qnag/runs/points.h"
 #include "qnag/runs/run_folder.h"
-#include "qnag/simulate/sampler.h"
+#include "qnag/simulate/counts.h"
 #include "qnag/simulate/simulation.h"
 #include "qnag/stored/model_file.h"
 #include "qnag/stored/result_file.h"
@@ -76,7 +76,7 @@ SampleResult sample_circuit(const SampleRequest& request, const JobContext& cont
   const SampleOptions options{request.simulator.shots.value_or(kDefaultShots), request.seed,
                               request.simulator.over()};
   check_noise(circuit, options.simulator, context, FinalMeasurements::made);
-  Samples samples = sample_counts(circuit, point_for(circuit, request), options);
+  Counts samples = sample_counts(circuit, point_for(circuit, request), options);
   return {std::string(samples.method), options.shots, std::move(samples.counts)};
 }
 

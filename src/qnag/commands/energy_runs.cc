@@ -8,7 +8,7 @@
 #include "qnag/circuit/synthesis.h"
 #include "qnag/commands/inputs.h"
 #include "qnag/methods/state_vector/ground_energy.h"
-#include "qnag/methods/subspace/method.h"
+#include "qnag/methods/subspace/counts.h"
 #include "qnag/qasm/qasm.h"
 #include "qnag/report/panels.h"
 #include "qnag/runs/points.h"

@@ -7,18 +7,21 @@
 #include "qnag/commands/inputs.h"
 #include "qnag/problems/maxcut/maxcut.h"
 #include "qnag/runs/points.h"
-#include "qnag/simulate/sampler.h"
+#include "qnag/simulate/counts.h"
 #include "qnag/simulate/simulation.h"
 
 namespace qnag {
 namespace {
 
-// Three, unless the graph is large and its light cones are then too wide.
+// Three, unless the graph is large and its light cones are then too wide. That is judged for a usual
+// computer, so that the method, the device and this machine's memory do not change the circuit.
 int usual_layers(const Graph& graph, const SimulatorOptions& simulator, const JobContext& context) {
   constexpr int kUsual = 3;
+  constexpr double kUsualBytes = 0x1p33;
   const Observable cut = cut_observable(graph);
   for (int layers = kUsual; layers > 0 && graph.nodes.size() > kMaxNodesForEveryCut; --layers) {
-    if (!Simulation::is_possible(qaoa_circuit(graph, layers), {&cut, 1}, simulator)) continue;
+    if (!Simulation::is_possible(qaoa_circuit(graph, layers), {&cut, 1}, {simulator.noise}, kUsualBytes))
+      continue;
     if (layers < kUsual)
       context.note(NoteKind::remark,
                    fmt::format("QAOA has {}, since more could not be simulated on this graph",
@@ -28,7 +31,7 @@ int usual_layers(const Graph& graph, const SimulatorOptions& simulator, const Jo
   return kUsual;
 }
 
-void add_best_sample(const Graph& graph, const Samples& samples, CutResult& cut) {
+void add_best_sample(const Graph& graph, const Counts& samples, CutResult& cut) {
   const auto side_of = [](const std::string& key, int node) {
     return key[key.size() - 1 - node] == key.back() ? 0 : 1;
   };
@@ -64,10 +67,8 @@ Outcome run_command(const MaxcutRequest& request, Session& session) {
   open_energy_session(session, stem_of(request.graph), problem, problem.observable, starts[0]);
   std::vector<Candidate> candidates = run_energy_comparison(session, problem, starts);
 
-  SampleOptions sampling{std::max(options.simulator.shots.value_or(0), kDefaultShots), options.seed,
-                         problem.simulator};
-  if (!can_sample(problem.circuit, sampling)) sampling.simulator.method = "auto";
-  const bool has_samples = can_sample(problem.circuit, sampling);
+  const SampleOptions sampling{std::max(options.simulator.shots.value_or(0), kDefaultShots), options.seed,
+                               problem.simulator};
   const bool has_optimum = graph.nodes.size() <= kMaxNodesForEveryCut && !session.interrupted();
   const double optimum = has_optimum ? optimal_cut(graph) : NAN;
   for (Candidate& candidate : candidates) {
@@ -77,8 +78,9 @@ Outcome run_command(const MaxcutRequest& request, Session& session) {
     candidate.result.finding = how_it_ended(candidate) + ".";
     if (run.stop_reason == stop::kDiverged || session.interrupted()) continue;
     std::string opening = "The";
-    if (has_samples) {
-      add_best_sample(graph, sample_counts(problem.circuit, run.point, sampling), cut);
+    const std::optional<Counts> samples = try_sample_counts(problem.circuit, run.point, sampling);
+    if (samples) {
+      add_best_sample(graph, *samples, cut);
       opening = fmt::format("The best of {} samples cuts {:g}, where the", sampling.shots,
                             cut.best_cut.value_or(NAN));
     }
@@ -87,7 +89,7 @@ Outcome run_command(const MaxcutRequest& request, Session& session) {
                     has_optimum ? fmt::format("optimum is {:g} and the ", optimum) : "", expected,
                     how_it_ended(candidate), shots_remark(candidate),
                     has_optimum ? "" : " The optimum is left out, since there are too many cuts to try.",
-                    has_samples ? "" : " Samples are left out, since no method can hold the whole state.");
+                    samples ? "" : " Samples are left out, since no method can draw them quickly.");
   }
   Json report = energy_panels(session, problem, candidates);
   report.update({{"title", "MaxCut of " + stem_of(request.graph)}, {"value_name", "minus the expected cut"}});

@@ -11,7 +11,7 @@
 #include "qnag/commands/energy_runs.h"
 #include "qnag/commands/inputs.h"
 #include "qnag/commands/minimize.h"
-#include "qnag/methods/subspace/method.h"
+#include "qnag/methods/subspace/counts.h"
 #include "qnag/problems/molecule/fcidump.h"
 #include "qnag/problems/molecule/full_ci.h"
 #include "qnag/problems/molecule/warm_start.h"
@@ -84,8 +84,10 @@ class SpinMeter {
     const bool fits = problem.circuit.qubits == 2 * molecule.orbitals();
     if (!fits || !problem.has_exact_value()) return;
     if (reads_both_ && !Simulation::is_possible(problem.circuit, readouts, problem.simulator)) return;
-    simulation_.emplace(problem.circuit, readouts, problem.simulator, Usage{.with_gradient = false});
-    if (simulation_->cost().is_exact) evaluator_ = simulation_->evaluator();
+    SimulatorOptions exact = problem.simulator;
+    exact.shots = 0;
+    simulation_.emplace(problem.circuit, readouts, exact, Usage{.with_gradient = false});
+    if (simulation_->has_exact_value()) evaluator_ = simulation_->evaluator();
   }
 
   [[nodiscard]] bool can_read() const { return evaluator_ != nullptr; }

@@ -38,7 +38,8 @@ PredictResult predict_table(const PredictRequest& request, const JobContext& con
       {.probabilities = true,
        .readouts = request.readouts,
        .circuit_inputs = request.circuit_inputs,
-       .draw = {.seed = request.seed, .shots = request.simulator.shots.for_value(choice.cost.is_exact)}});
+       .draw = {.seed = request.seed,
+                .shots = request.simulator.shots.for_value(choice.cost.exactness == Exactness::exact)}});
   const auto mention = [&](std::size_t count, const char* noun, const char* what) {
     if (count > 0) context.note(NoteKind::remark, fmt::format("note: {} {}", counted(count, noun), what));
   };

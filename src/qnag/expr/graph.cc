@@ -1,9 +1,11 @@
 #include "qnag/expr/graph.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <map>
 #include <queue>
+#include <tuple>
 
 #include "qnag/base/error.h"
 #include "qnag/base/text.h"
@@ -118,6 +120,27 @@ std::vector<Expr> ExprGraph::import(const ExprGraph& source, std::span<const Exp
   std::vector<Expr> imported(roots.size());
   std::ranges::transform(roots, imported.begin(), copy_of);
   return imported;
+}
+
+std::vector<Expr> ExprGraph::merge_equal_nodes() {
+  const auto is_linear = [&](const ExprNode& node) {
+    if (node.kind == ExprKind::multiply) return constant_value(node.left) || constant_value(node.right);
+    if (node.kind == ExprKind::divide) return constant_value(node.right).has_value();
+    return node.kind != ExprKind::call && node.kind != ExprKind::power;
+  };
+  if (std::ranges::all_of(nodes_, is_linear)) return {};
+  std::vector<Expr> firsts;
+  std::map<std::tuple<ExprKind, Expr, Expr, std::uint64_t>, Expr> known;
+  for (ExprNode& node : nodes_) {
+    if (node.has_operand()) node.left = firsts[node.left];
+    if (node.is_binary()) node.right = firsts[node.right];
+    const bool is_swapped =
+        (node.kind == ExprKind::add || node.kind == ExprKind::multiply) && node.left > node.right;
+    const std::tuple key(node.kind, is_swapped ? node.right : node.left, is_swapped ? node.left : node.right,
+                         std::bit_cast<std::uint64_t>(node.value));
+    firsts.push_back(known.try_emplace(key, firsts.size()).first->second);
+  }
+  return firsts;
 }
 
 AffineExpr ExprGraph::affine(Expr expr) const {

@@ -81,6 +81,10 @@ class ExprGraph {
   /// The nodes that `roots` depend on, themselves included, in rising order.
   [[nodiscard]] std::vector<Expr> reachable(std::span<const Expr> roots) const;
 
+  /// Makes every node use the first of equal operands, and returns the first equal of each node. It returns
+  /// nothing if all are linear, since `affine` sees through those.
+  std::vector<Expr> merge_equal_nodes();
+
  private:
   Expr append(const ExprNode& node);
 

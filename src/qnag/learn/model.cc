@@ -170,7 +170,7 @@ Circuit circuit_of_raw_features(const Model& model) {
 Choice simulation_for(const Model& model) {
   const Network& network = model.network;
   if (!network.circuit) return {};
-  return Simulation::assess(*network.circuit, network.readouts, model.simulator, {network.row_inputs});
+  return Simulation(*network.circuit, network.readouts, model.simulator, {network.row_inputs}).choice();
 }
 
 }  // namespace qnag

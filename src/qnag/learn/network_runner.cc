@@ -4,8 +4,8 @@
 #include <bit>
 #include <utility>
 
-#include "qnag/base/threads.h"
 #include "qnag/learn/tanh_layer.h"
+#include "qnag/simulate/row_loop.h"
 
 namespace qnag {
 
@@ -14,15 +14,15 @@ NetworkRunner::NetworkRunner(Network network, const SimulatorOptions& simulator,
   row_cycles_ = 50 + static_cast<double>(network_.size()) / 2;
   if (!network_.circuit) return;
   simulation_.emplace(*network_.circuit, network_.readouts, simulator, Usage{network_.row_inputs, rows});
-  row_cycles_ += simulation_->cost().cycles;
+  row_cycles_ += simulation_->nominal_cycles();
 }
 
-bool NetworkRunner::has_exact_value() const { return !simulation_ || simulation_->cost().is_exact; }
+bool NetworkRunner::has_exact_value() const { return !simulation_ || simulation_->has_exact_value(); }
 
 std::uint64_t NetworkRunner::circuits_for_gradient() {
-  return static_cast<SampledEvaluator*>(blocks(true, 1).front().circuit())
-      ->estimator()
-      .circuits_for_gradient();
+  if (!circuits_for_gradient_)
+    circuits_for_gradient_ = simulation_.value().estimator().circuits_for_gradient();
+  return *circuits_for_gradient_;
 }
 
 std::size_t NetworkRunner::block_rows() const {
@@ -65,20 +65,12 @@ void NetworkRunner::for_each_block(std::span<const double> parameters, std::size
   const std::size_t workers = wide ? 1 : std::min<std::size_t>(thread_count(), parts.end - parts.first);
   std::vector<NetworkBlock>& team = blocks(sampled, workers);
   std::vector<char> ready(workers);
-  const std::size_t part_count = this->parts(rows);
-  const std::size_t size = block_rows();
-  const std::size_t block_count = (rows + size - 1) / size;
-  parallel_for_if(!wide, parts.end - parts.first, [&](std::size_t index, int worker) {
-    NetworkBlock& block = team[worker];
-    if (std::exchange(ready[worker], 1) == 0) block.set_parameters(parameters);
-    const std::size_t part = parts.first + index;
-    const std::size_t end = block_count * (part + 1) / part_count;
-    for (std::size_t b = block_count * part / part_count; b < end; ++b) {
-      if (sampled)
-        static_cast<SampledEvaluator*>(block.circuit())
-            ->set_shots(draw.shots, Random(draw.seed, Purpose::shots, draw.number, b));
-      work(block, part, {b * size, std::min(rows, (b + 1) * size)}, b + 1 == end);
-    }
+  for_each_row_block({rows, block_rows(), this->parts(rows)}, parts, !wide, [&](const RowBlock& own) {
+    NetworkBlock& block = team[own.worker];
+    if (std::exchange(ready[own.worker], 1) == 0) block.set_parameters(parameters);
+    if (sampled)
+      block.circuit()->set_shots(draw.shots, Random(draw.seed, Purpose::shots, draw.number, own.number));
+    work(block, own.part, own.rows, own.ends_part);
   });
 }
 

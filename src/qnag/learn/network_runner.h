@@ -22,11 +22,11 @@ class NetworkRunner {
   [[nodiscard]] const SimulatorOptions& simulator() const { return simulator_; }
   [[nodiscard]] const std::optional<Simulation>& simulation() const { return simulation_; }
 
-  /// Circuits that a row runs on hardware, and whether infinitely many shots can be simulated.
+  /// Circuits that a row runs on a device.
   [[nodiscard]] std::uint64_t circuits_for_gradient();
   [[nodiscard]] bool has_exact_value() const;
 
-  /// A rough cost of a row, in processor cycles.
+  /// A nominal cost of a row, in processor cycles, which is the same on every method and machine.
   [[nodiscard]] double row_cycles() const { return row_cycles_; }
 
   [[nodiscard]] std::size_t parts(std::size_t rows) const;
@@ -46,6 +46,7 @@ class NetworkRunner {
   SimulatorOptions simulator_;
   std::optional<Simulation> simulation_;
   double row_cycles_ = 0;
+  std::optional<std::uint64_t> circuits_for_gradient_;
   std::vector<NetworkBlock> exact_blocks_;
   std::vector<NetworkBlock> sampled_blocks_;
 };

@@ -1,53 +1,102 @@
 #include "qnag/lowering/cone_finder.h"
-#include "qnag/circuit/channel.h"
 
 #include <algorithm>
 #include <cmath>
 #include <functional>
 #include <queue>
+#include <ranges>
+#include <tuple>
+#include <utility>
+
+#include "qnag/circuit/decompose.h"
+#include "qnag/circuit/transform.h"
+#include "qnag/lowering/dynamic.h"
 
 namespace qnag {
 
-ConeFinder::ConeFinder(const Circuit& circuit) : last_gate_(circuit.qubits, kNone), wires_(circuit.qubits) {
-  std::vector<std::size_t> latest_link(circuit.qubits);
-  std::vector<QubitUse> uses;
-  std::size_t end = circuit.operations.size();
-  const auto link_gates_from = [&](std::size_t first) {
-    while (end > first) {
-      const auto rest = std::span(circuit.operations).first(end).subspan(first);
-      const bool is_spelled = ends_in_spelled_rzz(rest);
-      const Operation& gate = is_spelled ? respelled_.emplace_back(as_one_rzz(rest.last(3))) : rest.back();
-      end -= is_spelled ? 3 : 1;
-      list_uses(gate, uses);
-      link({.gate = &gate}, uses, latest_link);
-    }
-  };
-  for (std::size_t i = circuit.events.size(); i-- > 0;) {
-    const Event& event = circuit.events[i];
-    if (!event.is_noise()) continue;
-    link_gates_from(event.position);
-    uses.clear();
-    for (const int qubit : event.qubits) uses.push_back({qubit, kAllLetters});
-    link({.noise = &event}, uses, latest_link);
+// The wires are the qubits, then the bits, and then one for each ordinal, which a skip writes.
+ConeFinder::ConeFinder(const Circuit& circuit, bool reads_bits)
+    : qubits_(circuit.qubits), bits_(circuit.bits()), reads_bits_(reads_bits) {
+  const std::vector<Event>& events = circuit.events;
+  for (std::size_t i = 0; i < events.size(); ++i) {
+    if (!events[i].is_skip()) continue;
+    condition_wires_.resize(circuit.operations.size() + events.size(), kNone);
+    const std::size_t ordinal = events[i].position + i;
+    std::ranges::fill(std::span(condition_wires_).first(events[i].skip_end()).subspan(ordinal + 1),
+                      qubits_ + bits_ + static_cast<int>(ordinal));
   }
-  link_gates_from(0);
+  wires_.resize(qubits_ + bits_ + condition_wires_.size());
+  last_member_.resize(wires_.size(), kNone);
+  earliest_link_.resize(wires_.size());
+  members_.reserve(circuit.operations.size() + events.size());
+
+  const std::vector<bool> is_final = final_measurements(circuit);
+  std::span rest(circuit.operations);
+  for (std::size_t i = events.size(); i-- > 0; rest = rest.first(events[i].position)) {
+    const std::size_t ordinal = events[i].position + i;
+    link_gates(rest.subspan(events[i].position), ordinal + 1);
+    if ((reads_bits || !is_final[i]) && !events[i].is_passive()) link_event(events[i], ordinal);
+  }
+  link_gates(rest, 0);
 }
 
-void ConeFinder::link(const Cone::Member& member, std::span<const QubitUse> uses,
-                      std::vector<std::size_t>& latest_link) {
-  const auto number = static_cast<std::int32_t>(gates_.size());
-  gates_.push_back(member);
-  for (const QubitUse& use : uses) {
-    (last_gate_[use.qubit] == kNone ? last_gate_[use.qubit] : links_[latest_link[use.qubit]].earlier_gate) =
+void ConeFinder::link_gates(std::span<const Operation> operations, std::size_t first_ordinal) {
+  while (!operations.empty()) {
+    const std::size_t last = first_ordinal + operations.size() - 1;
+    // Three gates are one only if they run or are skipped together.
+    const bool is_spelled =
+        ends_in_spelled_rzz(operations) &&
+        (condition_wires_.empty() || condition_wires_[last - 2] == condition_wires_[last]);
+    const std::span written = operations.last(is_spelled ? 3 : 1);
+    operations = operations.first(operations.size() - written.size());
+    const Operation& gate = is_spelled ? respelled_.emplace_back(as_one_rzz(written)) : written[0];
+    // An array that comes with a call may change the state's length.
+    if (gate.transform && gate.transform->array >= 0)
+      always_needed_.push_back(static_cast<std::int32_t>(members_.size()));
+    list_uses(gate, uses_);
+    link({.gate = &gate, .written = written, .ordinal = first_ordinal + operations.size()});
+  }
+}
+
+void ConeFinder::link_event(const Event& event, std::size_t ordinal) {
+  uses_.clear();
+  for (const int qubit : event.qubits)
+    uses_.push_back({qubit, event.kind == Event::Kind::measure ? kLetterZ : kAllLetters});
+  if (event.bit >= 0) uses_.push_back({qubits_ + event.bit, kAllLetters});
+  if (event.is_skip()) uses_.push_back({qubits_ + bits_ + static_cast<int>(ordinal), kAllLetters});
+  if (event.kind == Event::Kind::skip_unless) {
+    event.condition.for_each_bit([&](int tested) {
+      if (std::ranges::count(uses_, qubits_ + tested, &QubitUse::qubit) == 0)
+        uses_.push_back({qubits_ + tested, kLetterZ});
+    });
+  }
+  link({.event = &event, .ordinal = ordinal});
+}
+
+void ConeFinder::link(const Cone::Member& member) {
+  if (!condition_wires_.empty() && condition_wires_[member.ordinal] != kNone)
+    uses_.push_back({condition_wires_[member.ordinal], kLetterZ});
+  const auto number = static_cast<std::int32_t>(members_.size());
+  members_.push_back(member);
+  for (const QubitUse& use : uses_) {
+    (last_member_[use.qubit] == kNone ? last_member_[use.qubit] : links_[earliest_link_[use.qubit]].earlier) =
         number;
-    latest_link[use.qubit] = links_.size();
+    earliest_link_[use.qubit] = links_.size();
     links_.push_back({use});
   }
   link_ends_.push_back(links_.size());
 }
 
+void ConeFinder::reach(int wire, Letters letters) {
+  if (wires_[wire].letters == 0 && letters != 0) {
+    reached_.push_back(wire);
+    reached_qubits_ += wire < qubits_ ? 1 : 0;
+  }
+  wires_[wire].letters |= letters;
+}
+
 // Going backward, a channel turns a product into those in its row. Most bring no new letter and no new qubit.
-void ConeFinder::reach_through(const Event& noise, std::vector<int>& reached) {
+void ConeFinder::reach_through(const Event& noise) {
   constexpr double kRounding = 1e-15;
   const Channel& channel = *noise.channel;
   const auto letters_at = [](std::size_t digits, int place) {
@@ -65,20 +114,26 @@ void ConeFinder::reach_through(const Event& noise, std::vector<int>& reached) {
       for (const int place : {0, 1}) brought[place] |= letters_at(before, place);
     }
   }
-  for (int place = 0; place < channel.qubits; ++place) {
-    const int qubit = noise.qubits.begin()[place];
-    if (wires_[qubit].letters == 0 && brought[place] != 0) reached.push_back(qubit);
-    wires_[qubit].letters |= brought[place];
-  }
+  for (int place = 0; place < channel.qubits; ++place) reach(noise.qubits.begin()[place], brought[place]);
 }
 
 Cone::Member ConeFinder::take(Cone::Member member, std::span<const Link> links) {
-  for (const auto& [use, earlier_gate] : links) {
+  const bool is_known_channel = member.event != nullptr && member.event->channel;
+  const bool is_certain = condition_wires_.empty() || condition_wires_[member.ordinal] == kNone;
+  member.is_unread = member.event != nullptr && member.event->kind == Event::Kind::measure &&
+                     (member.event->bit < 0 || wires_[qubits_ + member.event->bit].letters == 0);
+  if (is_known_channel) reach_through(*member.event);
+  for (const auto& [use, earlier] : links) {
     Wire& wire = wires_[use.qubit];
+    if (use.qubit >= qubits_) {
+      if (use.letters == kLetterZ) reach(use.qubit, kLetterZ);
+      if (use.letters != kLetterZ && is_certain) wire.letters = 0;  // what it held before is overwritten
+      continue;
+    }
     const Letters letters = use.letters == 0 ? kAllLetters : use.letters;  // so that its qubit is counted
-    if (member.gate != nullptr) wire.letters |= letters;
+    if (!is_known_channel) reach(use.qubit, letters);
     if (wire.letters == 0) continue;
-    if (member.noise != nullptr) member.noisy_qubits.push_back(use.qubit);
+    if (member.event != nullptr) member.event_qubits.push_back(use.qubit);
     if (wire.run_letters == 0 || !commute(letters, wire.run_letters)) wire.depth_after_run = wire.run_depth;
     wire.run_letters = letters;
     member.depth = std::max(member.depth, wire.depth_after_run + 1);
@@ -90,37 +145,57 @@ Cone::Member ConeFinder::take(Cone::Member member, std::span<const Link> links) 
   return member;
 }
 
-std::optional<Cone> ConeFinder::find(std::span<const PauliFactor> factors, int most_qubits) {
-  std::vector<int> reached;
-  std::priority_queue<std::int32_t, std::vector<std::int32_t>, std::greater<>> waiting;
-  for (const auto& [qubit, letter] : factors) {
-    if (wires_[qubit].letters == 0) reached.push_back(qubit);
-    wires_[qubit].letters |= letters_of(letter);
-    if (last_gate_[qubit] != kNone) waiting.push(last_gate_[qubit]);
+std::optional<Cone> ConeFinder::find(std::span<const PauliFactor> factors, int max_qubits) {
+  for (const auto& [qubit, letter] : factors) reach(qubit, letters_of(letter));
+  for (int read = 0; read < bits_ && reads_bits_; ++read) reach(qubits_ + read, kLetterZ);
+  std::priority_queue<std::int32_t, std::vector<std::int32_t>, std::greater<>> waiting(always_needed_.begin(),
+                                                                                       always_needed_.end());
+  for (const int wire : reached_) {
+    if (last_member_[wire] != kNone) waiting.push(last_member_[wire]);
   }
   Cone cone;
-  while (!waiting.empty() && std::ssize(reached) <= most_qubits) {
-    const std::int32_t gate = waiting.top();
-    while (!waiting.empty() && waiting.top() == gate) waiting.pop();
-    const auto links = std::span(links_).first(link_ends_[gate + 1]).subspan(link_ends_[gate]);
+  while (!waiting.empty() && reached_qubits_ <= max_qubits) {
+    const std::int32_t number = waiting.top();
+    while (!waiting.empty() && waiting.top() == number) waiting.pop();
+    const auto links = std::span(links_).first(link_ends_[number + 1]).subspan(link_ends_[number]);
     const auto commutes = [&](const Link& link) {
       return commute(link.use.letters, wires_[link.use.qubit].letters);
     };
-    if (!std::ranges::all_of(links, commutes)) {
-      for (const Link& link : links) {
-        if (wires_[link.use.qubit].letters == 0 && gates_[gate].gate != nullptr)
-          reached.push_back(link.use.qubit);
-      }
-      if (gates_[gate].noise != nullptr) reach_through(*gates_[gate].noise, reached);
-      cone.members.push_back(take(gates_[gate], links));
+    if (!std::ranges::all_of(links, commutes) || std::ranges::binary_search(always_needed_, number)) {
+      const Event* const event = cone.members.emplace_back(take(members_[number], links)).event;
+      cone.has_conditions = cone.has_conditions || (event != nullptr && event->is_skip());
     }
     for (const Link& link : links) {
-      if (wires_[link.use.qubit].letters != 0 && link.earlier_gate != kNone) waiting.push(link.earlier_gate);
+      if (wires_[link.use.qubit].letters != 0 && link.earlier != kNone) waiting.push(link.earlier);
     }
   }
-  for (const int qubit : reached) wires_[qubit] = {};
-  cone.qubits = static_cast<int>(reached.size());
-  return cone.qubits <= most_qubits ? std::optional(std::move(cone)) : std::nullopt;
+  for (const int wire : reached_) wires_[wire] = {};
+  reached_.clear();
+  cone.qubits = std::exchange(reached_qubits_, 0);
+  return cone.qubits <= max_qubits ? std::optional(std::move(cone)) : std::nullopt;
+}
+
+void append_cone(const Cone& cone, bool keeps_bits, Circuit& circuit) {
+  std::vector<std::pair<std::size_t, std::size_t>>
+      open_skips;  // each one's end as it was written, and its event
+  const auto end_skips_before = [&](std::size_t ordinal) {
+    std::erase_if(open_skips, [&](const auto& skip) {
+      if (skip.first <= ordinal) circuit.end_skip(skip.second);
+      return skip.first <= ordinal;
+    });
+  };
+  for (const Cone::Member& member : std::views::reverse(cone.members)) {
+    end_skips_before(member.ordinal);
+    if (member.gate != nullptr) {
+      circuit.operations.insert(circuit.operations.end(), member.written.begin(), member.written.end());
+    } else if (member.is_unread && !keeps_bits) {
+      circuit.add_channel(channel_of(Event::Kind::measure), member.event->qubits);
+    } else {
+      if (member.event->is_skip()) open_skips.emplace_back(member.event->skip_end(), circuit.events.size());
+      keep_event(*member.event, circuit);
+    }
+  }
+  end_skips_before(SIZE_MAX);
 }
 
 }  // namespace qnag

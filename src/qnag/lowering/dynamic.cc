@@ -11,6 +11,10 @@
 namespace qnag {
 namespace {
 
+bool is_channel_of(Event::Kind kind, const Event& event) {
+  return event.channel && event.channel->transfer == channel_of(kind)->transfer;
+}
+
 class Deferrer {
  public:
   explicit Deferrer(Circuit& out) : out_(out) {}
@@ -25,8 +29,7 @@ class Deferrer {
   void take(const Event& event, bool is_final) {
     const Controls active = begin_item();
     if (is_final) return;
-    is_possible_ =
-        is_possible_ && !event.is_noise() && !event.readout_error.any() && out_.qubits < kMaxPackedQubits;
+    is_possible_ = is_possible_ && !event.readout_error.any() && out_.qubits < kMaxPackedQubits;
     if (!is_possible_) return;
     if (event.kind == Event::Kind::skip_unless)
       return regions_.push_back({event.skip_end(), controls_for(event.condition)});
@@ -37,7 +40,7 @@ class Deferrer {
     const int qubit = event.qubits.front();
     const int record = out_.qubits++;
     flip(record, joined(active, {{qubit}}));
-    if (event.kind == Event::Kind::reset) flip(qubit, {{record}});
+    if (event.kind == Event::Kind::reset || is_channel_of(Event::Kind::reset, event)) flip(qubit, {{record}});
     if (event.bit < 0) return;
     if (!active.empty() && records_.contains(event.bit))
       flip(record, joined(negated(active), {{records_[event.bit]}}));
@@ -112,10 +115,17 @@ class Deferrer {
 
 }  // namespace
 
-std::shared_ptr<const Channel> channel_of(Event::Kind kind) {
+const std::shared_ptr<const Channel>& channel_of(Event::Kind kind) {
   static const auto reset = std::make_shared<const Channel>(amplitude_damping(1));
   static const auto unread = std::make_shared<const Channel>(phase_damping(1));
   return kind == Event::Kind::reset ? reset : unread;
+}
+
+bool has_other_noise(const Circuit& circuit) {
+  return std::ranges::any_of(circuit.events, [](const Event& event) {
+    return event.is_noise() && !is_channel_of(Event::Kind::reset, event) &&
+           !is_channel_of(Event::Kind::measure, event);
+  });
 }
 
 Circuit with_channels(const Circuit& circuit) {
@@ -137,6 +147,7 @@ Circuit with_channels(const Circuit& circuit) {
 }
 
 std::optional<Circuit> deferred(const Circuit& circuit) {
+  if (circuit.qubits >= kMaxPackedQubits || has_other_noise(circuit)) return std::nullopt;
   const std::vector<bool> is_final = final_measurements(circuit);
   Circuit out = circuit;
   out.operations.clear();

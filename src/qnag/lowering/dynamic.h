@@ -1,7 +1,7 @@
 #pragma once
 
-// Two forms of a circuit with resets, mid-circuit measurements or conditions, which keep its expectations.
-// Neither has its final measurements. The circuit has no passive event.
+// Forms of a circuit with resets, mid-circuit measurements, conditions or channels, which keep its
+// expectations. None has its final measurements. The circuit has no passive event.
 
 #include <memory>
 #include <optional>
@@ -11,13 +11,20 @@
 namespace qnag {
 
 /// Of a reset, or of a measurement whose outcome nothing reads.
-std::shared_ptr<const Channel> channel_of(Event::Kind kind);
+const std::shared_ptr<const Channel>& channel_of(Event::Kind kind);
+
+/// Whether it has a channel that is not one of those.
+bool has_other_noise(const Circuit& circuit);
 
 /// With a channel for each such event. If it has no condition, it is then static.
 Circuit with_channels(const Circuit& circuit);
 
 /// Gates alone: each outcome and each discarded state moves to a new qubit, and conditions become controls.
-/// There is none for a circuit with noise, or one that would need too many qubits.
+/// There is none for a circuit with other noise, or one that would need too many qubits.
 std::optional<Circuit> deferred(const Circuit& circuit);
+
+/// For a static circuit, with no channel left: each becomes a unitary on its qubits and some new ones, whose
+/// state says which Kraus operator acted. There is none if that takes more than `max_qubits`.
+std::optional<Circuit> purified(const Circuit& circuit, int max_qubits);
 
 }  // namespace qnag

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "qnag/lowering/light_cone.h"
+#include "qnag/lowering/cone_finder.h"
 
 namespace qnag {
 namespace {
@@ -20,14 +20,13 @@ struct Numbering {
   }
 };
 
-std::vector<bool> active_qubits(const Circuit& circuit, const Selection& needed) {
-  std::vector<bool> active(circuit.qubits);
-  for (std::size_t i = 0; i < circuit.operations.size(); ++i) {
-    if (needed.operations[i]) circuit.operations[i].for_each_qubit([&](int qubit) { active[qubit] = true; });
-  }
-  for (std::size_t i = 0; i < circuit.events.size(); ++i) {
-    if (!needed.events[i] || !circuit.events[i].is_noise()) continue;
-    for (const int qubit : circuit.events[i].qubits) active[qubit] = true;
+// Those that a gate or a channel touches, and if asked those that are only measured or reset.
+std::vector<bool> active_qubits(const Cone& cone, int qubits, bool with_measured) {
+  std::vector<bool> active(qubits);
+  for (const Cone::Member& member : cone.members) {
+    if (member.gate != nullptr) member.gate->for_each_qubit([&](int qubit) { active[qubit] = true; });
+    if (member.event == nullptr || !(with_measured || member.event->is_noise())) continue;
+    for (const int qubit : member.event->qubits) active[qubit] = true;
   }
   return active;
 }
@@ -48,32 +47,15 @@ void mark_random_qubits(const Observable& observable, const ReadoutErrors& reado
   }
 }
 
-// Returns, for each old index and the end, how many items before it are left.
-template <class Item>
-std::vector<std::size_t> keep(std::vector<Item>& items, const std::vector<bool>& needed) {
-  std::vector<Item> kept;
-  std::vector<std::size_t> before = {0};
-  for (std::size_t i = 0; i < items.size(); ++i) {
-    if (needed[i]) kept.push_back(std::move(items[i]));
-    before.push_back(kept.size());
-  }
-  items = std::move(kept);
-  return before;
+void cut_to(const Cone& cone, bool keeps_bits, Circuit& circuit) {
+  const std::vector<Operation> operations =
+      std::exchange(circuit.operations, {});  // the cone points into these
+  const std::vector<Event> events = std::exchange(circuit.events, {});
+  append_cone(cone, keeps_bits, circuit);
 }
 
-void renumber(Circuit& circuit, const Selection& needed, const Numbering& numbering) {
-  const std::vector<std::size_t> operations_before = keep(circuit.operations, needed.operations);
-  const std::vector<std::size_t> events_before = keep(circuit.events, needed.events);
-  for (Operation& operation : circuit.operations) operation.renumber(numbering.of);
-  for (Event& event : circuit.events) {
-    FewQubits qubits;
-    for (const int qubit : event.qubits) qubits.push_back(numbering.of[qubit]);
-    event.qubits = qubits;
-    event.position = operations_before[event.position];
-    event.skip_to_position = operations_before[event.skip_to_position];
-    event.skip_to_event = events_before[event.skip_to_event];
-  }
-  circuit.qubits = std::max(numbering.count, 1);
+void renumber(Circuit& circuit, const Numbering& numbering) {
+  renumber_qubits(circuit, numbering.of, std::max(numbering.count, 1));
 }
 
 // A dropped qubit is in |0>, where X and Y average to 0.
@@ -90,20 +72,41 @@ void renumber(Observable& observable, const Numbering& numbering, const ReadoutE
 
 }  // namespace
 
+void renumber_qubits(Circuit& circuit, std::span<const int> numbers, int qubits) {
+  for (Operation& operation : circuit.operations) operation.renumber(numbers);
+  for (Event& event : circuit.events) {
+    for (const int qubit : std::exchange(event.qubits, {})) event.qubits.push_back(numbers[qubit]);
+  }
+  circuit.qubits = qubits;
+}
+
+void merge_equal_angles(Circuit& circuit) {
+  const std::vector<Expr> firsts = circuit.angles.merge_equal_nodes();
+  for (Operation& operation : circuit.operations) {
+    for (int i = 0; !firsts.empty() && operation.gate != nullptr && i < operation.gate->angles; ++i)
+      operation.angles[i] = firsts[operation.angles[i]];
+  }
+}
+
 bool narrow_to_readouts(Circuit& circuit, std::vector<Observable>& readouts, std::vector<Output>& outputs,
                         ReadoutErrors& readout_errors, RandomIdleQubits random_idle) {
   // So few cost less to keep than a second form of the circuit, for shots, would cost to compile.
   constexpr int kCheapQubits = 8;
-  std::vector<Observable> seen = readouts;
-  for (const Output& readout : outputs) {
-    if (readout.kind != Output::Kind::probabilities) return false;
-    for (const int qubit : readout.qubits) seen.push_back(Observable::z(qubit));
+  std::vector<PauliFactor> seen;
+  for (const Output& output : outputs) {
+    if (output.kind != Output::Kind::probabilities) return false;
+    for (const int qubit : output.qubits) seen.push_back({qubit, 'Z'});
   }
-  const Selection needed = light_cone(circuit, seen);
-  std::vector<bool> active = active_qubits(circuit, needed);
-  for (std::size_t i = 0; i < circuit.events.size(); ++i) {
-    for (const int qubit : circuit.events[i].qubits) active[qubit] = active[qubit] || needed.events[i];
+  const std::size_t output_qubits = seen.size();
+  for (const Observable& readout : readouts) {
+    for (const PauliTerm& term : readout.terms)
+      seen.insert(seen.end(), term.pauli.factors.begin(), term.pauli.factors.end());
   }
+  ConeFinder finder(circuit);
+  const Cone cone = finder.find(seen).value();
+  std::vector<bool> active = active_qubits(cone, circuit.qubits, true);
+  for (const auto& [qubit, letter] : std::span(seen).first(output_qubits))
+    active[qubit] = active[qubit] || readout_errors[qubit].of_zero > 0;
   std::vector<bool> involved = active;
   for (const Observable& readout : readouts) mark_named_qubits(readout, involved);
   std::vector<bool> scattering = active;
@@ -112,7 +115,8 @@ bool narrow_to_readouts(Circuit& circuit, std::vector<Observable>& readouts, std
   const bool averages = !is_cheap && random_idle == RandomIdleQubits::averaged;
   const Numbering numbering(is_cheap ? involved : averages ? active : scattering);
   if (numbering.count == circuit.qubits) return false;
-  renumber(circuit, needed, numbering);
+  cut_to(cone, false, circuit);
+  renumber(circuit, numbering);
   for (Observable& readout : readouts) renumber(readout, numbering, readout_errors);
   const ReadoutErrors written = std::exchange(readout_errors, {});
   for (std::size_t qubit = 0; qubit < numbering.of.size(); ++qubit) {
@@ -125,24 +129,30 @@ bool narrow_to_readouts(Circuit& circuit, std::vector<Observable>& readouts, std
 }
 
 void narrow_to_bits(Circuit& circuit) {
-  Selection needed = light_cone_of_bits(circuit);
-  Numbering numbering(active_qubits(circuit, needed));
+  ConeFinder finder(circuit, /*reads_bits=*/true);
+  Cone cone = finder.find({}).value();
+  Numbering numbering(active_qubits(cone, circuit.qubits, false));
   bool measures_idle = false;
-  for (std::size_t i = 0; i < circuit.events.size(); ++i) {
-    const Event& event = circuit.events[i];
-    if (event.qubits.empty() || numbering.of[event.qubits.front()] != kDropped) continue;
-    needed.events[i] = event.bit >= 0;
-    measures_idle = measures_idle || event.bit >= 0;
-  }
+  std::erase_if(cone.members, [&](const Cone::Member& member) {
+    const Event* const event = member.event;
+    if (event == nullptr || event->qubits.empty() || numbering.of[event->qubits.front()] != kDropped)
+      return false;
+    measures_idle = measures_idle || event->bit >= 0;
+    return event->bit < 0;
+  });
   if (measures_idle) std::ranges::replace(numbering.of, kDropped, numbering.count++);
-  if (numbering.count < circuit.qubits) renumber(circuit, needed, numbering);
+  if (numbering.count == circuit.qubits) return;
+  cut_to(cone, true, circuit);
+  renumber(circuit, numbering);
 }
 
 std::vector<int> drop_idle_qubits(Circuit& circuit) {
-  const Selection gates{std::vector<bool>(circuit.operations.size(), true),
-                        std::vector<bool>(circuit.events.size(), false)};
-  const Numbering numbering(active_qubits(circuit, gates));
-  renumber(circuit, gates, numbering);
+  std::vector<bool> active(circuit.qubits);
+  for (const Operation& operation : circuit.operations)
+    operation.for_each_qubit([&](int qubit) { active[qubit] = true; });
+  const Numbering numbering(active);
+  circuit.events.clear();
+  renumber(circuit, numbering);
   std::vector<int> old_numbers(circuit.qubits);
   for (int qubit = 0; qubit < std::ssize(numbering.of); ++qubit) {
     if (numbering.of[qubit] != kDropped) old_numbers[numbering.of[qubit]] = qubit;

@@ -4,12 +4,19 @@
 // as they are. A circuit that needs all its qubits is not changed.
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "qnag/circuit/output.h"
 #include "qnag/circuit/readout_errors.h"
 
 namespace qnag {
+
+/// Qubit q becomes `numbers[q]`, of so many in all.
+void renumber_qubits(Circuit& circuit, std::span<const int> numbers, int qubits);
+
+/// Gives gates one angle where they spell the same expression, so that their rotations can merge or cancel.
+void merge_equal_angles(Circuit& circuit);
 
 /// What becomes of an idle qubit that is read as X or Y, or misread, and so differs from shot to shot.
 enum class RandomIdleQubits : std::uint8_t { averaged, kept };

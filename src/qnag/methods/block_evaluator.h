@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <span>
 
+#include "qnag/base/random.h"
 #include "qnag/base/team.h"
 #include "qnag/base/vectors.h"
 #include "qnag/circuit/transform.h"
@@ -22,10 +24,10 @@ struct CallArray {
 /// What is too large to be copied into blocks. It stays in the caller's memory, row by row.
 struct CallData {
   std::span<const CallArray> arrays;
-  double* values = nullptr;            ///< of the first row's outputs; they are added to
+  double* values = nullptr;            ///< of the outputs of the block's first row; they are added to
   const double* cotangents = nullptr;  ///< likewise
   std::size_t row_stride = 0;          ///< of those two
-  std::size_t first_row = 0;           ///< that of the block at hand
+  std::size_t first_row = 0;           ///< the block's place among the rows of the arrays
 };
 
 /// Runs a circuit on blocks of rows: inputs to readouts, and back by the vector-Jacobian product. It owns
@@ -60,6 +62,10 @@ class BlockEvaluator {
 
   /// Lets the members of a team share each row's work, if the method can. They must all make the same calls.
   virtual void share_with(Team& /*team*/) {}
+
+  /// For one that estimates, before each block: the shots of each circuit, and the stream that they come
+  /// from.
+  virtual void set_shots(std::uint64_t /*shots*/, const Random& /*random*/) {}
 
   /// For a circuit with arrays or outputs, before each block.
   void set_call_data(const CallData& data) { call_ = data; }

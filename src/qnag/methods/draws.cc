@@ -45,39 +45,23 @@ void draw_counts(std::span<const double> weights, std::uint64_t shots, Random& r
   }
 }
 
-void misread(Mask outcome, double count, Mask measured, const ReadoutErrors& readout_errors, Random& random,
-             const Tally& tally) {
-  for (; measured != 0 && count > 0 && readout_errors.any(); measured &= measured - 1) {
-    const int qubit = std::countr_zero(measured);
-    const double probability = readout_errors[qubit].of((outcome & bit(qubit)) != 0);
-    const auto flipped = static_cast<double>(random.binomial(static_cast<std::uint64_t>(count), probability));
-    if (flipped > 0)
-      misread(outcome ^ bit(qubit), flipped, measured ^ bit(qubit), readout_errors, random, tally);
-    count -= flipped;
-  }
-  if (count > 0) tally(outcome, count);
-}
-
-// It keeps a list, since there may be too many places for recursion.
-void misread_bits(const std::string& bits, std::uint64_t shots, std::span<const int> places,
-                  const ReadoutErrors& readout_errors, Random& random, const CountBits& count) {
-  if (places.empty() || !readout_errors.any()) return count(bits, shots);
-  std::vector<std::pair<std::string, std::uint64_t>> readings = {{bits, shots}};
-  for (const int index : places) {
-    const double probability = readout_errors[index].of(bits[index] == '1');
-    for (std::size_t i = readings.size(); i-- > 0;) {
+void misread(const WideMask& outcome, double count, std::span<const int> places, const ReadoutErrors& errors,
+             Random& random, const TallyOutcomes& tally) {
+  if (!errors.any()) return tally(outcome, count);
+  std::vector<std::pair<WideMask, std::uint64_t>> readings = {{outcome, static_cast<std::uint64_t>(count)}};
+  for (const int place : places) {
+    const double probability = errors[place].of(outcome.has(place));
+    for (std::size_t i = readings.size(); probability > 0 && i-- > 0;) {
       const std::uint64_t flipped = random.binomial(readings[i].second, probability);
-      if (flipped == 0) continue;
-      const bool is_all = flipped == readings[i].second;
-      if (!is_all) {
+      if (flipped == readings[i].second) {
+        readings[i].first.flip(place);
+      } else if (flipped > 0) {
         readings[i].second -= flipped;
-        readings.emplace_back(std::string(readings[i].first), flipped);
+        readings.emplace_back(readings[i].first ^ WideMask::only(place), flipped);
       }
-      char& digit = (is_all ? readings[i] : readings.back()).first[index];
-      digit = digit == '0' ? '1' : '0';
     }
   }
-  for (const auto& [found, times] : readings) count(found, times);
+  for (const auto& [reading, times] : readings) tally(reading, static_cast<double>(times));
 }
 
 }  // namespace qnag

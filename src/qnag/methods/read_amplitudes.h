@@ -1,20 +1,37 @@
 #pragma once
 
-// The outputs that need each true amplitude, for any way of storing a state. A `State` has
-//   for_each(visit), which calls visit(place, true index, factor): the true amplitude is the stored one times
-//   that psi(place) and add_to_lambda(place, part), where lambda takes half the cotangent of the stored
-//   amplitude.
+// The outputs that need each true amplitude, for any way of storing a state. A `State` has three functions.
+//   for_each(visit) calls visit(place, true index, factor). The true amplitude is the stored one times the
+//   factor. psi(place) is the stored amplitude. add_to_lambda(place, part) adds half of that amplitude's
+//   cotangent.
 
+#include <array>
 #include <cmath>
 #include <span>
+#include <utility>
 
 #include "qnag/base/memory.h"
 #include "qnag/circuit/output.h"
 
 namespace qnag {
 
-/// The Hermitian matrix times a whole state.
-Amplitudes apply_matrix(const SparseMatrix& matrix, std::span<const int> qubits, const Amplitudes& state);
+/// The matrix or the product of an output, times a whole state.
+Amplitudes apply_operator(const Output& output, const Amplitudes& state);
+
+/// The entries of a diagonal product, as one table of factors for each byte of an index.
+class DiagonalProduct {
+ public:
+  explicit DiagonalProduct(const Output& output);
+
+  double operator[](Mask index) const {
+    double entry = 1;
+    for (const auto& table : tables_) entry *= table[std::exchange(index, index >> 8U) & 255U];
+    return entry;
+  }
+
+ private:
+  std::vector<std::array<double, 256>> tables_;
+};
 
 /// In these, `cotangents` is null if there is no lambda.
 template <class State>
@@ -44,12 +61,22 @@ double read_fidelity(const State& state, const Amplitudes& target, const double*
 }
 
 template <class State>
-double read_matrix(const State& state, const Output& readout, int qubits, const double* cotangents) {
+double read_diagonal(const State& state, const DiagonalProduct& product, const double* cotangents) {
+  double mean = 0;
+  state.for_each([&](std::size_t at, Mask index, Amplitude) {
+    mean += product[index] * std::norm(state.psi(at));
+    if (cotangents != nullptr) state.add_to_lambda(at, *cotangents * product[index] * state.psi(at));
+  });
+  return mean;
+}
+
+template <class State>
+double read_mean(const State& state, const Output& readout, int qubits, const double* cotangents) {
   require_memory(std::ldexp(4 * sizeof(Amplitude), qubits), "the expectation of a matrix");
   Amplitudes whole(bit(qubits));
   state.for_each(
       [&](std::size_t at, Mask index, Amplitude factor) { whole[index] = factor * state.psi(at); });
-  const Amplitudes applied = apply_matrix(*readout.matrix, readout.qubits, whole);
+  const Amplitudes applied = apply_operator(readout, whole);
   double mean = 0;
   state.for_each([&](std::size_t at, Mask index, Amplitude factor) {
     mean += std::real(std::conj(whole[index]) * applied[index]);

@@ -70,7 +70,7 @@ class Objective {
   /// empty.
   [[nodiscard]] virtual Vector known_curvature(std::span<const double> /*point*/) const { return {}; }
 
-  /// A rough cost of a value and its gradient, or 0.
+  /// A nominal cost of a value and its gradient, which is the same on every method and machine, or 0.
   [[nodiscard]] virtual double cycles() const { return 0; }
 
   /// The standard error of the last sample's value, or NaN.

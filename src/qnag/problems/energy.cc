@@ -51,14 +51,16 @@ EnergyProblem::EnergyProblem(Circuit from_circuit, Observable from_observable, S
       simulator(std::move(on)),
       simulation(std::make_shared<const Simulation>(circuit, std::span(&observable, 1), simulator,
                                                     Usage{.with_gradient = with_gradient})),
-      hint_(std::make_shared<Hint>()) {}
+      hint_(std::make_shared<Hint>()) {
+  static_cast<void>(simulation->cost());  // compiles it
+}
 
 const Vector& EnergyProblem::curvature_at_zeros() const {
   std::call_once(hint_->once, [&] { hint_->curvature = reference_curvature(circuit, observable); });
   return hint_->curvature;
 }
 
-bool EnergyProblem::has_exact_value() const { return simulation->cost().is_exact; }
+bool EnergyProblem::has_exact_value() const { return simulation->has_exact_value(); }
 
 Energy::Energy(const EnergyProblem& problem, Team& team) : problem_(problem), team_(team) {}
 Energy::~Energy() = default;
@@ -101,7 +103,7 @@ Vector Energy::known_curvature(std::span<const double> point) const {
   return norm(point) == 0 ? problem_.curvature_at_zeros() : Vector();
 }
 
-double Energy::cycles() const { return problem_.simulation->cost().cycles; }
+double Energy::cycles() const { return problem_.simulation->nominal_cycles(); }
 
 std::uint64_t Energy::shots_taken(const Draw& draw, bool with_gradient) {
   return draw.shots * (1 + (with_gradient ? estimator().circuits_for_gradient() : 0));
@@ -114,12 +116,11 @@ Vector Energy::metric(std::span<const double> point) {
 
 std::function<std::unique_ptr<BatchObjective>()> energy_batches(const EnergyProblem& problem) {
   constexpr int kMaxQubitsThatGain = 6;  // one larger state keeps the lanes busy by itself
-  if (problem.simulation->qubits() > kMaxQubitsThatGain || problem.simulation->method() != "state-vector")
-    return {};
+  if (problem.simulation->qubits() > kMaxQubitsThatGain || problem.simulator.device != "cpu") return {};
   const auto simulation = std::make_shared<const Simulation>(
       problem.circuit, std::span(&problem.observable, 1), problem.simulator,
       Usage{.row_inputs = problem.circuit.inputs.size(), .rows = BatchObjective::kMaxPoints});
-  if (simulation->cost().rows_at_once == 1) return {};
+  if (simulation->method() != problem.simulation->method() || simulation->cost().rows_at_once == 1) return {};
   return [simulation] { return std::make_unique<EnergyBatch>(simulation); };
 }
 

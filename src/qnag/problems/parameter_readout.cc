@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "qnag/methods/draws.h"
+
 namespace qnag {
 namespace {
 
@@ -16,8 +18,9 @@ Circuit turns_of_one_qubit(std::size_t count) {
 
 ParameterReadout::ParameterReadout(std::size_t per_qubit, const SimulatorOptions& simulator)
     : per_qubit_(per_qubit),
-      one_qubit_(
-          Simulation(turns_of_one_qubit(per_qubit), std::vector{Observable::z(0)}, simulator).estimator()) {}
+      one_qubit_(turns_of_one_qubit(per_qubit), std::vector{Observable::z(0)},
+                 {simulator.noise, simulator.precision}),
+      evaluator_(one_qubit_.evaluator()) {}
 
 ParameterReadout::Reading ParameterReadout::read(std::span<const double> point, std::uint64_t shots,
                                                  Random& random) {
@@ -28,7 +31,7 @@ ParameterReadout::Reading ParameterReadout::read(std::span<const double> point, 
   for (std::size_t first = 0; first < point.size(); first += per_qubit_) {
     for (std::size_t i = 0; i < per_qubit_; ++i)
       angles[i] = 2 * std::asin(std::sqrt(std::clamp(point[first + i], 0.0, 1.0)));
-    const double z = std::clamp(one_qubit_.readouts(angles, 0, random).values[0], -1.0, 1.0);
+    const double z = std::clamp(evaluate_point(*evaluator_, angles, {}), -1.0, 1.0);
     all_zeros *= (1 + z) / 2;
     all_ones *= (1 - z) / 2;
   }

@@ -22,7 +22,8 @@ class ParameterReadout {
 
  private:
   std::size_t per_qubit_;
-  Estimator one_qubit_;  // nothing entangles them, so the qubits are simulated one by one
+  Simulation one_qubit_;  // nothing entangles them, so the qubits are simulated one by one
+  std::unique_ptr<BlockEvaluator> evaluator_;
 };
 
 }  // namespace qnag

@@ -19,6 +19,7 @@ SimulatorOptions SimulatorFlags::over(SimulatorOptions usual) const {
   usual.precision = precision.value_or(usual.precision);
   if (!method.empty()) usual.method = method;
   if (!device.empty()) usual.device = device;
+  usual.shots = shots.value_or(0);
   require_method_on_device(usual.method, usual.device);
   return usual;
 }

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "qnag/base/error.h"
 #include "qnag/base/memory.h"
-#include "qnag/base/threads.h"
-#include "qnag/numerics/blocks.h"
+#include "qnag/simulate/row_loop.h"
 
 namespace qnag {
 namespace {
@@ -43,12 +43,13 @@ Batch::Batch(const Circuit& circuit, std::span<const Observable> readouts, const
       readouts_(readouts.size()),
       width_(readouts_),
       arrays_(array_sizes(circuit).size()) {
+  simulation_.require_exact();
   for (const Output& readout : outputs) width_ += readout.width(circuit.qubits);
 }
 
 Batch::Results Batch::run(std::size_t rows, std::span<const double> inputs,
                           std::span<const double> parameters, std::span<const double> cotangents,
-                          std::span<const CallArray> arrays, std::uint64_t seed) {
+                          std::span<const CallArray> arrays) {
   const std::size_t width = row_inputs_;
   const std::size_t readouts = readouts_;
   if (inputs.size() != rows * width)
@@ -59,9 +60,8 @@ Batch::Results Batch::run(std::size_t rows, std::span<const double> inputs,
   require_memory(sizeof(double) * static_cast<double>(rows) * static_cast<double>(width_),
                  "the values of a batch");
 
-  const std::size_t block_rows = simulation_.cost().rows_at_once;
-  const std::size_t blocks = (rows + block_rows - 1) / block_rows;
-  const std::size_t parts = std::min<std::size_t>(blocks, 64);
+  RowParts cut{rows, simulation_.cost().rows_at_once};
+  const std::size_t parts = cut.parts = std::min<std::size_t>(cut.blocks(), 64);
   const bool threaded =
       !simulation_.cost().fills_threads && std::ranges::none_of(arrays, [](const CallArray& array) {
         return array.gradient != nullptr && array.row_stride == 0;  // every row adds to it
@@ -72,33 +72,32 @@ Batch::Results Batch::run(std::size_t rows, std::span<const double> inputs,
   Results results{Vector(rows * width_), Vector(cotangents.empty() ? 0 : inputs.size()),
                   Vector(parameters.size())};
   std::vector<Vector> part_gradients(parts, results.parameter_gradient);
-  parallel_for_if(threaded, parts, [&](std::size_t part, int worker) {
-    BlockEvaluator& evaluator = *evaluators_[worker];
-    evaluator.set_parameters(parameters);
-    evaluator.take_parameter_gradient(part_gradients[part]);  // whatever an interrupted call left behind
-    std::ranges::fill(part_gradients[part], 0);
-    for (std::size_t block = blocks * part / parts; block < blocks * (part + 1) / parts; ++block) {
-      const std::size_t first = block * block_rows;
-      const std::size_t count = std::min(block_rows, rows - first);
-      const RowRange own{first, first + count};
-      evaluator.reserve(count);
-      if (auto* const sampled = dynamic_cast<SampledEvaluator*>(&evaluator))
-        sampled->set_shots(kDefaultShots, Random(seed, Purpose::shots, 0, first));
-      evaluator.set_call_data({arrays, results.readouts.data() + readouts,
-                               cotangents.empty() ? nullptr : cotangents.data() + readouts, width_, first});
-      to_blocks(inputs, width, width, own, [&](std::size_t b) { return evaluator.inputs(b); });
-      if (cotangents.empty()) {
-        evaluator.evaluate(count);
-      } else {
-        to_blocks(cotangents, width_, readouts, own, [&](std::size_t b) { return evaluator.cotangents(b); });
-        evaluator.differentiate(count, [](std::size_t, std::size_t) {});
-        from_blocks([&](std::size_t b) { return evaluator.input_gradients(b); }, width, width, own,
-                    results.input_gradients);
-      }
-      from_blocks([&](std::size_t b) { return evaluator.readouts(b); }, width_, readouts, own,
-                  results.readouts);
+  for_each_row_block(cut, {0, parts}, threaded, [&](const RowBlock& block) {
+    BlockEvaluator& evaluator = *evaluators_[block.worker];
+    Vector& gradient = part_gradients[block.part];
+    if (block.begins_part) {
+      evaluator.set_parameters(parameters);
+      evaluator.take_parameter_gradient(gradient);  // whatever an interrupted call left behind
+      std::ranges::fill(gradient, 0);
     }
-    evaluator.take_parameter_gradient(part_gradients[part]);
+    const RowRange own = block.rows;
+    const std::size_t count = own.end - own.first;
+    const std::size_t outputs = own.first * width_ + readouts;
+    evaluator.reserve(count);
+    evaluator.set_call_data({arrays, results.readouts.data() + outputs,
+                             cotangents.empty() ? nullptr : cotangents.data() + outputs, width_, own.first});
+    to_blocks(inputs, width, width, own, [&](std::size_t b) { return evaluator.inputs(b); });
+    if (cotangents.empty()) {
+      evaluator.evaluate(count);
+    } else {
+      to_blocks(cotangents, width_, readouts, own, [&](std::size_t b) { return evaluator.cotangents(b); });
+      evaluator.differentiate(count, [](std::size_t, std::size_t) {});
+      from_blocks([&](std::size_t b) { return evaluator.input_gradients(b); }, width, width, own,
+                  results.input_gradients);
+    }
+    from_blocks([&](std::size_t b) { return evaluator.readouts(b); }, width_, readouts, own,
+                results.readouts);
+    if (block.ends_part) evaluator.take_parameter_gradient(gradient);
   });
   for (const Vector& gradient : part_gradients) add_scaled(results.parameter_gradient, 1, gradient);
   return results;

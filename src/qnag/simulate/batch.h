@@ -7,8 +7,8 @@
 
 namespace qnag {
 
-/// A circuit's readouts for many rows, on all threads. Matrices are stored row by row. Where no method
-/// is exact, a call gives estimates from kDefaultShots shots, which follow from its seed.
+/// A circuit's readouts for many rows, on all threads. Matrices are stored row by row. Its values are
+/// exact, so it refuses a circuit that only shots can run.
 class Batch {
  public:
   /// A row's values are those of the readouts, and then those of the outputs.
@@ -23,8 +23,9 @@ class Batch {
 
   /// With a cotangent for each row and readout, it also gives the vector-Jacobian product.
   Results run(std::size_t rows, std::span<const double> inputs, std::span<const double> parameters,
-              std::span<const double> cotangents = {}, std::span<const CallArray> arrays = {},
-              std::uint64_t seed = 0);
+              std::span<const double> cotangents = {}, std::span<const CallArray> arrays = {});
+
+  [[nodiscard]] const Simulation& simulation() const { return simulation_; }
 
  private:
   Simulation simulation_;

@@ -7,31 +7,122 @@
 #include <utility>
 
 #include "qnag/base/error.h"
-#include "qnag/base/memory.h"
 #include "qnag/base/text.h"
 #include "qnag/methods/gpu/devices.h"
+#include "qnag/simulate/forms.h"
 
 namespace qnag {
 namespace {
 
 constexpr std::string_view kAutomatic = "auto";
 
-std::string reason_against(const Assessment& assessment) {
-  if (const auto* const refusal = std::get_if<Refusal>(&assessment)) return refusal->reason;
-  const double bytes = std::get<Cost>(assessment).bytes;
-  if (fits_in_memory(bytes)) return "would fit, but runs only if --method names it";
-  return fmt::format("needs {} of memory, but this process may use {}", format_bytes(bytes),
-                     format_bytes(memory_limit_bytes()));
+Place place_of(std::string_view device) { return device == "cpu" ? Place::cpu : Place::gpu; }
+
+// The offers for one task. It asks for more, which take longer to make, only while none is cheap.
+class Auction {
+ public:
+  Auction(const SharedTask& task, const MethodSearch& search) : search_(search), forms_(task) {
+    for (const Form& form : forms_.next()) ask_all(form);
+    if (is_settled(kCheapCycles)) return;
+    for (const Form& form : forms_.next()) ask_all(form);
+    for (Bid& bid : bids_) {
+      if (bid.offer.closer_look && !is_settled(kCheapCycles)) bid.offer = Offer(bid.offer).closer_look();
+    }
+    if (is_settled(HUGE_VAL)) return;
+    const std::size_t first = bids_.size();
+    for (const Form& form : forms_.next()) ask_all(form);
+    for (Bid& bid : std::span(bids_).subspan(first)) {
+      if (bid.offer.closer_look) bid.offer = Offer(bid.offer).closer_look();
+    }
+  }
+
+  Choice result() && {
+    if (!is_settled(HUGE_VAL)) return refusal();
+    Bid& bid = bids_[best()];
+    Cost cost = bid.offer.cost;
+    if (bid.form.task->samples() != nullptr) cost.exactness = std::max(cost.exactness, Exactness::sampled);
+    return {bid.method, cost, [form = std::move(bid.form), compile = std::move(bid.offer.compile), cost] {
+              return form.for_wanted_task(compile(cost));
+            }};
+  }
+
+ private:
+  static constexpr double kCheapCycles = 3e8;
+  static constexpr double kCheapCyclesOfAPart = 1e7;
+  static constexpr double kBytesOfAPart = 0x1p32;  // the whole task's memory is judged later
+
+  struct Bid {
+    const Method* method;
+    Form form;
+    Offer offer;
+  };
+
+  [[nodiscard]] bool is_usable(const Bid& bid) const {
+    return bid.offer.compile &&
+           (bid.method->place == Place::gpu || bid.offer.cost.bytes <= search_.memory_bytes);
+  }
+
+  [[nodiscard]] std::size_t best() const {
+    const auto rank = [&](const Bid& bid) {
+      return std::tuple(!is_usable(bid), bid.offer.cost.exactness, bid.offer.cost.cycles);
+    };
+    return std::ranges::min_element(bids_, {}, rank) - bids_.begin();
+  }
+
+  [[nodiscard]] double best_cycles() const {
+    return !bids_.empty() && is_usable(bids_[best()]) ? bids_[best()].offer.cost.cycles : HUGE_VAL;
+  }
+
+  [[nodiscard]] bool is_settled(double cycles) const { return best_cycles() < cycles; }
+
+  void ask_all(const Form& form) {
+    for (const Method& method : search_.table) {
+      if (search_.parent != nullptr && is_settled(kCheapCyclesOfAPart)) return;  // a task may have many parts
+      const bool is_asked = search_.method == kAutomatic || search_.method == method.name;
+      if (!is_asked || &method == search_.parent || method.place != place_of(form.task->device)) continue;
+      const MethodSearch for_parts{kAutomatic, kBytesOfAPart, search_.table, &method};
+      Offer offer = method.assess(*form.task, {best_cycles(), [for_parts](const SharedTask& part) {
+                                                 return find_method(part, for_parts);
+                                               }});
+      if (offer.cost.exactness == Exactness::approximate && !form.task->allowed_error)
+        offer = refuse("only approximates");
+      bids_.push_back({&method, form, std::move(offer)});
+    }
+  }
+
+  // Each method's reason is the least memory that it asked for, or else what it said of the first form.
+  [[nodiscard]] Choice refusal() const {
+    Choice refused;
+    std::vector<std::string> reasons;
+    for (const Method& method : search_.table) {
+      std::string reason;
+      double bytes = HUGE_VAL;
+      for (const Bid& bid : bids_) {
+        if (bid.method == &method && bid.offer.compile) bytes = std::min(bytes, bid.offer.cost.bytes);
+        if (bid.method == &method && reason.empty()) reason = bid.offer.refusal;
+      }
+      if (bytes < HUGE_VAL)
+        reason = fmt::format("needs {} of memory, but this process may use {}", format_bytes(bytes),
+                             format_bytes(search_.memory_bytes));
+      refused.unmet_bytes = std::min(refused.unmet_bytes, bytes);
+      if (!reason.empty()) reasons.push_back(fmt::format("the method {} {}", method.name, reason));
+    }
+    refused.reasons = reasons.empty() ? "its target cannot be held as amplitudes, nor undone as gates"
+                                      : fmt::format("{}", fmt::join(reasons, "; "));
+    return refused;
+  }
+
+  const MethodSearch& search_;
+  Forms forms_;
+  std::vector<Bid> bids_;
+};
+
+SharedTask on_cpu(CircuitTask task) {
+  task.device = "cpu";
+  return std::make_shared<const CircuitTask>(std::move(task));
 }
 
 }  // namespace
-
-bool is_better(const Choice& choice, const Choice& other) {
-  const auto rank = [](const Choice& each) {
-    return std::tuple(each.method == nullptr, !each.cost.is_exact, each.cost.cycles);
-  };
-  return rank(choice) < rank(other);
-}
 
 std::string method_names() {
   std::string names(kAutomatic);
@@ -45,35 +136,30 @@ void require_method_on_device(std::string_view name, std::string_view device) {
   const auto method = std::ranges::find(method_table(), name, &Method::name);
   if (method == method_table().end())
     reject("the method is {}, but must be one of {}", quote(name), method_names());
-  if (method->runs_on_gpu != (device != "cpu"))
-    reject("the method {} runs on {}, but the device is {}", name, method->runs_on_gpu ? "a gpu" : "the cpu",
-           device);
+  if (method->place != place_of(device))
+    reject("the method {} runs on {}, but the device is {}", name,
+           method->place == Place::gpu ? "a gpu" : "the cpu", device);
 }
 
-Choice find_method(const CircuitTask& task, std::string_view name) {
-  require_method_on_device(name, task.device);
-  const bool on_gpu = task.device != "cpu";
-  Choice best;
-  std::vector<std::string> reasons;
-  for (const Method& method : method_table()) {
-    if (method.runs_on_gpu != on_gpu || (name != kAutomatic && name != method.name)) continue;
-    const Assessment assessment = task.needs_amplitudes() && !method.has_whole_state
-                                      ? Refusal{"neither reads nor takes whole states"}
-                                      : method.assess(task);
-    const auto* const cost = std::get_if<Cost>(&assessment);
-    if (cost != nullptr && is_better({&method, *cost}, best)) best = {&method, *cost};
-    reasons.push_back(fmt::format("the method {} {}", method.name, reason_against(assessment)));
-  }
-  if (best.method != nullptr && (on_gpu || fits_in_memory(best.cost.bytes))) return best;
-  if (on_gpu) reasons.emplace_back("the cpu has other methods");
-  return {.reasons = fmt::format("{}", fmt::join(reasons, "; "))};
+Choice find_method(const SharedTask& task, const MethodSearch& search) {
+  if (search.table.data() == method_table().data()) require_method_on_device(search.method, task->device);
+  return Auction(task, search).result();
 }
 
-Choice choose_method(const CircuitTask& task, std::string_view name) {
-  Choice choice = find_method(task, name);
-  if (choice.method != nullptr) return choice;
-  reject("{} cannot be simulated on the {} that the result depends on: {}", task.circuit.source,
-         counted(task.circuit.qubits, "qubit"), choice.reasons);
+Choice find_any_method(CircuitTask task, std::string_view preferred) {
+  if (preferred == kAutomatic && task.device == "cpu") return find_method(on_cpu(std::move(task)), {});
+  Choice choice = find_method(std::make_shared<const CircuitTask>(task), {preferred});
+  return choice.method != nullptr ? choice : find_method(on_cpu(std::move(task)), {});
+}
+
+std::string why_refused(const SharedTask& task, std::string_view method, const Choice& refused) {
+  const Method* const other =
+      method == kAutomatic && task->device == "cpu" ? nullptr : find_method(on_cpu(*task), {}).method;
+  return fmt::format("{} cannot be simulated on the {} that the result depends on: {}{}",
+                     task->circuit.source, counted(task->circuit.qubits, "qubit"), refused.reasons,
+                     other == nullptr ? ""
+                                      : fmt::format(". The method {} can run it{}", other->name,
+                                                    task->device == "cpu" ? "" : " on the cpu"));
 }
 
 }  // namespace qnag

@@ -1,19 +1,15 @@
 #pragma once
 
+#include <memory>
 #include <string_view>
 
+#include "qnag/base/memory.h"
 #include "qnag/methods/method.h"
 
 namespace qnag {
 
-struct Choice {
-  const Method* method = nullptr;
-  Cost cost;
-  std::string reasons;  ///< if there is no method, each one's
-};
-
-/// Whether the first has a method that is exact where the other's is not, or else quicker.
-bool is_better(const Choice& choice, const Choice& other);
+/// Among methods of equal cost, the earlier is chosen.
+std::span<const Method> method_table();
 
 /// With commas between them.
 std::string method_names();
@@ -22,12 +18,25 @@ std::string method_names();
 /// device.
 void require_method_on_device(std::string_view name, std::string_view device);
 
-/// The named method or, for "auto", the cheapest on the task's device that is exact, and failing that the
-/// cheapest. The choice depends on the task alone: too little memory refuses it, with each method's reason,
-/// but never changes it.
-Choice choose_method(const CircuitTask& task, std::string_view name);
+using SharedTask = std::shared_ptr<const CircuitTask>;
 
-/// Likewise, but a task that is refused has no method.
-Choice find_method(const CircuitTask& task, std::string_view name);
+struct MethodSearch {
+  std::string_view method = "auto";
+  double memory_bytes = usable_memory_bytes();
+  std::span<const Method> table = method_table();
+  const Method* parent = nullptr;  ///< that asks for a part of its own task
+};
+
+/// The cheapest offer that fits in memory, for any form of the task, from the methods of the task's device.
+/// An exact one comes before any that approximates.
+Choice find_method(const SharedTask& task, const MethodSearch& search);
+
+/// For what a job needs beside its main task. If the named method or the device cannot do it, any on the CPU
+/// may.
+Choice find_any_method(CircuitTask task, std::string_view preferred);
+
+/// The error for a task that has no method: each one's reason, and the other method that would run it, if
+/// any.
+std::string why_refused(const SharedTask& task, std::string_view method, const Choice& refused);
 
 }  // namespace qnag

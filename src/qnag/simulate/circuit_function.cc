@@ -28,12 +28,25 @@ CircuitFunction::CircuitFunction(Circuit circuit, std::vector<std::size_t> run_s
     require_within(readout, circuit_);
     width_ += readout.width(circuit_.qubits);
   }
+  require_method_on_device(simulator_.method, simulator_.device);
+  // A framework may make the first call from compiled code, where an error is harder to read.
+  if (simulator_.noise.any() || why_not_pure(circuit_) || simulator_.method != SimulatorOptions().method)
+    Simulation(circuit_, readouts_, simulator_, {.with_gradient = false}, outputs_).require_exact();
 }
 
-bool CircuitFunction::is_exact() const {
-  const bool is_pure = !simulator_.noise.any() && !why_not_pure(circuit_);
-  return is_pure || !outputs_.empty() ||
-         Simulation::assess(circuit_, readouts_, simulator_, {.with_gradient = false}).cost.is_exact;
+const Simulation& CircuitFunction::latest() {
+  if (latest_ == nullptr) latest_ = &batch_for(1, std::vector<Operand>(runs_));
+  return latest_->simulation();
+}
+
+std::string_view CircuitFunction::method() {
+  const std::scoped_lock lock(mutex_);
+  return latest().method();
+}
+
+std::string CircuitFunction::explain() {
+  const std::scoped_lock lock(mutex_);
+  return latest().explain();
 }
 
 void CircuitFunction::check(std::size_t rows, std::span<const Operand> operands) const {
@@ -70,7 +83,7 @@ Batch& CircuitFunction::batch_for(std::size_t rows, std::span<const Operand> run
 }
 
 Vector CircuitFunction::run(std::size_t rows, std::span<const Operand> operands,
-                            std::span<const double> cotangents, std::uint64_t seed) {
+                            std::span<const double> cotangents) {
   check(rows, operands);
   const std::span<const Operand> runs = operands.first(runs_);
   Vector inputs;
@@ -101,7 +114,9 @@ Vector CircuitFunction::run(std::size_t rows, std::span<const Operand> operands,
   }
 
   const std::scoped_lock lock(mutex_);
-  Batch::Results results = batch_for(rows, runs).run(rows, inputs, parameters, cotangents, arrays, seed);
+  latest_ = nullptr;
+  latest_ = &batch_for(rows, runs);
+  Batch::Results results = latest_->run(rows, inputs, parameters, cotangents, arrays);
   if (cotangents.empty()) return std::move(results.readouts);
   for_each_input([&](const Operand& run, std::size_t own, std::size_t at) {
     if (!run.gradient.empty()) run.gradient[own] = results.input_gradients[at];

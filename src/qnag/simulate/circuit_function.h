@@ -28,16 +28,16 @@ class CircuitFunction {
   /// The numbers that a row gives.
   [[nodiscard]] std::size_t width() const { return width_; }
 
-  /// Otherwise its values and gradients are estimates (`batch.h`).
-  [[nodiscard]] bool is_exact() const;
+  /// Of the batch that ran last, or else of one row.
+  std::string_view method();
+  std::string explain();
 
-  /// The values, row by row. With a cotangent for each, it also finds the wanted gradients. Estimates
-  /// follow from the seed.
-  Vector run(std::size_t rows, std::span<const Operand> operands, std::span<const double> cotangents = {},
-             std::uint64_t seed = 0);
+  /// The values, row by row. With a cotangent for each, it also finds the wanted gradients.
+  Vector run(std::size_t rows, std::span<const Operand> operands, std::span<const double> cotangents = {});
 
  private:
   void check(std::size_t rows, std::span<const Operand> operands) const;
+  const Simulation& latest();
   Batch& batch_for(std::size_t rows, std::span<const Operand> runs);
 
   Circuit circuit_;
@@ -48,8 +48,9 @@ class CircuitFunction {
   SimulatorOptions simulator_;
   std::size_t width_;
   std::mutex mutex_;
-  std::map<std::vector<bool>, Batch>
-      batches_;  // by which runs differ by row, and whether there are several rows
+  Batch* latest_ = nullptr;
+  // By which runs differ by row, and whether there are several rows.
+  std::map<std::vector<bool>, Batch> batches_;
 };
 
 }  // namespace qnag

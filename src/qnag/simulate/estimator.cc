@@ -18,40 +18,36 @@ Vector finite_angles(ExprFunction& function, std::span<const double> inputs) {
 
 }  // namespace
 
-Estimator::Estimator(SeparateAngles separate, const CircuitTask& task, const Program& program)
-    : rules_(shift_rules(separate)) {
-  const auto experiment = std::make_shared<const Experiment>(Experiment{
-      std::move(separate.circuit), sharing_.form_groups(task.expectations()->readouts, task.circuit.qubits),
-      task.readout_errors, task.precision});
-  workers_.push_back({program.meter(experiment), ExprFunction(separate.graph, separate.angles)});
+Estimator::Estimator(std::shared_ptr<const ShotPlan> plan) : plan_(std::move(plan)) {
+  workers_.push_back({plan_->sampler(), plan_->angles});
 }
 
 std::uint64_t Estimator::circuits_for_gradient() const {
   std::uint64_t circuits = 0;
-  for (const ShiftRule& rule : rules_) circuits += 2 * rule.pairs.size();
+  for (const ShiftRule& rule : plan_->rules) circuits += 2 * rule.pairs.size();
   return circuits;
 }
 
 Estimate Estimator::readouts(std::span<const double> inputs, std::uint64_t shots, Random& random) {
-  auto& [meter, angles] = workers_.front();
-  meter->prepare(finite_angles(angles, inputs));
-  Estimate estimate = sharing_.measure(*meter, {}, sharing_.share(shots, random), random);
+  auto& [sampler, angles] = workers_.front();
+  sampler->prepare(finite_angles(angles, inputs));
+  Estimate estimate = plan_->sharing.measure(*sampler, {}, plan_->sharing.share(shots, random), random);
   for (double& error : estimate.errors) error = std::sqrt(error);
   return estimate;
 }
 
 Vector Estimator::readouts_by_group(std::span<const double> inputs, std::uint64_t shots, Random& random) {
-  auto& [meter, angles] = workers_.front();
-  meter->prepare(finite_angles(angles, inputs));
-  return sharing_.measure(*meter, {}, sharing_.each_group(shots), random).values;
+  auto& [sampler, angles] = workers_.front();
+  sampler->prepare(finite_angles(angles, inputs));
+  return plan_->sharing.measure(*sampler, {}, plan_->sharing.each_group(shots), random).values;
 }
 
 void Estimator::share_out(std::size_t count, Random& random,
                           const std::function<void(std::size_t, Worker&, Random&)>& work) {
   const bool is_threaded =
-      workers_.front().meter->bytes() * thread_count() < std::min(1e9, memory_limit_bytes() / 4);
+      plan_->program.cost.bytes * thread_count() < std::min(1e9, memory_limit_bytes() / 4);
   while (is_threaded && workers_.size() < std::min<std::size_t>(thread_count(), count))
-    workers_.push_back({workers_.front().meter->copy(), workers_.front().angles});
+    workers_.push_back({plan_->sampler(), plan_->angles});
   const std::uint64_t key = random.bits();
   parallel_for_if(is_threaded, count, [&](std::size_t i, int worker) {
     Random own(key, Purpose::shots, i);
@@ -59,15 +55,15 @@ void Estimator::share_out(std::size_t count, Random& random,
   });
 }
 
-std::pair<double, double> Estimator::difference(Meter& meter, const Vector& ahead, const Vector& behind,
-                                                std::span<const double> cotangents, std::uint64_t shots,
-                                                Random& random) const {
-  const ShotSharing::Plan plan =
-      sharing_.share(shots, random);  // the same on both sides, so that means cancel
-  meter.prepare(ahead);
-  const Estimate first = sharing_.measure(meter, cotangents, plan, random);
-  meter.prepare(behind);
-  const Estimate second = sharing_.measure(meter, cotangents, plan, random);
+std::pair<double, double> Estimator::difference(TermSampler& sampler, const Vector& ahead,
+                                                const Vector& behind, std::span<const double> cotangents,
+                                                std::uint64_t shots, Random& random) const {
+  // Both sides share their shots alike, so that the terms' means cancel.
+  const ShotSharing::Allocation allocation = plan_->sharing.share(shots, random);
+  sampler.prepare(ahead);
+  const Estimate first = plan_->sharing.measure(sampler, cotangents, allocation, random);
+  sampler.prepare(behind);
+  const Estimate second = plan_->sharing.measure(sampler, cotangents, allocation, random);
   return {first.values[0] - second.values[0], first.errors[0] + second.errors[0]};
 }
 
@@ -81,7 +77,7 @@ Vector Estimator::rises(std::span<const double> inputs, std::span<const double> 
       return finite_angles(worker.angles, moved);
     };
     if (high[i] > low[i])
-      rises[i] = difference(*worker.meter, angles_with(high[i]), angles_with(low[i]), {}, shots, own).first;
+      rises[i] = difference(*worker.sampler, angles_with(high[i]), angles_with(low[i]), {}, shots, own).first;
   });
   return rises;
 }
@@ -91,8 +87,8 @@ Estimate Estimator::gradient(std::span<const double> inputs, std::span<const dou
   const Vector angles = finite_angles(workers_.front().angles, inputs);
   Vector slopes(angles.size());
   Vector variances(angles.size());
-  share_out(rules_.size(), random, [&](std::size_t i, Worker& worker, Random& own) {
-    const ShiftRule& rule = rules_[i];
+  share_out(plan_->rules.size(), random, [&](std::size_t i, Worker& worker, Random& own) {
+    const ShiftRule& rule = plan_->rules[i];
     const auto shifted = [&](double shift) {
       Vector moved = angles;
       for (const auto& [angle, weight] : rule.members) moved[angle] += weight * shift;
@@ -100,7 +96,7 @@ Estimate Estimator::gradient(std::span<const double> inputs, std::span<const dou
     };
     for (const auto& [shift, factor] : rule.pairs) {
       const auto [rise, variance] =
-          difference(*worker.meter, shifted(shift), shifted(-shift), cotangents, shots, own);
+          difference(*worker.sampler, shifted(shift), shifted(-shift), cotangents, shots, own);
       slopes[rule.members[0].angle] += factor * rise;
       variances[rule.members[0].angle] += factor * factor * variance;
     }

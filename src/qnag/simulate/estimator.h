@@ -13,12 +13,19 @@
 
 namespace qnag {
 
-/// Readouts and gradients as a device gives them: from shots, under noise, or both. No shots means infinitely
-/// many.
+/// What all of a circuit's estimators share.
+struct ShotPlan {
+  ShotSharing sharing;
+  ExprFunction angles;  ///< of the separate rotations, from the circuit's inputs
+  std::vector<ShiftRule> rules;
+  Program program;
+  Maker<TermSampler> sampler;
+};
+
+/// Readouts and gradients as a device gives them, from shots.
 class Estimator {
  public:
-  Estimator(const CircuitTask& task, const Program& program)
-      : Estimator(separate_angles(task.circuit), task, program) {}
+  explicit Estimator(std::shared_ptr<const ShotPlan> plan);
 
   Estimate readouts(std::span<const double> inputs, std::uint64_t shots, Random& random);
 
@@ -35,15 +42,13 @@ class Estimator {
                std::uint64_t shots, Random& random);
 
   [[nodiscard]] std::uint64_t circuits_for_gradient() const;
-  [[nodiscard]] std::size_t groups() const { return sharing_.groups(); }
+  [[nodiscard]] std::size_t groups() const { return plan_->sharing.groups(); }
 
  private:
   struct Worker {
-    std::unique_ptr<Meter> meter;
+    std::unique_ptr<TermSampler> sampler;
     ExprFunction angles;
   };
-
-  Estimator(SeparateAngles separate, const CircuitTask& task, const Program& program);
 
   /// Calls `work` for each number below `count`, on any thread, with a stream that depends on the number
   /// alone.
@@ -51,12 +56,11 @@ class Estimator {
                  const std::function<void(std::size_t, Worker&, Random&)>& work);
 
   /// The first's estimate less the second's, and its variance.
-  std::pair<double, double> difference(Meter& meter, const Vector& ahead, const Vector& behind,
+  std::pair<double, double> difference(TermSampler& sampler, const Vector& ahead, const Vector& behind,
                                        std::span<const double> cotangents, std::uint64_t shots,
                                        Random& random) const;
 
-  ShotSharing sharing_;
-  std::vector<ShiftRule> rules_;
+  std::shared_ptr<const ShotPlan> plan_;
   std::vector<Worker> workers_;  // one for each thread
 };
 

@@ -22,21 +22,23 @@ std::vector<std::complex<double>> final_amplitudes(const Circuit& circuit, std::
 LikeliestStates likeliest_states(const Circuit& circuit, std::span<const double> inputs, std::size_t count,
                                  int most_qubits) {
   using State = LikeliestStates::State;
-  CircuitTask task{bind_inputs(circuit, inputs), Counts{0}};
-  if (!is_static(task.circuit)) return {};
-  LikeliestStates found{drop_idle_qubits(task.circuit)};
-  if (task.circuit.qubits > std::min(most_qubits, kMaxPackedQubits)) return found;
-  const Choice choice = find_method(task, "auto");
+  Circuit bound = bind_inputs(circuit, inputs);
+  if (!is_static(bound)) return {};
+  LikeliestStates found{drop_idle_qubits(bound)};
+  if (bound.qubits > std::min(most_qubits, kMaxPackedQubits)) return found;
+  Samples all{{{std::string(bound.qubits, 'Z')}}, 0, true};
+  const Choice choice = find_any_method({std::move(bound), std::move(all)}, "auto");
   if (choice.method == nullptr) return found;
   std::priority_queue<State, std::vector<State>, std::greater<>> top;
-  Tally keep_if_likely = [&](Mask bits, double probability) {
-    if (probability < 1e-9 || (top.size() == count && probability <= top.top().probability)) return;
-    top.push({probability, bits});
-    if (top.size() > count) top.pop();
-  };
+  const Program program = choice.compile();
+  const std::unique_ptr<Sampler> sampler = program.sampler();
   Random unused(0, Purpose::shots);
-  choice.method->compile(task)->count({0, low_bits(task.circuit.qubits)}, unused,
-                                      [&](const std::string&) { return keep_if_likely; });
+  sampler->prepare({});
+  sampler->draw(0, 0, unused, [&](const std::string&, const WideMask& outcome, double probability) {
+    if (probability < 1e-9 || (top.size() == count && probability <= top.top().probability)) return;
+    top.push({probability, outcome.low()});
+    if (top.size() > count) top.pop();
+  });
   for (; !top.empty(); top.pop()) found.states.insert(found.states.begin(), top.top());
   return found;
 }

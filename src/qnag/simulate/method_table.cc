@@ -7,18 +7,19 @@
 #include "qnag/methods/state_vector/method.h"
 #include "qnag/methods/subspace/method.h"
 #include "qnag/methods/trajectories/method.h"
+#include "qnag/simulate/choose_method.h"
 
 namespace qnag {
 
 std::span<const Method> method_table() {
   static constexpr std::array kTable = {
-      Method{"state-vector", assess_state_vector, compile_state_vector, false, true},
-      Method{"subspace", assess_subspace, compile_subspace, false, true},
-      Method{"light-cone", assess_light_cone, compile_light_cone},
-      Method{"chain", assess_chain, compile_chain},
-      Method{"density-matrix", assess_density_matrix, compile_density_matrix, false, true},
-      Method{"trajectories", assess_trajectories, compile_trajectories},
-      Method{"gpu", assess_gpu, compile_gpu, true},
+      Method{"state-vector", assess_state_vector},
+      Method{"subspace", assess_subspace},
+      Method{"chain", assess_chain},
+      Method{"density-matrix", assess_density_matrix},
+      Method{"trajectories", assess_trajectories},
+      Method{"light-cone", assess_light_cone},  // last, since its search ends sooner with an offer to beat
+      Method{"gpu", assess_gpu, Place::gpu},
   };
   return kTable;
 }

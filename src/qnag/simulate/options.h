@@ -18,6 +18,7 @@ struct SimulatorOptions {
   Precision precision = Precision::double_;
   std::string method = "auto";  ///< or the name of a row of the method table
   std::string device = "cpu";   ///< or "gpu", or "gpu:N"
+  std::uint64_t shots = 0;      ///< that an estimate will usually take. With none, values are to be exact
 
   [[nodiscard]] double resolution() const {
     return precision == Precision::single ? std::numeric_limits<float>::epsilon()

@@ -10,20 +10,17 @@
 
 namespace qnag {
 
-/// Blocks of rows from shots or under noise, one row at a time.
+/// Blocks of rows from shots, one row at a time.
 class SampledEvaluator final : public BlockEvaluator {
  public:
-  SampledEvaluator(const CircuitTask& task, const Program& program)
-      : BlockEvaluator(task.expectations()->usage.row_inputs, task.expectations()->readouts.size()),
-        estimator_(task, program),
-        row_inputs_(task.expectations()->usage.row_inputs),
-        point_(task.circuit.inputs.size()),
-        parameter_gradient_(point_.size() - row_inputs_) {}
+  SampledEvaluator(Estimator estimator, std::size_t inputs, std::size_t row_inputs, std::size_t readouts)
+      : BlockEvaluator(row_inputs, readouts),
+        estimator_(std::move(estimator)),
+        row_inputs_(row_inputs),
+        point_(inputs),
+        parameter_gradient_(inputs - row_inputs) {}
 
-  [[nodiscard]] const Estimator& estimator() const { return estimator_; }
-
-  /// For the next block: the shots of each circuit, and the stream that they come from.
-  void set_shots(std::uint64_t shots, const Random& random) {
+  void set_shots(std::uint64_t shots, const Random& random) override {
     shots_ = shots;
     random_ = random;
   }

@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "qnag/lowering/rotations/rewrites.h"
-#include "qnag/methods/method.h"
+#include "qnag/methods/task.h"
 #include "qnag/pauli/bit_algebra.h"
 
 namespace qnag {

@@ -10,7 +10,7 @@
 namespace qnag {
 
 // Heavy terms choose first, which keeps them together and the variance low.
-std::vector<TermGroup> ShotSharing::form_groups(std::span<const Observable> readouts, int qubits) {
+std::vector<Basis> ShotSharing::form_groups(std::span<const Observable> readouts, int qubits) {
   struct Term {
     const PauliProduct* pauli;
     TermShare share;
@@ -25,11 +25,11 @@ std::vector<TermGroup> ShotSharing::form_groups(std::span<const Observable> read
   }
   std::ranges::stable_sort(terms, std::greater<>(),
                            [](const Term& term) { return std::abs(term.share.weight); });
-  std::vector<TermGroup> measured;
+  std::vector<Basis> measured;
   for (const Term& term : terms) {
-    const auto agrees = [&](const TermGroup& group) {
+    const auto agrees = [&](const Basis& group) {
       return std::ranges::all_of(term.pauli->factors, [&](const PauliFactor& factor) {
-        return group.basis[factor.qubit] == 'I' || group.basis[factor.qubit] == factor.letter;
+        return group.letters[factor.qubit] == 'I' || group.letters[factor.qubit] == factor.letter;
       });
     };
     const auto g = std::ranges::find_if(measured, agrees) - measured.begin();
@@ -38,7 +38,7 @@ std::vector<TermGroup> ShotSharing::form_groups(std::span<const Observable> read
       groups_.emplace_back();
       weights_.push_back(0);
     }
-    for (const auto& [qubit, letter] : term.pauli->factors) measured[g].basis[qubit] = letter;
+    for (const auto& [qubit, letter] : term.pauli->factors) measured[g].letters[qubit] = letter;
     measured[g].terms.push_back(*term.pauli);
     groups_[g].push_back(term.share);
     weights_[g] = std::hypot(weights_[g], term.share.weight);
@@ -55,7 +55,7 @@ std::vector<ShotSharing::Allotment> ShotSharing::allot(std::uint64_t shots, cons
   const auto rest = static_cast<double>(shots - least * groups());
   const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
   double reached = least > 0 ? 0.5 : random.uniform();
-  for (std::size_t g = 0; g < groups() && shots > 0; ++g) {
+  for (std::size_t g = 0; g < groups(); ++g) {
     const double share = rest * weights[g] / total;
     const double before = std::min(rest, std::floor(reached));
     reached += share;
@@ -66,16 +66,16 @@ std::vector<ShotSharing::Allotment> ShotSharing::allot(std::uint64_t shots, cons
   return allotments;
 }
 
-ShotSharing::Plan ShotSharing::share(std::uint64_t shots, Random& random) const {
+ShotSharing::Allocation ShotSharing::share(std::uint64_t shots, Random& random) const {
   constexpr std::uint64_t kFirstPart = 5;
   constexpr std::uint64_t kMinToMeasureDeviation = 20;
-  if (shots > kMaxShots) reject("shots is {}, but must be at most {}", shots, kMaxShots);
+  if (shots < 1 || shots > kMaxShots) reject("shots is {}, but must be from 1 to {}", shots, kMaxShots);
   const bool has_two_rounds = groups() > 1 && shots / kFirstPart >= kMinToMeasureDeviation * groups();
   const std::uint64_t first = has_two_rounds ? shots / kFirstPart : shots;
   return {allot(first, weights_, random), shots - first};
 }
 
-Estimate ShotSharing::measure_once(Meter& meter, std::span<const double> cotangents,
+Estimate ShotSharing::measure_once(TermSampler& sampler, std::span<const double> cotangents,
                                    std::span<const Allotment> allotments, Random& random,
                                    Vector& deviations) const {
   const std::size_t outputs = cotangents.empty() ? constants_.size() : 1;
@@ -83,21 +83,21 @@ Estimate ShotSharing::measure_once(Meter& meter, std::span<const double> cotange
   for (std::size_t g = 0; g < groups(); ++g) {
     const auto [shots, expected] = allotments[g];
     const auto n = static_cast<double>(shots);
-    const bool is_infinite = expected == 0;
-    if (!is_infinite && (shots < 2 || n != expected)) std::ranges::fill(estimate.errors, NAN);
-    if (!is_infinite && shots == 0) continue;
+
+    if (shots < 2 || n != expected) std::ranges::fill(estimate.errors, NAN);
+    if (shots == 0) continue;
 
     std::vector<TermShare> terms = groups_[g];
-    double squares =
-        1e-300;  // about the mean, with one shot's worth more, so that a rare outcome is not taken for none
+    // Squares about the mean. They get one more shot's worth, so that a rare outcome is not taken for none.
+    double squares = 1e-300;
     for (TermShare& term : terms) {
       if (!cotangents.empty()) term = {0, term.weight * cotangents[term.output]};
       squares += term.weight * term.weight;
     }
     ShotSums found(outputs);
-    meter.measure(g, terms, shots, random, found);
+    sampler.add_shots(g, terms, shots, random, found);
     for (std::size_t i = 0; i < outputs; ++i) {
-      estimate.values[i] += is_infinite ? found.sums[i] : found.sums[i] / expected;
+      estimate.values[i] += found.sums[i] / expected;
       if (shots < 2) continue;
       const double own_squares = std::max(0.0, found.squares[i] - found.sums[i] * found.sums[i] / n);
       estimate.errors[i] += own_squares / (n - 1) / n;
@@ -110,16 +110,16 @@ Estimate ShotSharing::measure_once(Meter& meter, std::span<const double> cotange
 
 // The two rounds count by their totals, which are fixed beforehand. Pooling each group's shots would bias the
 // estimate.
-Estimate ShotSharing::measure(Meter& meter, std::span<const double> cotangents, const Plan& plan,
-                              Random& random) const {
+Estimate ShotSharing::measure(TermSampler& sampler, std::span<const double> cotangents,
+                              const Allocation& allocation, Random& random) const {
   Vector deviations;
-  Estimate estimate = measure_once(meter, cotangents, plan.first, random, deviations);
-  if (plan.later == 0) return estimate;
+  Estimate estimate = measure_once(sampler, cotangents, allocation.first, random, deviations);
+  if (allocation.later == 0) return estimate;
   const Estimate later =
-      measure_once(meter, cotangents, allot(plan.later, deviations, random), random, deviations);
-  std::uint64_t all = plan.later;
-  for (const Allotment& allotment : plan.first) all += allotment.shots;
-  const double share = static_cast<double>(plan.later) / static_cast<double>(all);
+      measure_once(sampler, cotangents, allot(allocation.later, deviations, random), random, deviations);
+  std::uint64_t all = allocation.later;
+  for (const Allotment& allotment : allocation.first) all += allotment.shots;
+  const double share = static_cast<double>(allocation.later) / static_cast<double>(all);
   for (std::size_t i = 0; i < estimate.values.size(); ++i) {
     estimate.values[i] += share * (later.values[i] - estimate.values[i]);
     estimate.errors[i] = (1 - share) * (1 - share) * estimate.errors[i] + share * share * later.errors[i];

@@ -4,7 +4,8 @@
 #include <span>
 #include <vector>
 
-#include "qnag/methods/meter.h"
+#include "qnag/methods/sampler.h"
+#include "qnag/methods/task.h"
 
 namespace qnag {
 
@@ -19,32 +20,33 @@ class ShotSharing {
  public:
   struct Allotment {
     std::uint64_t shots = 0;
-    double expected = 0;  ///< 0 stands for infinitely many
+    double expected = 0;  ///< on average, where the number is rounded at random
   };
-  struct Plan {
+  struct Allocation {
     std::vector<Allotment> first;  ///< by group
     std::uint64_t later = 0;       ///< shots that follow the deviations which the first have shown
   };
 
-  /// It must be called once, and gives what a meter needs.
-  std::vector<TermGroup> form_groups(std::span<const Observable> readouts, int qubits);
+  /// It must be called once, and gives what a sampler needs.
+  std::vector<Basis> form_groups(std::span<const Observable> readouts, int qubits);
   [[nodiscard]] std::size_t groups() const { return groups_.size(); }
 
-  [[nodiscard]] Plan share(std::uint64_t shots, Random& random) const;
-  [[nodiscard]] Plan each_group(std::uint64_t shots) const {
+  [[nodiscard]] Allocation share(std::uint64_t shots, Random& random) const;
+  [[nodiscard]] Allocation each_group(std::uint64_t shots) const {
     return {{groups(), {shots, static_cast<double>(shots)}}};
   }
 
   /// Values, and variances in place of errors: of each readout, or with cotangents, of their one weighted
   /// sum.
-  Estimate measure(Meter& meter, std::span<const double> cotangents, const Plan& plan, Random& random) const;
+  Estimate measure(TermSampler& sampler, std::span<const double> cotangents, const Allocation& allocation,
+                   Random& random) const;
 
  private:
   [[nodiscard]] std::vector<Allotment> allot(std::uint64_t shots, const Vector& weights,
                                              Random& random) const;
 
   /// `deviations` gets that of one shot of each group.
-  Estimate measure_once(Meter& meter, std::span<const double> cotangents,
+  Estimate measure_once(TermSampler& sampler, std::span<const double> cotangents,
                         std::span<const Allotment> allotments, Random& random, Vector& deviations) const;
 
   Vector constants_;                            // the identity's weight in each readout

@@ -4,131 +4,213 @@
 #include <utility>
 
 #include "qnag/base/error.h"
-#include "qnag/base/memory.h"
 #include "qnag/base/text.h"
 #include "qnag/circuit/synthesis.h"
 #include "qnag/lowering/add_noise.h"
 #include "qnag/lowering/dynamic.h"
 #include "qnag/lowering/narrow.h"
+#include "qnag/simulate/sampled_evaluator.h"
+#include "qnag/simulate/term_sampler.h"
 
 namespace qnag {
 namespace {
 
-struct NarrowTask {
-  CircuitTask task;
-  bool lacks_shot_noise = false;
-};
-
-NarrowTask task_for(const Circuit& circuit, std::span<const Observable> readouts,
-                    const SimulatorOptions& simulator, const Usage& usage,
-                    std::span<const Output> outputs = {},
-                    RandomIdleQubits random_idle = RandomIdleQubits::averaged) {
-  if (usage.row_inputs > circuit.inputs.size())
-    reject("{} inputs are to vary by row, but the circuit has {}", usage.row_inputs, circuit.inputs.size());
-  for (const Observable& readout : readouts) require_within(readout, circuit);
-  for (const Output& readout : outputs) require_within(readout, circuit);
-  const auto task_of = [&](Circuit form) {
-    CircuitTask task{
-        std::move(form),
-        Expectations{{readouts.begin(), readouts.end()}, usage, {outputs.begin(), outputs.end()}},
-        readout_errors_of(simulator.noise, circuit.qubits), simulator.precision, simulator.device};
-    auto& wanted = std::get<Expectations>(task.measurement);
-    const bool lacks_shot_noise =
-        narrow_to_readouts(task.circuit, wanted.readouts, wanted.outputs, task.readout_errors, random_idle);
-    if (simulator.device != "cpu") task.circuit = as_gates(std::move(task.circuit));
-    return NarrowTask{std::move(task), lacks_shot_noise};
-  };
-  Circuit noisy = add_noise(circuit, simulator.noise, FinalMeasurements::ignored);
-  if (is_static(noisy)) return task_of(std::move(noisy));
-  NarrowTask mixed = task_of(with_channels(noisy));
-  std::optional<Circuit> gates = deferred(noisy);
-  if (!gates) return mixed;
-  NarrowTask pure = task_of(std::move(*gates));
-  return is_better(find_method(pure.task, simulator.method), find_method(mixed.task, simulator.method))
-             ? pure
-             : mixed;
-}
-
-}  // namespace
-
-// The job again, with the idle qubits that add shot noise. It is compiled when shots are first asked for.
-class Simulation::ForShots {
+// Made by the first thread that asks. If that throws, the next tries again.
+template <class T>
+class Lazy {
  public:
-  ForShots(Circuit circuit, std::span<const Observable> readouts, SimulatorOptions simulator,
-           const Usage& usage)
-      : circuit_(std::move(circuit)),
-        readouts_(readouts.begin(), readouts.end()),
-        simulator_(std::move(simulator)),
-        usage_{usage.row_inputs, usage.rows, false} {}
-
-  Compiled compiled() {
+  template <class Make>
+  T& get(const Make& make) {
     const std::scoped_lock lock(mutex_);
-    if (!program_) {
-      task_ = task_for(circuit_, readouts_, simulator_, usage_, {}, RandomIdleQubits::kept).task;
-      // A state vector doubles for each of these qubits, which cost other methods next to nothing.
-      const bool fits = find_method(task_, simulator_.method).method != nullptr;
-      program_ =
-          choose_method(task_, fits ? simulator_.method : SimulatorOptions().method).method->compile(task_);
-    }
-    return {task_, *program_};
+    if (!value_) value_ = make();
+    return *value_;
   }
 
  private:
-  Circuit circuit_;
-  std::vector<Observable> readouts_;
-  SimulatorOptions simulator_;
-  Usage usage_;
   std::mutex mutex_;
-  CircuitTask task_;
-  std::unique_ptr<const Program> program_;
+  std::optional<T> value_;
+};
+
+CircuitTask values_task(const Circuit& circuit, Values wanted, const SimulatorOptions& simulator) {
+  if (wanted.usage.row_inputs > circuit.inputs.size())
+    reject("{} inputs are to vary by row, but the circuit has {}", wanted.usage.row_inputs,
+           circuit.inputs.size());
+  for (const Observable& readout : wanted.readouts) require_within(readout, circuit);
+  for (const Output& output : wanted.outputs) require_within(output, circuit);
+  Circuit noisy = add_noise(circuit, simulator.noise, FinalMeasurements::ignored);
+  merge_equal_angles(noisy);
+  return {is_static(noisy) ? std::move(noisy) : with_channels(noisy), std::move(wanted),
+          readout_errors_of(simulator.noise, circuit.qubits), simulator.precision, simulator.device};
+}
+
+// Returns whether a qubit that adds shot noise was dropped.
+bool narrow(CircuitTask& task, RandomIdleQubits random_idle) {
+  auto& wanted = std::get<Values>(task.wanted);
+  return narrow_to_readouts(task.circuit, wanted.readouts, wanted.outputs, task.readout_errors, random_idle);
+}
+
+struct ShotsTask {
+  SharedTask task;
+  Choice choice;
+  std::shared_ptr<ShotPlan> plan;  // its program is still to be compiled
+};
+
+}  // namespace
+
+class Simulation::Tasks {
+ public:
+  Tasks(const Circuit& circuit, std::span<const Observable> readouts, const SimulatorOptions& simulator,
+        const Usage& usage, std::span<const Output> outputs, double memory_bytes)
+      : written_qubits(circuit.qubits), simulator_(simulator), memory_bytes_(memory_bytes) {
+    const auto wanted = [&] {
+      return Values{{readouts.begin(), readouts.end()}, usage, {outputs.begin(), outputs.end()}};
+    };
+    CircuitTask task = values_task(circuit, wanted(), simulator);
+    if (narrow(task, RandomIdleQubits::averaged))
+      with_idle_qubits_ = [circuit, wanted = wanted(), simulator] {
+        CircuitTask whole = values_task(circuit, wanted, simulator);
+        narrow(whole, RandomIdleQubits::kept);
+        return whole;
+      };
+    values = std::make_shared<const CircuitTask>(std::move(task));
+  }
+
+  const Choice& exact() {
+    return exact_.get([&] { return find_method(values, {simulator_.method, memory_bytes_}); });
+  }
+
+  const Program& exact_program() {
+    if (exact().method == nullptr) refuse_exact();
+    return exact_program_.get(exact().compile);
+  }
+
+  [[nodiscard]] bool can_have_shots() const {
+    return values->values()->outputs.empty() && !values->circuit.has_trained_noise() &&
+           can_be_gates(values->circuit) &&
+           std::ranges::all_of(values->circuit.operations, [](const Operation& gate) {
+             return gate.transform || gate.width() <= kMaxExpandedControls + 1;
+           });
+  }
+
+  const ShotsTask& shots() {
+    return shots_.get([&] {
+      CircuitTask task = with_idle_qubits_ ? with_idle_qubits_() : *values;
+      SeparateAngles separate = separate_angles(task.circuit);
+      auto plan = std::make_shared<ShotPlan>(
+          ShotPlan{{}, ExprFunction(separate.graph, separate.angles), shift_rules(separate)});
+      task.wanted = Samples{plan->sharing.form_groups(task.values()->readouts, task.circuit.qubits),
+                            simulator_.shots > 0 ? simulator_.shots : kDefaultShots};
+      task.circuit = std::move(separate.circuit);
+      const auto shared = std::make_shared<const CircuitTask>(std::move(task));
+      return ShotsTask{shared, find_method(shared, {simulator_.method, memory_bytes_}), std::move(plan)};
+    });
+  }
+
+  const std::shared_ptr<const ShotPlan>& shot_plan() {
+    require_shots();
+    return shot_plan_.get([&] {
+      const std::shared_ptr<ShotPlan>& plan = shots().plan;
+      plan->program = shots().choice.compile();
+      plan->sampler = term_samplers(plan->program);
+      return plan;
+    });
+  }
+
+  bool is_sampled() { return simulator_.shots > 0 || exact().method == nullptr; }
+
+  // Shots that no one asked for stand in only where no machine could be exact, so that memory never decides
+  // between a value and an estimate, and only if they are quick.
+  bool may_estimate_unasked() {
+    constexpr double kBytesOfAnyMachine = 0x1p40;
+    constexpr double kMaxCycles = 1e12;
+    return exact().unmet_bytes > kBytesOfAnyMachine && can_have_shots() &&
+           shots().choice.cost.cycles <= kMaxCycles;
+  }
+
+  [[noreturn]] void refuse_exact() {
+    const bool has_estimate = can_have_shots() && shots().choice.method != nullptr;
+    reject("{}{}", why_refused(values, simulator_.method, exact()),
+           has_estimate ? ". With no exact value to be had, give shots for an estimate" : "");
+  }
+
+  void require_shots() {
+    if (shots().choice.method != nullptr) return;
+    reject("with shots, {}{}", why_refused(shots().task, simulator_.method, shots().choice),
+           exact().method != nullptr ? ". Leave the shots out for the exact value" : "");
+  }
+
+  int written_qubits;
+  SharedTask values;
+
+ private:
+  SimulatorOptions simulator_;
+  double memory_bytes_;
+  std::function<CircuitTask()> with_idle_qubits_;  // only if shots need qubits that the exact value does not
+  Lazy<Choice> exact_;
+  Lazy<Program> exact_program_;
+  Lazy<ShotsTask> shots_;
+  Lazy<std::shared_ptr<const ShotPlan>> shot_plan_;
 };
 
 Simulation::Simulation(const Circuit& circuit, std::span<const Observable> readouts,
                        const SimulatorOptions& simulator, const Usage& usage, std::span<const Output> outputs)
-    : written_qubits_(circuit.qubits) {
-  NarrowTask narrow = task_for(circuit, readouts, simulator, usage, outputs);
-  task_ = std::make_unique<const CircuitTask>(std::move(narrow.task));
-  choice_ = choose_method(*task_, simulator.method);
-  program_ = choice_.method->compile(*task_);
-  choice_.cost = program_->refine(choice_.cost);
-  if (narrow.lacks_shot_noise) for_shots_ = std::make_shared<ForShots>(circuit, readouts, simulator, usage);
-}
-
-Choice Simulation::assess(const Circuit& circuit, std::span<const Observable> readouts,
-                          const SimulatorOptions& simulator, const Usage& usage) {
-  return choose_method(task_for(circuit, readouts, simulator, usage).task, simulator.method);
+    : tasks_(std::make_shared<Tasks>(circuit, readouts, simulator, usage, outputs, usable_memory_bytes())) {
+  if (simulator.shots > 0) {
+    tasks_->require_shots();
+  } else if (!has_exact_value() && !tasks_->may_estimate_unasked()) {
+    tasks_->refuse_exact();
+  }
 }
 
 bool Simulation::is_possible(const Circuit& circuit, std::span<const Observable> readouts,
-                             const SimulatorOptions& simulator) {
-  return find_method(task_for(circuit, readouts, simulator, {}).task, simulator.method).method != nullptr;
+                             const SimulatorOptions& simulator, double memory_bytes) {
+  Tasks tasks(circuit, readouts, simulator, {}, {}, memory_bytes);
+  return tasks.exact().method != nullptr || (simulator.noise.on_gates() && tasks.may_estimate_unasked());
 }
+
+const Choice& Simulation::choice() const {
+  return tasks_->is_sampled() ? tasks_->shots().choice : tasks_->exact();
+}
+
+const Cost& Simulation::cost() const {
+  return tasks_->is_sampled() ? tasks_->shot_plan()->program.cost : tasks_->exact_program().cost;
+}
+
+// A circuit that is too wide for a whole state runs in parts, which are small.
+double Simulation::nominal_cycles() const {
+  constexpr int kMaxWholeBits = 26;
+  constexpr int kBitsOfAPart = 12;
+  const int bits = qubits() * (why_not_pure(tasks_->values->circuit) ? 2 : 1);
+  return whole_state_cycles(*tasks_->values, bits <= kMaxWholeBits ? bits : kBitsOfAPart);
+}
+
+int Simulation::qubits() const { return tasks_->values->circuit.qubits; }
 
 std::string Simulation::explain() const {
+  const bool is_sampled = tasks_->is_sampled();
+  const Program& program = is_sampled ? tasks_->shot_plan()->program : tasks_->exact_program();
+  const int held = program.task->circuit.qubits;
   const std::string cone =
-      qubits() < written_qubits_ ? fmt::format(", the light cone within {}", written_qubits_) : "";
-  return fmt::format("Method {} on {}{}; memory up to {}\n{}", method(), counted(qubits(), "qubit"), cone,
-                     format_bytes(cost().bytes), program_->explain());
+      held < tasks_->written_qubits ? fmt::format(", the light cone within {}", tasks_->written_qubits) : "";
+  return fmt::format("Method {} on {}{}{}; memory up to {}\n{}", method(), counted(held, "qubit"), cone,
+                     is_sampled ? ", by shots" : "", format_bytes(program.cost.bytes),
+                     program.explain ? program.explain() : "");
 }
 
-std::unique_ptr<BlockEvaluator> Simulation::evaluator() const {
-  if (auto own = program_->evaluator()) return own;
-  if (!cost().is_exact) return sampled_evaluator();
-  return std::make_unique<SampledEvaluator>(*task_, *program_);  // with no shots, which means infinitely many
+bool Simulation::has_exact_value() const { return tasks_->exact().method != nullptr; }
+
+void Simulation::require_exact() const {
+  if (!has_exact_value()) tasks_->refuse_exact();
 }
 
-Estimator Simulation::estimator() const {
-  const auto [task, program] = for_shots();
-  return {task, program};
-}
+std::unique_ptr<BlockEvaluator> Simulation::evaluator() const { return tasks_->exact_program().evaluator(); }
 
-std::unique_ptr<SampledEvaluator> Simulation::sampled_evaluator() const {
-  const auto [task, program] = for_shots();
-  return std::make_unique<SampledEvaluator>(task, program);
-}
+Estimator Simulation::estimator() const { return Estimator(tasks_->shot_plan()); }
 
-Simulation::Compiled Simulation::for_shots() const {
-  return for_shots_ ? for_shots_->compiled() : Compiled{*task_, *program_};
+std::unique_ptr<BlockEvaluator> Simulation::sampled_evaluator() const {
+  const CircuitTask& task = *tasks_->values;
+  return std::make_unique<SampledEvaluator>(estimator(), task.circuit.inputs.size(),
+                                            task.values()->usage.row_inputs, task.values()->readouts.size());
 }
 
 }  // namespace qnag

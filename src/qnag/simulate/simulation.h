@@ -6,55 +6,57 @@
 #include <string_view>
 
 #include "qnag/simulate/choose_method.h"
+#include "qnag/simulate/estimator.h"
 #include "qnag/simulate/options.h"
-#include "qnag/simulate/sampled_evaluator.h"
 
 namespace qnag {
 
-/// The one door to expectation values: a circuit of any width and its readouts, cut down to their light cone
-/// and compiled by the chosen method. It is immutable, and each thread makes its own evaluator, which must
-/// not outlive it.
+/// The one door to values and their estimates: a circuit of any width and its readouts, cut down to their
+/// light cone. Exact values and shots are two tasks, and each has its own method, which compiles it when it
+/// is first needed. The main task is shots if the options have some, or if no method is exact. Threads may
+/// share a simulation; each makes its own evaluator, which must not outlive it.
 class Simulation {
  public:
+  /// Throws if no method can run the main task.
   Simulation(const Circuit& circuit, std::span<const Observable> readouts, const SimulatorOptions& simulator,
              const Usage& usage = {}, std::span<const Output> outputs = {});
 
-  /// Without compiling. It throws as the constructor would.
-  static Choice assess(const Circuit& circuit, std::span<const Observable> readouts,
-                       const SimulatorOptions& simulator, const Usage& usage = {});
-
+  /// Whether it would run, with this much memory. Without noise on gates, that means exactly.
   static bool is_possible(const Circuit& circuit, std::span<const Observable> readouts,
-                          const SimulatorOptions& simulator);
+                          const SimulatorOptions& simulator, double memory_bytes = usable_memory_bytes());
 
-  [[nodiscard]] std::string_view method() const { return choice_.method->name; }
-  [[nodiscard]] const Cost& cost() const { return choice_.cost; }
+  /// The method of the main task and its assessed cost, for which nothing is compiled.
+  [[nodiscard]] const Choice& choice() const;
+  [[nodiscard]] std::string_view method() const { return choice().method->name; }
+
+  /// Of the main task, once it is compiled.
+  [[nodiscard]] const Cost& cost() const;
+
+  /// A size of the job, in cycles a row, that no method, device or machine changes. Defaults that change a
+  /// result may depend on this, and never on `cost`.
+  [[nodiscard]] double nominal_cycles() const;
 
   /// How many qubits the light cone has.
-  [[nodiscard]] int qubits() const { return task_->circuit.qubits; }
+  [[nodiscard]] int qubits() const;
 
-  /// The method, its plan and its memory, for people.
+  /// The main task's method, its plan and its memory, for people.
   [[nodiscard]] std::string explain() const;
 
-  /// Exact values and gradients. Where the cost is not exact, its calls throw.
+  [[nodiscard]] bool has_exact_value() const;
+
+  /// Otherwise it throws, with each method's reason.
+  void require_exact() const;
+
+  /// Exact values and gradients.
   [[nodiscard]] std::unique_ptr<BlockEvaluator> evaluator() const;
 
   /// Estimates from shots, for one point or for blocks of rows.
   [[nodiscard]] Estimator estimator() const;
-  [[nodiscard]] std::unique_ptr<SampledEvaluator> sampled_evaluator() const;
+  [[nodiscard]] std::unique_ptr<BlockEvaluator> sampled_evaluator() const;
 
  private:
-  class ForShots;
-  struct Compiled {
-    const CircuitTask& task;
-    const Program& program;
-  };
-  [[nodiscard]] Compiled for_shots() const;
-
-  int written_qubits_;
-  std::unique_ptr<const CircuitTask> task_;
-  Choice choice_;
-  std::unique_ptr<const Program> program_;
-  std::shared_ptr<ForShots> for_shots_;  // only if shots need qubits that the exact value does not
+  class Tasks;
+  std::shared_ptr<Tasks> tasks_;
 };
 
 }  // namespace qnag

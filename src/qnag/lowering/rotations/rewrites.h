@@ -2,24 +2,13 @@
 
 // Rewrites of a list of rotations. Each keeps every readout's value and gradient.
 
-#include <cstdint>
 #include <optional>
 #include <span>
 #include <vector>
 
-#include "qnag/circuit/circuit.h"
-#include "qnag/pauli/frame.h"
-#include "qnag/pauli/rotation.h"
+#include "qnag/lowering/gate_lowering.h"
 
 namespace qnag {
-
-/// Which gates the frame takes, at no cost to the simulation.
-enum class Framing : std::uint8_t {
-  /// CX, SWAP and Pauli gates, which only relabel amplitudes. Layers of RY and RZ keep their fast form.
-  permutations,
-  /// Every Clifford gate. A ladder of basis changes and CX around an RZ becomes one rotation.
-  cliffords,
-};
 
 /// Turns gates into rotations, moving what `framing` allows into `frame`. Gives nothing if a gate with
 /// many controls meets a frame that has turned them off the Z axis; `permutations` never does that. With

@@ -22,6 +22,12 @@ void Evaluator::list_parts(std::size_t site, std::span<const double> cotangents)
                          ? Transfer::Part{from, first_sum + readout, letter, weight}
                          : Transfer::Part{from, first_sum, letter, weight * cotangents[readout]});
   }
+  const ReadoutError error = mpo.errors[site];
+  for (std::size_t i = parts_.size(); error.any() && i-- > 0;) {
+    if (parts_[i].letter == 'I') continue;
+    parts_.push_back({parts_[i].from, parts_[i].to, 'I', parts_[i].weight * error.offset()});
+    parts_[i].weight *= error.scale();
+  }
 }
 
 void Evaluator::sweep_right(std::span<const double> cotangents) {

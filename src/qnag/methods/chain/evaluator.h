@@ -12,6 +12,7 @@ struct Compiled {
   std::vector<Site> sites;
   Mpo mpo;
   AngleMap angles;
+  Line line;
 };
 
 /// Sweeps the environments right for the values, and then left for the gradient. What was compiled must

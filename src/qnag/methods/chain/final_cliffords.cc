@@ -4,8 +4,7 @@
 #include <map>
 #include <utility>
 
-#include "qnag/circuit/decompose.h"
-#include "qnag/pauli/frame.h"
+#include "qnag/lowering/gate_lowering.h"
 
 namespace qnag::chain {
 namespace {
@@ -64,12 +63,11 @@ class TermLetters {
 
 std::optional<Frame> as_clifford(const ExprGraph& angles, const Operation& gate) {
   Frame frame(2);
-  for (const auto& [pauli, angle] : pauli_rotations(angles, on_lowest_qubits(gate))) {
-    const std::optional<int> turns = angle.is_constant() ? quarter_turns(angle.constant) : std::nullopt;
-    if (!turns) return std::nullopt;
-    frame.absorb_rotation(pauli, *turns);
-  }
-  return frame;
+  const Operation lowest = on_lowest_qubits(gate);
+  bool is_clifford = true;
+
+  GateLowering(angles, Framing::cliffords, false, frame, [&](auto&&...) { is_clifford = false; }).add(lowest);
+  return is_clifford ? std::optional(std::move(frame)) : std::nullopt;
 }
 
 }  // namespace

@@ -2,16 +2,16 @@
 
 #include <algorithm>
 #include <cmath>
+#include <memory>
 #include <utility>
 
+#include "qnag/base/error.h"
 #include "qnag/base/text.h"
 #include "qnag/circuit/decompose.h"
 #include "qnag/circuit/transform.h"
 #include "qnag/methods/chain/evaluator.h"
 #include "qnag/methods/chain/final_cliffords.h"
-#include "qnag/methods/chain/meter.h"
 #include "qnag/methods/chain/sampling.h"
-#include "qnag/methods/state_vector/method.h"
 
 namespace qnag {
 namespace {
@@ -28,10 +28,10 @@ std::optional<Circuit> narrowed(const Circuit& circuit) {
 // One way to lay a task out along a line.
 struct Arrangement {
   Arrangement(const Circuit& circuit, std::span<const Operation> operations,
-              std::span<const Observable> readouts)
+              std::span<const Observable> readouts, const ReadoutErrors& errors = {})
       : network(chain::network_of(circuit, operations)),
         line(chain::find_line(network)),
-        mpo(readouts, line.place_of) {}
+        mpo(readouts, line.place_of, errors) {}
 
   [[nodiscard]] int widest_cut() const { return std::ranges::max(line.cuts); }
 
@@ -45,7 +45,7 @@ Cost cost_of(const CircuitTask& task, const Arrangement& arrangement) {
   const auto readouts = static_cast<double>(mpo.constants.size());
   std::vector<int> ending(line.qubits.size());
   for (const auto& [one, other] : network.bonds) ++ending[std::max(line.place_of[one], line.place_of[other])];
-  Cost cost;
+  Cost cost{.cycles = 0};
   double passing_bytes = 0;
   for (std::size_t i = 0; i < line.qubits.size(); ++i) {
     const double left = std::ldexp(1, line.cuts[i]);
@@ -60,9 +60,11 @@ Cost cost_of(const CircuitTask& task, const Arrangement& arrangement) {
     cost.bytes += 16 * (static_cast<double>(mpo.counts[i]) + 1) * left * left;
     passing_bytes = std::max(passing_bytes, 64 * (environments + readouts) * std::max(left, right) * right +
                                                 32 * factors * settings);
-    if (task.expectations() != nullptr) continue;
-    cost.cycles +=
-        std::min(static_cast<double>(task.shots()), std::exp2(i)) * (100 + entries + right * right);
+    const Samples* const samples = task.samples();
+    if (samples == nullptr) continue;
+    const double outcomes =
+        static_cast<double>(samples->bases.size()) * std::exp2(std::min<std::size_t>(i, 100));
+    cost.cycles += std::min(static_cast<double>(samples->shots), outcomes) * (100 + entries + right * right);
     cost.bytes += 32 * settings;
   }
   cost.bytes += passing_bytes;
@@ -71,9 +73,11 @@ Cost cost_of(const CircuitTask& task, const Arrangement& arrangement) {
 
 // `circuit` is the task's, in gates on one and two qubits.
 Arrangement best_arrangement(const CircuitTask& task, const Circuit& circuit) {
-  if (task.expectations() == nullptr) return {circuit, circuit.operations, {}};
+  if (task.values() == nullptr) return {circuit, circuit.operations, {}};
+  if (are_too_many_as_misread(task.values()->readouts, task.readout_errors))
+    return {circuit, circuit.operations, task.values()->readouts, task.readout_errors};
   std::vector<Observable> readouts;
-  for (const Observable& readout : task.expectations()->readouts)
+  for (const Observable& readout : task.values()->readouts)
     readouts.push_back(as_misread(readout, task.readout_errors));
   Arrangement whole(circuit, circuit.operations, readouts);
   const std::optional<chain::Shortened> shortened = chain::absorb_final_cliffords(circuit, readouts);
@@ -85,70 +89,71 @@ Arrangement best_arrangement(const CircuitTask& task, const Circuit& circuit) {
   return rank(other) < rank(whole) ? std::move(other) : std::move(whole);
 }
 
-class ChainProgram : public Program {
+class LineSampler final : public Sampler {
  public:
-  ChainProgram(const CircuitTask& task, const Circuit& circuit, Arrangement arrangement)
-      : task_(task),
-        line_(std::move(arrangement.line)),
-        compiled_{chain::sites_of(arrangement.network, line_), std::move(arrangement.mpo),
-                  AngleMap(circuit, arrangement.network.angles,
-                           task.expectations() == nullptr ? 0 : task.expectations()->usage.row_inputs)} {
-    compiled_.mpo.connect();
-  }
+  LineSampler(const chain::Compiled& compiled, const Samples& wanted)
+      : compiled_(compiled), wanted_(wanted), sites_(compiled.sites) {}
 
-  [[nodiscard]] std::unique_ptr<BlockEvaluator> evaluator() const override {
-    return std::make_unique<chain::Evaluator>(compiled_);
-  }
-
-  [[nodiscard]] std::unique_ptr<Meter> meter(const SharedExperiment& experiment) const override {
-    return experiment->circuit.qubits <= kQubitsOfCheapShots ? pure_meter(*experiment)
-                                                             : chain::make_meter(experiment);
-  }
-
-  void count(const Pauli& basis, Random& random, const TallyAfter& tally_after) const override {
-    count_by_wide(basis, random, tally_after);
-  }
-
-  void count_wide(Random& random, const TallyOnes& tally) const override {
+  void prepare(std::span<const double> inputs) override {
     Vector angles;
-    compiled_.angles.find_bases({}, angles);
-    chain::Sampler sampler(compiled_.sites);
-    sampler.prepare(angles);
-    const std::string earlier_bits(task_.circuit.bits(), '0');
-    sampler.sample(std::string(line_.qubits.size(), 'Z'), task_.shots(), random,
-                   [&](const std::string& bits, std::uint64_t shots) {
-                     tally(
-                         earlier_bits, [&](int qubit) { return bits[line_.place_of[qubit]] == '1'; },
-                         static_cast<double>(shots));
-                   });
+    compiled_.angles.find_bases(inputs, angles);
+    sites_.prepare(angles);
   }
 
-  [[nodiscard]] std::string explain() const override {
-    return fmt::format("Plan for a line in {} order; a cut has up to {} and {}\n",
-                       std::ranges::is_sorted(line_.qubits) ? "the qubits' own" : "a new",
-                       counted(std::ranges::max(line_.cuts), "bond"),
-                       counted(std::ranges::max(compiled_.mpo.counts), "channel"));
+  void draw(std::size_t basis, std::uint64_t shots, Random& random, const TallyShots& tally) override {
+    const std::vector<int>& qubits = compiled_.line.qubits;
+    std::string letters;
+    for (const int qubit : qubits) letters += wanted_.bases[basis].letters[qubit];
+    sites_.sample(letters, shots, random, [&](const std::string& bits, std::uint64_t count) {
+      WideMask outcome;
+      for (std::size_t site = qubits.size(); site-- > 0;) {
+        if (bits[site] == '1') outcome.flip(qubits[site]);
+      }
+      tally({}, outcome, static_cast<double>(count));
+    });
   }
 
  private:
-  const CircuitTask& task_;
-  chain::Line line_;
-  chain::Compiled compiled_;
+  const chain::Compiled& compiled_;
+  const Samples& wanted_;
+  chain::SiteSampler sites_;
 };
+
+// The circuit is the task's, in gates on one and two qubits.
+Program compile(const CircuitTask& task, const Circuit& circuit, Arrangement& arrangement, const Cost& cost) {
+  const std::size_t row_inputs = task.values() == nullptr ? 0 : task.values()->usage.row_inputs;
+  arrangement.mpo.connect();
+  const auto compiled = std::make_shared<const chain::Compiled>(
+      chain::Compiled{chain::sites_of(arrangement.network, arrangement.line), std::move(arrangement.mpo),
+                      AngleMap(circuit, arrangement.network.angles, row_inputs), arrangement.line});
+  return {.cost = cost,
+          .evaluator = [compiled] { return std::make_unique<chain::Evaluator>(*compiled); },
+          .sampler = [&task, compiled] { return std::make_unique<LineSampler>(*compiled, *task.samples()); },
+          .explain =
+              [compiled] {
+                return fmt::format(
+                    "Plan for a line in {} order; a cut has up to {} and {}\n",
+                    std::ranges::is_sorted(compiled->line.qubits) ? "the qubits' own" : "a new",
+                    counted(std::ranges::max(compiled->line.cuts), "bond"),
+                    counted(std::ranges::max(compiled->mpo.counts), "channel"));
+              }};
+}
 
 }  // namespace
 
-Assessment assess_chain(const CircuitTask& task) {
+Offer assess_chain(const CircuitTask& task, const Chooser& /*chooser*/) {
   const Circuit& circuit = task.circuit;
-  if (const std::optional<Refusal> refusal = why_not_pure(task)) return *refusal;
-  if (has_transforms(circuit)) return Refusal{"takes only gates"};
-  if (task.expectations() == nullptr && task.shots() == 0) return Refusal{"lists no probabilities"};
+  if (const auto reason = why_not_pure(circuit)) return refuse(*reason);
+  if (has_transforms(circuit)) return refuse("takes only gates");
+  if (task.wants_tangents() || (task.values() != nullptr && !task.values()->outputs.empty()))
+    return refuse("holds no whole state, so it gives no amplitudes and only a few qubits' probabilities");
+  if (task.wants_counts() && task.samples()->shots == 0) return refuse("lists no probabilities");
   const auto too_wide = [](std::ptrdiff_t bonds, bool is_bound) {
-    return Refusal{
+    return refuse(
         fmt::format("takes at most {} two-qubit gates across a cut, but its best line has {}{}, so {} "
                     "{:.2g}% of those would fit",
                     kMaxBonds, is_bound ? "at least " : "", bonds, is_bound ? "at most" : "about",
-                    100.0 * kMaxBonds / static_cast<double>(bonds))};
+                    100.0 * kMaxBonds / static_cast<double>(bonds)));
   };
   // These two spare most circuits the search. A spelled RZZ is two gates and one bond.
   const auto joining =
@@ -157,17 +162,14 @@ Assessment assess_chain(const CircuitTask& task) {
     return too_wide(least, true);
   if (std::ranges::any_of(circuit.operations,
                           [](const Operation& gate) { return gate.width() > kMaxGateQubits; }))
-    return Refusal{fmt::format("takes gates of at most {} qubits", kMaxGateQubits)};
-  const std::optional<Circuit> narrow = narrowed(circuit);
-  const Arrangement best = best_arrangement(task, narrow ? *narrow : circuit);
+    return refuse(fmt::format("takes gates of at most {} qubits", kMaxGateQubits));
+  std::optional<Circuit> narrow = narrowed(circuit);
+  Arrangement best = best_arrangement(task, narrow ? *narrow : circuit);
   if (best.widest_cut() > kMaxBonds) return too_wide(best.widest_cut(), false);
-  return cost_of(task, best);
-}
-
-std::unique_ptr<Program> compile_chain(const CircuitTask& task) {
-  const std::optional<Circuit> narrow = narrowed(task.circuit);
-  const Circuit& circuit = narrow ? *narrow : task.circuit;
-  return std::make_unique<ChainProgram>(task, circuit, best_arrangement(task, circuit));
+  const Cost cost = cost_of(task, best);
+  return {cost, [&task, narrow = std::move(narrow), best = std::move(best)](const Cost& assessed) mutable {
+            return compile(task, narrow ? *narrow : task.circuit, best, assessed);
+          }};
 }
 
 }  // namespace qnag

@@ -4,9 +4,8 @@
 
 namespace qnag {
 
-/// An exact matrix product state, for circuits in which few gates cross any cut of some line through the
-/// qubits.
-Assessment assess_chain(const CircuitTask& task);
-std::unique_ptr<Program> compile_chain(const CircuitTask& task);
+/// A matrix product state that is never truncated: for pure circuits with few gates across each cut of a
+/// line.
+Offer assess_chain(const CircuitTask& task, const Chooser& chooser);
 
 }  // namespace qnag

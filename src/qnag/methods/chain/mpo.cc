@@ -9,12 +9,14 @@
 
 namespace qnag::chain {
 
-Mpo::Mpo(std::span<const Observable> readouts, std::span<const int> place_of)
+Mpo::Mpo(std::span<const Observable> readouts, std::span<const int> place_of, const ReadoutErrors& by_qubit)
     : counts(place_of.size() + 1),
       constants(readouts.size()),
       prefixes_{{.last_site = static_cast<int>(place_of.size())}},
       born_(place_of.size()),
       ending_prefixes_(place_of.size()) {
+  for (std::size_t qubit = 0; qubit < by_qubit.by_qubit.size(); ++qubit)
+    errors.set(place_of[qubit], by_qubit[qubit]);
   std::map<std::tuple<std::size_t, int, char>, std::size_t> longer;
   for (std::size_t readout = 0; readout < readouts.size(); ++readout) {
     for (const auto& [weight, product] : readouts[readout].terms) {

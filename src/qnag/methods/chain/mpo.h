@@ -1,13 +1,13 @@
 #pragma once
 
-// Pauli sums along the line. At a cut, a channel stands for all the terms that begin alike and have not
-// ended.
+// Pauli sums along the line, as a matrix product operator. At a cut, a channel stands for all the terms that
+// begin alike and have not ended.
 
 #include <span>
 #include <vector>
 
 #include "qnag/base/vectors.h"
-#include "qnag/circuit/observable.h"
+#include "qnag/circuit/readout_errors.h"
 
 namespace qnag::chain {
 
@@ -28,7 +28,10 @@ struct Ending {
 
 class Mpo {
  public:
-  Mpo(std::span<const Observable> readouts, std::span<const int> place_of);
+  /// Each letter stands for offset + scale * letter, by the readout error of its qubit.
+  Mpo(std::span<const Observable> readouts, std::span<const int> place_of, const ReadoutErrors& by_qubit);
+
+  ReadoutErrors errors;  ///< by site
 
   /// Before each site, and after the last. The first channel of a cut is the identity.
   std::vector<std::size_t> counts;

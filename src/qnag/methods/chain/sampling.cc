@@ -34,7 +34,7 @@ std::vector<Pair> turned_to_z(std::vector<Pair> state, char letter) {
 
 }  // namespace
 
-struct Sampler::Branches {
+struct SiteSampler::Branches {
   std::size_t site = 0;
   std::vector<Origin> origins;
   std::vector<std::uint64_t> shots;
@@ -43,7 +43,8 @@ struct Sampler::Branches {
   [[nodiscard]] std::size_t columns() const { return std::bit_ceil(shots.size()); }
 };
 
-Sampler::Sampler(std::span<const Site> sites) : sites_(sites), states_(sites.size()), norms_(sites.size()) {
+SiteSampler::SiteSampler(std::span<const Site> sites)
+    : sites_(sites), states_(sites.size()), norms_(sites.size()) {
   for (const Site& site : sites) {
     for (Index size = 1U << dense_faces_.size(); size <= site.right.size(); size *= 2) {
       auto& [rows, columns] = dense_faces_.emplace_back(std::array{Face{{0}}, Face{{0}}});
@@ -56,7 +57,7 @@ Sampler::Sampler(std::span<const Site> sites) : sites_(sites), states_(sites.siz
   }
 }
 
-void Sampler::prepare(std::span<const double> angles) {
+void SiteSampler::prepare(std::span<const double> angles) {
   SiteState state;
   Transfer transfer;
   Vector after = {1, 0};
@@ -78,8 +79,8 @@ void Sampler::prepare(std::span<const double> angles) {
 }
 
 // A value's weight is u N u*, for the column u that it leaves and the environment N of the sites that follow.
-void Sampler::split(const Branches& branches, std::span<const Pair> state, Random& random,
-                    std::vector<Branches>& open) const {
+void SiteSampler::split(const Branches& branches, std::span<const Pair> state, Random& random,
+                        std::vector<Branches>& open) const {
   const Site& site = sites_[branches.site];
   const std::size_t columns = branches.columns();
   const std::size_t parts = 2 * site.right.size();  // real and imaginary, of a column
@@ -124,8 +125,8 @@ void Sampler::split(const Branches& branches, std::span<const Pair> state, Rando
   }
 }
 
-void Sampler::sample(std::string_view basis, std::uint64_t shots, Random& random,
-                     const CountBits& count) const {
+void SiteSampler::sample(std::string_view basis, std::uint64_t shots, Random& random,
+                         const CountBits& count) const {
   std::vector<std::vector<Pair>> states(sites_.size());
   for (std::size_t i = 0; i < sites_.size(); ++i) states[i] = turned_to_z(states_[i], basis[i]);
   std::vector<std::vector<Origin>> path(sites_.size() + 1);  // of the branches at hand, at each cut

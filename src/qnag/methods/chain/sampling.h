@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -10,11 +11,14 @@
 
 namespace qnag::chain {
 
+/// Receives '0' or '1' for each site, and how often they came.
+using CountBits = std::function<void(const std::string& bits, std::uint64_t shots)>;
+
 /// Measures the sites in turn. Shots that have agreed so far are one branch, and branches go side by side in
 /// the lanes. The sites must outlive it.
-class Sampler {
+class SiteSampler {
  public:
-  explicit Sampler(std::span<const Site> sites);
+  explicit SiteSampler(std::span<const Site> sites);
 
   void prepare(std::span<const double> angles);
 

@@ -23,13 +23,11 @@ class Builder {
   void add(const Operation& written) {
     qubits_ = written.touched();
     const Operation operation = on_lowest_qubits(written);
-    const std::vector<GateStep>& steps = operation.gate->steps;
+
     first_control_ = operation.controls.empty() ? operation.qubits[0] : operation.controls[0].qubit;
     hub_ = Factor::kNone;
-    for (std::size_t i = 0; i < steps.size(); ++i) {
-      const GateStep& step = steps[operation.inverse ? steps.size() - 1 - i : i];
-      add_step(step_rotation(graph_, operation, step), step_qubits(operation, step));
-    }
+    for_each_step(graph_, operation,
+                  [&](PauliRotation rotation, const StepQubits& on) { add_step(std::move(rotation), on); });
   }
 
   TensorNetwork network;
@@ -42,7 +40,7 @@ class Builder {
 
   // Steps that follow one another with one control share its bond.
   void add_step(PauliRotation rotation, const StepQubits& on) {
-    const Pauli pauli = on.flipped < 0 ? rotation.pauli : Pauli::on('X', on.flipped);
+    const Pauli pauli = rotation.pauli;
     const Mask named = pauli.x | pauli.z | on.controls;
     if (named == 0) return;
     const int angle = on.flipped < 0 ? static_cast<int>(network.angles.size()) : Factor::kNone;

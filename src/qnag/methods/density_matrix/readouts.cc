@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "qnag/circuit/channel.h"
-#include "qnag/pauli/bit_algebra.h"
+#include "qnag/methods/draws.h"
 
 namespace qnag::density {
 namespace {
@@ -46,7 +46,7 @@ Vector gathered(std::span<const double> record, std::span<const std::uint32_t> p
 
 }  // namespace
 
-ReadLetters letters_for(const Expectations& wanted, int qubits) {
+ReadLetters letters_for(const Values& wanted, int qubits) {
   ReadLetters read(qubits);
   std::vector<std::size_t> namings(qubits);
   std::size_t terms = 0;
@@ -71,28 +71,32 @@ ReadLetters letters_for(const Expectations& wanted, int qubits) {
   return read;
 }
 
-ReadLetters letters_for(std::span<const Pauli> bases, int qubits) {
+ReadLetters letters_for(std::span<const Basis> bases, int qubits) {
   ReadLetters read(qubits, only('I'));
-  for (const Pauli& basis : bases)
-    for_each_bit(basis.x | basis.z, [&](int qubit) { read[qubit] |= only(basis.letter(qubit)); });
+  for (const Basis& basis : bases) {
+    for (int qubit = 0; qubit < qubits; ++qubit) read[qubit] |= only(basis.letters[qubit]);
+  }
   return read;
 }
 
-void sample(const Plan& plan, std::span<const double> state, const Pauli& basis, std::uint64_t shots,
-            Random& random, const TallyAfter& tally_after) {
-  std::vector<Mask> qubits;
+void sample(const Plan& plan, std::span<const double> state, const Basis& basis, std::uint64_t shots,
+            Random& random, const TallyShots& tally) {
+  std::vector<int> qubits;
   std::vector<std::uint32_t> places = {0};
-  for_each_bit(basis.x | basis.z, [&](int qubit) {
-    qubits.push_back(bit(qubit));
-    extend(plan, qubit, std::string{'I', basis.letter(qubit)}, places);
-  });
+  for (int qubit = 0; qubit < std::ssize(basis.letters); ++qubit) {
+    if (basis.letters[qubit] == 'I') continue;
+    qubits.push_back(qubit);
+    extend(plan, qubit, std::string{'I', basis.letters[qubit]}, places);
+  }
   const auto sample_record = [&](std::size_t record, std::uint64_t own_shots) {
     Vector weights = gathered(state.subspan(record * plan.final_size()), places);
     walsh_transform(weights);
     for (double& weight : weights) weight = std::max(weight, 0.0);
-    const Tally tally = tally_after(plan.records[record].bits);
-    draw_counts(weights, own_shots, random,
-                [&](Mask outcome, double count) { tally(combine(qubits, outcome), count); });
+    draw_counts(weights, own_shots, random, [&](Mask drawn, double count) {
+      WideMask outcome;
+      for_each_bit(drawn, [&](int i) { outcome.flip(qubits[i]); });
+      tally(plan.records[record].bits, outcome, count);
+    });
   };
   if (plan.records.size() == 1) return sample_record(0, shots);
   Vector traces;
@@ -103,7 +107,7 @@ void sample(const Plan& plan, std::span<const double> state, const Pauli& basis,
   });
 }
 
-Reader::Reader(const Plan& plan, const Expectations& wanted)
+Reader::Reader(const Plan& plan, const Values& wanted)
     : record_size_(plan.final_size()), constants_(wanted.readouts.size()) {
   for (std::size_t i = 0; i < wanted.readouts.size(); ++i) {
     for (const PauliTerm& term : wanted.readouts[i].terms) {

@@ -7,18 +7,18 @@
 
 namespace qnag::density {
 
-ReadLetters letters_for(const Expectations& wanted, int qubits);
+ReadLetters letters_for(const Values& wanted, int qubits);
 
 /// For the outcomes in each of these bases.
-ReadLetters letters_for(std::span<const Pauli> bases, int qubits);
+ReadLetters letters_for(std::span<const Basis> bases, int qubits);
 
 /// Draws the outcomes in one of those bases from the final tensors. No shots give their probabilities.
-void sample(const Plan& plan, std::span<const double> state, const Pauli& basis, std::uint64_t shots,
-            Random& random, const TallyAfter& tally_after);
+void sample(const Plan& plan, std::span<const double> state, const Basis& basis, std::uint64_t shots,
+            Random& random, const TallyShots& tally);
 
 class Reader {
  public:
-  Reader(const Plan& plan, const Expectations& wanted);
+  Reader(const Plan& plan, const Values& wanted);
 
   /// The outputs' values are added to, and follow one another.
   void read(std::span<const double> state, std::span<double> readouts, double* state_values) const;

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
+
+#include "qnag/base/memory.h"
 
 namespace qnag::gpu {
 
@@ -30,9 +33,10 @@ void GpuEvaluator::Mirror::fetch(RowRange rows) {
   clear_rows_from((rows.end - 1) % kBlockRows + 1, blocks.last(block_size));
 }
 
-GpuEvaluator::GpuEvaluator(const LoadedPlan& loaded)
+GpuEvaluator::GpuEvaluator(const LoadedPlan& loaded, StateReader reader)
     : BlockEvaluator(loaded.angles.sources(), loaded.readouts),
       loaded_(loaded),
+      reader_(std::move(reader)),
       runner_(loaded.context),
       rows_held_(rows_held(loaded)),
       psi_(loaded.context),
@@ -78,12 +82,31 @@ void GpuEvaluator::simulate(RowRange rows) {
   runner_.forward(rows.end - rows.first, sources_copy_.from_row(rows.first), *psi_, *psi_);
 }
 
+void GpuEvaluator::read_outputs(RowRange rows, bool with_lambda) {
+  if (reader_.empty()) return;
+  const std::size_t length = loaded_.plan.state_bytes() / sizeof(double);
+  const std::size_t doubles = (rows.end - rows.first) * length;
+  require_memory(2.0 * sizeof(double) * static_cast<double>(doubles), "a copy of the GPU's states");
+  Vector psi(doubles);
+  Vector lambda(with_lambda ? doubles : 0);
+  psi_.read(0, psi);
+  if (with_lambda) lambda_.read(0, lambda);
+  parallel_for(rows.end - rows.first, [&](std::size_t row, int) {
+    reader_.read({.psi = &psi[row * length],
+                  .lambda = with_lambda ? &lambda[row * length] : nullptr,
+                  .first = call_.first_row + rows.first + row},
+                 call_);
+  });
+  if (with_lambda) lambda_.write(0, lambda);
+}
+
 void GpuEvaluator::evaluate(std::size_t rows) {
   if (rows == 0) return;
   send_sources(rows);
   for (std::size_t first = 0; first < rows; first += rows_held_) {
     simulate({first, std::min(rows, first + rows_held_)});
     runner_.measure(*psi_, readouts_copy_.from_row(first));
+    read_outputs({first, std::min(rows, first + rows_held_)}, false);
   }
   readouts_copy_.fetch({0, rows});
 }
@@ -95,7 +118,7 @@ void GpuEvaluator::differentiate(std::size_t rows, const SetCotangents& set_cota
     reject("a gradient {} of {}", *reason, loaded_.context.label());
   lambda_.reserve(std::min(rows, rows_held_) * loaded_.plan.state_bytes());
   send_sources(rows);
-  if (rows == 1 && loaded_.readouts == 1) {
+  if (rows == 1 && loaded_.readouts == 1 && reader_.empty()) {
     differentiate_only_readout(set_cotangents);
   } else {
     for (std::size_t first = 0; first < rows; first += rows_held_) {
@@ -106,6 +129,7 @@ void GpuEvaluator::differentiate(std::size_t rows, const SetCotangents& set_cota
       set_cotangents(first, held.end - first);
       cotangents_copy_.send(held);
       runner_.apply(*psi_, cotangents_copy_.from_row(first), *lambda_);
+      read_outputs(held, true);
       runner_.backward(*psi_, *lambda_, source_gradients_copy_.from_row(first), angle_gradients_);
     }
     source_gradients_copy_.fetch({0, rows});

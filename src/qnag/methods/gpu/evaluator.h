@@ -11,11 +11,11 @@ namespace qnag::gpu {
 /// the sums does.
 std::size_t rows_held(const LoadedPlan& loaded);
 
-/// Exact values and adjoint gradients, for any number of blocks in a call. The states never leave the card.
-/// The plan must outlive it.
+/// Exact values and adjoint gradients, for any number of blocks in a call. The states leave the card only for
+/// outputs. The plan must outlive it.
 class GpuEvaluator final : public BlockEvaluator {
  public:
-  explicit GpuEvaluator(const LoadedPlan& loaded);
+  explicit GpuEvaluator(const LoadedPlan& loaded, StateReader reader = {});
 
   void reserve(std::size_t rows) override;
   void set_parameters(std::span<const double> parameters) override;
@@ -39,10 +39,12 @@ class GpuEvaluator final : public BlockEvaluator {
 
   void send_sources(std::size_t rows);
   void simulate(RowRange rows);
+  void read_outputs(RowRange rows, bool with_lambda);
   void differentiate_only_readout(const SetCotangents& set_cotangents);
   void differentiate_tapes(std::size_t rows);
 
   const LoadedPlan& loaded_;
+  StateReader reader_;
   Runner runner_;
   std::size_t rows_held_;
   Memory psi_;

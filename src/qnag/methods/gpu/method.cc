@@ -8,8 +8,8 @@
 #include "qnag/methods/gpu/devices.h"
 #include "qnag/methods/gpu/evaluator.h"
 #include "qnag/methods/gpu/sampler.h"
-#include "qnag/methods/state_vector/method.h"
 #include "qnag/methods/state_vector/state_vector.h"
+#include "qnag/methods/state_vector/whole_state.h"
 
 namespace qnag {
 namespace {
@@ -28,7 +28,9 @@ struct Measurements {
   std::unique_ptr<LoadedPlan> preparation;
   std::vector<Basis> bases;
 
-  Measurements(GpuContext& context, const Circuit& circuit, const std::vector<Pauli>& measured) {
+  Measurements(GpuContext& context, const Circuit& circuit, const Samples& wanted) {
+    std::vector<Pauli> measured(wanted.bases.size());
+    std::ranges::transform(wanted.bases, measured.begin(), packed_basis);
     const auto loaded = [&](DevicePlan plan) {
       return std::make_unique<LoadedPlan>(context, std::move(plan), circuit, 0, 0);
     };
@@ -52,9 +54,9 @@ struct Measurements {
   }
 };
 
-class CardDevice final : public Device {
+class GpuSampler final : public Sampler {
  public:
-  CardDevice(GpuContext& context, std::shared_ptr<const Measurements> plans)
+  GpuSampler(GpuContext& context, std::shared_ptr<const Measurements> plans)
       : context_(context),
         plans_(std::move(plans)),
         state_(context, plans_->preparation->plan.state_bytes()),
@@ -62,25 +64,17 @@ class CardDevice final : public Device {
         runner_(context),
         sampler_(context) {}
 
-  [[nodiscard]] std::unique_ptr<Device> copy() const override {
-    return std::make_unique<CardDevice>(context_, plans_);
-  }
-
   void prepare(std::span<const double> angles) override {
     angles_.assign(angles.begin(), angles.end());
     run(*plans_->preparation, state_);
   }
 
-  void measure(std::size_t basis, std::uint64_t shots, Random& random, const Tally& tally) override {
+  void draw(std::size_t basis, std::uint64_t shots, Random& random, const TallyShots& tally) override {
     const Measurements::Basis& chosen = plans_->bases[basis];
     if (chosen.turn) run(*chosen.turn, turned_);
     sampler_.sample(chosen.turn ? *turned_ : *state_,
                     (chosen.turn ? chosen.turn : plans_->preparation)->plan.row_bits(), shots, random,
-                    [&](Mask index, double count) { tally(chosen.outcome_of(index), count); });
-  }
-
-  [[nodiscard]] double bytes() const override {
-    return 2 * static_cast<double>(plans_->preparation->plan.state_bytes());
+                    [&](Mask index, double count) { tally({}, WideMask(chosen.outcome_of(index)), count); });
   }
 
  private:
@@ -98,83 +92,61 @@ class CardDevice final : public Device {
   gpu::Memory state_;
   gpu::Memory turned_;
   gpu::Runner runner_;
-  gpu::Sampler sampler_;
+  gpu::IndexSampler sampler_;
 };
 
-class GpuProgram final : public Program {
- public:
-  explicit GpuProgram(const CircuitTask& task)
-      : task_(task), context_(gpu::open_context(gpu::find_device(task.device), task.precision)) {
-    const Expectations* const wanted = task.expectations();
-    if (wanted == nullptr) return;
-    loaded_.emplace(context_, gpu::plan_expectations(task.circuit, misread_readouts(task), context_.shape()),
-                    task.circuit, wanted->usage.row_inputs, wanted->readouts.size());
-  }
+Program compile_values(const CircuitTask& task, GpuContext& context, Cost cost) {
+  constexpr std::size_t kMaxRows = 1 << 17;
+  constexpr std::size_t kMaxNumbers = 1 << 24;  // in the matrices of their blocks
+  const Values& wanted = *task.values();
+  auto [plan, reader] =
+      gpu::plan_values(task.circuit, misread_readouts(task), context.shape(), wanted.outputs);
+  const auto loaded = std::make_shared<const LoadedPlan>(context, std::move(plan), task.circuit,
+                                                         wanted.usage.row_inputs, wanted.readouts.size());
+  cost.cycles = estimated_cycles(loaded->plan);
+  cost.bytes = 2 * static_cast<double>(loaded->plan.state_bytes());
+  cost.rows_at_once = std::clamp(
+      std::bit_floor(kMaxNumbers / (1 + loaded->angles.sources() + loaded->readouts)), kBlockRows, kMaxRows);
+  return {.cost = cost,
+          .evaluator =
+              [loaded, own = std::move(reader)] { return std::make_unique<gpu::GpuEvaluator>(*loaded, own); },
+          .explain =
+              [&task, loaded] {
+                return fmt::format("Plan for {} on {}\n{}", counted(task.circuit.operations.size(), "gate"),
+                                   loaded->context.label(), gpu::explain(loaded->plan));
+              }};
+}
 
-  [[nodiscard]] std::unique_ptr<BlockEvaluator> evaluator() const override {
-    return std::make_unique<gpu::GpuEvaluator>(*loaded_);
-  }
+// The host reads outputs in double precision.
+Precision precision_of(const CircuitTask& task) {
+  return task.values() != nullptr && !task.values()->outputs.empty() ? Precision::double_ : task.precision;
+}
 
-  [[nodiscard]] std::unique_ptr<Meter> meter(const SharedExperiment& experiment) const override {
-    return device_meter(*experiment,
-                        [&](const std::vector<Pauli>& bases) { return device(experiment->circuit, bases); });
-  }
-
-  void count(const Pauli& basis, Random& random, const TallyAfter& tally_after) const override {
-    const std::unique_ptr<Device> prepared = device(task_.circuit, {basis});
-    prepared->prepare({});
-    prepared->measure(0, task_.shots(), random, tally_after(std::string(task_.circuit.bits(), '0')));
-  }
-
-  [[nodiscard]] Cost refine(const Cost& assessed) const override {
-    constexpr std::size_t kMaxRows = 1 << 17;
-    constexpr std::size_t kMaxNumbers = 1 << 24;  // in the matrices of their blocks
-    Cost cost = assessed;
-    // A model's batch size and folds follow from its cycles, and must be the same on any device.
-    cost.cycles = task_.expectations()->usage.row_inputs > 0
-                      ? compile_state_vector(task_)->refine(assessed).cycles
-                      : estimated_cycles(loaded_->plan);
-    cost.bytes = 2 * static_cast<double>(loaded_->plan.state_bytes());
-    cost.rows_at_once =
-        std::clamp(std::bit_floor(kMaxNumbers / (1 + loaded_->angles.sources() + loaded_->readouts)),
-                   kBlockRows, kMaxRows);
-    return cost;
-  }
-
-  [[nodiscard]] std::string explain() const override {
-    return fmt::format("Plan for {} on {}\n{}", counted(task_.circuit.operations.size(), "gate"),
-                       context_.label(), gpu::explain(loaded_->plan));
-  }
-
- private:
-  [[nodiscard]] std::unique_ptr<Device> device(const Circuit& separated,
-                                               const std::vector<Pauli>& bases) const {
-    return std::make_unique<CardDevice>(context_,
-                                        std::make_shared<const Measurements>(context_, separated, bases));
-  }
-
-  const CircuitTask& task_;
-  GpuContext& context_;
-  std::optional<LoadedPlan> loaded_;  // for expectations only
-};
+Program compile(const CircuitTask& task, const Cost& cost) {
+  GpuContext& context = gpu::open_context(gpu::find_device(task.device), precision_of(task));
+  if (task.values() != nullptr) return compile_values(task, context, cost);
+  const auto plans = std::make_shared<const Measurements>(context, task.circuit, *task.samples());
+  return {.cost = cost,
+          .sampler = [&context, plans] { return std::make_unique<GpuSampler>(context, plans); }};
+}
 
 }  // namespace
 
-Assessment assess_gpu(const CircuitTask& task) {
+Offer assess_gpu(const CircuitTask& task, const Chooser& /*chooser*/) {
   const std::size_t number = gpu::find_device(task.device);
-  Assessment assessment = assess_state_vector(task);
-  auto* const cost = std::get_if<Cost>(&assessment);
-  if (cost == nullptr) return assessment;
-  cost->fills_threads = true;
-  const double one_state = state_bytes(task.circuit.qubits, task.precision);
-  if (const auto reason =
-          reason_to_refuse(gpu::device_list().devices[number], one_state, cost->bytes / one_state))
-    return Refusal{fmt::format("{} of {}", *reason, gpu::device_label(number))};
-  if (task.circuit.qubits > gpu::kMaxStateBits)
-    return Refusal{fmt::format("holds at most {} qubits", +gpu::kMaxStateBits)};
-  return assessment;
+  if (const auto reason = why_not_pure(task)) return refuse(*reason);
+  if (has_transforms(task.circuit)) return refuse("takes only gates");
+  if (task.wants_tangents() || (task.values() != nullptr && task.values()->has(Output::Kind::amplitudes)))
+    return refuse("does not keep the global phase");
+  return offer_whole_state(task, [&task, number](Cost cost, int bits) -> Offer {
+    const double one_state = std::ldexp(precision_of(task) == Precision::single ? 8 : 16, bits);
+    if (const auto reason =
+            reason_to_refuse(gpu::device_list().devices[number], one_state, cost.bytes / one_state))
+      return refuse(fmt::format("{} of {}", *reason, gpu::device_label(number)));
+    if (bits > gpu::kMaxStateBits) return refuse(fmt::format("holds at most {} qubits", +gpu::kMaxStateBits));
+    cost.fills_threads = true;
+    return {cost, [&task](const Cost& assessed) { return compile(task, assessed); }};
+  });
 }
-
-std::unique_ptr<Program> compile_gpu(const CircuitTask& task) { return std::make_unique<GpuProgram>(task); }
 
 }  // namespace qnag

@@ -5,7 +5,6 @@
 namespace qnag {
 
 /// State vectors on a GPU.
-Assessment assess_gpu(const CircuitTask& task);
-std::unique_ptr<Program> compile_gpu(const CircuitTask& task);
+Offer assess_gpu(const CircuitTask& task, const Chooser& chooser);
 
 }  // namespace qnag

@@ -20,12 +20,16 @@ double estimated_cycles(const DevicePlan& plan) {
          kCyclesToLaunchAPass * static_cast<double>(plan.passes.size());
 }
 
-DevicePlan plan_expectations(const Circuit& circuit, std::span<const PauliSum> readouts, const Shape& shape) {
-  std::optional<DevicePlan> best;
-  for (const Lowered& way : lower_each_way(circuit, readouts)) {
+ValuesPlan plan_values(const Circuit& circuit, std::span<const PauliSum> readouts, const Shape& shape,
+                       const std::vector<Output>& outputs) {
+  std::optional<ValuesPlan> best;
+  for (const Lowered& way :
+       lower_each_way(circuit, readouts, {Framing::permutations, Framing::cliffords}, outputs)) {
     DevicePlan plan = plan_gates(way.rotations, circuit.qubits, shape);
     plan_readouts(plan, way.readouts);
-    if (!best || estimated_cycles(plan) < estimated_cycles(*best)) best = std::move(plan);
+    if (best && estimated_cycles(plan) >= estimated_cycles(best->plan)) continue;
+    StateReader reader(outputs, way.frame, plan.support, circuit.qubits);
+    best = {std::move(plan), std::move(reader)};
   }
   return std::move(best.value());
 }

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "qnag/circuit/circuit.h"
 #include "qnag/methods/gpu/kernels/tables.h"
+#include "qnag/methods/state_vector/state_reader.h"
 #include "qnag/pauli/bit_algebra.h"
 #include "qnag/pauli/rotation.h"
 
@@ -78,8 +78,14 @@ DevicePlan plan_gates(const std::vector<Rotation>& rotations, int qubits, const 
 /// Adds the passes of these readouts, which are in the frame.
 void plan_readouts(DevicePlan& plan, std::span<const PauliSum> readouts);
 
+struct ValuesPlan {
+  DevicePlan plan;
+  StateReader reader;  ///< of the outputs, from a copy of the state on the host
+};
+
 /// Both, for a static circuit without noise, under the cheaper framing.
-DevicePlan plan_expectations(const Circuit& circuit, std::span<const PauliSum> readouts, const Shape& shape);
+ValuesPlan plan_values(const Circuit& circuit, std::span<const PauliSum> readouts, const Shape& shape,
+                       const std::vector<Output>& outputs = {});
 
 /// Roughly, for one row's value and gradient, in cycles of the host.
 double estimated_cycles(const DevicePlan& plan);

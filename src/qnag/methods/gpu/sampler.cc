@@ -12,7 +12,7 @@ constexpr std::size_t kNodesAtOnce = 1 << 14;
 
 }  // namespace
 
-void Sampler::sample(Handle state, int bits, std::uint64_t shots, Random& random, const Tally& tally) {
+void IndexSampler::sample(Handle state, int bits, std::uint64_t shots, Random& random, const Tally& tally) {
   levels_ = {{bit(bits), state}};
   for (std::size_t level = 0; levels_[level].nodes > kFan; ++level) {
     const Level below = levels_[level];
@@ -27,7 +27,8 @@ void Sampler::sample(Handle state, int bits, std::uint64_t shots, Random& random
 }
 
 // Shares each parent's shots among its children, which are on this level.
-void Sampler::descend(std::size_t level, std::span<const Node> parents, Random& random, const Tally& tally) {
+void IndexSampler::descend(std::size_t level, std::span<const Node> parents, Random& random,
+                           const Tally& tally) {
   const Level& own = levels_[level];
   const Index children = std::min(kFan, own.nodes);
   const Index stride = own.nodes / children;

@@ -10,9 +10,9 @@ namespace qnag::gpu {
 
 /// Draws indices of a state on the card. The card adds the probabilities up in a tree, and the shots go down
 /// it, so only the branches that get a shot are copied to the host.
-class Sampler {
+class IndexSampler {
  public:
-  explicit Sampler(GpuContext& context) : context_(context), picked_(context), probabilities_(context) {}
+  explicit IndexSampler(GpuContext& context) : context_(context), picked_(context), probabilities_(context) {}
 
   /// The state has 2^bits amplitudes. No shots give probabilities.
   void sample(Handle state, int bits, std::uint64_t shots, Random& random, const Tally& tally);

@@ -45,7 +45,7 @@ void require_agreement(GpuContext& context, Precision precision) {
     return results;
   };
   const CompiledCircuit on_cpu = compile(circuit, {&observable, 1});
-  const LoadedPlan on_gpu(context, plan_expectations(circuit, {&observable, 1}, context.shape()), circuit, 0,
+  const LoadedPlan on_gpu(context, plan_values(circuit, {&observable, 1}, context.shape()).plan, circuit, 0,
                           1);
   const double error = norm(plus_scaled(results_of(GpuEvaluator(on_gpu)), -1, results_of(Evaluator(on_cpu))));
   if (error < (precision == Precision::single ? 1e-3 : 1e-11)) return;

@@ -9,35 +9,36 @@
 namespace qnag::cones {
 namespace {
 
-std::size_t terms_of(const Shape& shape) { return shape.task.expectations()->readouts.size(); }
+std::size_t terms_of(const Shape& shape) { return shape.task->values()->readouts.size(); }
 
 }  // namespace
 
-Compiled::Compiled(const CircuitTask& task, Shapes from_shapes)
+Compiled::Compiled(const Circuit& circuit, std::size_t row_inputs, Shapes from_shapes)
     : found(std::move(from_shapes)),
-      angles(task.circuit, found.angles, task.expectations()->usage.row_inputs),
+      angles(circuit, found.angles, row_inputs),
       programs(found.shapes.size()) {
   constexpr double kMaxKeptBytes = 128e6;  // the other shapes get their states afresh for each block
-  parallel_for_if(programs.size() > 16, programs.size(),
-                  [&](std::size_t i, int) { programs[i] = found.shapes[i].compile(); });
-  double most_passing_bytes = 0;
+  parallel_for_if(programs.size() > 16, programs.size(), [&](std::size_t i, int) {
+    programs[i] = std::exchange(found.shapes[i].choice.compile, {})();
+  });
+  double max_passing_bytes = 0;
   for (std::size_t i = 0; i < programs.size(); ++i) {
     const Shape& shape = found.shapes[i];
-    const Cost cost = programs[i]->refine(shape.row_cost());
+    const Cost& cost = programs[i].cost;
     cycles += cost.cycles * static_cast<double>(shape.rows.size());
     keeps_memory.push_back(bytes + cost.bytes <= kMaxKeptBytes);
     if (keeps_memory.back()) bytes += cost.bytes;
-    if (!keeps_memory.back()) most_passing_bytes = std::max(most_passing_bytes, cost.bytes);
+    if (!keeps_memory.back()) max_passing_bytes = std::max(max_passing_bytes, cost.bytes);
     const std::size_t at_once =
-        std::min(cost.rows_at_once, shape.task.circuit.qubits > 10 ? kBlockRows / 4 : kBlockRows);
+        std::min(cost.rows_at_once, shape.task->circuit.qubits > 10 ? kBlockRows / 4 : kBlockRows);
     for (std::span rest(shape.rows); !rest.empty(); rest = rest.subspan(blocks.back().rows.size())) {
       const Block& block =
           blocks.emplace_back(Block{i, rest.first(std::min(at_once, rest.size())), values, slopes});
       values += block.rows.size() * terms_of(shape);
-      slopes += block.rows.size() * shape.task.circuit.inputs.size();
+      slopes += block.rows.size() * shape.task->circuit.inputs.size();
     }
   }
-  bytes += most_passing_bytes + static_cast<double>(sizeof(double) * (values + slopes));
+  bytes += max_passing_bytes + static_cast<double>(sizeof(double) * (values + slopes));
 }
 
 Evaluator::Evaluator(const Compiled& compiled, bool keeps_values)
@@ -122,7 +123,7 @@ void Evaluator::run_blocks(std::span<const double> cotangents) {
     if (cotangents.empty() && has_values(block, earlier_angles)) return;
     evaluators_[worker].resize(compiled_->programs.size());
     std::unique_ptr<BlockEvaluator>& evaluator = evaluators_[worker][block.shape];
-    if (!evaluator) evaluator = compiled_->programs[block.shape]->evaluator();
+    if (!evaluator) evaluator = compiled_->programs[block.shape].evaluator();
     run_block(block, *evaluator, cotangents);
     if (!compiled_->keeps_memory[block.shape]) evaluator.reset();
   });

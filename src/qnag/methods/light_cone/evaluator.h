@@ -17,11 +17,11 @@ struct Block {
 };
 
 struct Compiled {
-  Compiled(const CircuitTask& task, Shapes from_shapes);
+  Compiled(const Circuit& circuit, std::size_t row_inputs, Shapes from_shapes);
 
   Shapes found;
   AngleMap angles;
-  std::vector<std::unique_ptr<Program>> programs;  ///< these two are by shape
+  std::vector<Program> programs;  ///< these two are by shape
   std::vector<bool> keeps_memory;
   std::vector<Block> blocks;
   std::size_t values = 0;

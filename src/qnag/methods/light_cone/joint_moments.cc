@@ -16,18 +16,15 @@ namespace {
 std::vector<int> qubits_that_matter(const PauliProduct& term, ConeFinder& finder) {
   std::set<int> qubits;
   for (const PauliFactor& factor : term.factors) qubits.insert(factor.qubit);
-  const Cone cone = finder.find(term.factors, kMaxQubits).value_or(Cone());
+  const Cone cone = finder.find(term.factors).value();
   for (const Cone::Member& member : cone.members) {
     if (member.gate != nullptr) member.gate->for_each_qubit([&](int qubit) { qubits.insert(qubit); });
-    if (member.noise != nullptr) qubits.insert(member.noise->qubits.begin(), member.noise->qubits.end());
+    if (member.event != nullptr) qubits.insert(member.event->qubits.begin(), member.event->qubits.end());
   }
   return {qubits.begin(), qubits.end()};
 }
 
 struct JointCones {
-  JointCones(TermPairs from_pairs, const CircuitTask& task, Shapes shapes)
-      : pairs(std::move(from_pairs)), cones(task, std::move(shapes)) {}
-
   TermPairs pairs;
   Compiled cones;
 };
@@ -39,10 +36,6 @@ class JointMoments final : public Moments {
         evaluator_(compiled_->cones, /*keeps_values=*/true),
         moments_(compiled_->cones.found.constants.size()) {}
 
-  [[nodiscard]] std::unique_ptr<Moments> copy() const override {
-    return std::make_unique<JointMoments>(compiled_);
-  }
-  [[nodiscard]] double bytes() const override { return compiled_->cones.bytes; }
   [[nodiscard]] const TermPairs& pairs() const override { return compiled_->pairs; }
 
   std::span<const double> at(std::span<const double> angles) override {
@@ -60,24 +53,29 @@ class JointMoments final : public Moments {
 
 }  // namespace
 
-std::unique_ptr<Moments> joint_moments(const Experiment& experiment) {
-  ConeFinder finder(experiment.circuit);
-  Expectations each{.usage = {.with_gradient = false}};
+Offer offer_joint_moments(const CircuitTask& task, const Chooser& chooser) {
+  ConeFinder finder(task.circuit);
+  std::vector<Observable> readouts = each_term(task);
   std::vector<std::vector<int>> cones;
-  for (const PauliProduct* term : terms_of(experiment)) {
-    each.readouts.push_back({{{1, *term}}});
-    cones.push_back(qubits_that_matter(*term, finder));
-  }
-  TermPairs found(experiment, cones);
+  for (const Observable& term : readouts) cones.push_back(qubits_that_matter(term.terms[0].pauli, finder));
+  TermPairs found(task, cones);
   for (const auto& [one, other] : found.pairs)
-    each.readouts.push_back({{{1, product_of(*found.terms[one], *found.terms[other])}}});
-  const CircuitTask task{
-      experiment.circuit, std::move(each),
-      experiment.readout_errors.is_symmetric() ? ReadoutErrors() : experiment.readout_errors};
-  std::optional<Shapes> shapes = find_shapes(task, kMaxPureConeQubits, HUGE_VAL);
-  if (!shapes) return nullptr;
-  return std::make_unique<JointMoments>(
-      std::make_shared<const JointCones>(std::move(found), task, std::move(*shapes)));
+    readouts.push_back({{{1, product_of(*found.terms[one], *found.terms[other])}}});
+  std::optional<Shapes> shapes =
+      find_shapes(task, readouts, task.readout_errors.is_symmetric() ? ReadoutErrors() : task.readout_errors,
+                  chooser, HUGE_VAL);
+  if (!shapes)
+    return refuse("needs the joint cone of each two terms for the variance of shots, and one is too wide");
+  const Cost cost = cost_of(*shapes);
+  return {cost,
+          [&task, found = std::move(found), shapes = std::move(*shapes)](Cost assessed) mutable -> Program {
+            const auto joint = std::make_shared<const JointCones>(
+                JointCones{std::move(found), Compiled(task.circuit, 0, std::move(shapes))});
+            assessed.bytes = joint->cones.bytes;
+            return {.cost = assessed, .term_sampler = [&task, joint] {
+                      return moment_sampler(task.readout_errors, std::make_unique<JointMoments>(joint));
+                    }};
+          }};
 }
 
 }  // namespace qnag::cones

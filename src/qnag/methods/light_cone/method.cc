@@ -1,154 +1,131 @@
 #include "qnag/methods/light_cone/method.h"
 
+#include <fmt/ranges.h>
 #include <algorithm>
-#include <cmath>
 #include <map>
 #include <set>
 
+#include "qnag/base/error.h"
 #include "qnag/base/text.h"
-#include "qnag/circuit/transform.h"
 #include "qnag/lowering/cone_finder.h"
-#include "qnag/methods/density_matrix/method.h"
 #include "qnag/methods/light_cone/evaluator.h"
 #include "qnag/methods/light_cone/moments.h"
-#include "qnag/methods/state_vector/method.h"
-#include "qnag/methods/trajectories/method.h"
 
 namespace qnag {
+namespace cones {
 namespace {
 
-using cones::kMaxPureConeQubits;
+constexpr int kMaxMixedConeQubits = 12;
 
-int most_cone_qubits(const CircuitTask& task) {
-  return task.circuit.has_noise() ? kMaxDensityQubits : kMaxPureConeQubits;
-}
-
-// Each cone is followed to its end, for as long as that is quick.
-Refusal too_wide(const CircuitTask& task) {
-  constexpr std::size_t kMaxGatesFollowed = 1'000'000;
-  ConeFinder finder(task.circuit);
-  std::size_t followed = 0;
-  Cone widest;
-  for (const Observable& readout : task.expectations()->readouts) {
-    for (const PauliTerm& term : readout.terms) {
-      if (followed > kMaxGatesFollowed && widest.qubits > most_cone_qubits(task)) break;
-      Cone cone = finder.find(term.pauli.factors, task.circuit.qubits).value_or(Cone());
-      followed += cone.members.size();
-      if (cone.qubits > widest.qubits) widest = std::move(cone);
-    }
-  }
-  // Gates on several qubits that have one depth are a layer.
-  std::ranges::stable_sort(widest.members, {}, &Cone::Member::depth);
+// Gates on several qubits that have one depth are a layer. Returns how many the cone has, and how many of the
+// last fit in so many qubits.
+std::pair<std::ptrdiff_t, std::ptrdiff_t> count_layers(Cone cone, int max_qubits) {
+  std::ranges::stable_sort(cone.members, {}, &Cone::Member::depth);
   std::set<int> reached;
   std::map<int, bool> layer_fits;
-  for (const Cone::Member& member : widest.members) {
+  for (const Cone::Member& member : cone.members) {
     if (member.gate == nullptr || member.gate->width() < 2) continue;
     member.gate->for_each_qubit([&](int qubit) { reached.insert(qubit); });
-    layer_fits[member.depth] = std::ssize(reached) <= most_cone_qubits(task);
+    layer_fits[member.depth] = std::ssize(reached) <= max_qubits;
   }
-  const auto fitting = std::ranges::count(layer_fits, true, [](const auto& layer) { return layer.second; });
-  return {fmt::format("takes cones of at most {} qubits{}, but the widest has {}{}{}", most_cone_qubits(task),
-                      task.circuit.has_noise() ? " at once" : "",
-                      followed > kMaxGatesFollowed && widest.qubits < task.circuit.qubits ? "at least " : "",
-                      widest.qubits,
-                      fitting == 0 || fitting == std::ssize(layer_fits)
-                          ? ""
-                          : fmt::format(", where {} of its {} layers of two-qubit gates would fit", fitting,
-                                        layer_fits.size()))};
+  return {std::ssize(layer_fits),
+          std::ranges::count(layer_fits, true, [](const auto& layer) { return layer.second; })};
 }
 
-class LightConeProgram : public Program {
- public:
-  LightConeProgram(const CircuitTask& task, cones::Shapes shapes) : compiled_(task, std::move(shapes)) {}
-
-  [[nodiscard]] std::unique_ptr<BlockEvaluator> evaluator() const override {
-    return std::make_unique<cones::Evaluator>(compiled_);
-  }
-
-  [[nodiscard]] std::unique_ptr<Meter> meter(const SharedExperiment& experiment) const override {
-    const Circuit& circuit = experiment->circuit;
-    if (!circuit.has_noise() && circuit.qubits <= kQubitsOfCheapShots) return pure_meter(*experiment);
-    if (!circuit.has_noise() && experiment->readout_errors.is_symmetric())
-      return cones::moment_meter(experiment, cones::pure_moments(*experiment));
-    if (circuit.qubits <= kMaxDensityQubits) return density_meter(*experiment);
-    if (auto moments = cones::joint_moments(*experiment))
-      return cones::moment_meter(experiment, std::move(moments));
-    return trajectory_meter(experiment);
-  }
-
-  void count(const Pauli& /*basis*/, Random& /*random*/, const TallyAfter& /*tally_after*/) const override {
-    throw Error("the method light-cone has no counts");
-  }
-
-  [[nodiscard]] Cost refine(const Cost& assessed) const override {
-    Cost cost = assessed;
-    cost.cycles = compiled_.cycles;
-    cost.bytes = compiled_.bytes;
-    return cost;
-  }
-
-  [[nodiscard]] std::string explain() const override {
-    int widest = 0;
-    std::size_t rows = 0;
-    for (const cones::Shape& shape : compiled_.found.shapes) {
-      widest = std::max(widest, shape.task.circuit.qubits);
-      rows += shape.rows.size();
+// Each cone is followed to its end, for as long as that is quick. Only if all were can it say what would fit.
+Offer too_wide(const Circuit& circuit, std::span<const Observable> readouts) {
+  constexpr std::size_t kMaxGatesFollowed = 1'000'000;
+  const bool is_mixed = why_not_pure(circuit).has_value();
+  const int max_qubits = is_mixed ? kMaxMixedConeQubits : kMaxPureConeQubits;
+  ConeFinder finder(circuit);
+  std::size_t followed = 0;
+  int widest = 0;
+  std::ptrdiff_t layers = 0;
+  std::ptrdiff_t fitting = PTRDIFF_MAX;
+  bool has_seen_all = true;
+  for (const Observable& readout : readouts) {
+    for (const PauliTerm& term : readout.terms) {
+      has_seen_all = has_seen_all && (followed <= kMaxGatesFollowed || widest <= max_qubits);
+      if (!has_seen_all) break;
+      Cone cone = finder.find(term.pauli.factors).value();
+      followed += cone.members.size();
+      widest = std::max(widest, cone.qubits);
+      if (cone.qubits <= max_qubits) continue;
+      const auto [own, own_fitting] = count_layers(std::move(cone), max_qubits);
+      layers = std::max(layers, own);
+      fitting = std::min(fitting, own_fitting);
     }
-    return fmt::format("Plan for {}, of which {} differ, in {}; the widest has {}\n",
-                       counted(compiled_.found.cones.size(), "cone"), rows,
-                       counted(compiled_.found.shapes.size(), "shape"), counted(widest, "qubit"));
   }
+  return refuse(fmt::format(
+      "takes cones of at most {} qubits{}, but the widest has {}{}{}", max_qubits, is_mixed ? " at once" : "",
+      has_seen_all || widest == circuit.qubits ? "" : "at least ", widest,
+      !has_seen_all || fitting == 0 || fitting >= layers
+          ? ""
+          : fmt::format(", where {} of its {} layers of two-qubit gates would fit", fitting, layers)));
+}
 
- private:
-  cones::Compiled compiled_;
-};
-
-Cost cost_of(const cones::Shapes& found) {
-  constexpr double kCyclesOfAShape = 3000;
-  constexpr double kLanes = 8;
-  Cost cost{.cycles = kCyclesOfAShape};
-  for (const cones::Shape& shape : found.shapes) {
-    const Cost row = shape.row_cost();
-    const auto rows = static_cast<double>(shape.rows.size());
-    cost.cycles +=
-        kCyclesOfAShape +
-        row.cycles *
-            (rows == 1 || shape.task.circuit.has_noise() || row.bytes > 1e5 ? rows : std::max(rows, kLanes));
-    cost.bytes = std::max(cost.bytes, row.bytes);
+std::string explain(const Compiled& compiled) {
+  int widest = 0;
+  std::size_t rows = 0;
+  std::set<std::string_view> methods;
+  for (const Shape& shape : compiled.found.shapes) {
+    widest = std::max(widest, shape.task->circuit.qubits);
+    rows += shape.rows.size();
+    methods.insert(shape.choice.method->name);
   }
+  return fmt::format("Plan for {}, of which {} differ, in {}; the widest has {}\n  parts    {}\n",
+                     counted(compiled.found.cones.size(), "cone"), rows,
+                     counted(compiled.found.shapes.size(), "shape"), counted(widest, "qubit"),
+                     fmt::join(methods, ", "));
+}
+
+Offer offer_values(const CircuitTask& task, Shapes found) {
+  Cost cost = cost_of(found);
   if (found.constants.size() > 1) cost.cycles *= 1.4;  // it goes forward twice
-  return cost;
+  return {cost, [&task, found = std::move(found)](const Cost&) mutable -> Program {
+            const auto compiled = std::make_shared<const Compiled>(
+                task.circuit, task.values()->usage.row_inputs, std::move(found));
+            return {.cost = {compiled->cycles, compiled->bytes},
+                    .evaluator = [compiled] { return std::make_unique<Evaluator>(*compiled); },
+                    .explain = [compiled] { return explain(*compiled); }};
+          }};
+}
+
+// With a limit on the gates, a search that fails says only that this method is no gain.
+Offer search(const CircuitTask& task, const Chooser& chooser, double max_gates,
+             int max_qubits = kMaxPureConeQubits) {
+  const std::vector<Observable> terms =
+      task.samples() != nullptr ? each_term(task) : std::vector<Observable>();
+  const std::vector<Observable>& readouts = task.samples() != nullptr ? terms : task.values()->readouts;
+  const ReadoutErrors none;
+  std::optional<Shapes> found = find_shapes(
+      task, readouts, task.values() != nullptr ? task.readout_errors : none, chooser, max_gates, max_qubits);
+  if (!found) return max_gates < HUGE_VAL ? refuse("would be slower") : too_wide(task.circuit, readouts);
+  if (task.values() != nullptr) return offer_values(task, std::move(*found));
+  return why_not_pure(task.circuit) || !task.readout_errors.is_symmetric()
+             ? offer_joint_moments(task, chooser)
+             : offer_pure_moments(task, std::move(*found), chooser);
 }
 
 }  // namespace
+}  // namespace cones
 
-Assessment assess_light_cone(const CircuitTask& task) {
-  constexpr int kAlwaysCheapQubits = 10;
-  const int qubits = task.circuit.qubits;
-  if (task.expectations() == nullptr) return Refusal{"gives expectations, but no samples"};
-  if (!is_static(task.circuit)) return Refusal{"cannot follow a reset or a mid-circuit measurement"};
-  if (has_transforms(task.circuit)) return Refusal{"takes only gates"};
-  if (task.circuit.has_trained_noise()) return Refusal{"cannot train the strength of a channel"};
-  if (const auto refusal = why_not_pure(task); refusal && !task.circuit.has_noise()) return *refusal;
-  if (qubits > most_cone_qubits(task)) {
-    if (const auto found = cones::find_shapes(task, kMaxPureConeQubits, HUGE_VAL)) return cost_of(*found);
-    return too_wide(task);
-  }
-  // The search ends as soon as the whole state is sure to be quicker.
-  Cost whole = std::get<Cost>((task.circuit.has_noise() ? assess_density_matrix : assess_state_vector)(task));
-  if (qubits > (task.circuit.has_noise() ? kAlwaysCheapQubits / 2 : kAlwaysCheapQubits)) {
-    if (const auto found =
-            cones::find_shapes(task, qubits - 1, whole.cycles / (task.circuit.has_noise() ? 500 : 30)))
-      return cost_of(*found);
-  }
-  whole.cycles *= 2 + task.terms();
-  return whole;
-}
-
-std::unique_ptr<Program> compile_light_cone(const CircuitTask& task) {
-  std::optional<cones::Shapes> found = cones::find_shapes(task, kMaxPureConeQubits, HUGE_VAL);
-  if (!found) throw Error("a light cone is wider than it was assessed to be");
-  return std::make_unique<LightConeProgram>(task, std::move(*found));
+Offer assess_light_cone(const CircuitTask& task, const Chooser& chooser) {
+  const Circuit& circuit = task.circuit;
+  if (task.wants_counts()) return refuse("gives expectations, but no samples");
+  if (task.wants_tangents() || (task.values() != nullptr && !task.values()->outputs.empty()))
+    return refuse("holds no whole state, so it gives no amplitudes and only a few qubits' probabilities");
+  if (has_transforms(circuit)) return refuse("takes only gates");
+  if (circuit.has_trained_noise()) return refuse("cannot train the strength of a channel");
+  const bool is_mixed = why_not_pure(circuit).has_value();
+  if (chooser.cycles_to_beat == HUGE_VAL ||
+      circuit.qubits > (is_mixed ? cones::kMaxMixedConeQubits : cones::kMaxPureConeQubits))
+    return cones::search(task, chooser, HUGE_VAL);
+  // True shots are cheap on few qubits, and values on fewer.
+  const int cheap_qubits = task.samples() != nullptr ? 18 : is_mixed ? 5 : 10;
+  if (circuit.qubits <= cheap_qubits) return refuse("would be slower");
+  // The search ends as soon as the best offer so far is sure to be quicker.
+  return cones::search(task, chooser, chooser.cycles_to_beat / (is_mixed ? 500 : 30), circuit.qubits - 1);
 }
 
 }  // namespace qnag

@@ -4,8 +4,7 @@
 
 namespace qnag {
 
-/// Evaluates each term on a state vector of its own light cone.
-Assessment assess_light_cone(const CircuitTask& task);
-std::unique_ptr<Program> compile_light_cone(const CircuitTask& task);
+/// Each term on its own light cone, which another method runs.
+Offer assess_light_cone(const CircuitTask& task, const Chooser& chooser);
 
 }  // namespace qnag

@@ -7,33 +7,22 @@
 #include <cmath>
 #include <utility>
 
-#include "qnag/base/memory.h"
+#include "qnag/base/error.h"
 #include "qnag/base/text.h"
 #include "qnag/base/threads.h"
+#include "qnag/methods/angle_map.h"
 #include "qnag/methods/light_cone/moments.h"
-#include "qnag/methods/light_cone/shapes.h"
-#include "qnag/methods/state_vector/evaluator.h"
 
 namespace qnag::cones {
 namespace {
 
-CompiledCircuit compile_echo(const Circuit& cone, const PauliProduct& term) {
+std::shared_ptr<const CircuitTask> echo_task(const Circuit& cone, const PauliProduct& term) {
   Circuit echo = cone;
   for (const auto& [qubit, letter] : term.factors) echo.add(fold_case(std::string(1, letter)), {qubit});
   for (auto gate = cone.operations.rbegin(); gate != cone.operations.rend(); ++gate)
     echo.operations.emplace_back(*gate).inverse = !gate->inverse;
-  return compile(echo, {}, {.outputs = {{Output::Kind::amplitudes}}});
-}
-
-Shapes shapes_of_terms(const Experiment& experiment) {
-  Expectations each;
-  for (const PauliProduct* term : terms_of(experiment)) each.readouts.push_back({{{1, *term}}});
-  std::optional<Shapes> found =
-      find_shapes({experiment.circuit, std::move(each)}, kMaxPureConeQubits, HUGE_VAL);
-  if (!found)
-    reject("with shots, a light cone of {} has more than {} qubits; leave the shots out for the exact value",
-           experiment.circuit.source, kMaxPureConeQubits);
-  return std::move(*found);
+  return std::make_shared<const CircuitTask>(CircuitTask{
+      std::move(echo), Values{.usage = {.with_gradient = false}, .outputs = {{Output::Kind::amplitudes}}}});
 }
 
 struct Echoes {
@@ -43,30 +32,30 @@ struct Echoes {
     std::vector<int> qubits;
   };
 
-  explicit Echoes(const Experiment& experiment) : echoes(terms_of(experiment).size()) {
-    const Shapes found = shapes_of_terms(experiment);
-    angles = AngleMap(experiment.circuit, found.angles, 0);
+  Echoes(const CircuitTask& task, const Shapes& found, const Chooser& chooser)
+      : echoes(found.constants.size()), angles(task.circuit, found.angles, 0) {
     std::vector<std::vector<int>> cones(echoes.size());
     for (const Shape& shape : found.shapes) {
       for (const Row& row : shape.rows) {
         for (const Share& share : row.shares) {
           cones[share.readout] = found.cones[share.cone];
           echoes[share.readout] = {circuits.size() + share.term, row.angles, found.cones[share.cone]};
-          bytes += state_bytes(shape.task.circuit.qubits, Precision::double_);
         }
       }
-      require_memory(bytes, "the variance of shots on these light cones");
-      for (const Observable& term : shape.task.expectations()->readouts)
-        circuits.push_back(compile_echo(shape.task.circuit, term.terms[0].pauli));
+      for (const Observable& term : shape.task->values()->readouts) {
+        const Choice choice = chooser.for_part(echo_task(shape.task->circuit, term.terms[0].pauli));
+        if (choice.method == nullptr)
+          reject("the echo of a light cone cannot be simulated: {}", choice.reasons);
+        circuits.push_back(choice.compile());
+      }
     }
-    pairs = std::make_unique<const TermPairs>(experiment, cones);
+    pairs = std::make_unique<const TermPairs>(task, cones);
   }
 
   std::vector<Echo> echoes;  // by term
-  std::vector<CompiledCircuit> circuits;
+  std::vector<Program> circuits;
   AngleMap angles;
   std::unique_ptr<const TermPairs> pairs;
-  double bytes = 0;
 };
 
 class PureMoments final : public Moments {
@@ -76,10 +65,6 @@ class PureMoments final : public Moments {
         amplitudes_(compiled_->echoes.size()),
         moments_(amplitudes_.size() + compiled_->pairs->pairs.size()) {}
 
-  [[nodiscard]] std::unique_ptr<Moments> copy() const override {
-    return std::make_unique<PureMoments>(compiled_);
-  }
-  [[nodiscard]] double bytes() const override { return 2 * compiled_->bytes; }
   [[nodiscard]] const TermPairs& pairs() const override { return *compiled_->pairs; }
 
   std::span<const double> at(std::span<const double> inputs) override {
@@ -109,8 +94,8 @@ class PureMoments final : public Moments {
   void run_echo(std::size_t term, const Vector& angles, int worker) {
     const Echoes::Echo& echo = compiled_->echoes[term];
     evaluators_[worker].resize(compiled_->circuits.size());
-    std::unique_ptr<qnag::Evaluator>& evaluator = evaluators_[worker][echo.circuit];
-    if (!evaluator) evaluator = std::make_unique<qnag::Evaluator>(compiled_->circuits[echo.circuit]);
+    std::unique_ptr<BlockEvaluator>& evaluator = evaluators_[worker][echo.circuit];
+    if (!evaluator) evaluator = compiled_->circuits[echo.circuit].evaluator();
     Vector own(echo.angles.size());
     std::ranges::transform(echo.angles, own.begin(), [&](std::uint32_t i) { return angles[i]; });
     amplitudes_[term].assign(std::size_t{2} << echo.qubits.size(), 0);
@@ -145,13 +130,26 @@ class PureMoments final : public Moments {
   Vector angles_;
   std::vector<Vector> amplitudes_;  // of each echo: each real part, then its imaginary part
   Vector moments_;
-  std::vector<std::vector<std::unique_ptr<qnag::Evaluator>>> evaluators_;  // by thread, and by circuit
+  std::vector<std::vector<std::unique_ptr<BlockEvaluator>>> evaluators_;  // by thread, and by circuit
 };
 
 }  // namespace
 
-std::unique_ptr<Moments> pure_moments(const Experiment& experiment) {
-  return std::make_unique<PureMoments>(std::make_shared<const Echoes>(experiment));
+Offer offer_pure_moments(const CircuitTask& task, Shapes of_terms, const Chooser& chooser) {
+  Cost cost{.cycles = 0};
+  for (const Shape& shape : of_terms.shapes) {
+    for (const Row& row : shape.rows) {
+      const auto echoes = static_cast<double>(row.shares.size());
+      cost.cycles += echoes * (3000 + shape.choice.cost.cycles);
+      cost.bytes += echoes * std::ldexp(32, shape.task->circuit.qubits);
+    }
+  }
+  return {cost, [&task, chooser, found = std::move(of_terms)](const Cost& assessed) -> Program {
+            return {.cost = assessed,
+                    .term_sampler = [&task, echoes = std::make_shared<const Echoes>(task, found, chooser)] {
+                      return moment_sampler(task.readout_errors, std::make_unique<PureMoments>(echoes));
+                    }};
+          }};
 }
 
 }  // namespace qnag::cones

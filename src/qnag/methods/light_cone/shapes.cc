@@ -10,8 +10,8 @@
 #include "qnag/base/interrupt.h"
 #include "qnag/circuit/channel.h"
 #include "qnag/lowering/cone_finder.h"
-#include "qnag/methods/density_matrix/method.h"
-#include "qnag/methods/state_vector/method.h"
+#include "qnag/lowering/dynamic.h"
+#include "qnag/lowering/narrow.h"
 #include "qnag/pauli/frame.h"
 
 namespace qnag::cones {
@@ -35,7 +35,7 @@ bool names_all_qubits(const PauliProduct& wider, const PauliProduct& other) {
 
 // A term joins a group if that widens neither's cone, as X joins ZZ on a chain.
 std::optional<std::vector<Group>> group_terms(std::vector<Term> terms, ConeFinder& finder, int qubits,
-                                              int most_qubits, double most_gates) {
+                                              int max_qubits, double max_gates) {
   constexpr std::size_t kMaxTerms = 16;
   constexpr std::size_t kGroupsTried = 8;
   std::ranges::stable_sort(terms, std::greater(),
@@ -45,10 +45,10 @@ std::optional<std::vector<Group>> group_terms(std::vector<Term> terms, ConeFinde
   for (const Term& term : terms) {
     abandon_if_overdue();
     const PauliProduct& pauli = term.written->pauli;
-    std::optional<Cone> alone = finder.find(pauli.factors, most_qubits);
+    std::optional<Cone> alone = finder.find(pauli.factors, max_qubits);
     if (!alone) return std::nullopt;
-    most_gates -= static_cast<double>(alone->members.size());
-    if (most_gates < 0) return std::nullopt;
+    max_gates -= static_cast<double>(alone->members.size());
+    if (max_gates < 0) return std::nullopt;
     const auto try_to_join = [&](std::size_t number) {
       Group& group = groups[number];
       if (group.terms.size() == kMaxTerms || !names_all_qubits(group.terms[0].written->pauli, pauli))
@@ -75,8 +75,9 @@ std::optional<std::vector<Group>> group_terms(std::vector<Term> terms, ConeFinde
 // alike.
 class Sorter {
  public:
-  Sorter(const CircuitTask& task, Shapes& found)
+  Sorter(const CircuitTask& task, const ReadoutErrors& errors, Shapes& found)
       : task_(task),
+        errors_(errors),
         found_(found),
         local_(task.circuit.qubits, kUnmet),
         angle_of_(task.circuit.angles.size(), kUnknown) {
@@ -86,26 +87,30 @@ class Sorter {
 
   void add(Group& group) {
     for (const PauliFactor& factor : group.factors) meet(factor.qubit);
-    put_in_order(group.cone.members);
-    std::ranges::reverse(group.cone.members);
     std::vector<std::int64_t> key;
     std::vector<std::uint32_t> angles;
-    for (const Cone::Member& member : group.cone.members)
-      member.gate == nullptr ? describe_noise(member, key) : describe(*member.gate, key, angles);
+    if (group.cone.has_conditions) {  // it must keep its order, so it is a shape of its own
+      key.push_back(-3 - std::ssize(found_.shapes));
+    } else {
+      put_in_order(group.cone.members);
+      std::ranges::reverse(group.cone.members);
+      for (const Cone::Member& member : group.cone.members)
+        member.gate == nullptr ? describe_noise(member, key) : describe(*member.gate, key, angles);
+    }
     for (const Term& term : group.terms) {
       key.push_back(-1);
       for (const auto& [qubit, letter] : term.written->pauli.factors) {
-        const auto [of_zero, of_one] = task_.readout_errors[qubit];
+        const auto [of_zero, of_one] = errors_[qubit];
         key.insert(key.end(), {local_[qubit], letter, std::bit_cast<std::int64_t>(of_zero),
                                std::bit_cast<std::int64_t>(of_one)});
       }
     }
     const auto [known, is_new] = known_.try_emplace(std::move(key), Known{found_.shapes.size()});
-    if (is_new) found_.shapes.push_back({task_of(group)});
+    if (is_new) found_.shapes.push_back({task_of(group, angles)});
     Shape& shape = found_.shapes[known->second.shape];
     const auto [row, is_new_row] = known->second.rows.try_emplace(angles, shape.rows.size());
     if (is_new_row) shape.rows.push_back({std::move(angles)});
-    std::get<Expectations>(shape.task.measurement).usage.rows = shape.rows.size();
+    std::get<Values>(shape.task->wanted).usage.rows = shape.rows.size();
     for (std::size_t i = 0; i < group.terms.size(); ++i)
       add_share(shape.rows[row->second].shares,
                 {i, group.terms[i].readout, group.terms[i].written->weight, found_.cones.size()},
@@ -151,12 +156,12 @@ class Sorter {
     for (auto first = members.begin(); first != members.end();) {
       const auto end = std::ranges::upper_bound(first, members.end(), first->depth, {}, &Cone::Member::depth);
       std::ranges::stable_sort(first, end, {}, [&](const Cone::Member& member) {
-        if (member.gate == nullptr) return Rank(nullptr, {local_[member.noisy_qubits.front()]});
+        if (member.gate == nullptr) return Rank(nullptr, {local_[member.event_qubits.front()]});
         return Rank(member.gate->gate, local_targets(*member.gate));
       });
       for (; first != end; ++first) {
         if (first->gate != nullptr) first->gate->for_each_qubit([&](int qubit) { meet(qubit); });
-        for (const int qubit : first->noisy_qubits) meet(qubit);
+        for (const int qubit : first->event_qubits) meet(qubit);
       }
     }
   }
@@ -176,15 +181,16 @@ class Sorter {
 
   [[nodiscard]] FewQubits local_qubits(const Cone::Member& noise) const {
     FewQubits qubits;
-    for (const int qubit : noise.noisy_qubits) qubits.push_back(local_[qubit]);
+    for (const int qubit : noise.event_qubits) qubits.push_back(local_[qubit]);
     return qubits;
   }
 
   // Its channel, or the part on its one qubit that matters. Equal ones are one object.
   const std::shared_ptr<const Channel>& channel_of(const Cone::Member& member) {
-    const Event& noise = *member.noise;
-    const int part = member.noisy_qubits.size() == noise.qubits.size()     ? -1
-                     : member.noisy_qubits.front() == noise.qubits.front() ? 0
+    const Event& noise = *member.event;
+    if (member.is_unread) return qnag::channel_of(Event::Kind::measure);
+    const int part = member.event_qubits.size() == noise.qubits.size()     ? -1
+                     : member.event_qubits.front() == noise.qubits.front() ? 0
                                                                            : 1;
     std::shared_ptr<const Channel>& known = channel_parts_[{noise.channel.get(), part}];
     if (known) return known;
@@ -209,37 +215,54 @@ class Sorter {
     }
   }
 
-  CircuitTask task_of(const Group& group) {
-    Circuit circuit(group.cone.qubits);
+  Circuit circuit_of(const Cone& cone) {
+    Circuit circuit(cone.qubits);
+    if (cone.has_conditions) {
+      circuit.registers = task_.circuit.registers;
+      append_cone(cone, false, circuit);
+      for (const Operation& gate : circuit.operations) gate.for_each_qubit([&](int qubit) { meet(qubit); });
+      for (const Event& event : circuit.events)
+        std::ranges::for_each(event.qubits, [&](int qubit) { meet(qubit); });
+      renumber_qubits(circuit, local_, static_cast<int>(met_.size()));
+      return circuit;
+    }
+    for (const Cone::Member& member : cone.members) {
+      if (member.gate == nullptr) circuit.add_channel(channel_of(member), local_qubits(member));
+      if (member.gate != nullptr) circuit.operations.emplace_back(*member.gate).renumber(local_);
+    }
+    return circuit;
+  }
+
+  // `angles` gets the place of each input's.
+  std::shared_ptr<CircuitTask> task_of(const Group& group, std::vector<std::uint32_t>& angles) {
+    Circuit circuit = circuit_of(group.cone);
     circuit.source = task_.circuit.source;
-    for (const Cone::Member& member : group.cone.members) {
-      if (member.gate == nullptr) {
-        circuit.add_channel(channel_of(member), local_qubits(member));
-        continue;
-      }
-      const Operation& written = *member.gate;
-      Operation& gate = circuit.operations.emplace_back(written);
-      gate.renumber(local_);
-      for (Expr& angle : std::span(gate.angles).first(written.all_angles().size())) {
-        angle = angle_of(angle) < 0 ? circuit.angles.constant(task_.circuit.angles.affine(angle).constant)
-                                    : circuit.add_input(fmt::format("a{}", circuit.inputs.size()));
+    angles.clear();
+    for (Operation& gate : circuit.operations) {
+      for (Expr& angle : std::span(gate.angles).first(gate.all_angles().size())) {
+        const std::int64_t place = angle_of(angle);
+        if (place >= 0) angles.push_back(static_cast<std::uint32_t>(place));
+        angle = place < 0 ? circuit.angles.constant(task_.circuit.angles.affine(angle).constant)
+                          : circuit.add_input(fmt::format("a{}", circuit.inputs.size()));
       }
     }
-
     ReadoutErrors readout_errors;
     for (const PauliFactor& factor : group.factors)
-      readout_errors.set(local_[factor.qubit], task_.readout_errors[factor.qubit]);
-    Expectations wanted{.usage = {circuit.inputs.size(), 1, task_.expectations()->usage.with_gradient}};
+      readout_errors.set(local_[factor.qubit], errors_[factor.qubit]);
+    Values wanted{.usage = {circuit.inputs.size(), 1,
+                            task_.values() != nullptr && task_.values()->usage.with_gradient}};
     for (const Term& term : group.terms) {
       PauliProduct pauli = term.written->pauli;
       for (PauliFactor& factor : pauli.factors) factor.qubit = local_[factor.qubit];
       std::ranges::sort(pauli.factors);
       wanted.readouts.push_back({{{1, std::move(pauli)}}});
     }
-    return {std::move(circuit), std::move(wanted), std::move(readout_errors), task_.precision};
+    return std::make_shared<CircuitTask>(
+        CircuitTask{std::move(circuit), std::move(wanted), std::move(readout_errors), task_.precision});
   }
 
   const CircuitTask& task_;
+  const ReadoutErrors& errors_;
   Shapes& found_;
   std::vector<const Gate*> symmetric_;
   std::vector<int> local_;  // each qubit's number in the present cone
@@ -254,16 +277,9 @@ class Sorter {
 
 }  // namespace
 
-Assessment Shape::assess() const {
-  return (task.circuit.has_noise() ? assess_density_matrix : assess_state_vector)(task);
-}
-
-std::unique_ptr<Program> Shape::compile() const {
-  return (task.circuit.has_noise() ? compile_density_matrix : compile_state_vector)(task);
-}
-
-std::optional<Shapes> find_shapes(const CircuitTask& task, int most_qubits, double most_gates) {
-  const std::vector<Observable>& readouts = task.expectations()->readouts;
+std::optional<Shapes> find_shapes(const CircuitTask& task, std::span<const Observable> readouts,
+                                  const ReadoutErrors& errors, const Chooser& chooser, double max_gates,
+                                  int max_qubits) {
   Shapes found{.constants = Vector(readouts.size())};
   std::vector<Term> terms;
   for (std::size_t readout = 0; readout < readouts.size(); ++readout) {
@@ -275,18 +291,37 @@ std::optional<Shapes> find_shapes(const CircuitTask& task, int most_qubits, doub
   ConeFinder finder(task.circuit);
   std::optional<std::vector<Group>> groups =
       group_terms(std::move(terms), finder, task.circuit.qubits,
-                  task.circuit.has_noise() ? kMaxPackedQubits : most_qubits, most_gates);
+                  why_not_pure(task.circuit) ? kMaxPackedQubits : max_qubits, max_gates);
   if (!groups) return std::nullopt;
-  Sorter sorter(task, found);
+  Sorter sorter(task, errors, found);
+  const auto finds_method = [&](Shape& shape) {
+    if (shape.choice.method == nullptr) shape.choice = chooser.for_part(shape.task);
+    return shape.choice.method != nullptr;
+  };
   for (Group& group : *groups) {
     const std::size_t known = found.shapes.size();
     sorter.add(group);
     if (found.shapes.size() == known) continue;
-    const Shape& added = found.shapes.back();
-    const bool is_too_wide = !added.task.circuit.has_noise() && added.task.circuit.qubits > most_qubits;
-    if (is_too_wide || std::holds_alternative<Refusal>(added.assess())) return std::nullopt;
+    // A mixed cone may be refused, which ends the search. The method of a pure one depends on its rows.
+    Shape& added = found.shapes.back();
+    if (added.task->circuit.events.empty() ? added.task->circuit.qubits > max_qubits : !finds_method(added))
+      return std::nullopt;
   }
-  return found;
+  return std::ranges::all_of(found.shapes, finds_method) ? std::optional(std::move(found)) : std::nullopt;
+}
+
+Cost cost_of(const Shapes& found) {
+  constexpr double kCyclesOfAShape = 3000;
+  constexpr double kLanes = 8;
+  Cost cost{.cycles = kCyclesOfAShape};
+  for (const Shape& shape : found.shapes) {
+    const Cost& row = shape.choice.cost;
+    const auto rows = static_cast<double>(shape.rows.size());
+    const bool has_rows_in_lanes = rows > 1 && shape.task->circuit.events.empty() && row.bytes <= 1e5;
+    cost.cycles += kCyclesOfAShape + row.cycles * (has_rows_in_lanes ? std::max(rows, kLanes) : rows);
+    cost.bytes = std::max(cost.bytes, row.bytes);
+  }
+  return cost;
 }
 
 }  // namespace qnag::cones

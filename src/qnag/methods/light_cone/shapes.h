@@ -26,13 +26,9 @@ struct Row {
 };
 
 struct Shape {
-  CircuitTask task;  ///< every input differs by row, and each readout is one term
+  std::shared_ptr<CircuitTask> task;  ///< every input differs by row, and each readout is one term
   std::vector<Row> rows;
-
-  /// On a state vector, or with noise on a density matrix.
-  [[nodiscard]] Assessment assess() const;
-  [[nodiscard]] Cost row_cost() const { return std::get<Cost>(assess()); }
-  [[nodiscard]] std::unique_ptr<Program> compile() const;
+  Choice choice;
 };
 
 struct Shapes {
@@ -42,8 +38,12 @@ struct Shapes {
   std::vector<std::vector<int>> cones;  ///< of each, the qubits that its shape's stand for
 };
 
-/// For expectations after a static circuit with no transforms. Nothing if a cone with no noise has more than
-/// `most_qubits`, if one is too wide for its method, or if all have more than `most_gates`.
-std::optional<Shapes> find_shapes(const CircuitTask& task, int most_qubits, double most_gates);
+/// For readouts after a circuit with no transforms and no trained noise. Nothing if a cone with no noise has
+/// more than `max_qubits`, if no method takes one, or if all together have more than `max_gates`.
+std::optional<Shapes> find_shapes(const CircuitTask& task, std::span<const Observable> readouts,
+                                  const ReadoutErrors& errors, const Chooser& chooser, double max_gates,
+                                  int max_qubits = kMaxPureConeQubits);
+
+Cost cost_of(const Shapes& found);
 
 }  // namespace qnag::cones

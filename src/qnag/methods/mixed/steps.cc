@@ -4,8 +4,10 @@
 #include <numeric>
 #include <utility>
 
+#include "qnag/base/error.h"
 #include "qnag/base/wide_mask.h"
 #include "qnag/circuit/decompose.h"
+#include "qnag/circuit/synthesis.h"
 
 namespace qnag::mixed {
 namespace {
@@ -174,6 +176,20 @@ Schedule::Schedule(const Circuit& circuit) : written_(&circuit) {
       ++place;
     }
   }
+}
+
+std::optional<std::string> why_not_steps(const Circuit& circuit) {
+  constexpr int kQubitsOfAnyGates = 12;
+  if (!can_be_gates(circuit)) return "takes only gates";
+  const bool is_large_and_pure =
+      circuit.qubits > kQubitsOfAnyGates && !circuit.has_noise() && is_static(circuit);
+  const std::size_t max_width = is_large_and_pure ? kMaxGateQubits : kMaxExpandedControls + 1;
+  for (const Operation& operation : circuit.operations) {
+    if (operation.width() > max_width && (is_large_and_pure || !operation.transform))
+      return fmt::format("takes gates of at most {} qubits, but line {} has one of {}", max_width,
+                         operation.line, operation.width());
+  }
+  return std::nullopt;
 }
 
 void Record::follow_skip(const Step& step) {

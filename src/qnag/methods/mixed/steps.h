@@ -52,6 +52,10 @@ class Schedule {
   std::unique_ptr<const Circuit> narrowed_;
 };
 
+/// Completes the sentence that a method's name begins, if the circuit cannot be cut into steps, or only into
+/// so many that a method for pure states must be better.
+std::optional<std::string> why_not_steps(const Circuit& circuit);
+
 /// What one branch has measured, and what it skips.
 struct Record {
   std::string bits;  ///< '0' or '1' for each

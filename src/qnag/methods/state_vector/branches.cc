@@ -32,7 +32,9 @@ struct Branch {
 void Branch::run_pending(int qubits) {
   if (pending.empty()) return;
   merge_rotations(pending);
-  StateProgram(std::exchange(pending, {}), {}, qubits, state.kernels(), state.support()).run({}, state);
+  const StateProgram program(std::exchange(pending, {}), {}, qubits, state.kernels(), state.support());
+  Workspace workspace(state.kernels(), program.plan());
+  program.run({}, state, workspace);
 }
 
 void Branch::sample(const Pauli& basis, int qubits, Random& random, const Tally& tally) {
@@ -125,11 +127,12 @@ class Follower {
 }  // namespace
 
 void sample_branches(const Circuit& circuit, const Kernels& kernels, std::uint64_t shots, const Pauli& basis,
-                     Random& random, const TallyAfter& tally_after) {
+                     Random& random, const TallyShots& tally) {
   Branch trunk{.state = StateVector(kernels), .frame = Frame(circuit.qubits), .shots = shots};
   trunk.bits.assign(circuit.bits(), '0');
   const std::function<void(Branch&)> finish = [&](Branch& branch) {
-    branch.sample(basis, circuit.qubits, random, tally_after(branch.bits));
+    branch.sample(basis, circuit.qubits, random,
+                  [&](Mask outcome, double count) { tally(branch.bits, WideMask(outcome), count); });
   };
   Follower(circuit, random, finish).follow(trunk);
 }

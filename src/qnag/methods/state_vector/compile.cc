@@ -1,12 +1,8 @@
 #include "qnag/methods/state_vector/compile.h"
 
 #include <algorithm>
-#include <cmath>
 #include <limits>
 #include <utility>
-
-#include "qnag/base/error.h"
-#include "qnag/base/memory.h"
 
 namespace qnag {
 
@@ -45,17 +41,6 @@ void store_phase_tables(CompiledCircuit& compiled, bool many_rows) {
 }
 
 }  // namespace
-
-double state_bytes(int qubits, Precision precision) {
-  return std::ldexp(precision == Precision::single ? 8 : 16, qubits);
-}
-
-void require_states_fit(int qubits, int states, Precision precision) {
-  if (qubits > kMaxPackedQubits)
-    reject("a state of {} qubits needs more memory than any machine has", qubits);
-  require_memory(states * state_bytes(qubits, precision),
-                 fmt::format("{} {} qubits", states == 2 ? "a gradient on" : "simulating", qubits));
-}
 
 CompiledCircuit compile(const Circuit& circuit, std::span<const PauliSum> readouts,
                         const CompileOptions& options) {

@@ -45,11 +45,6 @@ struct CompiledCircuit {
   [[nodiscard]] std::size_t state_bytes() const { return (2 * kernels->vector_bytes) << plan.entry_bits(); }
 };
 
-double state_bytes(int qubits, Precision precision);
-
-/// Throws an InputError unless `states` state vectors of this many qubits fit in memory.
-void require_states_fit(int qubits, int states, Precision precision);
-
 /// For a static circuit without noise, of at most kMaxPackedQubits, that has all the readouts' qubits.
 CompiledCircuit compile(const Circuit& circuit, std::span<const PauliSum> readouts,
                         const CompileOptions& options = {});

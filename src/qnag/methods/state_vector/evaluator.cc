@@ -53,7 +53,8 @@ LaneRows Evaluator::lane_rows(std::size_t first) {
 StoredRows Evaluator::stored_rows(std::size_t first, std::size_t count, bool with_lambda) {
   const bool in_scratch = compiled_->plan.is_one_tile;
   if (with_lambda && !in_scratch && lambda_.bytes() == 0) {
-    require_states_fit(compiled_->qubits, 2, compiled_->precision);
+    require_memory(2 * static_cast<double>(compiled_->state_bytes()),
+                   fmt::format("a gradient on {} qubits", compiled_->qubits));
     lambda_ = Buffer(compiled_->state_bytes());
   }
   const Scratch& scratch = workspace_.scratch();

@@ -71,14 +71,16 @@ void StateReader::read_probabilities(const Output& readout, const Row& row) cons
 void StateReader::read(const StoredRows& rows, const CallData& call) const {
   using Kind = Output::Kind;
   for (std::size_t lane = 0; lane < rows.count; ++lane) {
-    std::size_t first = (rows.first + lane) * call.row_stride;
+    std::size_t first = (rows.first - call.first_row + lane) * call.row_stride;
     for (const Output& readout : readouts_) {
       const Row row{this, rows, lane, call.values + first,
                     rows.lambda == nullptr ? nullptr : call.cotangents + first};
       if (readout.kind == Kind::probabilities) read_probabilities(readout, row);
       if (readout.kind == Kind::amplitudes) read_amplitudes(row, row.values, row.cotangents);
       if (readout.kind == Kind::fidelity) *row.values = read_fidelity(row, *readout.target, row.cotangents);
-      if (readout.kind == Kind::matrix) *row.values = read_matrix(row, readout, qubits_, row.cotangents);
+      if (readout.is_diagonal_product())
+        *row.values = read_diagonal(row, DiagonalProduct(readout), row.cotangents);
+      if (readout.needs_whole_state()) *row.values = read_mean(row, readout, qubits_, row.cotangents);
       first += readout.width(qubits_);
     }
   }

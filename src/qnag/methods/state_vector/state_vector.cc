@@ -127,21 +127,20 @@ std::vector<std::complex<double>> StateVector::amplitudes() const {
 
 StateProgram::StateProgram(const std::vector<Rotation>& rotations, const ExprGraph& graph, int qubits,
                            const Kernels& kernels, const Span& support)
-    : kernels_(&kernels),
-      plan_(plan_rotations(
+    : plan_(plan_rotations(
           rotations, graph,
-          {.qubits = qubits, .kernels = &kernels, .layout = Layout::tiles, .support = support})),
-      workspace_(kernels, *plan_) {}
+          {.qubits = qubits, .kernels = &kernels, .layout = Layout::tiles, .support = support})) {}
 
-void StateProgram::run(std::span<const double> inputs, StateVector& state) {
+void StateProgram::run(std::span<const double> inputs, StateVector& state, Workspace& workspace) const {
+  workspace.serve(*plan_);
   std::vector<double> angles;
   angles.reserve(plan_->angles.size());
   for (const AffineExpr& angle : plan_->angles) {
     double& value = angles.emplace_back(angle.constant);
     for (const auto& [input, weight] : angle.terms) value += weight * inputs[input];
   }
-  kernels_->set_angles(angles, workspace_.angle_table());
-  state.run(*plan_, workspace_);
+  state.kernels().set_angles(angles, workspace.angle_table());
+  state.run(*plan_, workspace);
 }
 
 FramedProgram plan_state(const Circuit& circuit, const Kernels& kernels) {

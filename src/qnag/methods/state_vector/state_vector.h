@@ -64,23 +64,20 @@ class StateVector {
   Buffer memory_;
 };
 
-/// Rotations planned for a state of known support, with angles that are affine in the inputs. A copy shares
-/// the plan, and may run in another thread.
+/// Rotations planned for a state of known support, with angles that are affine in the inputs. Threads may
+/// share it.
 class StateProgram {
  public:
   StateProgram(const std::vector<Rotation>& rotations, const ExprGraph& graph, int qubits,
                const Kernels& kernels, const Span& support);
-  StateProgram(const StateProgram& other)
-      : kernels_(other.kernels_), plan_(other.plan_), workspace_(*kernels_, *plan_) {}
 
-  void run(std::span<const double> inputs, StateVector& state);
+  /// The workspace may have served another plan.
+  void run(std::span<const double> inputs, StateVector& state, Workspace& workspace) const;
 
   [[nodiscard]] const Plan& plan() const { return *plan_; }
 
  private:
-  const Kernels* kernels_;
   std::shared_ptr<const Plan> plan_;  // the terms of its angles name inputs, not nodes
-  Workspace workspace_;
 };
 
 /// A static circuit as a program from |0...0> and the frame that is left, under the cheaper framing.

@@ -9,10 +9,13 @@
 
 namespace qnag {
 
-Workspace::Workspace(const Kernels& kernels, const Plan& plan)
-    : kernels_(&kernels),
-      plan_(&plan),
-      angle_table_(plan.angles.size() * kVectorsPerAngle * kernels.vector_bytes) {
+Workspace::Workspace(const Kernels& kernels, const Plan& plan) : kernels_(&kernels) { serve(plan); }
+
+void Workspace::serve(const Plan& plan) {
+  plan_ = &plan;
+  const std::size_t table_bytes = plan.angles.size() * kVectorsPerAngle * kernels_->vector_bytes;
+  if (angle_table_.bytes() < table_bytes) angle_table_ = Buffer(table_bytes);
+  scratches_.clear();
   add_scratch();
 }
 
@@ -28,7 +31,10 @@ void Workspace::add_scratch() {
   const std::size_t needed = tiles + terms + gradients + vector + stored_phases;
   const std::size_t psi_bytes = (std::size_t{2} << plan_->tile_bits()) * vector;
   std::size_t room = needed + psi_bytes;
-  void* memory = memory_.emplace_back(room).as<void>();
+  memory_.resize(std::max(memory_.size(), scratches_.size() + 1));
+  Buffer& buffer = memory_[scratches_.size()];
+  if (buffer.bytes() < room) buffer = Buffer(room);
+  void* memory = buffer.as<void>();
   auto* const start = static_cast<std::byte*>(std::align(psi_bytes, needed, memory, room));
   std::byte* const after_tiles = start + tiles;
   scratches_.push_back({.psi = start,

@@ -15,6 +15,9 @@ class Workspace {
  public:
   Workspace(const Kernels& kernels, const Plan& plan);
 
+  /// Turns to another plan, and keeps the memory that is large enough.
+  void serve(const Plan& plan);
+
   /// The calling thread's scratch.
   [[nodiscard]] const Scratch& scratch() const { return scratches_.front(); }
   [[nodiscard]] void* angle_table() const { return angle_table_.as<void>(); }
@@ -42,7 +45,7 @@ class Workspace {
   void share_out(StateRange range, int item_bits, std::span<double> sums, const Work& work);
 
   const Kernels* kernels_;
-  const Plan* plan_;
+  const Plan* plan_ = nullptr;
   Buffer angle_table_;
   std::vector<Buffer> memory_;
   std::vector<Scratch> scratches_;

@@ -14,7 +14,7 @@ namespace {
 // of lambda.
 struct PlacedState {
   const Compiled& compiled;
-  const Placement& placement;
+  const Placement* placement;
   std::span<const double> parts;
   std::span<double> lambda;
 
@@ -28,8 +28,8 @@ struct PlacedState {
   template <class Visit>
   void for_each(const Visit& visit) const {
     std::size_t at = 0;
-    for (const Mask row : placement.of_rows) {
-      for (const Mask column : placement.of_columns) {
+    for (const Mask row : placement->of_rows) {
+      for (const Mask column : placement->of_columns) {
         visit(at, row ^ column, compiled.factors.empty() ? 1 : compiled.factors[at]);
         ++at;
       }
@@ -99,16 +99,25 @@ void Evaluator::set_lambda(std::size_t row) {
 }
 
 void Evaluator::read_state(std::size_t row, bool with_lambda) {
-  std::size_t first = (call_.first_row + row) * call_.row_stride;
+  std::size_t first = row * call_.row_stride;
   for (std::size_t i = 0; i < compiled_->outputs.size(); ++i) {
     const Output& readout = compiled_->outputs[i];
-    const PlacedState state{*compiled_, compiled_->placements[i], psi_, lambda_};
+    const PlacedState state{*compiled_, std::get_if<Placement>(&compiled_->placements[i]), psi_, lambda_};
     double* const values = call_.values + first;
     const double* const cotangents = with_lambda ? call_.cotangents + first : nullptr;
-    if (readout.kind == Output::Kind::fidelity) {
+    if (const auto* const diagonal = std::get_if<Diagonal>(&compiled_->placements[i])) {
+      for (std::size_t at = 0; at < plan_->size(); ++at) {
+        const double entry =
+            diagonal->of_rows[at / plan_->columns] * diagonal->of_columns[at % plan_->columns];
+        *values += entry * std::norm(state.psi(at));
+        if (with_lambda) state.add_to_lambda(at, *cotangents * entry * state.psi(at));
+      }
+    } else if (readout.kind == Output::Kind::amplitudes) {
+      read_amplitudes(state, values, cotangents);
+    } else if (readout.kind == Output::Kind::fidelity) {
       *values = read_fidelity(state, *readout.target, cotangents);
-    } else if (readout.kind == Output::Kind::matrix) {
-      *values = read_matrix(state, readout, compiled_->qubits, cotangents);
+    } else if (readout.needs_whole_state()) {
+      *values = read_mean(state, readout, compiled_->qubits, cotangents);
     } else {
       state.for_each([&](std::size_t at, Mask outcome, Amplitude) {
         values[outcome] += std::norm(state.psi(at));

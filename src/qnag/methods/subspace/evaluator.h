@@ -12,7 +12,8 @@ class Evaluator final : public RowEvaluator {
  public:
   explicit Evaluator(const Compiled& compiled);
 
-  /// Of each element, after a call to `evaluate`.
+  /// These two are of each element, after a call to `evaluate`. A complex one has its real part first.
+  [[nodiscard]] std::span<const double> state() const { return psi_; }
   [[nodiscard]] Vector probabilities() const;
 
  private:

@@ -7,9 +7,11 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <numbers>
 #include <utility>
 
-#include "qnag/circuit/decompose.h"
+#include "qnag/circuit/transform.h"
+#include "qnag/lowering/gate_lowering.h"
 
 namespace qnag::subspace {
 namespace {
@@ -48,47 +50,76 @@ struct Group {
   }
 };
 
+// A frame C that can also follow the state C|0...0>, for its global phase. That is quick while few amplitudes
+// are nonzero, as between the changes of basis around an excitation.
+class PhasedFrame : public WideFrame {
+ public:
+  PhasedFrame(int qubits, bool follows_state) : WideFrame(qubits) {
+    if (follows_state) state_[{}] = 1;
+  }
+
+  /// Nothing unless it has been followed, and is one string of bits.
+  [[nodiscard]] std::optional<Amplitude> phase() const {
+    return state_.size() == 1 ? std::optional(state_.begin()->second) : std::nullopt;
+  }
+
+  void absorb_x(int qubit) {
+    WideFrame::absorb_x(qubit);
+    follow(
+        [&](const WideMask& bits, Amplitude amplitude) { state_[bits ^ WideMask::only(qubit)] = amplitude; });
+  }
+
+  void absorb_cx(int control, int target) {
+    WideFrame::absorb_cx(control, target);
+    follow([&](const WideMask& bits, Amplitude amplitude) {
+      state_[bits.has(control) ? bits ^ WideMask::only(target) : bits] = amplitude;
+    });
+  }
+
+  void absorb_rotation(const WidePauli& pauli, int quarter_turns) {
+    WideFrame::absorb_rotation(pauli, quarter_turns);
+    const double half_angle = quarter_turns * std::numbers::pi / 4;
+    follow([&](const WideMask& bits, Amplitude amplitude) {
+      const int power = pauli.y_count() - 1 + (common_parity(pauli.z, bits) ? 2 : 0);
+      state_[bits] += std::cos(half_angle) * amplitude;
+      state_[bits ^ pauli.x] += std::sin(half_angle) * power_of_i(power) * amplitude;
+    });
+  }
+
+ private:
+  template <class Add>
+  void follow(const Add& add) {
+    constexpr std::size_t kMaxAmplitudes = 4096;
+    if (state_.empty()) return;
+    for (const auto& [bits, amplitude] : std::exchange(state_, {})) add(bits, amplitude);
+    std::erase_if(state_, [](const auto& entry) { return std::norm(entry.second) < 1e-9; });
+    if (state_.size() > kMaxAmplitudes) state_.clear();
+  }
+
+  std::map<WideMask, Amplitude> state_;
+};
+
 class Gatherer {
  public:
-  WideFrame frame;
   std::vector<Group> groups;
+  bool may_conserve = true;
 
-  Gatherer(const Circuit& circuit, bool makes_groups)
-      : frame(circuit.qubits), circuit_(circuit), makes_groups_(makes_groups) {}
+  Gatherer(int qubits, bool makes_groups) : qubits_(qubits), makes_groups_(makes_groups) {}
 
-  // False once no count can be conserved.
-  bool add(const Operation& operation) {
-    if (operation.gate->name == "cx" && operation.controls.empty()) {
-      frame.absorb_cx(operation.qubits[0], operation.qubits[1]);
-      return true;
-    }
-    if (operation.width() > kMaxCaredQubits) return false;
-    const std::vector<int> qubits = operation.touched();
-    for (auto& [local, angle] : pauli_rotations(circuit_.angles, on_lowest_qubits(operation))) {
-      WidePauli pauli;
-      for_each_bit(local.x, [&](int i) { pauli.x.flip(qubits[i]); });
-      for_each_bit(local.z, [&](int i) { pauli.z.flip(qubits[i]); });
-      if (const auto turns = quarter_turns(angle.constant)) {
-        if (*turns != 0) frame.absorb_rotation(pauli, *turns);
-        angle.constant = 0;
-        if (angle.is_constant()) continue;
-      }
-      if (!makes_groups_) continue;
-      auto image = frame.image(pauli);
-      const int flipped = common_count(image.pauli.x, image.pauli.x);
-      if (flipped % 2 == 1 || flipped > kMaxCaredQubits) return false;
-      Group alone{{}, image.pauli.x};
-      alone.members.push_back({std::move(image.pauli), angle.times(image.sign())});
-      if (!groups.empty() && !alone.care.empty() && groups.back().try_to_join(alone)) continue;
-      settle_last();
-      groups.push_back(std::move(alone));
-    }
-    return true;
+  void add(WidePauli pauli, AffineExpr angle) {
+    const int flipped = common_count(pauli.x, pauli.x);
+    may_conserve = may_conserve && flipped % 2 == 0 && flipped <= kMaxCaredQubits;
+    if (!may_conserve || !makes_groups_) return;
+    Group alone{{}, pauli.x};
+    alone.members.push_back({std::move(pauli), std::move(angle)});
+    if (!groups.empty() && !alone.care.empty() && groups.back().try_to_join(alone)) return;
+    settle_last();
+    groups.push_back(std::move(alone));
   }
 
   // The last group is whole, and joins an earlier one if it commutes with all that lie between.
   void settle_last() {
-    for (std::size_t back = 2; back <= std::min<std::size_t>(groups.size(), 64 + circuit_.qubits); ++back) {
+    for (std::size_t back = 2; back <= std::min<std::size_t>(groups.size(), 64 + qubits_); ++back) {
       Group& earlier = groups[groups.size() - back];
       if (earlier.try_to_join(groups.back())) return groups.pop_back();
       if (!earlier.commutes_with(groups.back())) return;
@@ -96,7 +127,7 @@ class Gatherer {
   }
 
  private:
-  const Circuit& circuit_;
+  int qubits_;
   bool makes_groups_;
 };
 
@@ -129,7 +160,8 @@ void append_cases(const Group& group, std::vector<Move>& moves) {
   }
 }
 
-void append_phases(Group& group, const WideMask& moving, std::vector<Move>& moves) {
+// A phase on qubits that never move is a global one.
+void append_phases(Group& group, const WideMask& moving, ConservingCircuit& found) {
   for (Group::Member& member : group.members) member.pauli.z &= moving;
   std::ranges::stable_sort(group.members, {}, [](const Group::Member& member) { return member.pauli.z; });
   for (auto first = group.members.begin(); first != group.members.end();) {
@@ -137,7 +169,12 @@ void append_phases(Group& group, const WideMask& moving, std::vector<Move>& move
     for (; first != group.members.end() && first->pauli.z == phase.pattern.signs; ++first)
       phase.angle.add(first->angle, 1);
     const bool vanishes = phase.angle.is_constant() && std::abs(phase.angle.constant) < 1e-15;
-    if (!vanishes && !phase.pattern.signs.empty()) moves.push_back(std::move(phase));
+    if (vanishes || (phase.pattern.signs.empty() && !found.phase)) continue;
+    if (phase.pattern.signs.empty() && phase.angle.is_constant()) {
+      *found.phase *= std::polar(1.0, -phase.angle.constant / 2);
+    } else {
+      found.moves.push_back(std::move(phase));
+    }
   }
 }
 
@@ -163,13 +200,18 @@ void delay_constant_phases(std::vector<Move>& moves, int qubits) {
   }
 }
 
-std::optional<ConservingCircuit> gather_moves(const Circuit& circuit, bool makes_groups) {
-  Gatherer gatherer(circuit, makes_groups);
+std::optional<ConservingCircuit> gather_moves(const Circuit& circuit, bool keeps_phase, bool makes_groups) {
+  Gatherer gatherer(circuit.qubits, makes_groups);
+  PhasedFrame frame(circuit.qubits, keeps_phase);
+  GateLowering lowering(
+      circuit.angles, Framing::cliffords, keeps_phase, frame,
+      [&](WidePauli pauli, AffineExpr angle, auto&&) { gatherer.add(std::move(pauli), std::move(angle)); });
   for (const Operation& operation : circuit.operations) {
-    if (!gatherer.add(operation)) return std::nullopt;
+    if (operation.width() > kMaxCaredQubits || !lowering.add(operation) || !gatherer.may_conserve)
+      return std::nullopt;
   }
   gatherer.settle_last();
-  ConservingCircuit found{.frame = std::move(gatherer.frame)};
+  ConservingCircuit found{.phase = frame.phase(), .frame = std::move(frame)};
   for (int qubit = 0; qubit < circuit.qubits; ++qubit) {
     const auto image = found.frame.image(WidePauli::on('Z', qubit));
     if (!image.pauli.x.empty() || common_count(image.pauli.z, image.pauli.z) != 1) return std::nullopt;
@@ -179,7 +221,7 @@ std::optional<ConservingCircuit> gather_moves(const Circuit& circuit, bool makes
   WideMask moving;
   for (const Group& group : gatherer.groups) moving |= group.first().x;
   for (Group& group : gatherer.groups)
-    group.first().x.empty() ? append_phases(group, moving, found.moves) : append_cases(group, found.moves);
+    group.first().x.empty() ? append_phases(group, moving, found) : append_cases(group, found.moves);
   delay_constant_phases(found.moves, circuit.qubits);
   auto sets = find_sets(found.moves, found.occupied, circuit.qubits);
   if (!sets) return std::nullopt;
@@ -189,10 +231,10 @@ std::optional<ConservingCircuit> gather_moves(const Circuit& circuit, bool makes
 
 }  // namespace
 
-std::optional<ConservingCircuit> find_moves(const Circuit& circuit) {
+std::optional<ConservingCircuit> find_moves(const Circuit& circuit, bool keeps_phase) {
   // On a wide circuit the groups cost far more than the frame, which alone rules out most.
-  if (circuit.qubits > kMaxPackedQubits && !gather_moves(circuit, false)) return std::nullopt;
-  return gather_moves(circuit, true);
+  if (circuit.qubits > kMaxPackedQubits && !gather_moves(circuit, false, false)) return std::nullopt;
+  return gather_moves(circuit, keeps_phase, true);
 }
 
 }  // namespace qnag::subspace

@@ -11,6 +11,8 @@
 
 namespace qnag::subspace {
 
+constexpr int kMaxQubits = 10'000;  ///< the frame takes the square of this in bits
+
 /// Which strings a move pairs: each s that has `value` wherever `care` says, with s ^ flip.
 struct Pattern {
   WideMask flip;
@@ -43,7 +45,8 @@ struct ConservedSet {
 };
 
 struct ConservingCircuit {
-  std::vector<Move> moves;  ///< phases that can act together are neighbours
+  std::vector<Move> moves;                    ///< phases that can act together are neighbours
+  std::optional<std::complex<double>> phase;  ///< the global one that the moves leave out, if it is known
   WideFrame frame;
   std::vector<int> stored_as;      ///< for each true qubit, the stored one that it is
   WideMask occupied;               ///< the stored qubits whose 0 stands for a true 1
@@ -51,7 +54,7 @@ struct ConservingCircuit {
 };
 
 /// For a static circuit of gates with no noise. Nothing if it conserves no count.
-std::optional<ConservingCircuit> find_moves(const Circuit& circuit);
+std::optional<ConservingCircuit> find_moves(const Circuit& circuit, bool keeps_phase = false);
 
 /// As fine a division as can be found, if every move keeps the total.
 std::optional<std::vector<ConservedSet>> find_sets(const std::vector<Move>& moves, const WideMask& occupied,

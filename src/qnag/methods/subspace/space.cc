@@ -25,7 +25,7 @@ Amplitudes true_factors(const Space& space, int qubits) {
   for (const auto& of_row : images_of(space.rows)) {
     for (const auto& of_column : of_columns) {
       const auto image = of_row * of_column;
-      factors.push_back(power_of_i(-image.phase - image.pauli.y_count()));
+      factors.push_back(space.circuit.phase.value_or(1) * power_of_i(-image.phase - image.pauli.y_count()));
     }
   }
   return factors;
@@ -46,21 +46,49 @@ Placement::Placement(const Space& space, std::span<const int> qubits)
   }
 }
 
-Compiled::Compiled(const Circuit& circuit, ConservingCircuit found, std::span<const Observable> observables,
-                   std::vector<Output> read, std::size_t row_inputs, const ReadoutErrors& readout_errors)
+WideMask Space::true_bits(std::size_t element) const {
+  const WideMask stored =
+      rows[element / columns.size()] ^ columns[element % columns.size()] ^ circuit.occupied;
+  WideMask bits;
+  for (int qubit = 0; qubit < std::ssize(circuit.stored_as); ++qubit) {
+    if (stored.has(circuit.stored_as[qubit])) bits.flip(qubit);
+  }
+  return bits;
+}
+
+// A qubit that never moves counts with the rows.
+Diagonal::Diagonal(const Space& space, const Output& product)
+    : of_rows(space.rows.size(), 1), of_columns(space.columns.size(), 1) {
+  for (std::size_t i = 0; i < product.qubits.size(); ++i) {
+    const int stored = space.circuit.stored_as[product.qubits[i]];
+    const bool is_column = space.columns.qubits().has(stored);
+    const Side& side = is_column ? space.columns : space.rows;
+    const auto [letter, offset, scale] = product.factors[i];
+    for (std::size_t line = 0; line < side.size(); ++line)
+      (is_column ? of_columns : of_rows)[line] *=
+          side[line].has(stored) != space.circuit.occupied.has(stored) ? offset - scale : offset + scale;
+  }
+}
+
+Compiled::Compiled(const Circuit& circuit, ConservingCircuit found, const Values& wanted,
+                   const ReadoutErrors& readout_errors)
     : space(std::move(found)),
       plan(space.circuit.moves, space.rows, space.columns),
-      angles(circuit, plan.angles, row_inputs),
+      angles(circuit, plan.angles, wanted.usage.row_inputs),
       qubits(circuit.qubits),
-      outputs(std::move(read)) {
-  for (const Observable& observable : observables)
+      outputs(wanted.outputs) {
+  for (const Observable& observable : wanted.readouts)
     readouts.emplace_back(framed_terms(as_misread(observable, readout_errors), space.circuit.frame),
                           space.rows, space.columns, plan.is_complex);
   std::vector<int> all(qubits);
   std::iota(all.begin(), all.end(), 0);
   for (const Output& readout : outputs) {
+    if (readout.is_diagonal_product()) {
+      placements.emplace_back(Diagonal(space, readout));
+      continue;
+    }
     const bool needs_amplitudes = readout.kind != Output::Kind::probabilities;
-    placements.emplace_back(space, needs_amplitudes ? all : readout.qubits);
+    placements.emplace_back(Placement(space, needs_amplitudes ? all : readout.qubits));
     if (needs_amplitudes && factors.empty()) factors = true_factors(space, qubits);
   }
 }

@@ -1,14 +1,13 @@
 #pragma once
 
 #include <memory>
+#include <variant>
 #include <vector>
 
-#include "qnag/circuit/output.h"
-#include "qnag/circuit/readout_errors.h"
 #include "qnag/methods/angle_map.h"
-#include "qnag/methods/block_evaluator.h"
 #include "qnag/methods/subspace/observable.h"
 #include "qnag/methods/subspace/plan.h"
+#include "qnag/methods/task.h"
 
 namespace qnag::subspace {
 
@@ -22,13 +21,8 @@ struct Space {
 
   [[nodiscard]] std::size_t size() const { return rows.size() * columns.size(); }
 
-  /// Whether this true qubit is 1 in an element.
-  [[nodiscard]] bool is_one(std::size_t element, int qubit) const {
-    const int stored = circuit.stored_as[qubit];
-    const bool has_moved =
-        rows[element / columns.size()].has(stored) || columns[element % columns.size()].has(stored);
-    return has_moved != circuit.occupied.has(stored);
-  }
+  /// The true qubits that are 1 in an element.
+  [[nodiscard]] WideMask true_bits(std::size_t element) const;
 
  private:
   Space(const Division& division, ConservingCircuit&& found)
@@ -46,6 +40,14 @@ struct Placement {
   Placement(const Space& space, std::span<const int> qubits);
 };
 
+/// The entries of a diagonal product: each is its row's number times its column's.
+struct Diagonal {
+  Vector of_rows;
+  Vector of_columns;
+
+  Diagonal(const Space& space, const Output& product);
+};
+
 /// A circuit and its readouts, compiled once. It is immutable, so threads may share it.
 struct Compiled {
   Space space;
@@ -55,11 +57,11 @@ struct Compiled {
 
   int qubits;
   std::vector<Output> outputs;
-  std::vector<Placement> placements;  ///< one for each of those
+  std::vector<std::variant<Placement, Diagonal>> placements;  ///< one for each of those
   Amplitudes factors;  ///< if one of those needs it: an element times this is the true amplitude
 
-  Compiled(const Circuit& circuit, ConservingCircuit found, std::span<const Observable> observables,
-           std::vector<Output> read, std::size_t row_inputs, const ReadoutErrors& readout_errors);
+  Compiled(const Circuit& circuit, ConservingCircuit found, const Values& wanted,
+           const ReadoutErrors& readout_errors);
 };
 
 }  // namespace qnag::subspace

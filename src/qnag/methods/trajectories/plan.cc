@@ -4,8 +4,7 @@
 
 namespace qnag::trajectories {
 
-Plan::Plan(const mixed::Schedule& schedule)
-    : steps(schedule.steps), qubits(schedule.circuit().qubits), bits(schedule.circuit().bits()) {
+Plan::Plan(const mixed::Schedule& schedule) : steps(schedule.steps), bits(schedule.circuit().bits()) {
   constexpr int kParts = -1;
   mixed::Layout layout;
   layout.put_lowest(kParts, 1);
@@ -19,7 +18,7 @@ Plan::Plan(const mixed::Schedule& schedule)
     if (stage.read_qubit >= 0) axes.resize(1);
     stage.contraction.outputs = bit(static_cast<int>(axes.size()));
     for (auto axis = axes.rbegin(); axis != axes.rend(); ++axis) layout.put_lowest(*axis, 1);
-    most_qubits = std::max(most_qubits, layout.bits() - 1);
+    max_qubits = std::max(max_qubits, layout.bits() - 1);
     cycles +=
         (stage.read_qubit >= 0 ? 4 : 1) * (80 + 0.6 * static_cast<double>(stage.contraction.size_before()));
     stages.push_back(stage);

@@ -21,14 +21,14 @@ struct Stage {
 struct Plan {
   explicit Plan(const mixed::Schedule& schedule);
 
-  [[nodiscard]] bool is_too_large() const { return most_qubits >= kMaxPackedQubits - 3; }
+  [[nodiscard]] bool is_too_large() const { return max_qubits >= kMaxPackedQubits - 3; }
 
   std::vector<mixed::Step> steps;
   std::vector<Stage> stages;  ///< unfinished if it is too large
-  int qubits = 0;
+
   int bits = 0;
-  int most_qubits = 0;  ///< at once
-  double cycles = 0;    ///< of one shot
+  int max_qubits = 0;  ///< at once
+  double cycles = 0;   ///< of one shot
 };
 
 }  // namespace qnag::trajectories

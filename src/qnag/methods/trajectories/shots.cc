@@ -20,7 +20,7 @@ using Matrix = std::array<double, kMaxEntries * kMaxEntries>;
 
 struct Branch {
   mixed::Record record;
-  std::string outcomes;
+  WideMask outcome;
   std::uint64_t shots = 0;
 };
 
@@ -47,7 +47,7 @@ class Follower {
   std::vector<Branch> run(std::uint64_t shots) {
     Buffer state = spare();
     std::ranges::copy(std::array{1.0, 0.0}, state.as<double>());
-    follow(0, {{std::string(plan_.bits, '0')}, std::string(plan_.qubits, '0'), shots}, std::move(state));
+    follow(0, {{std::string(plan_.bits, '0')}, {}, shots}, std::move(state));
     return std::move(finished_);
   }
 
@@ -59,7 +59,7 @@ class Follower {
 
   Buffer spare() {
     if (spares_.empty()) {
-      const std::size_t bytes = sizeof(double) * bit(plan_.most_qubits + 1);
+      const std::size_t bytes = sizeof(double) * bit(plan_.max_qubits + 1);
       if (bytes > (1U << 24U))
         require_memory(static_cast<double>(bytes) * ++made_, "keeping a state for each open branch");
       return Buffer(bytes);
@@ -113,7 +113,7 @@ class Follower {
     const Step& step = plan_.steps[stage.step];
     branch.shots = found.shots[way];
     const char digit = way % 2 == 1 ? '1' : '0';
-    if (stage.read_qubit >= 0) branch.outcomes[stage.read_qubit] = digit;
+    if (stage.read_qubit >= 0 && digit == '1') branch.outcome.flip(stage.read_qubit);
     if (stage.read_qubit < 0 && step.kind == Step::Kind::measure) branch.record.bits[step.event->bit] = digit;
     Matrix normalized{};
     const double factor = 1 / std::sqrt(found.lengths[way]);
@@ -177,7 +177,7 @@ void take_shots(const Plan& plan, const WayTable& ways, std::uint64_t shots, Ran
   constexpr std::uint64_t kMinShots = 120;
   constexpr std::uint64_t kMaxParts = 16;
   const std::uint64_t parts =
-      plan.most_qubits > kMaxQubitsInParts ? 1 : std::clamp<std::uint64_t>(shots / kMinShots, 1, kMaxParts);
+      plan.max_qubits > kMaxQubitsInParts ? 1 : std::clamp<std::uint64_t>(shots / kMinShots, 1, kMaxParts);
   const std::uint64_t key = random.bits();
   std::vector<std::vector<Branch>> found(parts);
   parallel_for_if(parts > 1, parts, [&](std::size_t part, int) {
@@ -185,7 +185,8 @@ void take_shots(const Plan& plan, const WayTable& ways, std::uint64_t shots, Ran
                       .run(shots / parts + (part < shots % parts ? 1 : 0));
   });
   for (const std::vector<Branch>& branches : found) {
-    for (const Branch& branch : branches) tally(branch.record.bits, branch.outcomes, branch.shots);
+    for (const Branch& branch : branches)
+      tally(branch.record.bits, branch.outcome, static_cast<double>(branch.shots));
   }
 }
 

@@ -5,8 +5,8 @@
 #include <numeric>
 #include <utility>
 
+#include "qnag/methods/subspace/counts.h"
 #include "qnag/methods/subspace/evaluator.h"
-#include "qnag/methods/subspace/method.h"
 #include "qnag/numerics/lowest_eigenvalue.h"
 #include "qnag/problems/molecule/symmetry.h"
 
@@ -127,8 +127,8 @@ class CiMatrix {
       if (std::abs(state.amplitudes[i]) <= largest + 1e-6) continue;
       Occupations occupations;
       for (int p = 0; p < orbitals; ++p) {
-        const bool has_down = space_.is_one(i, orbitals + p);
-        occupations.push_back(space_.is_one(i, p) ? (has_down ? 2 : 1) : (has_down ? -1 : 0));
+        const bool has_down = space_.true_bits(i).has(orbitals + p);
+        occupations.push_back(space_.true_bits(i).has(p) ? (has_down ? 2 : 1) : (has_down ? -1 : 0));
       }
       if (std::ranges::min(occupations) < 0) continue;
       largest = std::abs(state.amplitudes[i]);

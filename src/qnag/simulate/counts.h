@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -16,7 +17,7 @@ struct SampleOptions {
   SimulatorOptions simulator;
 };
 
-struct Samples {
+struct Counts {
   std::string_view method;
 
   /// Keyed as Qiskit keys them: the last register first, a space between registers, and bit 0 rightmost.
@@ -25,9 +26,10 @@ struct Samples {
 
 /// The one door to counts, for a circuit of any width. One that measures into no bit has all its qubits
 /// measured.
-Samples sample_counts(const Circuit& circuit, std::span<const double> inputs, const SampleOptions& options);
+Counts sample_counts(const Circuit& circuit, std::span<const double> inputs, const SampleOptions& options);
 
-/// Whether a method can sample all its qubits, within the memory that there is.
-bool can_sample(const Circuit& circuit, const SampleOptions& options);
+/// Likewise, as an extra beside a job: by any method if the options' cannot, and nothing if none is quick.
+std::optional<Counts> try_sample_counts(const Circuit& circuit, std::span<const double> inputs,
+                                        const SampleOptions& options);
 
 }  // namespace qnag

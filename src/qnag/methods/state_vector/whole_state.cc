@@ -1,0 +1,81 @@
+#include "qnag/methods/state_vector/whole_state.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "qnag/base/error.h"
+#include "qnag/lowering/lowered.h"
+#include "qnag/pauli/bit_algebra.h"
+
+namespace qnag {
+namespace {
+
+Cost cost_of(const CircuitTask& task, int bits) {
+  constexpr double kCyclesOfAShot = 30;
+  const double amplitudes = std::ldexp(1, bits);
+  double states = 1;
+  Cost cost{.cycles = whole_state_cycles(task, bits), .fills_threads = bits > 18};
+  bool is_single = task.precision == Precision::single && !has_transforms(task.circuit);
+  if (const Values* const wanted = task.values()) {
+    states = wanted->usage.with_gradient ? 2 : 1;
+    is_single = is_single && wanted->outputs.empty();
+    for (const Output& output : wanted->outputs) {
+      const double whole = output.needs_whole_state() ? std::ldexp(1, task.circuit.qubits) : 0;
+      cost.cycles += 10 * (amplitudes + whole * static_cast<double>(output.qubits.size()));
+      cost.bytes += 32 * whole + sizeof(double) * static_cast<double>(output.width(task.circuit.qubits));
+    }
+  } else if (const Samples* const samples = task.samples()) {
+    states = samples->are_counts ? 1 : 2;
+    cost.cycles += static_cast<double>(samples->bases.size()) * amplitudes +
+                   kCyclesOfAShot * std::min(amplitudes, static_cast<double>(samples->shots));
+  } else {
+    states = static_cast<double>(task.circuit.inputs.size() + 3);
+    is_single = false;
+  }
+  cost.bytes += states * amplitudes * (is_single ? 8 : 16);
+  return cost;
+}
+
+// Amplitudes are zero outside the span of the rotations' flips, and of those that turn into a basis.
+int stored_bits(const CircuitTask& task) {
+  const Values* const wanted = task.values();
+  const std::vector<Lowered> ways =
+      wanted != nullptr ? lower_each_way(task.circuit, misread_readouts(task),
+                                         {Framing::permutations, Framing::cliffords}, wanted->outputs)
+                        : lower_each_way(task.circuit, {Framing::permutations});
+  int bits = task.circuit.qubits;
+  for (const Lowered& way : ways) {
+    Span support;
+    for (const Rotation& rotation : way.rotations) support.insert(rotation.pauli.x);
+    bits = std::min(bits, support.dimension());
+  }
+  int turned = 0;
+  for (const Basis& basis : task.samples() != nullptr ? task.samples()->bases : std::span<const Basis>())
+    turned = std::max(turned, std::popcount(packed_basis(basis).x));
+  return std::min(task.circuit.qubits, bits + turned);
+}
+
+}  // namespace
+
+Offer offer_whole_state(const CircuitTask& task, const std::function<Offer(const Cost&, int)>& with_cost) {
+  constexpr int kQubitsNotWorthALook = 24;
+  const Circuit& circuit = task.circuit;
+  if (circuit.qubits > kMaxPackedQubits)
+    return refuse(fmt::format("takes at most {} qubits", kMaxPackedQubits));
+  Offer offer = with_cost(cost_of(task, circuit.qubits), circuit.qubits);
+  if (circuit.qubits <= kQubitsNotWorthALook || has_transforms(circuit) || !is_static(circuit)) return offer;
+  offer.closer_look = [&task, with_cost] {
+    const int bits = stored_bits(task);
+    return with_cost(cost_of(task, bits), bits);
+  };
+  return offer;
+}
+
+Pauli packed_basis(const Basis& basis) {
+  Pauli packed;
+  for (int qubit = 0; qubit < std::ssize(basis.letters); ++qubit)
+    packed = packed ^ Pauli::on(basis.letters[qubit], qubit);
+  return packed;
+}
+
+}  // namespace qnag

@@ -1,0 +1,34 @@
+#pragma once
+
+// Tasks whose answers give the wanted one's. Every method is offered each of them, so what can be derived is
+// derived here, once: a method that has expectations of Pauli sums also has a few qubits' probabilities.
+
+#include <memory>
+#include <vector>
+
+#include "qnag/simulate/recombination.h"
+
+namespace qnag {
+
+struct Form {
+  std::shared_ptr<const CircuitTask> task;
+  std::vector<std::shared_ptr<const Recombination>>
+      maps;  ///< from its numbers to the wanted ones, the last first
+
+  /// From a program for this form.
+  [[nodiscard]] Program for_wanted_task(Program program) const;
+};
+
+/// Makes the forms in three rounds: those that cost little to make, those that only pay for a large task, and
+/// last resorts.
+class Forms {
+ public:
+  explicit Forms(std::shared_ptr<const CircuitTask> task) : made_{{std::move(task)}} {}
+  std::vector<Form> next();
+
+ private:
+  std::vector<Form> made_;
+  int round_ = 0;
+};
+
+}  // namespace qnag
