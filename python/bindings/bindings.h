@@ -69,5 +69,6 @@ void bind_jobs(nb::module_& module);
 void bind_models(nb::module_& module);
 void bind_molecules(nb::module_& module);
 void bind_noise(nb::module_& module);
+void bind_sums(nb::module_& module);
 
 }  // namespace qnag::python

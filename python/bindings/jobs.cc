@@ -1,4 +1,6 @@
 #include <nanobind/stl/function.h>
+#include <nanobind/stl/map.h>
+#include <nanobind/stl/variant.h>
 
 #include <algorithm>
 
@@ -11,6 +13,8 @@
 #include "qnag/problems/circuit_hints.h"
 #include "qnag/problems/energy.h"
 #include "qnag/report/report.h"
+#include "qnag/stored/input_object.h"
+#include "request.h"
 
 namespace qnag::python {
 namespace {
@@ -121,20 +125,46 @@ std::tuple<std::string, std::string, std::vector<Series>> run(
   return {outcome.json, outcome.report_data, histories};
 }
 
-JobRequest request_of(const std::string& json) { return request_from_json(parse_json(json, "settings")); }
+// The plain options come as JSON, and each input that is in memory as its object, by the option's key.
+JobRequest request_of(const std::string& settings, std::map<std::string, InputObject::Value> objects) {
+  JobRequest request = request_from_json(parse_json(settings, "settings"));
+  for (const Option& option : options_of(request)) {
+    const auto found = objects.find(option.key());
+    if (found == objects.end()) continue;
+    const auto object = std::make_shared<const InputObject>(InputObject{std::move(found->second)});
+    *std::get<Source*>(option.field) = {.path = object->name(), .object = object};
+  }
+  return request;
+}
 
-// For a job that is given its objective, and writes no folder.
-Outcome in_memory(const std::string& settings, const JobContext& context,
+// For a job that writes no folder.
+Outcome in_memory(JobRequest request, const JobContext& context,
                   const std::function<Outcome(Session&)>& job) {
-  JobRequest request = request_of(settings);
-  Session session(request_to_json(request), run_options_of(request), context);
-  session.keep_no_folder();
+  Session session = Session::in_memory(command_of(request), run_options_of(request), context);
   return session.outlive_device([&] { return job(session); });
+}
+
+void bind_requests(nb::module_& module) {
+  using Ends = nb::ndarray<const int, nb::shape<-1, 2>, nb::c_contig, nb::device::cpu>;
+  nb::class_<GraphEntries>(module, "Graph")
+      .def("__init__", [](GraphEntries* graph, const std::vector<std::string>& nodes, const Ends& ends,
+                          const InArray& weights) {
+        if (weights.size() != ends.shape(0)) reject("each edge needs one weight");
+        new (graph) GraphEntries{nodes};
+        for (std::size_t i = 0; i < weights.size(); ++i)
+          graph->edges.push_back({ends(i, 0), ends(i, 1), weights.data()[i]});
+      });
+  nb::class_<Request>(module, "Request")
+      .def("__init__", [](Request* request, const std::string& settings,
+                          std::map<std::string, InputObject::Value> objects) {
+        new (request) Request{request_of(settings, std::move(objects))};
+      });
 }
 
 }  // namespace
 
 void bind_jobs(nb::module_& module) {
+  bind_requests(module);
   const auto none = nb::arg().none();
   module.def("version", version);
   module.def("devices", [] { return json_of(list_devices()); });
@@ -148,18 +178,17 @@ void bind_jobs(nb::module_& module) {
              [](const std::string& data) { return render_report(parse_json(data, "report")); });
   module.def(
       "run_job",
-      [](const std::string& settings, const Note& note, const Callback& callback) {
-        return run(note, callback,
-                   [&](const JobContext& context) { return run_job(request_of(settings), context); });
+      [](const Request& request, const Note& note, const Callback& callback) {
+        return run(note, callback, [&](const JobContext& context) { return run_job(request.job, context); });
       },
       nb::arg(), nb::arg(), none);
   module.def(
       "minimize_in_memory",
-      [](const std::string& settings, const Note& note, const Callback& callback) {
+      [](const Request& request, const Note& note, const Callback& callback) {
         return run(note, callback, [&](const JobContext& context) {
-          const auto request = std::get<MinimizeRequest>(request_of(settings));
-          return in_memory(settings, context,
-                           [&](Session& session) { return run_command(request, session); });
+          return in_memory(request.job, context, [&](Session& session) {
+            return run_command(std::get<MinimizeRequest>(request.job), session);
+          });
         });
       },
       nb::arg(), nb::arg(), none);
@@ -172,10 +201,9 @@ void bind_jobs(nb::module_& module) {
       nb::arg(), nb::arg(), nb::arg(), none);
   module.def(
       "minimize_energy",
-      [](const EnergyProblem& problem, const std::string& settings, const Note& note,
-         const Callback& callback) {
+      [](const EnergyProblem& problem, const Request& request, const Note& note, const Callback& callback) {
         return run(note, callback, [&](const JobContext& context) {
-          return in_memory(settings, context, [&](Session& session) {
+          return in_memory(request.job, context, [&](Session& session) {
             const SimulatorOptions simulator = session.options().simulator.over();
             const bool has_moved = simulator.device != problem.simulator.device;
             return has_moved ? minimize_problem(session, {problem.circuit, problem.observable, simulator},
@@ -191,10 +219,10 @@ void bind_jobs(nb::module_& module) {
            nb::arg(), nb::arg(), nb::arg(), none, nb::arg(), none);
   module.def(
       "minimize_function",
-      [](const OwnFunction& own, const std::vector<std::string>& names, const std::string& settings,
+      [](const OwnFunction& own, const std::vector<std::string>& names, const Request& request,
          const Note& note, const Callback& callback) {
         return run(note, callback, [&](const JobContext& context) {
-          return in_memory(settings, context, [&](Session& session) {
+          return in_memory(request.job, context, [&](Session& session) {
             const auto make = [&](Team&) {
               return std::make_unique<PythonObjective>(own, names.size(), session.options().bounds);
             };

@@ -3,8 +3,8 @@
 #include "bindings.h"
 #include "qnag/base/files.h"
 #include "qnag/commands/commands.h"
-#include "qnag/commands/request_file.h"
 #include "qnag/stored/model_file.h"
+#include "request.h"
 
 namespace qnag::python {
 namespace {
@@ -89,7 +89,7 @@ void bind_models(nb::module_& module) {
 
   module.def("fit", [](const std::vector<ColumnData>& features, const std::vector<bool>& are_categories,
                        const ColumnData& label, ClassType class_type, const InArray& weights, bool has_names,
-                       const std::string& settings, const Note& note) {
+                       const Request& asked, const Note& note) {
     TrainingTable table{.label = column_of(label),
                         .class_type = class_type,
                         .weights = {view(weights).begin(), view(weights).end()},
@@ -101,9 +101,8 @@ void bind_models(nb::module_& module) {
     keep_usable_rows(table);
     Trained trained;
     run_released([&] {
-      auto request = std::get<TrainRequest>(request_from_json(parse_json(settings, "settings")));
-      Session session(request_to_json(request), request.run, context_for(note));
-      session.keep_no_folder();
+      auto request = std::get<TrainRequest>(asked.job);
+      Session session = Session::in_memory("train", request.run, context_for(note));
       trained = session.outlive_device([&] { return train_on(table, request, session, false); });
     });
     Outcome& outcome = trained.outcome;

@@ -46,4 +46,5 @@ NB_MODULE(_core, module) {
   bind_models(module);
   bind_molecules(module);
   bind_noise(module);
+  bind_sums(module);
 }

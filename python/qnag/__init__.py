@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any
 
 from ._core import Error, InputError, version
 from .circuit import Angle, Circuit
-from .expectation import Estimate, Expectation
+from .expectation import Expectation
 from .jobs import descend, devices, maxcut, minimize, resume, set_threads, train
 from .measurements import Fidelity, Kernel, Probabilities, State
 from .molecule import Molecule
 from .noise import NoiseModel
-from .objectives import Objective
+from .objectives import Estimate, Objective
 from .observable import Observable
 from .result import History, Result, Step
 from .scipy import scipy_method

@@ -1,6 +1,6 @@
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -9,16 +9,9 @@ from ._readouts import Readouts
 from ._values import Array, Point, as_array, as_rows, checked_shots
 from .circuit import Circuit, CircuitLike, as_circuit
 from .noise import Noise, check_noise
-from .objectives import Objective, Readout
+from .objectives import Estimate, Objective, Term
 from .observable import Observable, ObservableLike, as_observable
-from .simulator_options import DEFAULT_OPTIONS, SimulatorOptions, with_options
-
-
-class Estimate(NamedTuple):
-    """A value from shots, and its standard error, which is 0 for an exact value."""
-
-    value: float
-    std_error: float
+from .simulator_options import SimulatorOptions, with_options
 
 
 class Expectation(Objective):
@@ -112,10 +105,8 @@ class Expectation(Objective):
                 "give the Expectation shots=, or call estimate(), which also returns the standard error"
             )
 
-    def _readout(self) -> Readout | None:
-        if self.shots or self._needs_shots:
-            raise _core.InputError("an Expectation that is estimated from shots cannot be a part of a sum")
-        return Readout(self._circuit, self.observable._core) if self.options == DEFAULT_OPTIONS else None
+    def _as_term(self) -> Term:
+        return Term(self._circuit, self.observable._core, self.options, self.shots, self.seed)
 
     def estimate(self, point: Point = ()) -> Estimate:
         """The value at one point, with its standard error."""

@@ -21,16 +21,17 @@ from ._options import (
     TrainOptions,
     checked,
 )
-from ._sources import circuit_source, frame_source, graph_source
+from ._sources import frame_source, graph_source
 from ._values import Array, Point, as_array, as_bounds, comes_from
 from .circuit import as_circuit
 from .expectation import Expectation
 from .molecule import Molecule
 from .noise import noise_text
-from .objectives import Objective
+from .objectives import Objective, Sum
 from .result import Result, Step
 
 Callback = Callable[[Step], object]
+_InputObject = _core.Circuit | _core.Observable | _core.Molecule | _core.Graph | _core.Sum
 Sample = tuple[float, Sequence[float] | None]
 
 
@@ -47,15 +48,20 @@ class ShotObjective(Protocol):
     def sample(self, point: Sequence[float], with_gradient: bool, shots: int) -> Sample: ...
 
 
-def settings_json(command: str, **options: Any) -> str:
+def request_for(command: str, **options: Any) -> _core.Request:
+    """Inputs that are in memory go as objects, and the other options as JSON."""
     settings: dict[str, Any] = {"command": command}
+    objects: dict[str, Any] = {}
     for name, value in options.items():
         if value is None:
             continue
+        if name == "circuit" and not isinstance(value, str | os.PathLike):
+            value = as_circuit(value)._under(options.get("noise") is not None)._core
+        if isinstance(value, _InputObject):
+            objects[name] = value
+            continue
         if isinstance(value, os.PathLike):
             value = os.fspath(value)
-        elif name == "circuit" and not isinstance(value, str):
-            value = circuit_source(as_circuit(value)._under(options.get("noise") is not None))
         elif name == "init" and not isinstance(value, str):
             value = json.dumps(
                 dict(value) if isinstance(value, Mapping) else np.ravel(value).tolist(), default=float
@@ -68,13 +74,16 @@ def settings_json(command: str, **options: Any) -> str:
             value = str(value) if name == "shots" else noise_text(value)
         settings[name] = value.item() if isinstance(value, np.generic) else value
     shown = [f"{name}={_shown(value)}" for name, value in options.items() if value is not None]
-    return json.dumps(settings | {"command_line": f"qnag.{command}({', '.join(shown)})"})
+    settings["command_line"] = f"qnag.{command}({', '.join(shown)})"
+    return _core.Request(json.dumps(settings), objects)
 
 
 def _shown(value: Any) -> str:
     """For the report, which names what was in memory but never holds it."""
     if isinstance(value, dict) and set(value) == {"name", "text"}:
         return str(value["name"])
+    if isinstance(value, _InputObject):
+        return type(value).__name__.lower()
     text = repr(os.fspath(value) if isinstance(value, os.PathLike) else value)
     return text if len(text) < 200 and not text.startswith("<") else "..."
 
@@ -99,7 +108,7 @@ def _observer(callback: Callback | None) -> Callable[[int, Sequence[float], floa
 
 def _run(command: str, callback: Callback | None, keeps_folder: bool = True, /, **options: Any) -> Result:
     job = _core.run_job if keeps_folder else _core.minimize_in_memory
-    return Result(*job(settings_json(command, **options), pass_on, _observer(callback)))
+    return Result(*job(request_for(command, **options), pass_on, _observer(callback)))
 
 
 def train(table: Any = None, *, callback: Callback | None = None, **keywords: Unpack[TrainOptions]) -> Result:
@@ -125,7 +134,7 @@ def maxcut(graph: Any, *, callback: Callback | None = None, **keywords: Unpack[M
     options = checked("maxcut", keywords, MaxcutOptions)
     if comes_from("networkx", graph):
         graph = graph_source(graph, options.pop("weight", None) or "weight")
-        options = {"case": "keep"} | options | {"format": "matrix"}
+        options = {"case": "keep"} | options
     elif not isinstance(graph, str | os.PathLike):
         raise TypeError(f"a graph is a path or a NetworkX graph, not {type(graph).__name__}")
     return _run("maxcut", callback, graph=graph, **options)
@@ -162,12 +171,20 @@ def _minimize_expectation(
         if any(options[name] != value for name, value in own.items()):
             given = {name: options[name] for name in own if options[name] is not None}
             expectation = Expectation(circuit, observable, **given)
-        settings = settings_json("minimize", **options)
+        request = request_for("minimize", **options)
         return Result(
-            *_core.minimize_energy(expectation._energy.problem, settings, pass_on, _observer(callback))
+            *_core.minimize_energy(expectation._energy.problem, request, pass_on, _observer(callback))
         )
-    terms = {"name": "observable", "text": str(observable)}
-    return _run("minimize", callback, circuit=circuit, observable=terms, **options)
+    return _run("minimize", callback, circuit=circuit, observable=observable._core, **options)
+
+
+def _minimize_sum(total: Sum, callback: Callback | None, options: dict[str, Any]) -> Result:
+    own: dict[str, Any] = {"seed": total._seed()}
+    if len(devices := {term.options.device for term in total._circuit_terms}) == 1:
+        own["device"] = devices.pop()  # so that the run can move to the CPU if that device is gone
+    return _run(
+        "minimize", callback, "out" in options, observable=total._core("noise" in options), **own | options
+    )
 
 
 def _minimize_molecule(molecule: Molecule, callback: Callback | None, options: dict[str, Any]) -> Result:
@@ -184,8 +201,7 @@ def _minimize_molecule(molecule: Molecule, callback: Callback | None, options: d
     is_stored = isinstance(start, str | os.PathLike) and os.path.isfile(start)
     if molecule._has_scf_signs and (is_stored or isinstance(start, Mapping)):
         options["fits_signs"] = True
-    source = {"name": "molecule", "text": molecule._core.__getstate__()}
-    return _run("minimize", callback, options.get("out") is not None, observable=source, **options)
+    return _run("minimize", callback, options.get("out") is not None, observable=molecule._core, **options)
 
 
 def minimize(
@@ -204,7 +220,8 @@ def minimize(
     neither, the gradient comes from finite differences. `noisy` chooses steps that never compare two values.
     `bounds` has a pair for each parameter, as in SciPy, and the objective is never asked outside them.
     `callback` gets a `Step`, and stops the run by returning True or raising StopIteration.
-    An `Expectation` with `out=` writes a run folder with checkpoints, for `resume`.
+    With `out=`, a `Molecule` or any of qnag's own objectives writes a run folder with checkpoints, for `resume`.
+    For a sum, `shots` replaces those of each `Expectation`, and `noise`, `method`, `device` and `precision` those of each term.
     """
     options: dict[str, Any] = {"init": x0} | checked("minimize", keywords, MinimizeOptions)
     if "checkpoint_every" in options and "out" not in options:
@@ -225,6 +242,8 @@ def minimize(
         )
     if isinstance(objective, Expectation):
         return _minimize_expectation(objective, callback, options)
+    if isinstance(objective, Objective) and objective._as_sum()._circuit_terms:
+        return _minimize_sum(objective._as_sum(), callback, options)
 
     refused = ["out", "noise", "precision", "method", "device"] + (
         [] if isinstance(objective, ShotObjective) else ["shots"]
@@ -232,7 +251,9 @@ def minimize(
     if misplaced := [name for name in refused if name in options] + ["explain"] * bool(
         options.get("explain")
     ):
-        raise _core.InputError(f"{', '.join(misplaced)} can be used only with an Expectation")
+        raise _core.InputError(
+            f"{', '.join(misplaced)} can be used only with an Expectation, a Fidelity, a CVaR or a sum of them"
+        )
     if isinstance(objective, ShotObjective):
         sample, names, circuits = objective.sample, objective.parameters, objective.circuits_for_gradient
     elif isinstance(objective, Objective):
@@ -246,8 +267,8 @@ def minimize(
     has_gradient = bool(jac) or isinstance(objective, ShotObjective)
     bases, shiftable = getattr(objective, "bases", 1), getattr(objective, "_shiftable", None)
     own = _core.OwnFunction(sample, noisy, has_gradient, circuits, bases, shiftable and shiftable())
-    settings = settings_json("minimize", **options)
-    return Result(*_core.minimize_function(own, names, settings, pass_on, _observer(callback)))
+    request = request_for("minimize", **options)
+    return Result(*_core.minimize_function(own, names, request, pass_on, _observer(callback)))
 
 
 def _sampler(function: Callable[[Array], Any], jac: Any, shape: tuple[int, ...]) -> Callable[..., Sample]:

@@ -16,9 +16,9 @@ from ._call import Call
 from ._derivatives import DOUBLE_STEP, STENCIL
 from ._values import Array, Point, as_array, as_rows, comes_from
 from .circuit import Circuit, CircuitLike, as_circuit
-from .noise import Noise
-from .objectives import Objective, Readout, WeightedReadouts
-from .simulator_options import DEFAULT_OPTIONS, SimulatorOptions
+from .noise import Noise, check_noise
+from .objectives import CompiledObjective, Objective, Term
+from .simulator_options import SimulatorOptions
 
 _MOST_NUMBERS_AT_ONCE = 2**22
 
@@ -140,48 +140,37 @@ class Probabilities(_Vector):
 
     def cvar(self, costs: ArrayLike, alpha: float = 1.0) -> Objective:
         """The mean cost over the share `alpha` of shots that cost least, given a cost for each outcome."""
-        return _ConditionalValue(self, np.array(costs, float), alpha)
+        return _ConditionalValue(self, np.array(costs, float, order="C"), alpha)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return functools.partial(Probabilities, **vars(self.options)), (self._circuit, self._qubits)
 
 
-class _ConditionalValue(Objective):
-    """With c the cost at which the share is reached, it is c + the mean of min(cost - c, 0) / alpha."""
-
+class _ConditionalValue(CompiledObjective):
     def __init__(self, probabilities: Probabilities, costs: Array, alpha: float) -> None:
-        if costs.shape != (probabilities._call.width,) or not np.isfinite(costs).all():
+        if costs.ndim != 1:
             raise _core.InputError(
-                f"there must be a finite cost for each of the {probabilities._call.width} outcomes"
+                f"the costs have shape {costs.shape}, but must be one cost for each outcome"
             )
-        if not 0 < alpha <= 1:
-            raise _core.InputError(f"alpha is {alpha}, but must be above 0 and at most 1")
         self._probabilities, self._costs, self._alpha = probabilities, costs, alpha
-        self._order = np.argsort(costs)
+        self._compile()
 
     @property
     def parameters(self) -> list[str]:
         return self._probabilities.parameters
 
-    def _value_and_cotangents(self, point: Point) -> tuple[Any, Array]:
-        probabilities = self._probabilities.value(point)
-        cheaper = (probabilities[..., self._order[:-1]].cumsum(-1) < self._alpha).sum(-1)
-        threshold = self._costs[self._order[cheaper]]
-        cotangents = np.minimum(self._costs - threshold[..., None], 0) / self._alpha
-        return threshold + (probabilities * cotangents).sum(-1), cotangents
-
-    def value(self, point: Point = ()) -> Any:
-        return self._value_and_cotangents(point)[0]
-
-    def value_and_gradient(self, point: Point) -> tuple[Any, Array]:
-        value, cotangents = self._value_and_cotangents(point)
-        return value, self._probabilities.vjp(point, cotangents)
+    def _as_term(self) -> Term:
+        given = self._probabilities
+        return Term(given._circuit, _core.Cvar(given._qubits, self._costs, self._alpha), given.options)
 
     def __repr__(self) -> str:
         return f"<CVaR at {self._alpha} of {self._probabilities!r}>"
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _ConditionalValue, (self._probabilities, self._costs, self._alpha)
 
-class Fidelity(WeightedReadouts):
+
+class Fidelity(CompiledObjective):
     """The overlap `|<target|state>|^2`, as an objective. The target is a vector of amplitudes, or a circuit that has no parameters left."""
 
     def __init__(
@@ -194,26 +183,29 @@ class Fidelity(WeightedReadouts):
         device: str = "cpu",
         precision: str = "double",
     ) -> None:
-        options = SimulatorOptions(noise, method, device, precision)
+        self.options = SimulatorOptions(noise, method, device, precision)
+        self._circuit = as_circuit(circuit)._under(self.options.noise).copy()
         given: Any = target
         if isinstance(given, Circuit | str | os.PathLike) or (
             comes_from("qiskit", given) and hasattr(given, "cregs")
         ):
             given = as_circuit(given).state()
         self._target = np.array(given, complex)
-        self._own = Readout(
-            as_circuit(circuit)._under(options.noise).copy(), _core.StateReadout.fidelity(self._target)
-        )
-        super().__init__([(1.0, self._own)], options)
+        self._compile()
+        check_noise(self._circuit._core, self.options.noise)
 
-    def _readout(self) -> Readout | None:
-        return self._own if self.options == DEFAULT_OPTIONS else None
+    @property
+    def parameters(self) -> list[str]:
+        return self._circuit.parameters
+
+    def _as_term(self) -> Term:
+        return Term(self._circuit, _core.StateReadout.fidelity(self._target), self.options)
 
     def __repr__(self) -> str:
-        return f"<Fidelity after {self._own.circuit!r}>"
+        return f"<Fidelity after {self._circuit!r}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return functools.partial(Fidelity, **vars(self.options)), (self._own.circuit, self._target)
+        return functools.partial(Fidelity, **vars(self.options)), (self._circuit, self._target)
 
 
 class Kernel:

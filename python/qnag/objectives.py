@@ -5,24 +5,32 @@ from __future__ import annotations
 import functools
 import numbers
 from abc import ABC, abstractmethod
-from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from . import _core
-from ._call import Call
 from ._values import Array, Point, as_array, as_rows
 from .circuit import Circuit
-from .simulator_options import DEFAULT_OPTIONS, SimulatorOptions
+from .simulator_options import SimulatorOptions
 
 
-class Readout(NamedTuple):
-    """An objective that is one number read from a circuit's noiseless state."""
+class Estimate(NamedTuple):
+    """A value from shots, and its standard error, which is 0 for an exact value."""
+
+    value: float
+    std_error: float
+
+
+class Term(NamedTuple):
+    """An objective that is one number read from a circuit, as C++ takes it."""
 
     circuit: Circuit
-    readout: _core.Observable | _core.StateReadout
+    readout: _core.Observable | _core.StateReadout | _core.Cvar
+    options: SimulatorOptions
+    shots: int = 0
+    seed: int = 0
 
 
 class Objective(ABC):
@@ -49,8 +57,13 @@ class Objective(ABC):
     def __call__(self, point: Point = ()) -> Any:
         return self.value(point)
 
-    def _readout(self) -> Readout | None:
+    def _as_term(self) -> Term | None:
+        """None for an objective that only Python can compute."""
         return None
+
+    def _next_call(self) -> int:
+        """Counts the calls that draw shots, so that each draws new ones."""
+        return 0
 
     def _as_sum(self) -> Sum:
         return Sum([(1.0, self)])
@@ -88,90 +101,111 @@ class Objective(ABC):
         return self * (1 / divisor)
 
 
-class WeightedReadouts(Objective):
-    """Readouts of one circuit, which one simulation serves."""
+class CompiledObjective(Objective):
+    """An objective that C++ evaluates as a sum of one or more terms."""
 
-    def __init__(
-        self, terms: Sequence[tuple[float, Readout]], options: SimulatorOptions = DEFAULT_OPTIONS
-    ) -> None:
-        self.options = options
-        circuit = terms[0][1].circuit
-        sums = [(w, each.readout) for w, each in terms if isinstance(each.readout, _core.Observable)]
-        others = [(w, each.readout) for w, each in terms if isinstance(each.readout, _core.StateReadout)]
-        self._names = circuit.parameters
-        self._weights = np.array([w for w, _ in sums] + [w for w, _ in others])
-        self._call = Call(
-            circuit._core,
-            [(len(self._names),)],
-            [r for _, r in sums],
-            [r for _, r in others],
-            options=options,
-        )
+    _compiled_sum: _core.CompiledSum | None = None
+
+    def _compile(self) -> _core.CompiledSum:
+        """It compiles on the first call, and so refuses what cannot run."""
+        if self._compiled_sum is None:
+            self._compiled_sum = _core.CompiledSum(self._as_sum()._core())
+        return self._compiled_sum
 
     @property
-    def parameters(self) -> list[str]:
-        return list(self._names)
+    def method(self) -> str:
+        """The way of simulating that was chosen. If a sum's terms have several, commas stand between them."""
+        return self._compile().method
+
+    @property
+    def device(self) -> str:
+        """Where it runs."""
+        return self._compile().device
+
+    def explain(self) -> str:
+        """The method, the plan and the memory of each simulation."""
+        return self._compile().explain()
+
+    def _seed(self) -> int:
+        return 0
+
+    def _at(self, point: Point, with_gradient: bool = False, is_bare: bool = True) -> tuple[Any, Array, Any]:
+        """The values, their gradients if they are wanted, and their standard errors."""
+        if is_bare and self._compile().needs_shots:
+            raise _core.InputError(
+                "this sum has no exact value, since an Expectation in it can only be estimated; "
+                "give that Expectation shots=, or call estimate(), which also returns the standard error"
+            )
+        names = self.parameters
+        points = as_array(point, names)
+        values, gradients, errors = self._compile().at(
+            as_rows(points, names), with_gradient, self._seed(), self._next_call()
+        )
+        batch = points.shape[:-1]
+        gradients = gradients.reshape(points.shape) if with_gradient else gradients
+        return values.reshape(batch)[()], gradients, errors.reshape(batch)[()]
 
     def value(self, point: Point = ()) -> Any:
-        points = as_array(point, self._names)
-        return (self._call.values([as_rows(points, self._names)]) @ self._weights).reshape(points.shape[:-1])[
-            ()
-        ]
+        return self._at(point)[0]
 
     def value_and_gradient(self, point: Point) -> tuple[Any, Array]:
-        points = as_array(point, self._names)
-        if points.shape == (len(self._names),):
-            values, gradient = self._call.vjp([points], self._weights, [0])
-            return values @ self._weights, gradient
-        rows = as_rows(points, self._names)
-        values, gradient = self._call.vjp([rows], np.tile(self._weights, (len(rows), 1)), [0])
-        return (values @ self._weights).reshape(points.shape[:-1]), gradient.reshape(points.shape)
+        return self._at(point, with_gradient=True)[:2]
 
 
-class Sum(Objective):
+def _call_own(
+    objective: Objective, rows: int, numbers: Sequence[float], with_gradient: bool
+) -> tuple[Any, Any]:
+    """Lets C++ evaluate a term that is the user's own subclass of `Objective`."""
+    points = np.array(numbers) if rows == 1 else np.reshape(numbers, (rows, len(numbers) // rows))
+    values, gradients = (
+        objective.value_and_gradient(points) if with_gradient else (objective.value(points), ())
+    )
+    return np.ravel(values).astype(float).tolist(), np.ravel(gradients).astype(float).tolist()
+
+
+class Sum(CompiledObjective):
+    """Weighted objectives and a constant. Terms with the same circuit, options and shots share one simulation."""
+
     def __init__(self, terms: Sequence[tuple[float, Objective]], constant: float = 0.0) -> None:
         self.terms, self.constant = list(terms), constant
         self._names = list(dict.fromkeys(name for _, term in terms for name in term.parameters))
-        for _, term in terms:
-            term._readout()  # which refuses one that cannot be summed
 
     @property
     def parameters(self) -> list[str]:
         return list(self._names)
+
+    def estimate(self, point: Point = ()) -> Estimate:
+        """The value with its standard error. An `Expectation` with no exact value and no shots takes 1000."""
+        value, _, error = self._at(point, is_bare=False)
+        return Estimate(value, error)
 
     def _as_sum(self) -> Sum:
         return self
 
     @functools.cached_property
-    def _parts(self) -> list[tuple[float, Objective, Any]]:
-        """The terms, with those of equal circuits as one, and where each finds its parameters."""
-        parts, by_circuit = [], defaultdict(list)
-        for weight, term in self.terms:
-            if readout := term._readout():
-                by_circuit[readout.circuit._core.__getstate__()].append((weight, readout))
-            else:
-                parts.append((weight, term))
-        parts += [(1.0, WeightedReadouts(terms)) for terms in by_circuit.values()]
-        place_of = {name: place for place, name in enumerate(self._names)}
-        return [(w, part, np.array([place_of[name] for name in part.parameters], int)) for w, part in parts]
+    def _circuit_terms(self) -> list[Term]:
+        return [term for _, objective in self.terms if (term := objective._as_term())]
 
-    def _points(self, point: Point) -> Array:
-        points = as_array(point, self._names)
-        as_rows(points, self._names)  # checks them
-        return points
+    def _seed(self) -> int:
+        return sum(int(term.seed) for term in self._circuit_terms) % 2**64
 
-    def value(self, point: Point = ()) -> Any:
-        points = self._points(point)
-        return self.constant + sum(weight * part.value(points[..., own]) for weight, part, own in self._parts)
+    def _next_call(self) -> int:
+        return sum(objective._next_call() for _, objective in self.terms)
 
-    def value_and_gradient(self, point: Point) -> tuple[Any, Array]:
-        points = self._points(point)
-        total, gradient = self.constant, np.zeros(points.shape)
-        for weight, part, own in self._parts:
-            value, slopes = part.value_and_gradient(points[..., own])
-            total += weight * value
-            gradient[..., own] += weight * slopes
-        return total, gradient
+    def _core(self, adds_noise: bool = False) -> _core.Sum:
+        """With `adds_noise`, each circuit has the gates that noise should follow."""
+        core = _core.Sum(self._names, self.constant)
+        places: dict[str, int] = {}
+        for weight, objective in self.terms:
+            if not (term := objective._as_term()):
+                core.add_own_term(weight, objective.parameters, functools.partial(_call_own, objective))
+                continue
+            circuit = term.circuit._under(adds_noise)._core
+            key = circuit.__getstate__() if len(self.terms) > 1 else ""  # equal for equal circuits
+            if key not in places:
+                places[key] = core.add_circuit(circuit)
+            core.add_term(weight, places[key], term.readout, term.options._core, term.shots)
+        return core
 
     def __repr__(self) -> str:
         return " + ".join([*(f"{weight} * {term!r}" for weight, term in self.terms), str(self.constant)])

@@ -80,7 +80,7 @@ def test_an_estimate_comes_with_its_standard_error(door, quantity, exact):
         pytest.param(lambda: energy()(POINT), "shots=", id="value"),
         pytest.param(lambda: energy().value([POINT, POINT]), "shots=", id="batch"),
         pytest.param(lambda: energy().value_and_gradient(POINT), "shots=", id="gradient"),
-        pytest.param(lambda: energy() + 1, "shots", id="sum"),
+        pytest.param(lambda: (energy() + 1)(POINT), "shots=", id="sum"),
         pytest.param(lambda: node()(0.6), "set_shots", id="qubit"),
         pytest.param(by_gradient, "precision=", id="AdjointGradient"),
         pytest.param(

@@ -77,6 +77,39 @@ def test_maxcut_takes_a_networkx_graph(graph):
     assert found.best_cut == nx.cut_size(graph, [nodes[name] for name in found.partition[0]], weight="weight")
 
 
+def test_a_graph_of_thousands_of_nodes_resumes_from_its_edges():
+    """On a ring, one layer of QAOA cuts three quarters of the edges."""
+    assert qnag.maxcut(nx.cycle_graph(2500), layers=1, out="run", callback=stop_at(1)).steps == 1
+    assert Path("run/checkpoint.json").stat().st_size < 100_000
+    assert qnag.resume("run").expected_cut == pytest.approx(1875)
+
+
+def test_a_directed_graph_is_taken_as_its_matrix_is():
+    for edges in ([(0, 1), (1, 2), (0, 2)], [(0, 1), (1, 0), (1, 2), (2, 1)]):
+        assert qnag.maxcut(nx.DiGraph(edges), steps=1).optimal_cut == 2
+
+
+@pytest.mark.parametrize(
+    ("graph", "cause"),
+    [
+        (nx.DiGraph([(0, 1), (1, 2), (2, 0)]), "graph: the matrix is not symmetric"),
+        (nx.Graph([(1, "1")]), "two nodes are named"),
+        (nx.Graph([(0, 1, {"weight": "heavy"})]), "between 0 and 1 has the weight 'heavy'"),
+        (nx.Graph([(0, 1, {"weight": np.nan})]), "not a number"),
+        (nx.Graph([(0, 1), (1, 1, {"weight": -1})]), "QUBO"),
+        (nx.empty_graph(3), "no edge"),
+    ],
+)
+def test_a_graph_that_has_no_cut_is_refused(graph, cause):
+    with pytest.raises(qnag.InputError, match=cause):
+        qnag.maxcut(graph)
+
+
+def test_an_unknown_function_of_an_angle_is_named():
+    with pytest.raises(qnag.InputError, match=r"no function .sine.*sin"):
+        qnag.Circuit(1).parameter("t").apply("sine")
+
+
 def test_a_qnode_becomes_a_circuit_of_its_arguments():
     observable = qml.Z(0) @ qml.X(2) + 0.5 * qml.Y(3)
 

@@ -111,8 +111,6 @@ def test_a_sum_joins_parameters_by_name():
     assert total.parameters == ["a", "b", "c"] and np.allclose(total(points), expected(points))
     values, gradients = total.value_and_gradient(points)
     assert np.allclose(values, expected(points)) and np.allclose(gradients[2], slopes_of(expected, points[2]))
-    with pytest.raises(qnag.InputError, match="shots"):
-        total + qnag.Expectation(first, "Z0", shots=10)
 
 
 def test_a_kernel_is_the_matrix_of_fidelities():

@@ -16,7 +16,7 @@ from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d,
 from .. import _core
 from .._values import Array
 from ..circuit import CircuitLike
-from ..jobs import pass_on, settings_json
+from ..jobs import pass_on, request_for
 from ..noise import Noise
 from .columns import Column, frame_column, text_column
 
@@ -112,7 +112,7 @@ class _QuantumEstimator(BaseEstimator):
         options["seed"] = (
             seed if isinstance(seed, int | np.integer) else check_random_state(seed).randint(2**31)
         )
-        settings = settings_json("train", holdout=0, **options)
+        request = request_for("train", holdout=0, **options)
         are_categories = (
             [kind == "category" for kind in X.dtypes] if hasattr(X, "iloc") else [False] * len(columns)
         )
@@ -123,7 +123,7 @@ class _QuantumEstimator(BaseEstimator):
             _core.ClassType[class_type],
             weights if (weights != 1).any() else np.empty(0),
             hasattr(self, "feature_names_in_"),
-            settings,
+            request,
             pass_on,
         )
         self.result_ = json.loads(result_json)

@@ -49,6 +49,7 @@ void open_energy_session(Session& session, const std::string& name, const Energy
   if (session.options().explain) session.context().note(NoteKind::plan, problem.simulation->explain());
   bind_inputs(problem.circuit, start);  // names the gate, if an angle is undefined there
 
+  if (!session.keeps_folder()) return session.open(name, Fingerprint().add(start));
   const std::string text = print_observable(observable);
   session.open(name, Fingerprint().add(fingerprinted_text(problem.circuit)).add(text).add(start));
   if (session.saves() && can_be_gates(problem.circuit))
@@ -71,8 +72,8 @@ std::vector<Candidate> run_energy_comparison(Session& session, const EnergyProbl
                       .bytes = problem.simulation->cost().bytes});
   for (Candidate& candidate : candidates) {
     describe(candidate, options, names);
-    candidate.result.qubits = problem.circuit.qubits;
-    candidate.result.method = problem.simulation->method();
+    candidate.result.set_simulation(problem.circuit.qubits, problem.simulation->method(),
+                                    problem.simulator.device);
   }
   return candidates;
 }

@@ -19,8 +19,9 @@ std::string text_of(const Source& source) { return source.text ? *source.text : 
 std::string stem_of(const Source& source) { return std::filesystem::path(source.path).stem().string(); }
 
 Circuit load_circuit(const Source& source, const JobContext& context) {
+  if (const auto* const circuit = object_in<Circuit>(source)) return *circuit;
   const std::string& path = source.path;
-  if (source.text ? source.text->starts_with('{') : path.ends_with(".json"))  // as Python stores one
+  if (source.text ? source.text->starts_with('{') : path.ends_with(".json"))  // as a checkpoint holds one
     return read_fields(path, [&] { return circuit_from_json(parse_json(text_of(source), path), path); });
   QasmProgram program = source.text ? parse_qasm(*source.text, path) : read_qasm(path);
   for (const std::string& warning : program.warnings) context.warn(warning);

@@ -7,11 +7,18 @@
 #include "qnag/lowering/add_noise.h"
 #include "qnag/runs/context.h"
 #include "qnag/simulate/options.h"
+#include "qnag/stored/input_object.h"
 #include "qnag/table/column_reader.h"
 
 namespace qnag {
 
 std::string text_of(const Source& source);
+
+/// The source's object, or null if it has none of this type.
+template <class T>
+const T* object_in(const Source& source) {
+  return source.object ? std::get_if<T>(&source.object->value) : nullptr;
+}
 
 /// The name of its file without the ending, which names the run.
 std::string stem_of(const Source& source);

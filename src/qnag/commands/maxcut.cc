@@ -31,6 +31,14 @@ int usual_layers(const Graph& graph, const SimulatorOptions& simulator, const Jo
   return kUsual;
 }
 
+Graph load_graph(const MaxcutRequest& request) {
+  const GraphChoices choices{request.format, request.header, request.case_rule,
+                             request.weight, request.loops,  !request.is_literal};
+  const auto* const given = object_in<GraphEntries>(request.graph);
+  return given != nullptr ? graph_from_entries(*given, request.graph.path, choices)
+                          : parse_graph(text_of(request.graph), request.graph.path, choices);
+}
+
 void add_best_sample(const Graph& graph, const Counts& samples, CutResult& cut) {
   const auto side_of = [](const std::string& key, int node) {
     return key[key.size() - 1 - node] == key.back() ? 0 : 1;
@@ -50,9 +58,7 @@ void add_best_sample(const Graph& graph, const Counts& samples, CutResult& cut) 
 
 Outcome run_command(const MaxcutRequest& request, Session& session) {
   const RunOptions& options = request.run;
-  const Graph graph = parse_graph(text_of(request.graph), request.graph.path,
-                                  {request.format, request.header, request.case_rule, request.weight,
-                                   request.loops, !request.is_literal});
+  const Graph graph = load_graph(request);
   const int layers =
       request.layers ? *request.layers : usual_layers(graph, options.simulator.over(), session.context());
   Circuit circuit = qaoa_circuit(graph, layers);

@@ -26,7 +26,11 @@ Circuit circuit_to_minimize(const MinimizeRequest& request, int qubits, const Jo
 
 Outcome run_command(const MinimizeRequest& request, Session& session) {
   if (request.observable.empty()) reject("name an observable: qnag minimize [CIRCUIT] OBSERVABLE");
-  const std::string text = text_of(request.observable);
+  if (const auto* const sum = object_in<ObjectiveSum>(request.observable)) return minimize_sum(*sum, session);
+  if (const auto* const molecule = object_in<Molecule>(request.observable))
+    return minimize_molecule(request, *molecule, session);
+  const auto* const given = object_in<Observable>(request.observable);
+  const std::string text = given != nullptr ? "" : text_of(request.observable);
   if (trim(text).starts_with("OPENQASM"))
     reject("{} is a circuit; the observable comes last: qnag minimize [CIRCUIT] OBSERVABLE",
            request.observable.path);
@@ -39,7 +43,7 @@ Outcome run_command(const MinimizeRequest& request, Session& session) {
                                        {"--ansatz uccsd", request.ansatz == "uccsd"}}) {
     if (is_given) reject("{} needs a molecule's FCIDUMP, which {} is not", flag, request.observable.path);
   }
-  Observable observable = parse_observable(text, request.observable.path);
+  Observable observable = given != nullptr ? *given : parse_observable(text, request.observable.path);
   Circuit circuit = circuit_to_minimize(request, observable.qubits(), session.context());
   return minimize_problem(session, {std::move(circuit), std::move(observable), request.run.simulator.over()},
                           stem_of(request.observable));

@@ -43,13 +43,13 @@ Occupations asked_start(const Molecule& molecule, const Vector& occupations) {
   return {occupations.begin(), occupations.end()};
 }
 
-Molecule load_molecule(const std::string& text, const MinimizeRequest& request, const JobContext& context) {
-  Fcidump file = parse_fcidump(text, request.observable.path);
+bool has_start_of_format_2(const MinimizeRequest& request) {
+  return request.sorts_orbitals || is_result_of_format_2(request.run.init);
+}
+
+Molecule active_part(const Molecule& given, const MinimizeRequest& request) {
   const bool sorts = request.sorts_orbitals;
-  const Molecule whole = sorts || is_result_of_format_2(request.run.init)
-                             ? with_start_of_format_2({file.integrals, file.in_file_order}, sorts)
-                             : file.molecule();
-  for (const std::string& warning : file.warnings) context.warn(warning);
+  const Molecule whole = has_start_of_format_2(request) ? with_start_of_format_2(given, sorts) : given;
   const std::vector<int> frozen = frozen_orbitals(whole, request);
   const Molecule active = frozen.empty() ? whole : whole.freeze(frozen);
   if (sorts && !frozen.empty()) return with_start_of_format_2(active, true);
@@ -106,10 +106,10 @@ class SpinMeter {
 
 class MoleculeJob {
  public:
-  MoleculeJob(const MinimizeRequest& request, const std::string& text, Session& session)
+  MoleculeJob(const MinimizeRequest& request, const Molecule& molecule, Session& session)
       : request_(request),
         session_(session),
-        molecule_(load_molecule(text, request, session.context())),
+        molecule_(active_part(molecule, request)),
         is_uccsd_(request.circuit.empty() && (request.ansatz.empty() || request.ansatz == "uccsd")),
         hamiltonian_(molecule_.hamiltonian()) {}
 
@@ -270,8 +270,16 @@ class MoleculeJob {
 
 }  // namespace
 
-Outcome minimize_molecule(const MinimizeRequest& request, const std::string& text, Session& session) {
-  return MoleculeJob(request, text, session).run();
+Outcome minimize_molecule(const MinimizeRequest& request, const Molecule& molecule, Session& session) {
+  return MoleculeJob(request, molecule, session).run();
+}
+
+Outcome minimize_molecule(const MinimizeRequest& request, const std::string& fcidump, Session& session) {
+  Fcidump file = parse_fcidump(fcidump, request.observable.path);
+  const Molecule molecule =  // format 2 ignored the symmetry that the file asks for
+      has_start_of_format_2(request) ? Molecule(file.integrals, file.in_file_order) : file.molecule();
+  for (const std::string& warning : file.warnings) session.context().warn(warning);
+  return minimize_molecule(request, molecule, session);
 }
 
 }  // namespace qnag

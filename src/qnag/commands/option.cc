@@ -11,6 +11,7 @@
 #include "qnag/base/text.h"
 #include "qnag/commands/request_file.h"
 #include "qnag/methods/draws.h"
+#include "qnag/stored/input_object.h"
 #include "qnag/stored/noise_file.h"
 
 namespace qnag {
@@ -58,6 +59,7 @@ struct Reader {
   void operator()(Source* source) const {
     *source =
         value.is_string() ? Source{value} : Source{value.at("name"), value.at("text").get<std::string>()};
+    if (source->text) source->object = object_from_text(*source->text, source->path);
   }
   void operator()(std::optional<bool>* answer) const { *answer = is_first_of("yes", "no"); }
   void operator()(Noise* noise) const { *noise = read_noise(value.get<std::string>()); }
@@ -93,7 +95,8 @@ struct Writer {
     return *field ? (*this)(&**field) : Json();
   }
   Json operator()(Source* source) const {
-    return source->text ? Json{{"name", source->path}, {"text", *source->text}} : Json(source->path);
+    if (!source->text && !source->object) return source->path;
+    return {{"name", source->path}, {"text", source->text ? *source->text : object_to_text(*source->object)}};
   }
   Json operator()(std::optional<bool>* answer) const {
     return !*answer ? Json() : Json(**answer ? "yes" : "no");

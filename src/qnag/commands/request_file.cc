@@ -15,7 +15,7 @@ constexpr std::array kCommands = {"train", "descend", "minimize", "maxcut"};
 std::string* path_in(const Option& option) {
   if (const auto* const source = std::get_if<Source*>(&option.field)) {
     const bool is_built_in = option.key() == "circuit" && is_built_in_circuit((*source)->path);
-    return (*source)->text || is_built_in ? nullptr : &(*source)->path;
+    return (*source)->text || (*source)->object || is_built_in ? nullptr : &(*source)->path;
   }
   if (option.trait != Option::kMayBeFile) return nullptr;
   std::string* const point = std::get<std::string*>(option.field);

@@ -4,6 +4,7 @@
 // empty or unset takes its default.
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <variant>
@@ -14,10 +15,14 @@
 
 namespace qnag {
 
-/// A file, or text in its place. Then `path` only names it in messages, and a checkpoint holds the text.
+struct InputObject;
+
+/// A file, or text or an object in its place. Then `path` only names the input in messages, and a checkpoint
+/// holds it whole.
 struct Source {
   std::string path;
   std::optional<std::string> text;
+  std::shared_ptr<const InputObject> object;
 
   [[nodiscard]] bool empty() const { return path.empty() && !text; }
 };
@@ -74,7 +79,7 @@ struct DescendRequest {
 
 struct MinimizeRequest {
   Source circuit;     ///< empty for a built-in ansatz
-  Source observable;  ///< or a molecule's FCIDUMP
+  Source observable;  ///< or a molecule, or a sum of objectives
   std::string ansatz;
   std::optional<int> layers;
   std::optional<int> frozen;

@@ -129,10 +129,9 @@ void Findings::add_to(RunResult& result, const Fit& fit) const {
                                                               .parameter_count = network.size(),
                                                               .penalty = fit.tuning.penalty,
                                                               .scores = scores_of(fit, *this)});
-  if (network.circuit) {
-    result.qubits = network.circuit->qubits;
-    result.method = simulation_for(model).method->name;
-  }
+  if (network.circuit)
+    result.set_simulation(network.circuit->qubits, simulation_for(model).method->name,
+                          model.simulator.device);
   if (network.has_encoder) training.start_width = fit.tuning.start_width;
   if (!fit.trials.empty()) training.validation.emplace();
   for (const auto& [tuning, loss, error] : fit.trials)

@@ -50,7 +50,14 @@ Outcome stored_outcome(const std::filesystem::path& path) {
 }  // namespace
 
 Outcome run_job(JobRequest request, const JobContext& context) {
-  Session session(request_to_json(request), run_options_of(request), context);
+  Json settings = request_to_json(request);
+  // An object need not read back bit for bit, so the job starts from the stored form that a resumed one
+  // reads.
+  for (const Option& option : options_of(request)) {
+    const auto* const source = std::get_if<Source*>(&option.field);
+    if (source != nullptr && (*source)->object) option_from_json(option, settings[option.key()]);
+  }
+  Session session(std::move(settings), run_options_of(request), context);
   return run_session(request, session);
 }
 

@@ -8,6 +8,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "qnag/base/vectors.h"
@@ -122,6 +123,8 @@ struct RunResult {
   std::optional<std::vector<TracedStep>> trajectory;
   std::optional<int> qubits;
   std::optional<std::string> method;
+  std::optional<std::string> exactness;  ///< "exact", or "sampled" for a run with shots
+  std::optional<std::string> device;
   std::optional<double> ground_energy;
   std::optional<double> reachable_energy;
   std::optional<double> hf_energy;
@@ -131,6 +134,14 @@ struct RunResult {
   std::optional<CutResult> cut;
   std::optional<TrainResult> training;
   std::string finding;
+
+  /// For a run of a circuit, once `shots` is set.
+  void set_simulation(int circuit_qubits, std::string_view method_name, const std::string& device_name) {
+    qubits = circuit_qubits;
+    method = method_name;
+    exactness = shots ? "sampled" : "exact";
+    device = device_name;
+  }
 
   [[nodiscard]] double best_known_value() const {
     return shots && !std::isnan(shots->exact_value) ? shots->exact_value : value;

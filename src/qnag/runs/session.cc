@@ -30,6 +30,12 @@ Session::Session(Checkpoint checkpoint, std::optional<RunFolder> folder, RunOpti
   resumed_ = has_progress_ = true;
 }
 
+Session Session::in_memory(const std::string& command, RunOptions& options, JobContext context) {
+  Session session(Json{{"command", command}}, options, std::move(context));
+  session.keeps_folder_ = false;
+  return session;
+}
+
 void Session::open(const std::string& name, const Fingerprint& inputs) {
   Fingerprint own = inputs;
   for (const auto& [number, fields] : checkpoint_.runs) own.add(fields);

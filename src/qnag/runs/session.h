@@ -36,9 +36,10 @@ class Session {
   Session(Json request, RunOptions& options, JobContext context);
   Session(Checkpoint checkpoint, std::optional<RunFolder> folder, RunOptions& options, JobContext context);
 
-  /// For a job whose inputs and results are in memory alone.
-  void keep_no_folder() { keeps_folder_ = false; }
+  /// For a job that writes no folder, and so stores no request.
+  static Session in_memory(const std::string& command, RunOptions& options, JobContext context);
 
+  [[nodiscard]] bool keeps_folder() const { return keeps_folder_; }
   [[nodiscard]] const RunOptions& options() const { return options_; }
   [[nodiscard]] const JobContext& context() const { return context_; }
 

@@ -7,7 +7,6 @@
 #include <set>
 
 #include "qnag/circuit/decompose.h"
-#include "qnag/circuit/transform.h"
 #include "qnag/qasm/qasm.h"
 #include "qnag/stored/migrations.h"
 
@@ -23,10 +22,7 @@ Json transform_to_json(const Operation& operation, std::size_t first) {
                {"controls", operation.controls_with(true)},
                {"zero_controls", operation.controls_with(false)}};
   if (transform.array >= 0) json["array"] = transform.array;
-  if (transform.entries) {
-    json["entries"] = Json::array();
-    for (const Amplitude entry : *transform.entries) json["entries"].push_back({entry.real(), entry.imag()});
-  }
+  if (transform.entries) json["entries"] = amplitudes_to_json(*transform.entries);
   for (std::size_t i = 0; transform.generator && i < transform.generator->terms.size(); ++i)
     json["terms"].push_back(print_observable({{transform.generator->terms[i]}}));
   return json;
@@ -39,11 +35,7 @@ void append_stored_transform(const Json& json, std::vector<Expr> angles, Circuit
   if (name == Transform::kNames.end() || json.contains("terms") != (kind == Transform::Kind::evolution))
     reject("{}: the file is damaged: a transform is of no known kind", source);
   Transform transform{kind, json.at("qubits"), std::move(angles), nullptr, nullptr, json.value("array", -1)};
-  if (json.contains("entries")) {
-    Amplitudes entries;
-    for (const Json& entry : json["entries"]) entries.emplace_back(entry.at(0), entry.at(1));
-    transform.entries = std::make_shared<const Amplitudes>(std::move(entries));
-  }
+  if (json.contains("entries")) transform.entries = amplitudes_from_json(json["entries"]);
   if (json.contains("terms")) {
     Observable generator;
     for (const Json& term : json["terms"])
@@ -129,6 +121,18 @@ Json to_json(const Circuit& circuit, bool is_for_fingerprint) {
 }
 
 }  // namespace
+
+Json amplitudes_to_json(const Amplitudes& amplitudes) {
+  Json pairs = Json::array();
+  for (const Amplitude entry : amplitudes) pairs.push_back({entry.real(), entry.imag()});
+  return pairs;
+}
+
+std::shared_ptr<const Amplitudes> amplitudes_from_json(const Json& pairs) {
+  Amplitudes amplitudes;
+  for (const Json& entry : pairs) amplitudes.emplace_back(entry.at(0), entry.at(1));
+  return std::make_shared<const Amplitudes>(std::move(amplitudes));
+}
 
 Json circuit_to_json(const Circuit& circuit) { return to_json(circuit, false); }
 

@@ -192,6 +192,8 @@ void name_keys(Keys& key, RunResult& run) {
   key("trajectory", run.trajectory);
   key("qubits", run.qubits);
   key("method", run.method);
+  key("exactness", run.exactness);
+  key("device", run.device);
   key("ground_energy", run.ground_energy);
   key("reachable_energy", run.reachable_energy);
   key("hf_energy", run.hf_energy);

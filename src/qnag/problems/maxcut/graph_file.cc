@@ -139,40 +139,56 @@ std::optional<Square> find_square(Lines lines) {
   return std::nullopt;
 }
 
-Graph read_matrix(const Square& square, GraphBuilder builder) {
-  const std::size_t size = square.rows.size();
-  for (std::size_t i = 0; i < size; ++i) {
-    const GraphLine& line = square.names != nullptr ? *square.names : square.rows[i];
-    const std::string name =
-        square.names != nullptr ? line.cells[line.cells.size() - size + i] : std::to_string(i);
-    if (std::cmp_not_equal(builder.node(name, line), i))
-      reject("{}:{}: two nodes are named {}", builder.source, line.number, quote(name));
-  }
-  const auto weight = [&](std::size_t row, std::size_t column) {
-    return builder.weight(square.cell(row, column), square.rows[row]);
-  };
-  // One triangle alone will do.
+// The entries of an adjacency matrix that are not 0, by row and column.
+using Entries = std::map<std::pair<int, int>, double>;
+
+// The matrix is symmetric, or only one triangle is given. `rows` has the line of each row, unless it is
+// empty.
+Graph graph_of_matrix(const Entries& entries, Lines rows, GraphBuilder& builder) {
   bool has_upper = false;
   bool has_lower = false;
-  for (std::size_t i = 0; i < size * size; ++i) {
-    if (i / size != i % size && weight(i / size, i % size) != 0)
-      (i / size < i % size ? has_upper : has_lower) = true;
+  std::map<std::pair<int, int>, std::pair<double, double>> above_and_below;
+  for (const auto& [place, weight] : entries) {
+    const auto [row, column] = place;
+    if (row <= column) above_and_below[place].first = weight;
+    if (row >= column) above_and_below[{column, row}].second = weight;
+    has_upper = has_upper || row < column;
+    has_lower = has_lower || row > column;
   }
-  for (std::size_t row = 0; row < size; ++row) {
-    for (std::size_t column = row; column < size; ++column) {
-      const double above = weight(row, column);
-      const double below = weight(column, row);
-      if (has_upper && has_lower && std::abs(above - below) > 1e-12 * std::abs(above)) {
-        reject(
-            "{}:{}: the matrix is not symmetric: row {} has {} in column {}, but row {} has {} in column {}",
-            builder.source, square.rows[row].number, row + 1, above, column + 1, column + 1, below, row + 1);
-      }
-      const double value = has_upper ? above : below;
-      if (value != 0)
-        builder.add_edge({static_cast<int>(row), static_cast<int>(column), value}, square.rows[row]);
+  const GraphLine no_line;
+  for (const auto& [place, weights] : above_and_below) {
+    const auto [row, column] = place;
+    const auto [above, below] = weights;
+    const GraphLine& line = rows.empty() ? no_line : rows[row];
+    if (has_upper && has_lower && std::abs(above - below) > 1e-12 * std::abs(above)) {
+      reject("{}: the matrix is not symmetric: row {} has {} in column {}, but row {} has {} in column {}",
+             builder.place(line.number), row + 1, above, column + 1, column + 1, below, row + 1);
     }
+    builder.add_edge({row, column, has_upper ? above : below}, line);
   }
   return builder.finish();
+}
+
+void add_new_node(const std::string& name, std::size_t index, const GraphLine& line, GraphBuilder& builder) {
+  if (std::cmp_not_equal(builder.node(name, line), index))
+    reject("{}: two nodes are named {}", builder.place(line.number), quote(name));
+}
+
+Graph read_matrix(const Square& square, GraphBuilder builder) {
+  const auto size = static_cast<int>(square.rows.size());
+  for (int i = 0; i < size; ++i) {
+    const GraphLine& line = square.names != nullptr ? *square.names : square.rows[i];
+    add_new_node(square.names != nullptr ? line.cells[line.cells.size() - size + i] : std::to_string(i), i,
+                 line, builder);
+  }
+  Entries entries;
+  for (int row = 0; row < size; ++row) {
+    for (int column = 0; column < size; ++column) {
+      if (const double weight = builder.weight(square.cell(row, column), square.rows[row]); weight != 0)
+        entries[{row, column}] = weight;
+    }
+  }
+  return graph_of_matrix(entries, square.rows, builder);
 }
 
 template <class Read>
@@ -218,8 +234,6 @@ Graph parse_graph(std::string_view text, const std::string& source, const GraphC
     reject("{}: the graph has more than {} lines or 20 MB, and each node needs a qubit", source, kMaxLines);
   refuse_other_formats(text, source);
   const std::vector<GraphLine> lines = split_graph_lines(text);
-  if (!choices.loops.empty() && choices.loops != "ignore")
-    reject("--loops is {}, but can only be ignore", quote(choices.loops));
   if (choices.loops.empty()) refuse_qubo(text, lines, source);
   const GraphBuilder builder(source, choices);
   const std::string& format = choices.format;
@@ -242,6 +256,19 @@ Graph parse_graph(std::string_view text, const std::string& source, const GraphC
       square->names != nullptr && std::ranges::count(square->names->cells, "source", fold_case) > 0;
   if (square->rows.size() > 3 && !is_named_list) return read_matrix(*square, builder);
   return read_small_square(lines, *square, builder);
+}
+
+Graph graph_from_entries(const GraphEntries& given, const std::string& source, const GraphChoices& choices) {
+  GraphBuilder builder(source, choices);
+  for (std::size_t i = 0; i < given.nodes.size(); ++i) add_new_node(given.nodes[i], i, {}, builder);
+  Entries entries;
+  for (const auto& [from, to, weight] : given.edges) {
+    if (std::min(from, to) < 0 || std::max(from, to) >= std::ssize(given.nodes))
+      reject("{}: an edge joins nodes {} and {}, but there are {}", source, from, to, given.nodes.size());
+    entries[{from, to}] += weight;
+  }
+  std::erase_if(entries, [](const auto& entry) { return entry.second == 0; });
+  return graph_of_matrix(entries, {}, builder);
 }
 
 }  // namespace qnag

@@ -19,6 +19,13 @@ struct Graph {
   std::vector<Edge> edges;
 };
 
+/// A graph in memory, as the entries of its adjacency matrix, so that an edge has a direction. Entries in the
+/// same place add up.
+struct GraphEntries {
+  std::vector<std::string> nodes;
+  std::vector<Graph::Edge> edges;
+};
+
 /// What the user has settled. Where one is empty, the file decides.
 struct GraphChoices {
   std::string format;  ///< "edges", "matrix", "neighbours" or "dimacs"
@@ -31,5 +38,8 @@ struct GraphChoices {
 
 /// An edge list, an adjacency matrix or list, or DIMACS. Throws where the text could mean two graphs.
 Graph parse_graph(std::string_view text, const std::string& source, const GraphChoices& choices = {});
+
+/// By the rules for a matrix in a file: it is symmetric or one triangle, and an entry of 0 is no edge.
+Graph graph_from_entries(const GraphEntries& given, const std::string& source, const GraphChoices& choices);
 
 }  // namespace qnag

@@ -89,8 +89,18 @@ std::optional<std::size_t> read_count(std::string_view cell) {
                                                                   : std::nullopt;
 }
 
+GraphBuilder::GraphBuilder(const std::string& source, const GraphChoices& choices)
+    : source(source), choices(choices) {
+  if (!choices.loops.empty() && choices.loops != "ignore")
+    reject("--loops is {}, but can only be ignore", quote(choices.loops));
+}
+
+std::string GraphBuilder::place(std::uint32_t line) const {
+  return line == 0 ? source : fmt::format("{}:{}", source, line);
+}
+
 int GraphBuilder::node(const std::string& name, const GraphLine& line) {
-  if (name.empty()) reject("{}:{}: a node has no name", source, line.number);
+  if (name.empty()) reject("{}: a node has no name", place(line.number));
   // NumPy writes node 1 as 1.000000000000000000e+00, and pandas may write it as 1.0.
   const std::optional<std::size_t> count = read_count(name);
   const bool is_numpy = count && name.find("e+") != std::string::npos;
@@ -102,9 +112,9 @@ int GraphBuilder::node(const std::string& name, const GraphLine& line) {
   if (!is_new && choices.case_rule == CaseRule::fold) return alike->second;
   if (!is_new && choices.case_rule == CaseRule::ask) {
     reject(
-        "{}:{}: the nodes {} and {} differ only in case; use --case fold if they are the same, or --case "
+        "{}: the nodes {} and {} differ only in case; use --case fold if they are the same, or --case "
         "keep if not",
-        source, line.number, quote(graph_.nodes[alike->second]), quote(name));
+        place(line.number), quote(graph_.nodes[alike->second]), quote(name));
   }
   graph_.nodes.push_back(is_numpy ? key : name);
   return indices_[key] = next;
@@ -156,9 +166,9 @@ Graph GraphBuilder::finish() {
   if (choices.loops != "ignore" && may_be_qubo()) {
     const Listing& loop = loops_.front();
     reject(
-        "{}:{}: node {} has a loop of weight {}, so this looks like a QUBO, which a maximum cut does not "
+        "{}: node {} has a loop of weight {}, so this looks like a QUBO, which a maximum cut does not "
         "solve; if it is a graph, whose loops are never cut, give --loops ignore",
-        source, loop.line, quote(graph_.nodes[loop.edge.from]), loop.edge.weight);
+        place(loop.line), quote(graph_.nodes[loop.edge.from]), loop.edge.weight);
   }
   if (graph_.edges.empty()) reject("{}: the graph has no edge between two nodes", source);
   return std::move(graph_);

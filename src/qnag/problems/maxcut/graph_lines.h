@@ -29,7 +29,10 @@ std::optional<std::size_t> read_count(std::string_view cell);
 
 class GraphBuilder {
  public:
-  GraphBuilder(const std::string& source, const GraphChoices& choices) : source(source), choices(choices) {}
+  GraphBuilder(const std::string& source, const GraphChoices& choices);
+
+  /// For a message. A graph in memory has no lines, and gives 0.
+  [[nodiscard]] std::string place(std::uint32_t line) const;
 
   int node(const std::string& name, const GraphLine& line);
   [[nodiscard]] double weight(const std::string& cell, const GraphLine& line) const;
