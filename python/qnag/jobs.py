@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import json
 import os
 import sys
@@ -286,7 +287,16 @@ def _sampler(function: Callable[[Array], Any], jac: Any, shape: tuple[int, ...])
 
 
 def _list_keywords(job: Callable[..., Result], kind: type) -> None:
-    """Adds the command's own help for each keyword to the job's docstring."""
+    """Puts each keyword in the job's signature, and the command's own help for it in the docstring."""
+    signature = inspect.signature(job)
+    keywords = [
+        inspect.Parameter(
+            name, inspect.Parameter.KEYWORD_ONLY, default=False if text == "bool" else None, annotation=text
+        )
+        for name, text in ((name, hint.__forward_arg__) for name, hint in kind.__annotations__.items())
+    ]
+    named = [each for each in signature.parameters.values() if each.kind is not each.VAR_KEYWORD]
+    vars(job)["__signature__"] = signature.replace(parameters=[*named, *keywords])
     lines = [
         textwrap.fill(f"{name}: {help}.", 100, initial_indent=" " * 4, subsequent_indent=" " * 8)
         for name, help in _core.option_help(job.__name__)

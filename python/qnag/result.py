@@ -6,11 +6,12 @@ import json
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from . import _core
+from ._result_keys import ResultKeys
 from ._values import Array
 
 
@@ -41,7 +42,7 @@ def _stored_histories(path: Path) -> list[History]:
     return [History(*np.array(rows).T) for rows in runs]
 
 
-class Result(Mapping[str, Any]):
+class Result(ResultKeys, Mapping[str, Any]):
     """The keys of result.json, as items and as attributes. For a comparison, attributes fall back on the best run."""
 
     def __init__(self, result_json: str, report_json: str, histories: Sequence[Sequence[Array]]) -> None:
@@ -58,12 +59,22 @@ class Result(Mapping[str, Any]):
     def __len__(self) -> int:
         return len(self._keys)
 
-    def __getattr__(self, name: str) -> Any:
-        keys = self.__dict__.get("_keys", {})
-        found = keys["runs"][keys["best_run"]] | keys if "runs" in keys else keys
-        if name not in found:
-            raise AttributeError(f"this result has no {name!r}; it has {', '.join(found)}")
-        return found[name]
+    def _attributes(self) -> dict[str, Any]:
+        keys: dict[str, Any] = self.__dict__.get("_keys", {})
+        return {**keys["runs"][keys["best_run"]], **keys} if "runs" in keys else keys
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *self._attributes()]
+
+    if (
+        not TYPE_CHECKING
+    ):  # so that a type checker knows only the names of ResultKeys, and reports a mistyped one
+
+        def __getattr__(self, name: str) -> Any:
+            found = self._attributes()
+            if name not in found:
+                raise AttributeError(f"this result has no {name!r}; it has {', '.join(found)}")
+            return found[name]
 
     @property
     def x(self) -> Array:
@@ -73,7 +84,7 @@ class Result(Mapping[str, Any]):
     @property
     def histories(self) -> list[History]:
         """One for each compared run."""
-        return self._histories or _stored_histories(Path(self.out) / "history.csv")
+        return self._histories or _stored_histories(Path(self._keys["out"]) / "history.csv")
 
     @property
     def history(self) -> History:
@@ -83,7 +94,7 @@ class Result(Mapping[str, Any]):
     def write_report(self, path: str | os.PathLike[str]) -> None:
         """Writes the report: one HTML file that works offline."""
         if not self._report_json:
-            page = (Path(self.out) / "report.html").read_text(encoding="utf-8")
+            page = (Path(self._keys["out"]) / "report.html").read_text(encoding="utf-8")
         else:
             page = _core.render_report(self._report_json)
         Path(path).write_text(page, encoding="utf-8")
