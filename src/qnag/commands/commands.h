@@ -8,7 +8,7 @@
 
 namespace qnag {
 
-/// The session is the request's.
+/// Runs one command that optimizes. The session must have been made for the same request.
 Outcome run_command(const TrainRequest& request, Session& session);
 Outcome run_command(const DescendRequest& request, Session& session);
 Outcome run_command(const MinimizeRequest& request, Session& session);

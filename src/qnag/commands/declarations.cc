@@ -25,8 +25,8 @@ Option at_option(std::string& at) {
   return {"--at", &at, "POINT", "The inputs' values: a=1,b=2, zeros, random, or a JSON file"};
 }
 
-Options hardware_options(SimulatorFlags& simulator, const std::string& shots_help,
-                         Option::Trait shots_trait = Option::kPlain) {
+Options simulator_options(SimulatorFlags& simulator, const std::string& shots_help,
+                          Option::Trait shots_trait = Option::kPlain) {
   return {
       {"--shots", &simulator.shots, "N", shots_help, shots_trait},
       {"--noise", &simulator.noise, "NOISE",
@@ -65,7 +65,7 @@ Options run_options(
       {"command_line", &run.command_line},
   };
   return joined(
-      {own, hardware_options(run.simulator, shots_help, Option::kMayBeAuto), {seed_option(run.seed)}});
+      {own, simulator_options(run.simulator, shots_help, Option::kMayBeAuto), {seed_option(run.seed)}});
 }
 
 Options table_options(TableOptions& reading) {
@@ -200,7 +200,7 @@ Options options_of(PredictRequest& request) {
   };
   return joined({own,
                  table_options(request.reading),
-                 hardware_options(request.simulator, "Shots for each row (default: exact)"),
+                 simulator_options(request.simulator, "Shots for each row (default: exact)"),
                  {seed_option(request.seed)}});
 }
 
@@ -213,7 +213,7 @@ Options options_of(EvalRequest& request) {
       explain_option(request.explain),
   };
   return joined({own,
-                 hardware_options(request.simulator, "Shots for each circuit (default: exact)"),
+                 simulator_options(request.simulator, "Shots for each circuit (default: exact)"),
                  {seed_option(request.seed)}});
 }
 
@@ -223,7 +223,7 @@ Options options_of(SampleRequest& request) {
        Option::kRequired},
       at_option(request.at),
   };
-  return joined({own, hardware_options(request.simulator, "Default 1000"), {seed_option(request.seed)}});
+  return joined({own, simulator_options(request.simulator, "Default 1000"), {seed_option(request.seed)}});
 }
 
 Options options_of(ExportRequest& request) {

@@ -31,7 +31,7 @@ Outcome run_command(const DescendRequest& request, Session& session) {
     reject("there is no landscape {}; there are rosenbrock, bowl and ripples", quote(names[0]));
   }
   if (!options.readout) options.simulator.require_none("a formula", "need --readout");
-  static_cast<void>(options.simulator.over());  // a mistake in these should show now, not after the run
+  static_cast<void>(options.simulator.over());  // refuses a bad method or device before the run
 
   // The usual start is positive, where logarithms and roots exist, and off the lines of symmetry.
   Vector usual(names.size());
@@ -53,10 +53,10 @@ Outcome run_command(const DescendRequest& request, Session& session) {
            std::isfinite(value) ? "the formula's gradient" : "the formula", point_text(names, starts[0]));
   }
 
-  const auto contenders = contenders_of(options, {.steps = 10'000, .trace = names.size() <= 2});
+  const auto optimizers = optimizers_of(options, {.steps = 10'000, .trace = names.size() <= 2});
   session.open(std::string(landscape.name), Fingerprint().add(landscape.formula).add(starts[0]));
   std::vector<Candidate> candidates =
-      run_comparison(session, contenders, starts,
+      run_comparison(session, optimizers, starts,
                      {.objective = [&](Team&) { return std::make_unique<FormulaObjective>(formula); }});
 
   std::vector<const RunState*> runs = {&winner_of(candidates).best()};

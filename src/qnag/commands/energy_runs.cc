@@ -19,7 +19,8 @@
 namespace qnag {
 namespace {
 
-// The whole state may be far wider than the light cone that the run needed.
+// Adds the likeliest basis states to the report, unless the whole state has more than 20 qubits and more than
+// the run held.
 void add_likeliest_states(const EnergyProblem& problem, const Vector& point, Json& report) {
   constexpr std::size_t kShown = 12;
   constexpr int kCheapQubits = 20;
@@ -34,8 +35,8 @@ void add_likeliest_states(const EnergyProblem& problem, const Vector& point, Jso
   if (!states.empty() && std::ssize(qubits) < problem.circuit.qubits) report["state_qubits"] = qubits;
 }
 
-std::vector<OptimizerSettings> contenders_for(const RunOptions& options, const EnergyProblem& problem) {
-  return contenders_of(options, {.steps = options.shot_budget ? 1'000'000 : 2000,
+std::vector<OptimizerSettings> optimizers_for(const RunOptions& options, const EnergyProblem& problem) {
+  return optimizers_of(options, {.steps = options.shot_budget ? 1'000'000 : 2000,
                                  .shots = options.simulator.shots.for_value(problem.has_exact_value()),
                                  .trace = problem.circuit.inputs.size() <= 2});
 }
@@ -44,7 +45,7 @@ std::vector<OptimizerSettings> contenders_for(const RunOptions& options, const E
 
 void open_energy_session(Session& session, const std::string& name, const EnergyProblem& problem,
                          const Observable& observable, const Vector& start) {
-  contenders_for(session.options(), problem);  // refuses bad options before there is a folder
+  optimizers_for(session.options(), problem);  // refuses bad options before there is a folder
   check_noise(problem.circuit, problem.simulator, session.context());
   if (session.options().explain) session.context().note(NoteKind::plan, problem.simulation->explain());
   bind_inputs(problem.circuit, start);  // names the gate, if an angle is undefined there
@@ -62,11 +63,11 @@ std::vector<Candidate> run_energy_comparison(Session& session, const EnergyProbl
   const RunOptions& options = session.options();
   const std::vector<std::string>& names = problem.circuit.inputs;
   const std::uint64_t shots = options.simulator.shots.for_value(problem.has_exact_value());
-  const std::vector<OptimizerSettings> contenders = contenders_for(options, problem);
+  const std::vector<OptimizerSettings> optimizers = optimizers_for(options, problem);
   const bool fills_a_batch =
-      shots == 0 && starts.size() * contenders.size() >= BatchObjective::kMaxPoints / 2;
+      shots == 0 && starts.size() * optimizers.size() >= BatchObjective::kMaxPoints / 2;
   std::vector<Candidate> candidates =
-      run_comparison(session, contenders, starts,
+      run_comparison(session, optimizers, starts,
                      {.objective = [&](Team& team) { return std::make_unique<Energy>(problem, team); },
                       .batch = fills_a_batch ? energy_batches(problem) : nullptr,
                       .bytes = problem.simulation->cost().bytes});
@@ -99,39 +100,40 @@ double cycles_spent(const EnergyProblem& problem, const std::vector<Candidate>& 
   return cycles;
 }
 
-// A circuit that conserves a count need not be able to reach the lowest of all states.
-Floor find_floor(const EnergyProblem& problem, const Observable& observable, double cycles,
-                 bool wants_ground) {
+// A circuit that conserves its number of ones cannot reach a ground state that has another number.
+LowestEnergies find_lowest_energies(const EnergyProblem& problem, const Observable& observable, double cycles,
+                                    bool wants_ground) {
   Reach reach;
   if (!problem.simulator.noise.any()) reach = reach_of(problem.circuit, observable, cycles);
-  Floor floor;
-  if (wants_ground || !reach.conserves) floor.ground = ground_energy(observable);
+  LowestEnergies lowest;
+  if (wants_ground || !reach.conserves) lowest.ground = ground_energy(observable);
   if (reach.lowest_energy)
-    floor.reachable = {*reach.lowest_energy,
-                       "the lowest energy over the states with the counts that the circuit conserves"};
-  if (!reach.conserves && floor.ground)
-    floor.reachable = {*floor.ground, "the lowest energy over all states"};
-  return floor;
+    lowest.reachable = {*reach.lowest_energy,
+                        "the lowest energy over the states with the counts that the circuit conserves"};
+  if (!reach.conserves && lowest.ground)
+    lowest.reachable = {*lowest.ground, "the lowest energy over all states"};
+  return lowest;
 }
 
-void judge_energy(Candidate& candidate, const Floor& floor, const std::optional<Yardstick>& start) {
+void judge_energy(Candidate& candidate, const LowestEnergies& lowest,
+                  const std::optional<NamedEnergy>& start) {
   RunResult& result = candidate.result;
   const double energy = result.best_known_value();
-  result.ground_energy = floor.ground;
+  result.ground_energy = lowest.ground;
   std::vector<std::string> gaps;
   if (start) {
     gaps.push_back(fmt::format("{:.3g} {} {}", std::abs(start->energy - energy),
                                energy > start->energy ? "above" : "below", start->name));
   }
-  if (floor.reachable) {
+  if (lowest.reachable) {
     constexpr double kRounding = 1e-7;
-    const auto& [lowest, name] = *floor.reachable;
-    result.reachable_energy = lowest;
+    const auto& [reachable, name] = *lowest.reachable;
+    result.reachable_energy = reachable;
     const bool is_below =
-        result.spin_squared && energy < lowest - kRounding;  // by noise, or by a share of another spin
+        result.spin_squared && energy < reachable - kRounding;  // noise or another spin can do that
     gaps.push_back(fmt::format("{:.2g} {} {}, {:.9g}",
-                               is_below ? lowest - energy : std::max(0.0, energy - lowest),
-                               is_below ? "below" : "above", name, lowest));
+                               is_below ? reachable - energy : std::max(0.0, energy - reachable),
+                               is_below ? "below" : "above", name, reachable));
   }
   result.finding =
       candidate.best().stop_reason == stop::kDiverged
@@ -141,11 +143,11 @@ void judge_energy(Candidate& candidate, const Floor& floor, const std::optional<
 }
 
 Outcome conclude_energy(Session& session, const std::string& name, const EnergyProblem& problem,
-                        const std::vector<Candidate>& candidates, const Floor& floor) {
+                        const std::vector<Candidate>& candidates, const LowestEnergies& lowest) {
   Json report = energy_panels(session, problem, candidates);
   report.update({{"title", "Minimizing " + name}, {"value_name", "energy"}});
-  if (floor.reachable)
-    report["floor"] = {{"value", floor.reachable->energy}, {"name", floor.reachable->name}};
+  if (lowest.reachable)
+    report["floor"] = {{"value", lowest.reachable->energy}, {"name", lowest.reachable->name}};
   return conclude(session, candidates, std::move(report));
 }
 

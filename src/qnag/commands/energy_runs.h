@@ -19,41 +19,45 @@ void open_energy_session(Session& session, const std::string& name, const Energy
 std::vector<Candidate> run_energy_comparison(Session& session, const EnergyProblem& problem,
                                              const std::vector<Vector>& starts);
 
-/// At zeros if `prepares_reference` or if the circuit shows that it does, and otherwise at random.
+/// The starting points. Without --init, the first is zeros if the circuit prepares a reference state there,
+/// which `prepares_reference` asserts. The others are random.
 std::vector<Vector> energy_starts(const RunOptions& options, const EnergyProblem& problem,
                                   bool prepares_reference);
 
-/// About how long the job has taken. It follows from the runs' evaluations and not from a clock, so that a
-/// job always has the same keys.
+/// An estimate of the job's work so far, which limits the search for the lowest energies. It counts
+/// evaluations and reads no clock, so that a repeated job gives a result with the same keys.
 double cycles_spent(const EnergyProblem& problem, const std::vector<Candidate>& candidates);
 
 /// An energy that a result is compared with.
-struct Yardstick {
+struct NamedEnergy {
   double energy = 0;
   std::string name;
 };
 
 /// What is known of the lowest energy that the circuit could reach.
-struct Floor {
-  std::optional<Yardstick> reachable;
+struct LowestEnergies {
+  std::optional<NamedEnergy> reachable;
   std::optional<double> ground;
 };
 
-/// With `wants_ground`, the lowest of all states is found even if the circuit conserves a count.
-Floor find_floor(const EnergyProblem& problem, const Observable& observable, double cycles,
-                 bool wants_ground);
+/// It gives up on the reachable energy after about `cycles`. With `wants_ground`, it finds the ground energy
+/// even if the circuit conserves a count and so may not reach it.
+LowestEnergies find_lowest_energies(const EnergyProblem& problem, const Observable& observable, double cycles,
+                                    bool wants_ground);
 
-/// Gives the result its floor, and a finding that compares its energy with that and with its start.
-void judge_energy(Candidate& candidate, const Floor& floor, const std::optional<Yardstick>& start);
+/// Sets the result's lowest energies, and a finding that compares its energy with them and with `start`.
+void judge_energy(Candidate& candidate, const LowestEnergies& lowest,
+                  const std::optional<NamedEnergy>& start);
 
 Outcome conclude_energy(Session& session, const std::string& name, const EnergyProblem& problem,
-                        const std::vector<Candidate>& candidates, const Floor& floor);
+                        const std::vector<Candidate>& candidates, const LowestEnergies& lowest);
 
-/// The circuit, the likeliest states and the landscape, as far as each can be had.
+/// The report's panels: the circuit and, where they are affordable, the likeliest states and the landscape.
 Json energy_panels(const Session& session, const EnergyProblem& problem,
                    const std::vector<Candidate>& candidates);
 
-/// What follows `how_it_ended` for a run with shots.
+/// The words that follow `how_it_ended` in a finding, such as " and 4000 shots". They are empty for an exact
+/// run.
 std::string shots_remark(const Candidate& candidate);
 
 }  // namespace qnag

@@ -13,7 +13,7 @@
 namespace qnag {
 namespace {
 
-// The split of the model that is kept, then any folds of its training rows.
+// The first split is that of the saved model. Any others are the folds of its training rows.
 std::vector<Split> splits_of(const Examples& examples, const TrainRequest& request, double share) {
   const Splitter splitter = examples.splitter(request.run.seed);
   std::vector<Split> splits = {splitter.hold_out(all_rows(examples.table().rows()), share)};
@@ -119,14 +119,14 @@ std::vector<std::vector<Trial>> Fitter::search(const Prepared& prepared, const R
   return trials;
 }
 
-std::vector<Fit> Fitter::fit(Prepared prepared, const std::vector<OptimizerSettings>& contenders,
+std::vector<Fit> Fitter::fit(Prepared prepared, const std::vector<OptimizerSettings>& optimizers,
                              const Starting& starting, bool is_baseline) {
   const Recipe& recipe = prepared.recipe;
   const RunOptions& options = starting.options;
-  const std::vector<std::vector<Trial>> trials = search(prepared, options, contenders[0].steps);
+  const std::vector<std::vector<Trial>> trials = search(prepared, options, optimizers[0].steps);
   // Compared optimizers must minimize one and the same loss, and a given start needs no warming up.
-  const bool may_warm_up = recipe.is_tunable() && contenders.size() == 1 &&
-                           find_rule(contenders[0].optimizer).searches && !contenders[0].is_sampled() &&
+  const bool may_warm_up = recipe.is_tunable() && optimizers.size() == 1 &&
+                           find_rule(optimizers[0].optimizer).searches && !optimizers[0].is_sampled() &&
                            (options.init.empty() || options.init == "random");
   std::vector<RunRequest> requests;
   for (std::size_t s = 0; s < splits_.size(); ++s) {
@@ -140,10 +140,10 @@ std::vector<Fit> Fitter::fit(Prepared prepared, const std::vector<OptimizerSetti
     const std::vector<Vector> starts = starting.points(prepared.models[s], tuning.start_width);
     RunRequest request = recipe.request(prepared.models[s], prepared.rows[s]);
     request.is_observed = !is_baseline;
-    for (const OptimizerSettings& contender : contenders) {
-      request.settings = contender;
-      request.settings.trace = contender.trace && s == 0;
-      request.settings.warm_up_steps = warms_up ? std::min(kWarmUpSteps, contender.steps / 2) : 0;
+    for (const OptimizerSettings& optimizer : optimizers) {
+      request.settings = optimizer;
+      request.settings.trace = optimizer.trace && s == 0;
+      request.settings.warm_up_steps = warms_up ? std::min(kWarmUpSteps, optimizer.steps / 2) : 0;
       request_starts(request, starts, requests);
     }
   }
@@ -155,13 +155,13 @@ std::vector<Fit> Fitter::fit(Prepared prepared, const std::vector<OptimizerSetti
   blank.tuning =
       recipe.is_tunable() ? choose(trials[0], asked_) : Tuning{recipe.fixed_penalty(prepared.models[0])};
   blank.models = std::move(prepared.models);
-  std::vector<Fit> fits(contenders.size(), blank);
+  std::vector<Fit> fits(optimizers.size(), blank);
   auto run = std::make_move_iterator(runs.begin());
   for (std::size_t s = 0; s < splits_.size(); ++s) {
-    for (std::size_t c = 0; c < contenders.size(); ++c, run += options.starts) {
+    for (std::size_t c = 0; c < optimizers.size(); ++c, run += options.starts) {
       Model& model = fits[c].models[s];
       model.parameters =
-          fits[c].candidates.emplace_back(Candidate{contenders[c], {run, run + options.starts}}).best().point;
+          fits[c].candidates.emplace_back(Candidate{optimizers[c], {run, run + options.starts}}).best().point;
       if (model.network.circuit) fit_angle_ranges(model, examples_.table().features, prepared.rows[s]);
     }
   }
@@ -169,7 +169,7 @@ std::vector<Fit> Fitter::fit(Prepared prepared, const std::vector<OptimizerSetti
   if (session_.interrupted()) return fits;
   const Draw draw{.seed = options.seed, .shots = scoring_shots_};
   for (Fit& each : fits) {
-    // A model that diverged is scored too, while its numbers allow: that is what the run found.
+    // A model that diverged is scored too, while its numbers allow: the scores show what went wrong.
     if (!std::ranges::all_of(each.models, [](const Model& model) { return norm(model.parameters) < 1e150; }))
       continue;
     score(each, [&](std::size_t s, const RowList& rows) {

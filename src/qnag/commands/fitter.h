@@ -26,7 +26,8 @@ struct Fit {
 
   explicit Fit(const Examples& examples) : train(examples), test(examples), folds(examples) {}
 
-  /// Those of the folds, or else of the held-out rows, or else of the training rows.
+  /// The scores that the finding quotes: those of the folds, or else of the held-out rows, or else of the
+  /// training rows.
   [[nodiscard]] const Scores& headline() const {
     return folds.empty() ? (test.empty() ? train : test) : folds;
   }
@@ -57,16 +58,17 @@ class Fitter {
 
   [[nodiscard]] const std::vector<Split>& splits() const { return splits_; }
 
-  /// For a circuit that has no exact value.
+  /// Makes scores be estimated from shots, which a circuit with no exact value needs.
   void score_with_shots(std::uint64_t shots) { scoring_shots_ = shots; }
 
   [[nodiscard]] Prepared prepare(const Recipe& recipe) const;
 
-  /// One fit for each contender. They share one choice of penalty.
-  std::vector<Fit> fit(Prepared prepared, const std::vector<OptimizerSettings>& contenders,
+  /// One fit for each optimizer. They share one choice of penalty.
+  std::vector<Fit> fit(Prepared prepared, const std::vector<OptimizerSettings>& optimizers,
                        const Starting& starting, bool is_baseline);
 
-  /// Always the training rows' commonest class or mean. It has scores, and no models.
+  /// The baseline that always predicts the training rows' commonest class or mean. It has scores, and no
+  /// models.
   [[nodiscard]] Fit constant() const;
 
  private:

@@ -20,17 +20,17 @@ const T* object_in(const Source& source) {
   return source.object ? std::get_if<T>(&source.object->value) : nullptr;
 }
 
-/// The name of its file without the ending, which names the run.
+/// The file's name without its extension. The run folder is named after it.
 std::string stem_of(const Source& source);
 
-/// It passes on the reader's warnings.
+/// Reads OpenQASM or a stored circuit, and gives the reader's warnings to the context.
 Circuit load_circuit(const Source& source, const JobContext& context);
 
-/// Throws if the noise does not fit the circuit, and warns where it seems to miss it.
+/// Throws if the noise does not fit the circuit, and warns if the noise touches nothing in it.
 void check_noise(const Circuit& circuit, const SimulatorOptions& simulator, const JobContext& context,
                  FinalMeasurements final = FinalMeasurements::ignored);
 
-/// With no source, the built-in Iris.
+/// Reads a table's cells. An empty source gives the built-in Iris.
 ColumnReader open_table(const Source& source, const TableOptions& reading, CsvOptions options = {});
 
 }  // namespace qnag

@@ -17,10 +17,11 @@ Circuit circuit_to_minimize(const MinimizeRequest& request, int qubits, const Jo
     return load_circuit(request.circuit, context);
   }
   Circuit circuit(std::max(1, qubits));
-  // Only a chain holds a wider circuit, and each layer costs it about seven times the time.
-  const int most_layers = circuit.qubits > 32 ? 4 : 8;
+  // Above 32 qubits only the chain method can run the ansatz, and each layer multiplies its time by about
+  // seven.
+  const int max_layers = circuit.qubits > 32 ? 4 : 8;
   append_ansatz(circuit, request.ansatz.empty() ? "efficient-su2" : request.ansatz,
-                request.layers.value_or(std::clamp(circuit.qubits, 3, most_layers)));
+                request.layers.value_or(std::clamp(circuit.qubits, 3, max_layers)));
   return circuit;
 }
 
@@ -53,11 +54,12 @@ Outcome minimize_problem(Session& session, const EnergyProblem& problem, const s
   const std::vector<Vector> starts = energy_starts(session.options(), problem, false);
   open_energy_session(session, name, problem, problem.observable, starts[0]);
   std::vector<Candidate> candidates = run_energy_comparison(session, problem, starts);
-  const Floor floor = session.interrupted() ? Floor()
-                                            : find_floor(problem, problem.observable,
-                                                         cycles_spent(problem, candidates) / 5, true);
-  for (Candidate& candidate : candidates) judge_energy(candidate, floor, std::nullopt);
-  return conclude_energy(session, name, problem, candidates, floor);
+  const LowestEnergies lowest =
+      session.interrupted()
+          ? LowestEnergies()
+          : find_lowest_energies(problem, problem.observable, cycles_spent(problem, candidates) / 5, true);
+  for (Candidate& candidate : candidates) judge_energy(candidate, lowest, std::nullopt);
+  return conclude_energy(session, name, problem, candidates, lowest);
 }
 
 }  // namespace qnag

@@ -68,15 +68,15 @@ bool has_settled(const RunState& run) {
 }
 
 // The means of S₋S₊ and of S² at any point of a circuit.
-class SpinMeter {
+class SpinReader {
  public:
   struct Reading {
     double excess = 0;
     double squared = 0;
   };
 
-  /// With `keeps_counts`, Sz is the molecule's, so one of them gives the other.
-  SpinMeter(const Molecule& molecule, const EnergyProblem& problem, bool keeps_counts)
+  /// With `keeps_counts`, Sz is the molecule's own, so S² follows from S₋S₊ and is not read.
+  SpinReader(const Molecule& molecule, const EnergyProblem& problem, bool keeps_counts)
       : own_(molecule.spin() * (molecule.spin() + 2) / 4.0),
         reads_both_(!keeps_counts || problem.simulator.noise.any()) {
     std::vector<Observable> readouts = {molecule.spin_excess()};
@@ -122,7 +122,7 @@ class MoleculeJob {
     if (!(penalty_ >= 0 && penalty_ <= 1e6))
       reject("--spin-penalty is {}, but must be from 0 to 1e6", penalty_);
     EnergyProblem problem = penalized(std::move(circuit));
-    SpinMeter spin(molecule_, problem, keeps_counts_);
+    SpinReader spin(molecule_, problem, keeps_counts_);
     if (penalty_ > 0 && !spin.can_read()) {
       if (request_.spin_penalty)
         reject("--spin-penalty needs a circuit on the molecule's qubits whose values are exact");
@@ -136,16 +136,17 @@ class MoleculeJob {
     open_energy_session(session_, stem_of(request_.observable), problem, hamiltonian_, starts[0]);
     std::vector<Candidate> candidates = train(problem, starts, spin);
 
-    const Floor floor = session_.interrupted() ? Floor() : floor_of(problem, candidates);
+    const LowestEnergies lowest =
+        session_.interrupted() ? LowestEnergies() : lowest_energies(problem, candidates);
     if (request_.fits_signs) try_cold_start(problem, candidates);
     for (Candidate& candidate : candidates) {
       candidate.result.hf_energy = molecule_.start_energy();
       candidate.result.is_hartree_fock = molecule_.is_hartree_fock();
       if (spin.can_read() && candidate.best().stop_reason != stop::kDiverged) remove_penalty(candidate, spin);
-      judge_energy(candidate, floor, Yardstick{molecule_.start_energy(), name_of_start()});
+      judge_energy(candidate, lowest, NamedEnergy{molecule_.start_energy(), name_of_start()});
       if (candidate.best().stop_reason != stop::kDiverged) candidate.result.finding += remarks(candidate);
     }
-    return conclude_energy(session_, stem_of(request_.observable), problem, candidates, floor);
+    return conclude_energy(session_, stem_of(request_.observable), problem, candidates, lowest);
   }
 
  private:
@@ -172,7 +173,7 @@ class MoleculeJob {
 
   // A state of another spin may lie lower by more than the penalty makes up for. The job then begins again
   // with a larger one.
-  std::vector<Candidate> train(EnergyProblem& problem, const std::vector<Vector>& starts, SpinMeter& spin) {
+  std::vector<Candidate> train(EnergyProblem& problem, const std::vector<Vector>& starts, SpinReader& spin) {
     constexpr double kLargestPenalty = 100;
     constexpr double kMaxExcess = 0.1;
     const bool may_raise = !request_.spin_penalty && penalty_ > 0 && !problem.simulator.noise.any();
@@ -187,7 +188,7 @@ class MoleculeJob {
     }
   }
 
-  void remove_penalty(Candidate& candidate, SpinMeter& spin) const {
+  void remove_penalty(Candidate& candidate, SpinReader& spin) const {
     RunResult& result = candidate.result;
     const auto [excess, squared] = spin.at(candidate.best().point);
     result.spin_squared = squared;
@@ -202,15 +203,16 @@ class MoleculeJob {
     result.starts = spread_of(std::move(values), result.starts->diverged);
   }
 
-  Floor floor_of(const EnergyProblem& problem, const std::vector<Candidate>& candidates) {
-    constexpr double kMinCycles = 1.5e9;  // a stretched bond needs hundreds of products
+  LowestEnergies lowest_energies(const EnergyProblem& problem, const std::vector<Candidate>& candidates) {
+    constexpr double kMinCycles = 1.5e9;  // a stretched bond needs hundreds of matrix-vector products
     const double cycles = cycles_spent(problem, candidates) / 5;
-    if (!keeps_counts_) return find_floor(problem, hamiltonian_, cycles, false);
+    if (!keeps_counts_) return find_lowest_energies(problem, hamiltonian_, cycles, false);
     exact_ = full_ci(molecule_, hamiltonian_, is_uccsd_, std::max(cycles, kMinCycles));
     if (!exact_.energy) return {};
-    return {Yardstick{*exact_.energy,
-                      fmt::format("the exact (FCI) energy of the lowest {}{}", name_of_spin(molecule_.spin()),
-                                  exact_.is_of_one_symmetry ? " of its spatial symmetry" : "")}};
+    return {
+        NamedEnergy{*exact_.energy,
+                    fmt::format("the exact (FCI) energy of the lowest {}{}", name_of_spin(molecule_.spin()),
+                                exact_.is_of_one_symmetry ? " of its spatial symmetry" : "")}};
   }
 
   [[nodiscard]] bool is_far(double energy) const {

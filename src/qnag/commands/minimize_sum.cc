@@ -35,7 +35,7 @@ Outcome minimize_sum(ObjectiveSum sum, Session& session) {
   const std::vector<std::string>& names = problem.sum().parameters;
   const std::vector<Vector> starts = starts_around_init(options, names);
   const std::int64_t steps = options.shot_budget ? 1'000'000 : problem.shots() > 0 ? 2000 : 10'000;
-  const auto contenders = contenders_of(options, {.steps = steps, .shots = problem.shots()});
+  const auto optimizers = optimizers_of(options, {.steps = steps, .shots = problem.shots()});
   int qubits = 0;
   for (const SumProblem::Part& part : problem.parts()) {
     check_noise(*part.circuit, part.simulator, session.context());
@@ -53,7 +53,7 @@ Outcome minimize_sum(ObjectiveSum sum, Session& session) {
 
   // The caller's code need not be thread-safe. Runs that claim unlimited memory take turns.
   std::vector<Candidate> candidates =
-      run_comparison(session, contenders, starts,
+      run_comparison(session, optimizers, starts,
                      {.objective = [&](Team& team) { return std::make_unique<SumObjective>(problem, team); },
                       .bytes = problem.sum().own_terms.empty() ? problem.bytes() : HUGE_VAL});
   for (Candidate& candidate : candidates) {

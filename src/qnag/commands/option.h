@@ -26,22 +26,22 @@ struct Option {
     kMayBeAuto,
   };
 
-  std::string flag;  ///< with no dashes, a positional argument
+  std::string flag;  ///< one with no dashes is a positional argument
   Field field;
   std::string value_name;
-  std::string help;  ///< with none, it is no flag
+  std::string help;  ///< an option with no help is hidden from the command line
   Trait trait = kPlain;
 
-  /// In Python and in a checkpoint.
+  /// Its name in Python and in a checkpoint.
   [[nodiscard]] std::string key() const;
 
-  /// From the command line, where the flag came with these words.
+  /// Sets the field from the words that followed the flag on the command line.
   void read_words(const std::vector<std::string>& words) const;
 };
 
 using Options = std::vector<Option>;
 
-/// They point into the request.
+/// The options of each command. They point into the request, which must outlive them.
 Options options_of(TrainRequest& request);
 Options options_of(DescendRequest& request);
 Options options_of(MinimizeRequest& request);
@@ -53,7 +53,8 @@ Options options_of(SampleRequest& request);
 Options options_of(ExportRequest& request);
 Option seed_option(std::uint64_t& seed);
 
-/// Throws unless all of the team were asked the same. A run's ranks may find its files at their own paths.
+/// Throws unless every rank has the same options. The paths of a run's inputs may differ, since the session
+/// compares their contents.
 void require_same_job(const std::string& command, const Options& options, Team& team);
 
 }  // namespace qnag

@@ -31,7 +31,7 @@ Outcome minimize_objective(Session& session, const OwnObjective& own) {
                                    .batch = own.is_noisy ? 1U : 0U,
                                    .shots = own.takes_shots ? options.simulator.shots.for_value(false) : 0};
   // The caller's code need not be thread-safe. Runs that claim unlimited memory take turns.
-  std::vector<Candidate> candidates = run_comparison(session, contenders_of(options, defaults), starts,
+  std::vector<Candidate> candidates = run_comparison(session, optimizers_of(options, defaults), starts,
                                                      {.objective = own.make, .bytes = HUGE_VAL});
   for (Candidate& candidate : candidates) describe_value(candidate, options, own.names);
   return conclude(session, candidates, {{"title", "Minimizing a function"}});

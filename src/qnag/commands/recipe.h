@@ -33,7 +33,7 @@ class Recipe {
     return is_network() ? 1 : model.network.penalty.head;
   }
 
-  /// What it is fitted to, of a split's training rows.
+  /// Those of a split's training rows that the model is fitted to.
   [[nodiscard]] RowList fitted_rows(const RowList& rows) const {
     return is_tunable() ? examples_.merged(rows) : rows;
   }
@@ -41,7 +41,7 @@ class Recipe {
   /// A model with its scaling fitted to these rows, and no parameters yet.
   [[nodiscard]] Model prepare(const RowList& rows) const;
 
-  /// A prepared model as the search for its penalty runs it: exact, and with no more than a few qubits.
+  /// The cheaper model on which the penalty is searched for: it has no noise, and at most a few qubits.
   [[nodiscard]] Model stand_in(Model model) const;
 
   /// The loss of a prepared model on its rows. All three must outlive the request.

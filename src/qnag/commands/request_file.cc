@@ -55,7 +55,7 @@ Json request_to_json(JobRequest request) {
 
 void require_same_job(const std::string& command, const Options& options, Team& team) {
   if (team.size() == 1) return;
-  const bool compares_inputs = std::ranges::count(kCommands, command) > 0;  // once it has read them
+  const bool compares_inputs = std::ranges::count(kCommands, command) > 0;  // the session compares them
   Json mine = {{"command", command}};
   for (const Option& option : options) {
     if (!option.help.empty() && !(compares_inputs && std::holds_alternative<Source*>(option.field)))

@@ -27,7 +27,7 @@ struct Source {
   [[nodiscard]] bool empty() const { return path.empty() && !text; }
 };
 
-/// What a table's file may not show.
+/// How to read a table, where its file does not show that.
 struct TableOptions {
   std::string encoding;
   std::optional<bool> header;
@@ -44,7 +44,7 @@ struct ModelOptions {
   std::string inputs;
   std::optional<double> penalty;
   std::optional<double> start_width;
-  /// With no flag: a fixed ridge on features of unit length, in place of a penalty that is chosen.
+  /// Set for a checkpoint of format 1: a fixed ridge on features of unit length replaces the chosen penalty.
   bool has_fixed_ridge = false;
 };
 
@@ -67,9 +67,11 @@ struct TrainRequest {
   std::optional<std::int64_t> batch;
   ModelOptions model;
   RunOptions run;
-  /// With no flag: the table is taken as it stands, with no search for dates, ids or copies of a row.
+  /// Set for a checkpoint of format 1: the table is taken as it stands, with no search for dates, ids or
+  /// copies of a row.
   bool is_literal = false;
-  bool groups_only_as_asked = false;  ///< with no flag: an id that repeats does not keep its rows together
+  /// Set for a checkpoint of format 1 or 2: an id that repeats does not keep its rows together.
+  bool groups_only_as_asked = false;
 };
 
 struct DescendRequest {
@@ -87,10 +89,11 @@ struct MinimizeRequest {
   Vector active;  ///< electrons and orbitals
   Vector occupations;
   std::optional<double> spin_penalty;
-  bool fits_signs =
-      false;  ///< with no flag: the start is from a calculation whose orbitals may have other signs
-  bool sorts_orbitals =
-      false;  ///< with no flag: a molecule has the start, the qubits and no penalty, as in format 2
+  /// Set by Python: --init comes from a calculation whose orbitals may have other signs.
+  bool fits_signs = false;
+  /// Set for a checkpoint of format 1 or 2: the molecule has sorted orbitals, that format's start and no spin
+  /// penalty.
+  bool sorts_orbitals = false;
 };
 
 struct MaxcutRequest {
@@ -101,7 +104,7 @@ struct MaxcutRequest {
   CaseRule case_rule = CaseRule::ask;
   std::optional<int> layers;
   RunOptions run;
-  bool is_literal = false;  ///< with no flag: a first line that may be an edge is one
+  bool is_literal = false;  ///< set for a checkpoint of format 1: a first line that may be an edge is one
   std::string loops;
 };
 

@@ -102,11 +102,11 @@ class Training {
     if (model.network.circuit) check_noise(*model.network.circuit, model.simulator, session_.context());
     if (request_.run.explain && runner.simulation())
       session_.context().note(NoteKind::plan, runner.simulation()->explain());
-    const auto contenders =
-        contenders_of(request_.run, defaults_for(runner, prepared.rows[0].size(), request_));
-    if (!runner.has_exact_value()) fitter_.score_with_shots(std::max(contenders[0].shots, kDefaultShots));
+    const auto optimizers =
+        optimizers_of(request_.run, defaults_for(runner, prepared.rows[0].size(), request_));
+    if (!runner.has_exact_value()) fitter_.score_with_shots(std::max(optimizers[0].shots, kDefaultShots));
     session_.open(name(), fingerprint_of(examples_.table(), model, starting_.points(model, 1)[0]));
-    return fitter_.fit(std::move(prepared), contenders, starting_, false);
+    return fitter_.fit(std::move(prepared), optimizers, starting_, false);
   }
 
   void fit_baselines(const Fit& best) {
@@ -128,7 +128,8 @@ class Training {
     // A model that began from an earlier one has had training that the classical network could not match.
     if (!recipe_.is_tunable() || starting_.earlier != nullptr || !best.is_usable() || session_.interrupted())
       return;
-    // It is trained as the best run was, but it has no shots to take, and a given start would not fit it.
+    // The classical network gets the best run's optimizer, but no shots, and no --init, which has another
+    // shape.
     OptimizerSettings optimizer = best.candidates[0].settings;
     optimizer.shots = optimizer.shot_budget = 0;
     optimizer.growing_shots = optimizer.trace = false;

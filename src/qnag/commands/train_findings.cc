@@ -22,7 +22,7 @@ std::string listed(const std::vector<std::string>& items, std::string_view last_
   return fmt::format("{}{}{}", fmt::join(items.begin(), items.end() - 1, ", "), last_link, items.back());
 }
 
-// The bad news comes first.
+// A sentence that compares the model with each baseline, beginning with those that beat it.
 std::string verdicts(const Scores& scores, const std::vector<Baseline>& baselines) {
   std::vector<std::string> clauses;
   for (const Verdict verdict : {Verdict::worse, Verdict::alike, Verdict::better}) {

@@ -9,7 +9,7 @@
 
 namespace qnag {
 
-/// What a model is set beside, on the same splits.
+/// A simpler model that is scored on the same splits, for comparison.
 struct Baseline {
   std::string key;  ///< "constant", "baseline" or "classical"
   double ModelScores::* score;
@@ -25,7 +25,7 @@ struct Findings {
 
   [[nodiscard]] bool holds_rows_out() const { return splits.size() > 1 || !splits[0].test.empty(); }
 
-  /// "on 30 held-out rows"
+  /// Which rows the finding's score is of, as in "on 30 held-out rows".
   [[nodiscard]] std::string scored_on() const;
 
   [[nodiscard]] std::string sentence(const Fit& fit) const;

@@ -27,7 +27,7 @@ void add_predictions(Json& panel, const Scores& scores, std::size_t classes) {
     panel["fit"].push_back({scores.actual(i), scores.predicted(i)});
 }
 
-// With what comes before and after the gates.
+// The circuit's drawing, with the encoder before its gates and the readouts after them.
 Json model_circuit_panel(const Network& network) {
   Json panel = circuit_panel(*network.circuit);
   panel["model"] = {

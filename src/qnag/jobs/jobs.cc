@@ -25,7 +25,8 @@ Outcome run_session(const JobRequest& request, Session& session) {
   }
 }
 
-// A run takes the same steps on any device, to within rounding.
+// Moves a resumed run to the device that is asked for, or to the CPU if its GPU is gone. Its steps are the
+// same on any device, to within rounding.
 void choose_device(SimulatorFlags& simulator, const std::string& device, const JobContext& context) {
   if (!device.empty()) return simulator.move_to(device);
   if (!simulator.is_on_gpu()) return;

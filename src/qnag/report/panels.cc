@@ -11,7 +11,7 @@
 namespace qnag {
 namespace {
 
-// All of them, unless there are too many to draw; then those of the gates that are drawn.
+// The qubits of the drawn gates, which are `wires`, and the other qubits too if those are few.
 std::vector<int> wires_to_draw(int qubits, std::set<int> wires) {
   constexpr int kMaxIdleWires = 16;
   for (int qubit = 0; qubit < qubits && qubits - std::ssize(wires) <= kMaxIdleWires; ++qubit)
@@ -19,7 +19,7 @@ std::vector<int> wires_to_draw(int qubits, std::set<int> wires) {
   return {wires.begin(), wires.end()};
 }
 
-// Of a circuit that is too wide to draw, the first qubits that gates join.
+// For a circuit that is too wide to draw, the qubits to show: the first few that a gate joins.
 std::optional<std::set<int>> window_on(const Circuit& circuit) {
   constexpr std::size_t kMaxWires = 64;
   constexpr std::size_t kWindow = 12;
@@ -61,7 +61,7 @@ Json event_symbol(const Event& event) {
           {"zero_controls", Json::array()}};
 }
 
-// The range of one parameter over the paths. A diverged run counts only until it leaves the scene.
+// The range of one parameter over the paths. A diverged run counts only until it is far from its start.
 std::pair<double, double> range_of(std::size_t parameter, const std::vector<const RunState*>& runs) {
   double low = HUGE_VAL;
   double high = -HUGE_VAL;
@@ -133,11 +133,11 @@ Json run_panel(const std::string& label, const RunState& run, const RunResult& r
 }
 
 Json landscape_panel(Objective& objective, const std::vector<std::string>& names,
-                     const std::vector<const RunState*>& runs, std::size_t most_points, double least_span) {
+                     const std::vector<const RunState*>& runs, std::size_t max_points, double least_span) {
   constexpr std::size_t kMinSide = 20;
   const std::size_t side = names.size() == 1
-                               ? std::min<std::size_t>(400, most_points)
-                               : std::min<std::size_t>(110, static_cast<std::size_t>(std::sqrt(most_points)));
+                               ? std::min<std::size_t>(400, max_points)
+                               : std::min<std::size_t>(110, static_cast<std::size_t>(std::sqrt(max_points)));
   if (names.empty() || names.size() > 2 || side < kMinSide || range_of(0, runs).first == HUGE_VAL) return {};
   std::vector<std::pair<double, double>> ranges;
   double widest = 0;

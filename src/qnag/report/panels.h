@@ -16,7 +16,7 @@ namespace qnag {
 /// At most `most` of the indices below `count`: all of the first ones, then evenly spaced, and the last.
 std::vector<std::size_t> thinned(std::size_t count, std::size_t most);
 
-/// With six digits, which is all that a chart can show.
+/// The values with six digits, which is all that a chart can show.
 Json rounded(const Vector& values);
 
 /// `count` evenly spaced numbers, a little past both ends.
@@ -27,10 +27,9 @@ Json run_panel(const std::string& label, const RunState& run, const RunResult& r
 
 /// The objective of one or two parameters on a grid around the runs' paths.
 Json landscape_panel(Objective& objective, const std::vector<std::string>& names,
-                     const std::vector<const RunState*>& runs, std::size_t most_points,
-                     double least_span = 0);
+                     const std::vector<const RunState*>& runs, std::size_t max_points, double least_span = 0);
 
-/// Short enough for a drawing.
+/// An angle as text that is short enough for a drawing.
 std::string angle_label(const Circuit& circuit, Expr angle);
 
 /// The first few hundred gates of a circuit that has no noise, and perhaps its measurements and resets.

@@ -106,7 +106,7 @@ struct TrainResult {
   ModelScores scores;
 };
 
-/// Of one optimizer, at its best start.
+/// The result of one optimizer, at its best start.
 struct RunResult {
   std::string optimizer;
   double value = NAN;

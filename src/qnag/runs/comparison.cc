@@ -17,14 +17,15 @@
 namespace qnag {
 namespace {
 
-// A run with shots is judged by its exact value where there is one, so that luck does not win.
+// The key by which runs are ranked. A run with shots is ranked by its exact value if it has one, so that a
+// lucky estimate does not win.
 std::pair<bool, double> standing(const RunState& run) {
   const double value = run.best_known_value();
   return {run.stop_reason == stop::kDiverged, std::isnan(value) ? HUGE_VAL : value};
 }
 
-// The lowest entrant and those that differ from it by little more than rounding, the first to get there
-// first.
+// The lowest candidate and those that tie with it to within rounding, in the order in which they reached that
+// value.
 std::vector<const Candidate*> front_runners(const std::vector<Candidate>& candidates) {
   const Candidate& lowest = *std::ranges::min_element(
       candidates, {}, [](const Candidate& candidate) { return standing(candidate.best()); });
@@ -36,7 +37,7 @@ std::vector<const Candidate*> front_runners(const std::vector<Candidate>& candid
   for (const Candidate& candidate : candidates) {
     if (standing(candidate.best()) <= std::pair(false, level)) tied.push_back(&candidate);
   }
-  // A run that passes through the minimum has not arrived until it stays.
+  // A run reaches the minimum at the step after which its value never rises above `level` again.
   const bool all_converged = std::ranges::all_of(
       tied, [](const Candidate* candidate) { return candidate->best().stop_reason == stop::kConverged; });
   std::ranges::stable_sort(tied, {}, [&](const Candidate* candidate) -> std::int64_t {
@@ -112,18 +113,18 @@ void request_starts(RunRequest request, const std::vector<Vector>& starts,
   }
 }
 
-std::vector<Candidate> run_comparison(Session& session, const std::vector<OptimizerSettings>& contenders,
+std::vector<Candidate> run_comparison(Session& session, const std::vector<OptimizerSettings>& optimizers,
                                       const std::vector<Vector>& starts, RunRequest request) {
   std::vector<RunRequest> requests;
-  for (const OptimizerSettings& contender : contenders) {
-    request.settings = contender;
+  for (const OptimizerSettings& optimizer : optimizers) {
+    request.settings = optimizer;
     request_starts(request, starts, requests);
   }
   std::vector<RunState> runs = session.run(requests);
   std::vector<Candidate> candidates;
   auto run = std::make_move_iterator(runs.begin());
-  for (const OptimizerSettings& contender : contenders) {
-    candidates.push_back({contender, {run, run + std::ssize(starts)}});
+  for (const OptimizerSettings& optimizer : optimizers) {
+    candidates.push_back({optimizer, {run, run + std::ssize(starts)}});
     run += std::ssize(starts);
   }
   return candidates;

@@ -17,7 +17,7 @@ struct Candidate {
   std::vector<RunState> starts;
   RunResult result;
 
-  /// The start with the lowest value, a diverged one last of all.
+  /// The start with the lowest value. One that diverged is chosen only if all did.
   [[nodiscard]] const RunState& best() const;
   [[nodiscard]] std::string label() const;
 };
@@ -25,14 +25,14 @@ struct Candidate {
 /// Adds a request for each start. Each gets its own random streams.
 void request_starts(RunRequest request, const std::vector<Vector>& starts, std::vector<RunRequest>& requests);
 
-/// Runs each of the contenders from each start.
-std::vector<Candidate> run_comparison(Session& session, const std::vector<OptimizerSettings>& contenders,
+/// Runs each of the optimizers from each start.
+std::vector<Candidate> run_comparison(Session& session, const std::vector<OptimizerSettings>& optimizers,
                                       const std::vector<Vector>& starts, RunRequest request);
 
-/// The lowest; or of those that reached the same minimum, the first to get there.
+/// The candidate with the lowest value. If several reached the same minimum, the first to reach it.
 const Candidate& winner_of(const std::vector<Candidate>& candidates);
 
-/// Of the value at each start, which is infinite where it has none.
+/// The best, median and worst of the starts' values. An infinite one stands for a start that has none.
 StartsSpread spread_of(Vector values, std::int64_t diverged);
 
 /// Sets the part of the result that every optimizing command has. With no names there are no parameters.
@@ -40,11 +40,11 @@ StartsSpread spread_of(Vector values, std::int64_t diverged);
 void describe(Candidate& candidate, const RunOptions& options, const std::vector<std::string>& names,
               std::size_t per_qubit = 1);
 
-/// "auto-nag converged after 37 steps", for a finding.
+/// A clause for a finding, such as "auto-nag converged after 37 steps".
 std::string how_it_ended(const Candidate& candidate);
 
-/// Writes the history, the report and the result. Each entrant's result has its finding, and `report` holds
-/// the command's own panels.
+/// Writes the history, the report and the result. Each candidate's result must have its finding, and `report`
+/// holds the command's own panels.
 Outcome conclude(Session& session, const std::vector<Candidate>& candidates, Json report);
 
 }  // namespace qnag

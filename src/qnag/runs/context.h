@@ -15,7 +15,7 @@ enum class NoteKind : std::uint8_t { plan, remark, warning, error };
 
 /// How a job speaks to its caller.
 struct JobContext {
-  /// After an error that comes this way, the job goes on.
+  /// Receives the job's messages. An error that is reported here does not stop the job.
   std::function<void(NoteKind kind, const std::string& text)> note = [](NoteKind, const std::string&) {};
   /// The share of the step limit that is used, and the latest value. Called from one thread at a time.
   std::function<void(double done, double value)> progress = [](double, double) {};

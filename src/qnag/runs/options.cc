@@ -39,7 +39,7 @@ void SimulatorFlags::move_to(const std::string& other_device) {
   if (is_on_gpu() != was_on_gpu) method.clear();
 }
 
-std::vector<OptimizerSettings> contenders_of(const RunOptions& options, const OptimizerSettings& defaults) {
+std::vector<OptimizerSettings> optimizers_of(const RunOptions& options, const OptimizerSettings& defaults) {
   OptimizerSettings shared = defaults;
   shared.momentum = options.momentum.value_or(defaults.momentum);
   shared.steps = options.steps.value_or(defaults.steps);
@@ -70,17 +70,17 @@ std::vector<OptimizerSettings> contenders_of(const RunOptions& options, const Op
   require_user(!options.lr.empty(), "--lr", &RuleInfo::uses_lr);
   require_user(options.momentum.has_value(), "--momentum", &RuleInfo::uses_momentum);
 
-  std::vector<OptimizerSettings> contenders;
+  std::vector<OptimizerSettings> optimizers;
   for (const std::string& name : names) {
     shared.optimizer = name;
     if (!find_rule(name).uses_lr || options.lr.empty()) {
-      contenders.push_back(shared);
+      optimizers.push_back(shared);
       continue;
     }
-    for (const double rate : options.lr) contenders.emplace_back(shared).lr = rate;
+    for (const double rate : options.lr) optimizers.emplace_back(shared).lr = rate;
   }
-  for (const OptimizerSettings& contender : contenders) check_settings(contender);
-  return contenders;
+  for (const OptimizerSettings& optimizer : optimizers) check_settings(optimizer);
+  return optimizers;
 }
 
 }  // namespace qnag

@@ -1,7 +1,7 @@
 #pragma once
 
-// What several commands are asked alike. Each field is the flag of that name (docs/commands.md), and one that
-// is empty or unset takes its default.
+// The options that several commands share. Each field is the flag of that name (docs/commands.md), and one
+// that is empty or unset takes its default.
 
 #include <cstdint>
 #include <optional>
@@ -19,10 +19,10 @@ struct Shots {
 
   [[nodiscard]] bool are_given() const { return count > 0 || grow; }
 
-  /// If they grow, the first number, which is at least `usual`.
+  /// The given number, or else `usual`. For growing shots it is the first number, which is at least `usual`.
   [[nodiscard]] std::uint64_t value_or(std::uint64_t usual) const;
 
-  /// With none given, an exact value takes none.
+  /// The given number. Without one, an exact value takes no shots, and any other takes kDefaultShots.
   [[nodiscard]] std::uint64_t for_value(bool is_exact) const {
     return value_or(is_exact || grow ? 0 : kDefaultShots);
   }
@@ -35,7 +35,7 @@ struct SimulatorFlags {
   std::string method;
   std::string device;
 
-  /// `usual`, with what is given in its place. Throws for an unknown method or device.
+  /// `usual`, with each field replaced by its flag if that is given. Throws for an unknown method or device.
   [[nodiscard]] SimulatorOptions over(SimulatorOptions usual = {}) const;
 
   [[nodiscard]] bool is_on_gpu() const { return !device.empty() && device != "cpu"; }
@@ -45,11 +45,11 @@ struct SimulatorFlags {
   /// For a job that runs no circuit: throws if any is given. `what` begins the message, and `remedy` ends it.
   void require_none(const std::string& what, const std::string& remedy) const;
 
-  /// A method that was named for one kind of device cannot run on the other.
+  /// Changes the device. Between a CPU and a GPU it also forgets a named method, which could not run there.
   void move_to(const std::string& other_device);
 };
 
-/// Of every command that optimizes.
+/// The options of every command that optimizes.
 struct RunOptions {
   std::vector<std::string> optimizer;
   std::vector<double> lr;
@@ -70,7 +70,8 @@ struct RunOptions {
   std::string command_line;  ///< that repeats the run, for the report
 };
 
-/// One for each optimizer and rate that is listed. `defaults` has the problem's step limit, batch and shots.
-std::vector<OptimizerSettings> contenders_of(const RunOptions& options, const OptimizerSettings& defaults);
+/// The settings for each optimizer and rate that is listed. `defaults` has the problem's step limit, batch
+/// and shots.
+std::vector<OptimizerSettings> optimizers_of(const RunOptions& options, const OptimizerSettings& defaults);
 
 }  // namespace qnag

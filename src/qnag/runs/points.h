@@ -11,7 +11,8 @@
 
 namespace qnag {
 
-/// Of a random start. From +-pi every optimizer does worse: wide random angles flatten the landscape.
+/// A random start is uniform within this distance of 0. With pi every optimizer does worse, since gradients
+/// vanish at wide random angles.
 constexpr double kStartReach = 0.3;
 
 /// A point as --init and --at spell it: "x=2,y=1", "zeros", "random", or JSON in a file or in place.

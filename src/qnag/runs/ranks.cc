@@ -17,7 +17,8 @@
 namespace qnag {
 namespace {
 
-// As the launchers of Open MPI, MPICH and Intel MPI, and MVAPICH say it, and Slurm's srun with PMIx.
+// Reads the variables that are set by the launchers of Open MPI, MPICH, Intel MPI and MVAPICH, and by Slurm's
+// srun with PMIx.
 double launched_ranks() {
   const auto number = [](const char* name) {
     const char* const value = std::getenv(name);

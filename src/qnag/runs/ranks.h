@@ -23,7 +23,7 @@ class Ranks : public Team {
   /// The cores that this process may use, less those of the other ranks on its machine.
   [[nodiscard]] int fair_thread_count() const;
 
-  /// Reports a failure and ends every rank, so that none waits for this one. Alone, it only reports.
+  /// Reports a failure and ends every rank, so that none waits for this one. Without MPI, it only reports.
   void fail(const std::function<void()>& report, int status) const;
 
  private:

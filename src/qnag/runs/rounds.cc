@@ -22,7 +22,8 @@ class Session::Rounds {
         requests_(requests),
         first_(session.next_run_),
         slots_(requests.size()),
-        // Enough runs are shared out whole. Otherwise all ranks take each run together, and share its rows.
+        // With at least as many runs as ranks, each rank takes whole runs. Otherwise all ranks take each run
+        // together, and share its rows.
         together_(requests.size() < team_.size()) {
     for (std::size_t i = 0; i < slots_.size(); ++i) {
       if (const std::string* fields = stored(i)) adopt(i, *fields);
@@ -206,7 +207,7 @@ class Session::Rounds {
     session_.has_progress_ = true;
     session_.last_checkpoint_ = now();
     if (session_.options_.checkpoint_every) return;
-    // Checkpoints take at most a hundredth of the time. Ranks that share out runs keep rank 0's pace.
+    // Checkpoints take at most a hundredth of the time. Ranks that take whole runs use rank 0's interval.
     session_.interval_ = std::max(session_.interval_, 100 * (now() - began));
     if (shares) session_.interval_ = std::stod(team_.exchange(std::to_string(session_.interval_)).front());
   }

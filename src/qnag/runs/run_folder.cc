@@ -23,7 +23,8 @@ bool make_folder(const fs::path& path) {
 
 }  // namespace
 
-// The kernel drops the lock when its process ends, however it ends. A file system without locks is let be.
+// The kernel drops the lock when its process ends, however it ends. On a file system without locks, the
+// folder is used unlocked.
 RunFolder::RunFolder(fs::path path, bool is_new)
     : path_(std::move(path)),
       is_new_(is_new),

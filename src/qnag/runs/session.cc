@@ -136,8 +136,9 @@ void Session::write_checkpoint() {
 void Session::save(std::string_view file, std::string_view content) {
   if (!folder_) return;
   try {
-    write_atomically(folder_->path() / file, content,
-                     file != run_file::kReport);  // 5 MB, and no data of its own
+    write_atomically(
+        folder_->path() / file, content,
+        file != run_file::kReport);  // it is 5 MB and holds no data of its own, so it is not synced
   } catch (const Error& error) {
     if (!std::exchange(lost_file_, true))
       context_.note(NoteKind::error,

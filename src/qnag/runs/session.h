@@ -20,7 +20,7 @@ namespace qnag {
 struct RunRequest {
   /// Called when the run's turn comes. The team shares each evaluation, if the objective can.
   std::function<std::unique_ptr<Objective>(Team&)> objective;
-  /// If requests have one, they share an objective, and several take their steps together.
+  /// If it is set, the requests have the same objective, and several runs are evaluated as one batch.
   std::function<std::unique_ptr<BatchObjective>()> batch;
   Vector start;
   OptimizerSettings settings;
@@ -49,14 +49,14 @@ class Session {
   /// A result for each request. After an interruption, one that had not begun has no history.
   std::vector<RunState> run(const std::vector<RunRequest>& requests);
 
-  /// The results of `count` tasks, shared among threads and ranks. They are short: checkpoints keep their
-  /// results under `name`, and one that throws Interrupted is begun again on resuming. A task that has not
+  /// The results of `count` tasks, shared among threads and ranks. Checkpoints keep the results under `name`.
+  /// A task should be short, since one that throws Interrupted begins again on resuming. A task that has not
   /// ended gives null.
   std::vector<Json> work_out(const std::string& name, std::size_t count,
                              const std::function<Json(std::size_t)>& task);
 
-  /// The result of `job`, which uses this session. If it loses its GPU, it is called again to go on from the
-  /// last checkpoint on the CPU.
+  /// Calls `job`, which uses this session. If the GPU fails, it calls `job` again, which then goes on from
+  /// the last checkpoint on the CPU.
   template <class Job>
   auto outlive_device(const Job& job) {
     try {
@@ -74,7 +74,7 @@ class Session {
 
   [[nodiscard]] bool reports() const { return saves() || context_.returns_report; }
 
-  /// A file of the folder. If the disk refuses, that is noted and the job goes on.
+  /// Writes a file of the folder. If the disk refuses, that is noted and the job goes on.
   void save(std::string_view file, std::string_view content);
 
   /// Adds the command, the time and the folder to the result, and saves it.

@@ -1,5 +1,5 @@
-// OpenQASM holds the gates. It keeps neither every name, nor which gates were written as one, nor transforms.
-// In a transform's place it has a `gphase` for each angle, and then an `id`.
+// The gates are stored as OpenQASM. Other keys hold what it cannot: the inputs' exact names, the blocks and
+// the transforms. In a transform's place the OpenQASM has a `gphase` for each angle, and then an `id`.
 
 #include "qnag/stored/circuit_file.h"
 
@@ -96,7 +96,8 @@ Json blocks_to_json(const Circuit& circuit) {
   return blocks;
 }
 
-// A fingerprint has the blocks as format 2 stored them, since checkpoints keep it.
+// For a fingerprint the blocks are written as in format 2, so that the hashes in older checkpoints still
+// match.
 Json to_json(const Circuit& circuit, bool is_for_fingerprint) {
   Json transforms;
   std::vector<std::size_t> places;

@@ -112,7 +112,7 @@ void set_effect(const std::string& effect, const Json& value, const std::array<b
                 NoiseRule& rule) {
   if (effect == "duration") rule.durations.fill(seconds_from(value, "duration"));
   for (const int size : {1, 2}) {
-    // Its greatest strength depends on the size: 4/3 and 16/15.
+    // Each size has its own channel, whose strength may be up to 4/3 on one qubit and 16/15 on two.
     if (effect == "depolarizing" && sizes[size - 1])
       rule.channels[size - 1] = std::make_shared<const Channel>(depolarizing(value, size));
   }
@@ -130,12 +130,12 @@ void set_effect(const std::string& effect, const Json& value, const std::array<b
   }
 }
 
-// Of a gate that is not the user's own, or else 0.
+// The number of qubits of a standard gate or an event, or 0 for any other name.
 std::size_t known_size(const std::string& name, const NoiseRule& rule) {
   return is_event_name(name) ? 1 : standard_gate_qubits(rule.has_exact_names ? name : standard_name(name));
 }
 
-// A rule must not pass over a gate that it names.
+// Throws if the rule names a gate, or lists qubits, of a size that its channel does not fit.
 void require_sizes_fit(const NoiseRule& rule) {
   const auto require_effect = [&](std::size_t size) {
     if (!rule.is_for_size(size))

@@ -72,7 +72,7 @@ class Keys {
     if (has(key, field)) (*this)(key, *field);
   }
 
-  /// Whether an optional part is there. In a file, one of its keys shows that.
+  /// Whether an optional part is there. When reading, it makes the part if the file has this key of it.
   template <class T>
   bool has(const std::string& key, std::optional<T>& part) {
     if (stored_ != nullptr && stored_->contains(key)) part.emplace();

@@ -11,7 +11,7 @@ namespace qnag {
 Json result_to_json(const JobResult& result);
 Json run_to_json(const RunResult& run);
 
-/// From any format so far. Throws an InputError for a damaged file or a newer format.
+/// Reads a result of any format so far. Throws an InputError for a damaged file or a newer format.
 JobResult result_from_json(const Json& stored, const std::string& source);
 
 }  // namespace qnag
