@@ -56,7 +56,9 @@ class Expectation(Objective):
         self._compile()
 
     def _compile(self) -> None:
-        self._energy = _core.Energy(self._circuit._core, self.observable._core, self.options._core, self.shots)
+        self._energy = _core.Energy(
+            self._circuit._core, self.observable._core, self.options._core, self.shots
+        )
         self._needs_shots = not self.shots and not self._energy.problem.is_exact
 
     def __setattr__(self, name: str, value: object) -> None:

@@ -39,6 +39,20 @@ class _Vector:
         """Their names, in the order of a point."""
         return list(self._names)
 
+    @property
+    def method(self) -> str:
+        """The way of simulating that was chosen for the latest call, or before any call for one point."""
+        return self._call._function.method()
+
+    @property
+    def device(self) -> str:
+        """Where it runs."""
+        return self.options.device
+
+    def explain(self) -> str:
+        """That method, its plan and its memory."""
+        return self._call._function.explain()
+
     def value(self, point: Point = ()) -> Any:
         """The values along a last axis, after any axes of the batch."""
         points = as_array(point, self._names)
@@ -186,11 +200,10 @@ class Fidelity(CompiledObjective):
         self.options = SimulatorOptions(noise, method, device, precision)
         self._circuit = as_circuit(circuit)._under(self.options.noise).copy()
         given: Any = target
-        if isinstance(given, Circuit | str | os.PathLike) or (
+        is_circuit = isinstance(given, Circuit | str | os.PathLike) or (
             comes_from("qiskit", given) and hasattr(given, "cregs")
-        ):
-            given = as_circuit(given).state()
-        self._target = np.array(given, complex)
+        )
+        self._target = as_circuit(given).copy() if is_circuit else np.array(given, complex)
         self._compile()
         check_noise(self._circuit._core, self.options.noise)
 
@@ -199,6 +212,8 @@ class Fidelity(CompiledObjective):
         return self._circuit.parameters
 
     def _as_term(self) -> Term:
+        if isinstance(self._target, Circuit):
+            return Term(self._circuit, _core.StateReadout.overlap(self._target._core), self.options)
         return Term(self._circuit, _core.StateReadout.fidelity(self._target), self.options)
 
     def __repr__(self) -> str:
@@ -229,6 +244,20 @@ class Kernel:
     def options(self) -> SimulatorOptions:
         """How the feature map is simulated."""
         return self._state.options
+
+    @property
+    def method(self) -> str:
+        """The way of simulating that was chosen for the latest rows' states."""
+        return self._state.method
+
+    @property
+    def device(self) -> str:
+        """Where it runs."""
+        return self._state.device
+
+    def explain(self) -> str:
+        """That method, its plan and its memory."""
+        return self._state.explain()
 
     def _states(self, rows: ArrayLike) -> Any:
         features = np.atleast_2d(np.asarray(rows, float))

@@ -130,6 +130,33 @@ def test_a_sum_on_one_circuit_has_a_metric_several_starts_and_an_export():
     assert "several circuits" in refusal("export", "several")
 
 
+def test_a_fidelity_with_a_wide_circuit_pickles_and_resumes():
+    """On each of 40 qubits, the overlap of two turns is the cosine of half their difference."""
+    circuit, target = qnag.Circuit(40), qnag.Circuit(40)
+    for qubit in range(40):
+        circuit.ry("a", qubit)
+        target.ry(0.3, qubit)
+    fidelity = pickle.loads(pickle.dumps(qnag.Fidelity(circuit, target)))
+    assert fidelity([0.5]) == pytest.approx(np.cos(0.1) ** 80)
+    qnag.minimize(1 - fidelity, [0.5], out="run", callback=lambda step: True)
+    assert qnag.resume("run").x == pytest.approx(0.3, abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        qnag.State,
+        qnag.Probabilities,
+        qnag.Kernel,
+        lambda circuit, **options: qnag.Fidelity(circuit, [0, 1], **options),
+    ],
+)
+def test_each_measurement_names_its_method(make):
+    for measurement in (make(TURN), make(TURN, method="state-vector")):
+        assert (measurement.method, measurement.device) == ("state-vector", "cpu")
+        assert "state-vector" in measurement.explain()
+
+
 @pytest.mark.parametrize("shots", [None, 50])
 def test_a_killed_sum_resumes_to_the_same_bits(shots):
     options = {"optimizer": "adam", "steps": 60, "tolerance": 0, "checkpoint_every": 0}
