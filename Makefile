@@ -78,6 +78,7 @@ quick-lint: $(TEST_ENV)/installed
 
 reference: full-build $(TEST_ENV)/installed
 	PYTHONPATH=$(abspath build/python) $(TEST_ENV)/bin/python tools/reference.py docs/reference
+	QNAG_WRITES_DOCS=1 build/tests/qnag_tests --gtest_brief=1 --gtest_filter='Contract*'
 
 pictures: full-build $(TEST_ENV)/installed $(BENCH_ENV)/installed
 	$(TEST_ENV)/bin/python tools/pictures.py

@@ -168,7 +168,7 @@ def test_noise_reaches_the_simulation(name):
     assert through(name, noise=noise) == near(0.8 * math.cos(ANGLE), name)
 
 
-@pytest.mark.parametrize("name", OF_PAULI_SUMS + WITH_SHOTS)
+@pytest.mark.parametrize("name", OF_PAULI_SUMS + WITH_SHOTS + OF_PROBABILITIES)
 def test_readout_error_reaches_the_simulation(name):
     noise = qnag.NoiseModel().readout(0.1, qubits=0)
     assert through(name, noise=noise) == near(0.8 * math.cos(ANGLE), name)

@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 import functools
-import itertools
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NoReturn
 
 import numpy as np
 import pennylane as qml
-import scipy.linalg
 import scipy.sparse
 from pennylane.devices import qubit, qubit_mixed
 from pennylane.measurements import ExpectationMP, ProbabilityMP, StateMP, VarianceMP
@@ -25,8 +23,7 @@ from .tensors import complex_of, is_complex, is_plain, plain
 MOST_PAULI_WIRES = 2  # a matrix up to this width is measured as a Pauli sum, which has a light cone
 MOST_VARIANCE_TERMS = 64  # the square of n terms has up to n^2
 FEW_TERMS = 16  # a longer sum is cached by its identity, since hashing it would be slow
-# A GPU reads only Pauli products, of which probabilities take 2^n, and a matrix or a density matrix 4^n.
-MOST_GPU_OUTCOME_WIRES = 10
+# On a GPU a matrix or a density matrix is read as Pauli products, of which it has 4^n.
 MOST_GPU_MATRIX_WIRES = 4
 
 # Readouts are cached because compiled calls are looked up by the identity of their readouts.
@@ -136,10 +133,7 @@ class Measured:
                 "qnag.qubit takes this measurement from a density matrix, which the readout error in noise= cannot "
                 "reach; use a BitFlip before the measurement in place of that error"
             )
-        if self._on_gpu:
-            expectations = self._products(wires, "IXYZ")
-        else:
-            expectations = self._columns(_paulis(self._qubits(wires)), 4 ** len(wires))
+        expectations = self._columns(_paulis(self._qubits(wires)), 4 ** len(wires))
         return lambda values: density_matrix(expectations(values), len(wires))
 
     def _from_state(self, measurement: Any) -> Reading:
@@ -165,36 +159,11 @@ class Measured:
 
         return read
 
-    def _products(self, wires: Any, letters: str) -> Reading:
-        """The expectation of each product of these letters. The first wire's letter changes most slowly."""
-        first = len(self.readouts)
-        for word in itertools.product(letters, repeat=len(wires)):
-            self.readouts.append(
-                self._pauli_sum({qml.pauli.PauliWord(dict(zip(wires, word, strict=True))): 1})
-            )
-        columns = slice(first, len(self.readouts))
-        return lambda values: values[..., columns]
-
-    def _outcomes_from_products(self, wires: Any, outcome: int | None) -> Reading:
-        """p(x) is the mean over the subsets s of the wires of (-1)^(x.s) <Z_s>."""
-        if len(wires) > MOST_GPU_OUTCOME_WIRES:
-            refuse_on_gpu(f"the exact probabilities of more than {MOST_GPU_OUTCOME_WIRES} wires")
-        products, signs = self._products(wires, "IZ"), scipy.linalg.hadamard(2 ** len(wires), float)
-
-        def read(values: Any) -> Any:
-            found = products(values) @ qml.math.convert_like(signs / len(signs), values)
-            found = found - qml.math.detach(found * (found < 0))  # rounding must not make one negative
-            return found if outcome is None else _column(found, outcome)
-
-        return read
-
     def _qubits(self, wires: Any) -> tuple[int, ...]:
         """The first wire is the highest bit of an index."""
         return tuple(self._qubit_of[wire] for wire in wires)[::-1]
 
     def _outcomes(self, wires: Any, outcome: int | None = None) -> Reading:
-        if self._on_gpu:
-            return self._outcomes_from_products(wires, outcome)
         return self._columns(_probabilities(self._qubits(wires)), 2 ** len(wires), outcome)
 
     def _pauli_sum(self, sentence: Any) -> _core.Observable:

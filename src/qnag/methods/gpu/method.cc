@@ -138,15 +138,24 @@ Offer assess_gpu(const CircuitTask& task, const Chooser& /*chooser*/) {
   if (has_transforms(task.circuit)) return refuse("takes only gates");
   if (task.wants_tangents() || (task.values() != nullptr && task.values()->has(Output::Kind::amplitudes)))
     return refuse("does not keep the global phase");
-  return offer_whole_state(task, [&task, number](Cost cost, int bits) -> Offer {
+  const bool has_outputs = task.values() != nullptr && !task.values()->outputs.empty();
+  const auto with_cost = [&task, number, has_outputs](Cost cost, int bits) -> Offer {
+ constexpr double kCyclesToCopyAnAmplitude = 200;
     const double one_state = std::ldexp(precision_of(task) == Precision::single ? 8 : 16, bits);
     if (const auto reason =
             reason_to_refuse(gpu::device_list().devices[number], one_state, cost.bytes / one_state))
       return refuse(fmt::format("{} of {}", *reason, gpu::device_label(number)));
     if (bits > gpu::kMaxStateBits) return refuse(fmt::format("holds at most {} qubits", +gpu::kMaxStateBits));
     cost.fills_threads = true;
+    if (has_outputs) cost.cycles += std::ldexp(kCyclesToCopyAnAmplitude, bits);
     return {cost, [&task](const Cost& assessed) { return compile(task, assessed); }};
-  });
+  };
+  if (!has_outputs) return offer_whole_state(task, with_cost);
+  // A form of the task that keeps the state on the card is better, if there is a cheap one.
+  return {.closer_look = [&task, with_cost] {
+    const Offer offer = offer_whole_state(task, with_cost);
+    return offer.closer_look ? offer.closer_look() : offer;
+  }};
 }
 
 }  // namespace qnag
