@@ -98,7 +98,7 @@ bench-gpu:
 	@mkdir -p build-gpu && touch build-gpu/no-plotly.js
 	cmake --preset gpu
 	cmake --build build-gpu --target qnag_tests qnag_bench
-	QNAG_TEST_DEVICE=$(DEVICE) build-gpu/tests/qnag_tests --gtest_brief=1 --gtest_filter='Gpu*:Methods*'
+	QNAG_TEST_DEVICE=$(DEVICE) build-gpu/tests/qnag_tests --gtest_brief=1 --gtest_filter='Gpu*:Methods*:Contract*'
 	QNAG_BUILD=build-gpu $(PYTHON) bench/gpu.py --device $(DEVICE) $(ONLY)
 
 wheel: .venvs/build/installed

@@ -19,10 +19,10 @@ from workloads import Array
 
 import qnag
 
-MOST_STEPS = 2000
-MOST_SHOTS = 2e7
+MAX_STEPS = 2000
+MAX_SHOTS = 2e7
 SCIPY_METHODS = ("L-BFGS-B", "BFGS", "SLSQP")
-MOST_FOR_COBYLA = 12  # parameters; beyond them its own steps take minutes
+MAX_FOR_COBYLA = 12  # parameters; beyond them its own steps take minutes
 
 
 class Score(NamedTuple):
@@ -63,7 +63,7 @@ def with_qnag(
 ) -> float:
     level = problem.targets[target]
     found = problem.minimize(
-        seed, callback=lambda step: step.value <= level, steps=int(min(limit, MOST_STEPS)), **options
+        seed, callback=lambda step: step.value <= level, steps=int(min(limit, MAX_STEPS)), **options
     )
     if found.stop_reason == "diverged":
         return np.nan
@@ -78,7 +78,7 @@ def with_scipy(problem: Problem, target: str, method: str, seed: int, limit: flo
         nonlocal calls
         calls += 1
         value, gradient = problem.value_and_gradient(point)
-        if value <= problem.targets[target] or calls > MOST_STEPS:
+        if value <= problem.targets[target] or calls > MAX_STEPS:
             raise StopIteration
         return (value, gradient) if has_gradient else value
 
@@ -89,10 +89,10 @@ def with_scipy(problem: Problem, target: str, method: str, seed: int, limit: flo
             jac=has_gradient or None,
             method=method,
             tol=1e-14,
-            options={"maxiter": MOST_STEPS},
+            options={"maxiter": MAX_STEPS},
         )
     except StopIteration:
-        return calls if calls <= MOST_STEPS else np.inf
+        return calls if calls <= MAX_STEPS else np.inf
     return np.inf
 
 
@@ -128,8 +128,8 @@ class Settling:
 
 def with_shots(problem: Problem, options: dict[str, Any], seed: int, limit: float) -> float:
     settling = Settling(problem, averages="optimizer" in options)
-    budget = max(min(limit, MOST_SHOTS), 1e6 if "optimizer" in options and options["shots"] > 100 else 1e5)
-    found = problem.minimize(seed, callback=settling, steps=MOST_STEPS, shot_budget=budget, **options)
+    budget = max(min(limit, MAX_SHOTS), 1e6 if "optimizer" in options and options["shots"] > 100 else 1e5)
+    found = problem.minimize(seed, callback=settling, steps=MAX_STEPS, shot_budget=budget, **options)
     return found.total_shots if settling.running == 10 else np.inf
 
 
@@ -142,7 +142,7 @@ def with_adam_on_whole_shifts(problem: Problem, shots: int, rate: float, seed: i
     frequencies, is_sinusoid = map(np.array, zip(*sampled.circuit._core.variations(), strict=True))
     settling, point = Settling(problem, averages=True), problem.start(seed)
     mean, square = np.zeros((2, problem.size))
-    for step in range(1, 1 + int(min(MOST_STEPS, min(limit, MOST_SHOTS) / shots / 2 / problem.size))):
+    for step in range(1, 1 + int(min(MAX_STEPS, min(limit, MAX_SHOTS) / shots / 2 / problem.size))):
         phases = np.pi / 2 / np.where(is_sinusoid, 1, (1 + step / 200) ** 0.25)
         shifts = np.diag(phases / frequencies)
         slopes = (sampled.value(point + shifts) - sampled.value(point - shifts)) / np.sin(phases)
@@ -166,7 +166,7 @@ def play_exact(problem: Problem, seeds: int, quick: bool) -> dict[str, Score]:
     for name in ("adam", "nag"):
         rates = (0.1, 0.03, 0.3, 0.01)
         scores[name] = tuned((exact({"optimizer": name, "lr": rate}, "evaluations") for rate in rates), seeds)
-    if problem.size <= MOST_FOR_COBYLA and not quick:
+    if problem.size <= MAX_FOR_COBYLA and not quick:
         scores["COBYLA"] = score(partial(with_scipy, problem, LOOSE, "COBYLA"), seeds)
     if problem.kind == "chain" and not (quick and problem.size > 60):
         scores["natural-nag"] = score(exact({"optimizer": "natural-nag"}, "steps"), seeds)
@@ -199,7 +199,7 @@ def play(seeds: int, quick: bool, index: int) -> dict[str, Any]:
 
 
 def table(
-    title: str, columns: dict[str, str], results: list[dict[str, Any]], budget: float = MOST_STEPS
+    title: str, columns: dict[str, str], results: list[dict[str, Any]], budget: float = MAX_STEPS
 ) -> None:
     """In the mean, a problem that an optimizer misses counts at the budget."""
     ours, *others = columns
@@ -240,4 +240,4 @@ def run(quick: bool) -> None:
         results,
     )
     names = {"shots": "`auto-nag`", "adam shots": "tuned Adam", "adam whole": "tuned Adam on whole shifts"}
-    table("Shots to the target", names, results, MOST_SHOTS)
+    table("Shots to the target", names, results, MAX_SHOTS)

@@ -63,7 +63,7 @@ inline JobContext context_for(const Note& note) {
 }
 
 void bind_circuits(nb::module_& module);
-void bind_engine(nb::module_& module);
+void bind_simulations(nb::module_& module);
 void bind_function(nb::module_& module);
 void bind_jobs(nb::module_& module);
 void bind_models(nb::module_& module);

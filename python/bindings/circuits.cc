@@ -238,7 +238,7 @@ void bind_circuit(nb::module_& module) {
 void bind_circuits(nb::module_& module) {
   bind_circuit(module);
   module.def("jordan_wigner", jordan_wigner);
-  module.attr("MOST_QUBITS") = kMaxQubits;
+  module.attr("MAX_QUBITS") = kMaxQubits;
   nb::class_<Observable>(module, "Observable")
       .def("__init__",
            [](Observable* observable, const std::vector<Term>& terms) {

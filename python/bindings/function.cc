@@ -15,9 +15,9 @@ std::vector<T> copy_of(const Flat<T>& array) {
   return {array.data(), array.data() + array.size()};
 }
 
-void bind_state_readout(nb::module_& module) {
+void bind_output(nb::module_& module) {
   using Kind = Output::Kind;
-  nb::class_<Output>(module, "StateReadout")
+  nb::class_<Output>(module, "Output")
       .def_static("probabilities",
                   [](const std::vector<int>& qubits) { return Output{Kind::probabilities, qubits}; })
       .def_static("paulis", [](const std::vector<int>& qubits) { return Output{Kind::paulis, qubits}; })
@@ -70,7 +70,7 @@ struct SharedFunction {
 }  // namespace
 
 void bind_function(nb::module_& module) {
-  bind_state_readout(module);
+  bind_output(module);
   nb::class_<SharedFunction>(module, "Function")
       .def("__init__",
            [](SharedFunction* shared, const Circuit& circuit, const std::vector<std::size_t>& run_sizes,

@@ -40,7 +40,7 @@ NB_MODULE(_core, module) {
   const nb::exception<InputError> input_error(module, "InputError", PyExc_ValueError);
   module.def("set_threads", set_thread_count);
   bind_circuits(module);
-  bind_engine(module);
+  bind_simulations(module);
   bind_function(module);
   bind_jobs(module);
   bind_models(module);

@@ -31,7 +31,7 @@ auto released(Result (Molecule::*method)(Arguments...) const) {
 }  // namespace
 
 void bind_molecules(nb::module_& module) {
-  module.attr("MOST_ORBITALS") = kMaxOrbitals;
+  module.attr("MAX_ORBITALS") = kMaxOrbitals;
   module.def("in_first_orbitals", in_first_orbitals);
   nb::class_<Molecule>(module, "Molecule")
       .def("__init__",

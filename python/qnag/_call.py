@@ -49,7 +49,7 @@ class Call:
         circuit: _core.Circuit,
         shapes: Sequence[Shape],
         readouts: Sequence[_core.Observable] = (),
-        state_readouts: Sequence[_core.StateReadout] = (),
+        outputs: Sequence[_core.Output] = (),
         *,
         array_shapes: Sequence[Shape] = (),
         options: SimulatorOptions = DEFAULT_OPTIONS,
@@ -61,7 +61,7 @@ class Call:
         self._advice = advice
         try:
             self._function = _core.Function(
-                circuit, self._sizes, [*map(len, self.shapes)], readouts, state_readouts, options._core
+                circuit, self._sizes, [*map(len, self.shapes)], readouts, outputs, options._core
             )
         except _core.InputError as error:
             raise self._with_advice(error) from None

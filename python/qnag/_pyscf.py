@@ -48,9 +48,9 @@ def _molecule(constant: float, one: Any, two: Any, start: Any, is_hartree_fock: 
 
 
 def _require_size(orbitals: int) -> None:
-    if orbitals > _core.MOST_ORBITALS:
+    if orbitals > _core.MAX_ORBITALS:
         raise _core.InputError(
-            f"a molecule has at most {_core.MOST_ORBITALS} orbitals, not {orbitals}; freeze empty ones"
+            f"a molecule has at most {_core.MAX_ORBITALS} orbitals, not {orbitals}; freeze empty ones"
         )
 
 

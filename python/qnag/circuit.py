@@ -273,9 +273,7 @@ class Circuit(GateMethods):
         """The final amplitudes."""
         options = SimulatorOptions(noise, method, device, precision)
         bound = self._under(options.noise).bind(point)._core
-        return (
-            Call(bound, [], (), [_core.StateReadout.amplitudes()], options=options).values(()).view(complex)
-        )
+        return Call(bound, [], (), [_core.Output.amplitudes()], options=options).values(()).view(complex)
 
     def draw(self) -> Drawing:
         """The first 400 gates as text, which a notebook shows as a picture."""

@@ -102,10 +102,12 @@ class Expectation(Objective):
 
     def _require_exact_or_shots(self) -> None:
         if self._needs_shots:
-            raise _core.InputError(
-                f"this expectation has no exact value, since the method {self.method} can only estimate it; "
-                "give the Expectation shots=, or call estimate(), which also returns the standard error"
-            )
+            try:
+                self._energy.problem.require_exact()
+            except _core.InputError as error:
+                raise _core.InputError(
+                    f"{error}. Give the Expectation shots=, or call estimate(), which also returns the standard error"
+                ) from None
 
     def _as_term(self) -> Term:
         return Term(self._circuit, self.observable._core, self.options, self.shots, self.seed)

@@ -20,7 +20,7 @@ from .noise import Noise, check_noise
 from .objectives import CompiledObjective, Objective, Term
 from .simulator_options import SimulatorOptions
 
-_MOST_NUMBERS_AT_ONCE = 2**22
+_MAX_NUMBERS_AT_ONCE = 2**22
 
 
 class _Vector:
@@ -28,7 +28,7 @@ class _Vector:
 
     _kind: Any = float
 
-    def __init__(self, circuit: CircuitLike, readout: _core.StateReadout, options: SimulatorOptions) -> None:
+    def __init__(self, circuit: CircuitLike, readout: _core.Output, options: SimulatorOptions) -> None:
         self.options = options
         self._circuit = as_circuit(circuit)._under(options.noise).copy()
         self._names = self._circuit.parameters
@@ -85,7 +85,7 @@ class _Vector:
         return found.reshape(*points.shape[:-1], *found.shape[1:])
 
     def _in_parts(self, count: int, rows: Array) -> list[slice]:
-        size = max(1, _MOST_NUMBERS_AT_ONCE // max(1, len(rows) * (self._call.width + rows.shape[1])))
+        size = max(1, _MAX_NUMBERS_AT_ONCE // max(1, len(rows) * (self._call.width + rows.shape[1])))
         return [slice(first, min(count, first + size)) for first in range(0, count, size)]
 
     def _forward(self, rows: Array, chosen: Any, frequencies: Array) -> Array:
@@ -128,7 +128,7 @@ class State(_Vector):
         precision: str = "double",
     ) -> None:
         options = SimulatorOptions(noise, method, device, precision)
-        super().__init__(circuit, _core.StateReadout.amplitudes(), options)
+        super().__init__(circuit, _core.Output.amplitudes(), options)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return functools.partial(State, **vars(self.options)), (self._circuit,)
@@ -150,7 +150,7 @@ class Probabilities(_Vector):
         options = SimulatorOptions(noise, method, device, precision)
         circuit = as_circuit(circuit)
         self._qubits = [*map(operator.index, range(circuit.qubits) if qubits is None else qubits)]
-        super().__init__(circuit, _core.StateReadout.probabilities(self._qubits), options)
+        super().__init__(circuit, _core.Output.probabilities(self._qubits), options)
 
     def cvar(self, costs: ArrayLike, alpha: float = 1.0) -> Objective:
         """The mean cost over the share `alpha` of shots that cost least, given a cost for each outcome."""
@@ -213,8 +213,8 @@ class Fidelity(CompiledObjective):
 
     def _as_term(self) -> Term:
         if isinstance(self._target, Circuit):
-            return Term(self._circuit, _core.StateReadout.overlap(self._target._core), self.options)
-        return Term(self._circuit, _core.StateReadout.fidelity(self._target), self.options)
+            return Term(self._circuit, _core.Output.overlap(self._target._core), self.options)
+        return Term(self._circuit, _core.Output.fidelity(self._target), self.options)
 
     def __repr__(self) -> str:
         return f"<Fidelity after {self._circuit!r}>"
@@ -227,7 +227,10 @@ class Kernel:
     """The fidelities between the states of a feature map, whose parameters are a row's features.
 
     It is called with two matrices of rows, or with one for both, so scikit-learn's `SVC(kernel=...)` takes it.
+    Each row's state is found once. Where no method can give those states, each pair of rows is simulated as an overlap.
     """
+
+    _state: State | Fidelity  # which tells how the latest call ran
 
     def __init__(
         self,
@@ -238,7 +241,14 @@ class Kernel:
         device: str = "cpu",
         precision: str = "double",
     ) -> None:
-        self._state = State(feature_map, noise=noise, method=method, device=device, precision=precision)
+        options, circuit = SimulatorOptions(noise, method, device, precision), as_circuit(feature_map)
+        try:
+            self._state = State(circuit, **vars(options))
+        except _core.InputError:
+            if options.noise:  # an overlap would have noise on only one of its two states
+                raise
+            any_row = np.linspace(0.4, 0.6, len(circuit.parameters))
+            self._state = Fidelity(circuit, circuit.bind(any_row), **vars(options))
 
     @property
     def options(self) -> SimulatorOptions:
@@ -247,7 +257,7 @@ class Kernel:
 
     @property
     def method(self) -> str:
-        """The way of simulating that was chosen for the latest rows' states."""
+        """The way of simulating that was chosen for the latest rows."""
         return self._state.method
 
     @property
@@ -259,7 +269,8 @@ class Kernel:
         """That method, its plan and its memory."""
         return self._state.explain()
 
-    def _states(self, rows: ArrayLike) -> Any:
+    @staticmethod
+    def _features(rows: ArrayLike) -> Array:
         features = np.atleast_2d(np.asarray(rows, float))
         if features.ndim > 2:
             raise _core.InputError(f"a kernel takes a matrix of rows, but was given shape {features.shape}")
@@ -268,11 +279,30 @@ class Kernel:
             raise _core.InputError(
                 f"feature {column} of row {row} is {features[row, column]}, but must be finite"
             )
-        return self._state.value(features)
+        return features
 
     def __call__(self, X: ArrayLike, Y: ArrayLike | None = None) -> Array:
-        left = self._states(X)
-        right = (left if Y is None or Y is X else self._states(Y)).conj().T
+        left = self._features(X)
+        right = left if Y is None or Y is X else self._features(Y)
+        return (
+            self._from_states(left, right)
+            if isinstance(self._state, State)
+            else self._from_pairs(left, right)
+        )
+
+    def _from_pairs(self, left: Array, right: Array) -> Array:
+        circuit, fidelities = self._state._circuit, np.empty((len(left), len(right)))
+        for column, row in enumerate(right):
+            first = column if left is right else 0  # a symmetric matrix needs only one triangle
+            self._state = Fidelity(circuit, circuit.bind(row), **vars(self.options))
+            fidelities[first:, column] = self._state.value(left[first:])
+            if left is right:
+                fidelities[column, first:] = fidelities[first:, column]
+        return fidelities
+
+    def _from_states(self, rows: Array, columns: Array) -> Array:
+        left = self._state.value(rows)
+        right = (left if columns is rows else self._state.value(columns)).conj().T
         fidelities = np.empty((len(left), right.shape[1]))
         for first in range(0, len(left), 256):  # so that the complex overlaps stay in cache
             overlaps = left[first : first + 256] @ right

@@ -27,7 +27,7 @@ class Term(NamedTuple):
     """An objective that is one number read from a circuit, as C++ takes it."""
 
     circuit: Circuit
-    readout: _core.Observable | _core.StateReadout | _core.Cvar
+    readout: _core.Observable | _core.Output | _core.Cvar
     options: SimulatorOptions
     shots: int = 0
     seed: int = 0

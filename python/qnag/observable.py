@@ -27,9 +27,9 @@ _PARTS = {letter: [(1.0, letter)] for letter in "IXYZ"} | {
 
 def _expand(letters: Mapping[int, str]) -> list[tuple[float, Product]]:
     for qubit, letter in letters.items():
-        if letter not in _PARTS or not hasattr(qubit, "__index__") or not 0 <= qubit < _core.MOST_QUBITS:
+        if letter not in _PARTS or not hasattr(qubit, "__index__") or not 0 <= qubit < _core.MAX_QUBITS:
             raise _core.InputError(
-                f"{letter!r} on qubit {qubit!r} is not a Pauli letter on a qubit from 0 to {_core.MOST_QUBITS - 1}"
+                f"{letter!r} on qubit {qubit!r} is not a Pauli letter on a qubit from 0 to {_core.MAX_QUBITS - 1}"
             )
     factors = sorted((int(qubit), letter) for qubit, letter in letters.items() if letter != "I")
     if all(letter in "XYZ" for _, letter in factors):

@@ -132,21 +132,36 @@ def test_pennylanes_shots_are_drawn_on_the_device(measure, devices_asked_for):
     ("gates", "measurement", "shots"),
     [
         ([qml.H(0)], qml.state(), None),
-        ([qml.H(0)], qml.probs(range(11)), None),
         ([qml.H(0)], qml.sample(qml.X(0)), 10),
-        ([qml.BitFlip(0.1, 0)], qml.expval(qml.Z(0)), None),
+        ([qml.BitFlip(0.1, 0)] * 30, qml.expval(qml.Z(0)), None),
         ([qml.StatePrep(np.eye(2), 0)], qml.expval(qml.Z(0)), None),
     ],
 )
 def test_a_tape_that_only_the_cpu_can_run_is_refused(gates, measurement, shots):
-    with pytest.raises(qnag.InputError, match="device='cpu'"):
+    with pytest.raises(qnag.InputError, match="can run it on the cpu"):
         qml.execute(
             [qml.tape.QuantumScript(gates, [measurement], shots)], qml.device("qnag.qubit", device=GPU)
         )
 
 
+@pytest.mark.parametrize(
+    ("gates", "measurement"),
+    [
+        ([qml.RY(0.1 * wire, wire) for wire in range(6)], qml.probs(range(6))),
+        ([qml.RY(0.3, 0), qml.AmplitudeDamping(0.1, 0), qml.CNOT([0, 1])], qml.expval(qml.Z(1))),
+        ([qml.RY(wire, wire) for wire in range(5)], qml.expval(qml.Hermitian(np.eye(32)[::-1], range(5)))),
+    ],
+)
+def test_the_device_runs_what_the_table_lists(gates, measurement):
+    tapes = [qml.tape.QuantumScript(gates, [measurement])]
+    found = qml.execute(tapes, qml.device("qnag.qubit", device=GPU))
+    np.testing.assert_allclose(
+        found, qml.execute(tapes, qml.device("default.mixed", wires=len(tapes[0].wires))), atol=1e-12
+    )
+
+
 def test_an_imaginary_gradient_is_refused_on_the_device():
-    with pytest.raises(qnag.InputError, match="device='cpu'"):
+    with pytest.raises(qnag.InputError, match="can run it on the cpu"):
         qnag.qiskit.AdjointGradient(derivative_type="imag", device=GPU).run(
             [CIRCUIT], [OBSERVABLE], POINTS[:1]
         )

@@ -57,7 +57,9 @@ def test_the_subspace_has_overlaps_and_the_metric(qubits):
     circuit = hopping(qubits)
     point, other = np.linspace(2.2, 2.9, qubits - 1), np.linspace(2.4, 3.0, qubits - 1)
     expected = (amplitudes_of_hopping(point) @ amplitudes_of_hopping(other)) ** 2
-    assert qnag.Fidelity(circuit, circuit.bind(other), method="subspace").value(point) == pytest.approx(expected)
+    assert qnag.Fidelity(circuit, circuit.bind(other), method="subspace").value(point) == pytest.approx(
+        expected
+    )
     reached = np.cumprod([1, *np.sin(point[:-1] / 2) ** 2])
     metric = qnag.Expectation(circuit, "Z0", method="subspace").metric(point)
     assert metric == pytest.approx(np.diag(reached / 4), abs=1e-12)
@@ -128,7 +130,9 @@ def test_shots_name_the_method_that_draws_them():
     amplitudes = amplitudes_of_hopping(np.full(59, 2.9))
     value, error = energy.estimate()
     assert abs(value - (2 * amplitudes[0] * amplitudes[1] + 1 - 2 * amplitudes[-1] ** 2)) < 5 * error
-    with pytest.raises(qnag.InputError, match=f"subspace measures only Z.* The method {energy.method} can run it"):
+    with pytest.raises(
+        qnag.InputError, match=f"subspace measures only Z.* The method {energy.method} can run it"
+    ):
         qnag.Expectation(circuit, "X0 X1 + Z59", shots=4000, method="subspace")
 
 
@@ -168,3 +172,27 @@ def test_too_little_memory_refuses_a_value_but_not_shots(tmp_path):
     refused = run()
     assert refused.returncode == 2 and "of memory" in refused.stderr and "give shots" in refused.stderr
     assert json.loads(run("--shots", "20").stdout)["method"] == "trajectories"
+
+
+@pytest.mark.parametrize(
+    ("qubits", "options"), [(80, {}), (5, {"method": "chain"}), (5, {"device": "gpu:0"})]
+)
+def test_a_kernel_needs_no_amplitudes(qubits, options):
+    rows = np.random.default_rng(0).uniform(0, 0.4, (7, qubits))
+    expected = (np.cos((rows[:, None] - rows) / 2) ** 2).prod(-1)
+    kernel = qnag.Kernel(ladder(rows[0], trained=True), **options)
+    assert kernel(rows) == pytest.approx(expected, abs=1e-12)
+    assert kernel(rows[:2], rows[2:]) == pytest.approx(expected[:2, 2:], abs=1e-12)
+
+
+@pytest.mark.parametrize("method", ["auto", "state-vector", "chain"])
+def test_a_condition_on_a_misread_bit_is_exact_beyond_a_density_matrix(method):
+    lines = ['OPENQASM 3; include "stdgates.inc"; input float t; qubit[16] q; bit c; ry(t) q[0];']
+    lines += ["c = measure q[0]; if (c) x q[1];", *(f"cx q[{q}], q[{q + 1}];" for q in range(1, 15))]
+    lines += [f"cx q[{q - 1}], q[{q}]; cx q[{q - 1}], q[{q}];" for q in range(15, 1, -1)]
+    noise = qnag.NoiseModel().readout(0.02, 0.1)
+    value, gradient = qnag.Expectation(
+        "\n".join(lines), "Z15", noise=noise, method=method
+    ).value_and_gradient([0.7])
+    assert value == pytest.approx(0.08 + 0.88 * (0.08 + 0.88 * math.cos(0.7)))
+    assert gradient == pytest.approx([-(0.88**2) * math.sin(0.7)])

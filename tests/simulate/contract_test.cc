@@ -20,6 +20,7 @@ namespace qnag::test {
 namespace {
 
 constexpr int kQubits = 4;
+constexpr int kTrials = 8;
 constexpr std::size_t kSize = 16;
 constexpr std::uint64_t kShots = 20'000;
 
@@ -297,6 +298,7 @@ Trial trial_of(const NoiseKind& kind, int seed) {
   NoisyCase::Shape shape = kind.shape;
   shape.conserves = seed % 2 == 0;
   shape.items = seed % 4 < 2 ? 5 : 14;
+  shape.misreads = shape.misreads || (shape.dynamic_events > 0 && seed >= kTrials / 2);
   Trial trial{NoisyCase(random, kQubits, shape), random_point(random, 3), random_point(random, 3),
               listed(random_observable(random, kQubits, 4))};
   for (int q = 0; q < kQubits; ++q) trial.observable.terms.push_back({0.5, PauliProduct::on('Z', q)});
@@ -315,7 +317,7 @@ Trial trial_of(const NoiseKind& kind, int seed) {
 using Answers = std::map<std::pair<std::string_view, std::string_view>, std::set<std::size_t>>;
 
 void run_trials(const Wanted& wanted, std::size_t kind, Answers& answers) {
-  for (int seed = 0; seed < 4; ++seed) {
+  for (int seed = 0; seed < kTrials; ++seed) {
     Trial trial = trial_of(kNoiseKinds[kind], seed);
     const auto answers_with = [&](SimulatorOptions options) {
       SCOPED_TRACE(fmt::format("{} by {} under {}, seed {}", wanted.name, options.method,

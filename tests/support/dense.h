@@ -1,6 +1,6 @@
 #pragma once
 
-// A plain simulator to check the engine against. Its matrices are written from the gates' textbook
+// A plain simulator to check the methods against. Its matrices are written from the gates' textbook
 // definitions, and it shares nothing with the gate table's steps, the compiler or the kernels.
 
 #include <complex>

@@ -6,7 +6,7 @@
 
 namespace qnag::test {
 
-/// The engine itself, with its choices open, on one readout.
+/// The state vector itself, with its choices open, on one readout.
 class Expectation {
  public:
   Expectation(const Circuit& circuit, const PauliSum& observable, const CompileOptions& options = {})

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 import pennylane as qml
@@ -20,16 +20,16 @@ from ..simulator_options import SimulatorOptions
 from .channels import density_matrix
 from .tensors import complex_of, is_complex, is_plain, plain
 
-MOST_PAULI_WIRES = 2  # a matrix up to this width is measured as a Pauli sum, which has a light cone
-MOST_VARIANCE_TERMS = 64  # the square of n terms has up to n^2
+MAX_PAULI_WIRES = 2  # a matrix up to this width is measured as a Pauli sum, which has a light cone
+MAX_VARIANCE_TERMS = 64  # the square of n terms has up to n^2
 FEW_TERMS = 16  # a longer sum is cached by its identity, since hashing it would be slow
-# On a GPU a matrix or a density matrix is read as Pauli products, of which it has 4^n.
-MOST_GPU_MATRIX_WIRES = 4
+# Up to this width, reading 4^n Pauli products on a GPU is quicker than fetching its state.
+MAX_GPU_MATRIX_WIRES = 4
 
 # Readouts are cached because compiled calls are looked up by the identity of their readouts.
-_AMPLITUDES = _core.StateReadout.amplitudes()
-_probabilities = functools.lru_cache(maxsize=64)(_core.StateReadout.probabilities)
-_paulis = functools.lru_cache(maxsize=64)(_core.StateReadout.paulis)
+_AMPLITUDES = _core.Output.amplitudes()
+_probabilities = functools.lru_cache(maxsize=64)(_core.Output.probabilities)
+_paulis = functools.lru_cache(maxsize=64)(_core.Output.paulis)
 _LONG_SUMS: Recent[tuple[Any, _core.Observable]] = Recent(16)
 _MATRICES: Recent[Any] = Recent(16)
 
@@ -39,12 +39,6 @@ Reading = Callable[[Any], Any]  # computes one measurement from the call's value
 @functools.lru_cache(maxsize=4096)
 def _pauli_sum(terms: tuple[tuple[complex, tuple[tuple[int, str], ...]], ...]) -> _core.Observable:
     return Observable((weight, dict(letters)) for weight, letters in terms)._core
-
-
-def refuse_on_gpu(what: str) -> NoReturn:
-    raise _core.InputError(
-        f"qnag.qubit cannot run {what} on a GPU; give this circuit a device with device='cpu'"
-    )
 
 
 def _require_hermitian(matrix: Any, name: str) -> None:
@@ -96,9 +90,9 @@ class Measured:
         on_gpu, self._noise = options.device != "cpu", options.noise
         self._on_gpu, self._is_noisy = on_gpu, is_noisy
         self._qubit_of = qubit_of
-        self._most_pauli_wires = MOST_GPU_MATRIX_WIRES if on_gpu else MOST_PAULI_WIRES
+        self._max_pauli_wires = MAX_GPU_MATRIX_WIRES if on_gpu else MAX_PAULI_WIRES
         self.readouts: list[_core.Observable] = []
-        self.state_readouts: dict[_core.StateReadout, int] = {}  # with each one's first column after the sums
+        self.outputs: dict[_core.Output, int] = {}  # with each one's first column after the sums
         self._state_columns = 0
 
     def add(self, measurement: Any) -> Reading:
@@ -108,7 +102,7 @@ class Measured:
         if observable is not None and isinstance(measurement, ExpectationMP):
             return self._expectation(observable)
         sentence = observable and isinstance(measurement, VarianceMP) and observable.pauli_rep
-        if sentence and len(sentence) <= MOST_VARIANCE_TERMS and all(map(is_plain, sentence.values())):
+        if sentence and len(sentence) <= MAX_VARIANCE_TERMS and all(map(is_plain, sentence.values())):
             mean = self._mean(sentence)
             square = self._mean({word: np.real(weight) for word, weight in (sentence @ sentence).items()})
             return lambda values: square(values) - mean(values) ** 2
@@ -116,8 +110,6 @@ class Measured:
 
     def state(self) -> Reading:
         """Reads the state, with an axis for each wire, or the density matrix under noise, with two. A batch's axis comes first."""
-        if self._on_gpu:
-            refuse_on_gpu("a measurement that is made from the whole state")
         if self._is_noisy:
             return self._density_matrix(self._qubit_of)
         qubits = len(self._qubit_of)
@@ -137,7 +129,7 @@ class Measured:
         return lambda values: density_matrix(expectations(values), len(wires))
 
     def _from_state(self, measurement: Any) -> Reading:
-        is_local = type(measurement) is not StateMP and 0 < len(measurement.wires) <= MOST_GPU_MATRIX_WIRES
+        is_local = type(measurement) is not StateMP and 0 < len(measurement.wires) <= MAX_GPU_MATRIX_WIRES
         if self._is_noisy or (self._on_gpu and is_local):
             wires = measurement.wires or self._qubit_of
             state, measure = self._density_matrix(wires), qubit_mixed.measure
@@ -146,13 +138,13 @@ class Measured:
             state, measure, standard = self.state(), qubit.measure, self.in_state_order(measurement)
         return lambda values: measure(standard, state(values), is_state_batched=values.ndim > 1)
 
-    def _columns(self, readout: _core.StateReadout, width: int, column: int | None = None) -> Reading:
-        if readout not in self.state_readouts:
-            self.state_readouts[readout] = self._state_columns
+    def _columns(self, readout: _core.Output, width: int, column: int | None = None) -> Reading:
+        if readout not in self.outputs:
+            self.outputs[readout] = self._state_columns
             self._state_columns += width
 
         def read(values: Any) -> Any:
-            first = len(self.readouts) + self.state_readouts[readout]
+            first = len(self.readouts) + self.outputs[readout]
             if column is not None:
                 return _column(values, first + column)
             return values if values.shape[-1] == width else values[..., first : first + width]
@@ -196,7 +188,7 @@ class Measured:
             return _weighted_sum([1] * len(observable), [*map(self._expectation, observable.operands)])
         if not all(map(is_plain, observable.data)):
             return self._from_state(ExpectationMP(observable))
-        if isinstance(observable, BasisStateProjector) and len(observable.wires) > self._most_pauli_wires:
+        if isinstance(observable, BasisStateProjector) and len(observable.wires) > self._max_pauli_wires:
             return self._outcomes(
                 observable.wires, int("".join(str(int(bit)) for bit in observable.data[0]), 2)
             )
@@ -211,23 +203,21 @@ class Measured:
         else:
             matrix = np.asarray(observable.matrix(), complex)
             key = [matrix.tobytes()]
-            if len(observable.wires) <= self._most_pauli_wires:
+            if len(observable.wires) <= self._max_pauli_wires:
                 return self._mean(
                     _MATRICES.get((observable.wires.labels, *key), lambda: pauli_sentence(observable))
                 )
-        if self._on_gpu and len(observable.wires) > MOST_GPU_MATRIX_WIRES:
-            refuse_on_gpu(f"the expectation of {observable.name} on more than {MOST_GPU_MATRIX_WIRES} wires")
-        if self._is_noisy or self._on_gpu:
+        if self._is_noisy:
             dense = matrix.toarray() if hasattr(matrix, "toarray") else matrix
             _require_hermitian(dense, observable.name)
             density, size = self._density_matrix(observable.wires), len(dense)
             return lambda values: _trace_with(density(values).reshape(*values.shape[:-1], size**2), dense)
         qubits = self._qubits(observable.wires)
 
-        def make() -> _core.StateReadout:
+        def make() -> _core.Output:
             rows = scipy.sparse.csr_array(matrix, dtype=complex)
             _require_hermitian(rows, observable.name)
-            return _core.StateReadout.matrix(
+            return _core.Output.matrix(
                 qubits, rows.indptr.astype(np.int64), rows.indices.astype(np.int32), rows.data
             )
 

@@ -32,9 +32,9 @@ TEMPLATES = {
     qml.AllSinglesDoubles: (1,), qml.UCCSD: (2,), qml.kUpCCGSD: (2,), qml.GateFabric: (3,),
     qml.ParticleConservingU1: (3,), qml.ParticleConservingU2: (2,),
 }  # fmt: skip
-MOST_MATRIX_WIRES = 13
+MAX_MATRIX_WIRES = 13
 FEW_MATRIX_WIRES = 4
-MOST_DIAGONAL_WIRES = 8  # beyond them, its gates are quicker than its matrix
+MAX_DIAGONAL_WIRES = 8  # beyond them, its gates are quicker than its matrix
 
 
 _CONTAINERS = {list, tuple, np.ndarray, qml.numpy.tensor}
@@ -183,9 +183,9 @@ def _load(operation: Any) -> Found:
 
 
 def _matrix(operation: Any) -> Found:
-    if len(operation.wires) > MOST_MATRIX_WIRES:
+    if len(operation.wires) > MAX_MATRIX_WIRES:
         raise qml.exceptions.DeviceError(
-            f"qnag.qubit would run {operation.name} as its matrix, but it has more than {MOST_MATRIX_WIRES} wires"
+            f"qnag.qubit would run {operation.name} as its matrix, but it has more than {MAX_MATRIX_WIRES} wires"
         )
     matrix = operation.matrix() if operation.has_matrix else operation.sparse_matrix().toarray()
     return _array("matrix", operation, matrix)
@@ -225,7 +225,7 @@ _READERS: dict[Any, Callable[[Any], Found | None]] = {
     qml.SpecialUnitary: lambda op: None if framework_of(op.data) == "autograd" else _matrix(op),
     qml.ops.Pow: _power,
     PowOperation: _power,
-    qml.DiagonalQubitUnitary: lambda op: _matrix(op) if len(op.wires) <= MOST_DIAGONAL_WIRES else None,
+    qml.DiagonalQubitUnitary: lambda op: _matrix(op) if len(op.wires) <= MAX_DIAGONAL_WIRES else None,
     **dict.fromkeys(TEMPLATES, _template),
 }
 
@@ -281,7 +281,7 @@ def are_orthonormal(rows: Any) -> bool:
     return bool(np.abs(rows @ rows.conj().T - np.eye(len(rows))).max() < 1e-12)
 
 
-def with_real_operands(found: Found, most_fixed_wires: int, fixes_bits: bool) -> Found:
+def with_real_operands(found: Found, max_fixed_wires: int, fixes_bits: bool) -> Found:
     """Splits a state or a matrix into real and imaginary parts. A constant one on few enough wires moves into the step instead."""
     step, operands = found
     if step.kind not in ("bits", "load", "matrix"):
@@ -291,7 +291,7 @@ def with_real_operands(found: Found, most_fixed_wires: int, fixes_bits: bool) ->
     if not step.takes_array:
         return found
     entries = operands[0]
-    if len(step.wires) <= most_fixed_wires and not varies_as_array(found):
+    if len(step.wires) <= max_fixed_wires and not varies_as_array(found):
         rows = np.atleast_2d(np.asarray(entries, complex))
         if are_orthonormal(rows):
             return step._replace(shapes=(), detail=rows.tobytes()), ()

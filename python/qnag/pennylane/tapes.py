@@ -19,7 +19,7 @@ from ..circuit import Circuit
 from ..simulator_options import SimulatorOptions
 from . import tensors
 from .builder import Block, Builder, qubit_count
-from .measurements import Measured, Reading, refuse_on_gpu
+from .measurements import Measured, Reading
 from .noisy_arrays import as_channel, is_trained_matrix, without_rounding
 from .operations import Step, varies_as_array, with_real_operands
 from .preprocessing import steps_of, wires_of
@@ -54,16 +54,14 @@ def _make_call(
     steps: tuple[Step, ...],
     blocks: tuple[Block | None, ...],
     readouts: tuple[_core.Observable, ...],
-    state_readouts: tuple[_core.StateReadout, ...],
+    outputs: tuple[_core.Output, ...],
     options: SimulatorOptions,
 ) -> Call:
     circuit = _circuit_of(wires, steps, blocks)
     shapes = [shape for step in steps if not step.takes_array for shape in step.shapes]
     array_shapes = [step.shapes[0] for step in steps if step.takes_array]
     advice = "Give the QNode shots, as qml.set_shots(qnode, 1000) does"
-    return Call(
-        circuit, shapes, readouts, state_readouts, array_shapes=array_shapes, options=options, advice=advice
-    )
+    return Call(circuit, shapes, readouts, outputs, array_shapes=array_shapes, options=options, advice=advice)
 
 
 # A call holds its state vectors, so fewer wide ones are cached.
@@ -81,7 +79,7 @@ class Job:
             self.wires = tuple(reversed(range(qubit_count(self.wires))))
         on_gpu, is_wide = options.device != "cpu", len(self.wires) > FEW_WIRES
         self.is_noisy = bool(options.noise) or any(step.kind == "channel" for step, _ in written)
-        most_fixed_wires = len(self.wires) if self.is_noisy or on_gpu else 2 if is_wide else 0
+        max_fixed_wires = len(self.wires) if self.is_noisy or on_gpu else 2 if is_wide else 0
         steps: list[Step] = []
         blocks: list[Block | None] = []
         angles: list[Any] = []
@@ -99,11 +97,7 @@ class Job:
                 found = as_channel(operation, found)
             elif self.is_noisy and found[0].takes_array and not varies_as_array(found):
                 found = without_rounding(operation, found)
-            step, operands = with_real_operands(found, most_fixed_wires, is_wide)
-            if on_gpu and step.kind == "channel":
-                refuse_on_gpu(f"the channel {operation.name}")
-            if on_gpu and step.takes_array:
-                refuse_on_gpu(f"{operation.name} with an array that is traced, batched or not unitary")
+            step, operands = with_real_operands(found, max_fixed_wires, is_wide)
             steps.append(step)
             if options.noise:
                 blocks.append(None if step.kind == "channel" else Block.of(operation))
@@ -137,8 +131,8 @@ class Job:
     def run(self, readings: Sequence[Reading], framework: str | None = None) -> list[Any]:
         """The results are that framework's tensors, unless the operands are another's."""
         cached = _wide_call if len(self.wires) > FEW_WIRES else _narrow_call
-        readouts, state_readouts = tuple(self.measured.readouts), tuple(self.measured.state_readouts)
-        call = cached(self.wires, self._steps, self._blocks, readouts, state_readouts, self.options)
+        readouts, outputs = tuple(self.measured.readouts), tuple(self.measured.outputs)
+        call = cached(self.wires, self._steps, self._blocks, readouts, outputs, self.options)
         values = tensors.run(call, self._operands, tensors.framework_of(self._operands) or framework)
         for weight in self._weights:
             values = values * weight[..., None]

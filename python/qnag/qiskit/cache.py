@@ -84,14 +84,16 @@ class Plans:
             lambda: Readouts(circuit.circuit._under(options.noise), observables, options=options),
         )
 
-    def energy(self, circuit: Converted, observable: Observable, options: SimulatorOptions) -> _core.Energy:
-        """For estimates from shots."""
-        key = _core.Energy, observable, options
+    def energy(
+        self, circuit: Converted, observable: Observable, options: SimulatorOptions, shots: int
+    ) -> _core.Energy:
+        """For estimates from shots, whose number decides which method is cheapest."""
+        key = _core.Energy, observable, options, shots
         return self.get(
             circuit,
             key,
             lambda: _core.Energy(
-                circuit.circuit._under(options.noise)._core, observable._core, options._core
+                circuit.circuit._under(options.noise)._core, observable._core, options._core, shots
             ),
         )
 

@@ -99,10 +99,6 @@ class AdjointGradient(Derivative):
             raise InputError(
                 f"derivative_type is {self._part!r}, but a noisy circuit has only the real derivative"
             )
-        if options.device != "cpu" and self._part != "real":
-            raise InputError(
-                f"derivative_type is {self._part!r}, but a GPU finds only the real derivative; use device='cpu'"
-            )
         errors, random = [0.0], np.random.default_rng(self.seed)
 
         def differentiate(batch: Batch) -> Any:
@@ -137,7 +133,7 @@ class AdjointGradient(Derivative):
                     "a precision=, which asks for 1 / precision^2 of them"
                 ) from None
         shots = shots_for(precision)
-        energy = self._plans.energy(batch.circuit, observable, options)
+        energy = self._plans.energy(batch.circuit, observable, options, shots)
         found = [energy.gradient_and_errors(row, shots, int(random.integers(2**63))) for row in batch.rows]
         gradients, errors = np.moveaxis(np.array(found), 1, 0)[:, :, batch.columns]
         return gradients, float(errors.max(initial=0))

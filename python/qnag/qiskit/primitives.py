@@ -92,7 +92,7 @@ class Estimator(Simulating, BaseEstimatorV2):
         seed = int(np.random.default_rng(self.seed).integers(2**63))
         values, errors = np.zeros(row_of.shape), np.zeros(row_of.shape)
         for number, place in enumerate(np.ndindex(row_of.shape)):
-            energy = self._plans.energy(sweep.circuit, observables.flat[observable_of[place]], options)
+            energy = self._plans.energy(sweep.circuit, observables.flat[observable_of[place]], options, shots)
             values[place], errors[place] = energy.value(
                 np.array(sweep.rows[row_of[place]]), shots, seed, number
             )

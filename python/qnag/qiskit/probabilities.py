@@ -24,7 +24,7 @@ from .pubs import Sweep, sampler_pubs
 from .results import Registers, SamplerResult, finished_job, job_of_pubs, outcome_registers
 from .simulating import Simulating
 
-# For each classical bit, which bit of the engine's outcomes it shows. None for one that is never written.
+# For each classical bit, which bit of the simulation's outcomes it shows. None for one that is never written.
 Places = list[int | None]
 
 

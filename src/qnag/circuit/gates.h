@@ -18,7 +18,7 @@ struct GateStep {
   std::array<double, kMaxGateAngles> weights{};
 };
 
-/// A gate is one row: readers, the writer, the engine and the diagrams all work from it. The steps, in time
+/// A gate is one row: readers, the writer, the methods and the diagrams all work from it. The steps, in time
 /// order, give Qiskit's matrix exactly, global phase included, so any gate can be controlled.
 struct Gate {
   std::string_view name;

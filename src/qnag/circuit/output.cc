@@ -20,13 +20,13 @@ bool is_square_of(std::size_t size, const SparseMatrix& matrix) {
 
 }  // namespace
 
-void require_within(const Output& readout, const Circuit& circuit) {
+void require_within(const Output& output, const Circuit& circuit) {
   constexpr int kMaxReadQubits = 40;
   using Kind = Output::Kind;
-  require_distinct_qubits(circuit, "a measurement", readout.qubits);
-  const bool reads_all = readout.kind == Kind::amplitudes || readout.kind == Kind::fidelity;
-  if (readout.kind == Kind::amplitudes) require_static(circuit, "amplitudes");
-  if (const Circuit* const target = readout.target_circuit.get()) {
+  require_distinct_qubits(circuit, "a measurement", output.qubits);
+  const bool reads_all = output.kind == Kind::amplitudes || output.kind == Kind::fidelity;
+  if (output.kind == Kind::amplitudes) require_static(circuit, "amplitudes");
+  if (const Circuit* const target = output.target_circuit.get()) {
     require_static(*target, "amplitudes");
     if (target->qubits != circuit.qubits)
       reject("the target has {}, but the circuit has {}", counted(target->qubits, "qubit"), circuit.qubits);
@@ -34,17 +34,17 @@ void require_within(const Output& readout, const Circuit& circuit) {
       reject("the target has the parameters {}, but needs a value for each", quote_list(target->inputs));
     return;
   }
-  const int qubits = reads_all ? circuit.qubits : static_cast<int>(readout.qubits.size());
-  if (qubits * (readout.kind == Kind::paulis ? 2 : 1) > kMaxReadQubits)
+  const int qubits = reads_all ? circuit.qubits : static_cast<int>(output.qubits.size());
+  if (qubits * (output.kind == Kind::paulis ? 2 : 1) > kMaxReadQubits)
     reject("a number for each state of {} qubits needs more memory than any machine has", qubits);
-  if (readout.kind == Kind::fidelity) {
-    if (readout.target->size() != bit(qubits)) {
-      reject("the target has {}, but a state of {} has {}", counted(readout.target->size(), "amplitude"),
+  if (output.kind == Kind::fidelity) {
+    if (output.target->size() != bit(qubits)) {
+      reject("the target has {}, but a state of {} has {}", counted(output.target->size(), "amplitude"),
              counted(qubits, "qubit"), bit(qubits));
     }
-    require_normalized(*readout.target, "the target");
+    require_normalized(*output.target, "the target");
   }
-  if (readout.kind == Kind::matrix && !is_square_of(bit(qubits), *readout.matrix))
+  if (output.kind == Kind::matrix && !is_square_of(bit(qubits), *output.matrix))
     reject("a matrix on {} must be {} x {}", counted(qubits, "qubit"), bit(qubits), bit(qubits));
 }
 

@@ -62,6 +62,6 @@ struct Output {
   }
 };
 
-void require_within(const Output& readout, const Circuit& circuit);
+void require_within(const Output& output, const Circuit& circuit);
 
 }  // namespace qnag

@@ -14,7 +14,8 @@
 
 namespace qnag {
 
-// The wires are the qubits, then the bits, and then one for each ordinal, which a skip writes.
+// The wires are the qubits, then the bits, and then one for each position in the circuit, which holds the
+// outcome of a condition there.
 ConeFinder::ConeFinder(const Circuit& circuit, bool reads_bits)
     : qubits_(circuit.qubits), bits_(circuit.bits()), reads_bits_(reads_bits) {
   const std::vector<Event>& events = circuit.events;

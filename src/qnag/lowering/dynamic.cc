@@ -1,6 +1,7 @@
 #include "qnag/lowering/dynamic.h"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <set>
 #include <utility>
@@ -29,7 +30,7 @@ class Deferrer {
   void take(const Event& event, bool is_final) {
     const Controls active = begin_item();
     if (is_final) return;
-    is_possible_ = is_possible_ && !event.readout_error.any() && out_.qubits < kMaxPackedQubits;
+    is_possible_ = is_possible_ && out_.qubits < kMaxPackedQubits;
     if (!is_possible_) return;
     if (event.kind == Event::Kind::skip_unless)
       return regions_.push_back({event.skip_end(), controls_for(event.condition)});
@@ -38,10 +39,11 @@ class Deferrer {
       return;
     }
     const int qubit = event.qubits.front();
-    const int record = out_.qubits++;
+    int record = out_.qubits++;
     flip(record, joined(active, {{qubit}}));
     if (event.kind == Event::Kind::reset || is_channel_of(Event::Kind::reset, event)) flip(qubit, {{record}});
     if (event.bit < 0) return;
+    if (event.readout_error.any()) record = misread(record, event.readout_error, active);
     if (!active.empty() && records_.contains(event.bit))
       flip(record, joined(negated(active), {{records_[event.bit]}}));
     records_[event.bit] = record;
@@ -65,6 +67,17 @@ class Deferrer {
   }
 
   void flip(int qubit, Controls controls) { out_.add("x", {qubit}).controls = std::move(controls); }
+
+  // A new qubit, which is 1 with the probability that the record is read as 1.
+  int misread(int record, const ReadoutError& error, const Controls& active) {
+    const int reading = out_.qubits++;
+    for (const auto& [value, probability] : {std::pair(false, error.of_zero), {true, 1 - error.of_one}}) {
+      Controls controls = joined(active, {{record, value}});
+      const Expr angle = out_.angles.constant(2 * std::asin(std::sqrt(probability)));
+      out_.add("ry", {reading}, {angle}).controls = std::move(controls);
+    }
+    return reading;
+  }
 
   // A qubit that stays 0.
   int zero() {

@@ -1,7 +1,7 @@
 #pragma once
 
-// Forms of a circuit with resets, mid-circuit measurements, conditions or channels, which keep its
-// expectations. None has its final measurements. The circuit has no passive event.
+// Rewrites of a circuit with resets, mid-circuit measurements, conditions or channels. Each keeps the
+// expectations and drops the final measurements. The input must have no passive event.
 
 #include <memory>
 #include <optional>

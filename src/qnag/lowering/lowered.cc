@@ -76,9 +76,9 @@ std::vector<Lowered> lower_and_add_up(const Circuit& circuit, const std::vector<
 
 void keep_what_is_read(Lowered& way, std::span<const Output> outputs) {
   std::vector<PauliSum> seen = way.readouts;
-  for (const Output& readout : outputs) {
-    if (readout.kind != Output::Kind::probabilities) return;
-    for (const int qubit : readout.qubits) {
+  for (const Output& output : outputs) {
+    if (output.kind != Output::Kind::probabilities) return;
+    for (const int qubit : output.qubits) {
       if (qubit != Output::kIdle) seen.push_back({{{1, way.frame.image(Pauli::on('Z', qubit)).pauli}}});
     }
   }
@@ -93,8 +93,8 @@ std::size_t length_of(const Lowered& way) {
 
 }  // namespace
 
-bool needs_phase(std::span<const Output> readouts) {
-  return std::ranges::count(readouts, Output::Kind::amplitudes, &Output::kind) > 0;
+bool needs_phase(std::span<const Output> outputs) {
+  return std::ranges::count(outputs, Output::Kind::amplitudes, &Output::kind) > 0;
 }
 
 std::vector<Lowered> lower_each_way(const Circuit& circuit, std::span<const PauliSum> readouts,

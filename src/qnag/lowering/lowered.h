@@ -50,7 +50,7 @@ std::vector<Lowered> lower_each_way(const Circuit& circuit, std::span<const Paul
 std::vector<Lowered> lower_each_way(const Circuit& circuit, const std::vector<Framing>& framings = {
                                                                 Framing::permutations, Framing::cliffords});
 
-/// Whether one of them depends on the global phase.
-bool needs_phase(std::span<const Output> readouts);
+/// Whether any output depends on the global phase.
+bool needs_phase(std::span<const Output> outputs);
 
 }  // namespace qnag

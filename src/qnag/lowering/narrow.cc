@@ -122,8 +122,8 @@ bool narrow_to_readouts(Circuit& circuit, std::vector<Observable>& readouts, std
   for (std::size_t qubit = 0; qubit < numbering.of.size(); ++qubit) {
     if (numbering.of[qubit] != kDropped) readout_errors.set(numbering.of[qubit], written[qubit]);
   }
-  for (Output& readout : outputs) {
-    for (int& qubit : readout.qubits) qubit = numbering.of[qubit];
+  for (Output& output : outputs) {
+    for (int& qubit : output.qubits) qubit = numbering.of[qubit];
   }
   return averages && scattering != active;
 }

@@ -43,7 +43,7 @@ class AngleMap {
 
   void find_bases(std::span<const double> parameters, Vector& bases) const;
 
-  /// Puts the parameters among a block's sources, if they are any.
+  /// Copies the parameters into a block's sources, if the angles' expressions read them.
   void fill_parameters(std::span<const double> parameters, double* sources) const;
 
   /// From the inputs of a block's first `rows` rows, their other sources. The spare rows get zeros, so that

@@ -1,7 +1,7 @@
 #pragma once
 
 // A method is one way to simulate. It looks at a task and makes an offer, or says why it cannot. It never
-// names another method, and nothing but the table names it.
+// hands work to another method by name, and nothing but the table names it.
 
 #include <cmath>
 #include <cstdint>
@@ -68,9 +68,9 @@ struct Program {
 
 struct Offer {
   Cost cost;
-  std::function<Program(const Cost&)>
-      compile;          ///< it is called at most once. With none, this is no offer yet
-  std::string refusal;  ///< completes the sentence that the method's name begins
+  /// It is called at most once. It is empty in a refusal, and where there is only `closer_look`.
+  std::function<Program(const Cost&)> compile;
+  std::string refusal;  ///< follows the method's name in an error, as "takes only gates" does
   /// A better assessment that takes time. It is made only if no method has made a cheap offer.
   std::function<Offer()> closer_look;
 };
@@ -84,8 +84,8 @@ struct Choice {
   const Method* method = nullptr;
   Cost cost;
   std::function<Program()> compile;
-  std::string reasons;            ///< if there is no method, each one's
-  double unmet_bytes = HUGE_VAL;  ///< then also the least memory with which there would be one
+  std::string reasons;            ///< if no method was found, each one's refusal
+  double unmet_bytes = HUGE_VAL;  ///< and the least memory that would have admitted one
 };
 
 /// What a method may ask of the table.

@@ -71,12 +71,12 @@ double read_diagonal(const State& state, const DiagonalProduct& product, const d
 }
 
 template <class State>
-double read_mean(const State& state, const Output& readout, int qubits, const double* cotangents) {
+double read_mean(const State& state, const Output& output, int qubits, const double* cotangents) {
   require_memory(std::ldexp(4 * sizeof(Amplitude), qubits), "the expectation of a matrix");
   Amplitudes whole(bit(qubits));
   state.for_each(
       [&](std::size_t at, Mask index, Amplitude factor) { whole[index] = factor * state.psi(at); });
-  const Amplitudes applied = apply_operator(readout, whole);
+  const Amplitudes applied = apply_operator(output, whole);
   double mean = 0;
   state.for_each([&](std::size_t at, Mask index, Amplitude factor) {
     mean += std::real(std::conj(whole[index]) * applied[index]);

@@ -28,7 +28,8 @@ std::vector<PauliSum> misread_readouts(const CircuitTask& task) {
   return readouts;
 }
 
-// Most gates with no angle go into the frame. One small state leaves all lanes but one idle.
+// Gates with no angle on one or two qubits go into the frame, and cost nothing. `least` is the fixed cost of
+// a gate, which rows share.
 double whole_state_cycles(const CircuitTask& task, int bits) {
   const auto is_simulated = [](const Operation& each) {
     return each.width() > 2 || !each.all_angles().empty();
@@ -41,10 +42,18 @@ double whole_state_cycles(const CircuitTask& task, int bits) {
   return work * (least + amplitudes / 10);
 }
 
+void add_cost_of_outputs(const CircuitTask& task, double amplitudes, double& cycles, double& bytes) {
+  for (const Output& output : task.values()->outputs) {
+    const double whole = output.needs_whole_state() ? std::ldexp(1, task.circuit.qubits) : 0;
+    cycles += 10 * (amplitudes + whole * static_cast<double>(output.qubits.size()));
+    bytes += 32 * whole + sizeof(double) * static_cast<double>(output.width(task.circuit.qubits));
+  }
+}
+
 std::optional<std::string> why_not_pure(const Circuit& circuit) {
   if (has_other_noise(circuit)) return "cannot hold noise on gates";
   if (circuit.has_noise() || !is_static(circuit))
-    return "cannot follow so many resets or mid-circuit measurements";
+    return "cannot follow these resets or mid-circuit measurements";
   return std::nullopt;
 }
 

@@ -42,7 +42,7 @@ struct Basis {
 /// Shots in each of some bases. Every angle of the circuit is a constant or an input.
 struct Samples {
   std::vector<Basis> bases;
-  std::uint64_t shots = 0;  ///< about how many a call takes. Counts with none are a list of probabilities
+  std::uint64_t shots = 0;  ///< typical of a call. For counts, 0 asks for the exact probabilities
   bool are_counts = false;  ///< then there is one basis, of Z, with no terms, and earlier bits are wanted too
 };
 
@@ -72,8 +72,11 @@ std::vector<PauliSum> misread_readouts(const CircuitTask& task);
 /// The cycles that a plain state vector of 2^bits amplitudes would take for a row, or to prepare a sample.
 double whole_state_cycles(const CircuitTask& task, int bits);
 
-/// These complete the sentence that a method's name begins. The first has no reason if the circuit ends in
-/// one pure state, and the second if all that is wanted can also be read from that state as it is.
+/// For a task of values: adds what it costs to read its outputs from so many stored amplitudes.
+void add_cost_of_outputs(const CircuitTask& task, double amplitudes, double& cycles, double& bytes);
+
+/// Why a method that holds one pure state must refuse, or nothing if the circuit ends in such a state. The
+/// second also checks that all that is wanted can be read from that state.
 std::optional<std::string> why_not_pure(const Circuit& circuit);
 std::optional<std::string> why_not_pure(const CircuitTask& task);
 

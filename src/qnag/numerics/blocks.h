@@ -32,7 +32,7 @@ struct CacheAligned {
 /// Entry i of row r is at [i * kBlockRows + r].
 using BlockMatrix = std::vector<double, CacheAligned<double>>;
 
-/// Kernels may also process other rows of the same vectors, so they are safe to repeat.
+/// A kernel may also compute neighbouring rows, so running it twice on a row must be harmless.
 struct RowRange {
   std::size_t first = 0;
   std::size_t end = kBlockRows;

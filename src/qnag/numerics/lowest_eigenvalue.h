@@ -1,6 +1,7 @@
 #pragma once
 
-// The lowest eigenvalue of a real symmetric matrix, or nothing if so many products do not find it.
+// The lowest eigenvalue of a real symmetric matrix, or nothing if it has not converged in the allowed number
+// of matrix-vector products.
 
 #include <functional>
 #include <optional>

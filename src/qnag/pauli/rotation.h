@@ -34,7 +34,7 @@ struct Rotation {
            std::ranges::all_of(controls, [&](const Control& c) { return test(Pauli{0, c.check}); });
   }
 
-  /// Sufficient, not necessary.
+  /// True only if they commute, but it misses some that do.
   [[nodiscard]] bool commutes_with(const Rotation& other) const {
     return all_paulis([&](const Pauli& mine) {
       return other.all_paulis([&](const Pauli& theirs) { return mine.commutes_with(theirs); });

@@ -44,7 +44,7 @@ Batch::Batch(const Circuit& circuit, std::span<const Observable> readouts, const
       width_(readouts_),
       arrays_(array_sizes(circuit).size()) {
   simulation_.require_exact();
-  for (const Output& readout : outputs) width_ += readout.width(circuit.qubits);
+  for (const Output& output : outputs) width_ += output.width(circuit.qubits);
 }
 
 Batch::Results Batch::run(std::size_t rows, std::span<const double> inputs,

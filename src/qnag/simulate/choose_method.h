@@ -28,7 +28,7 @@ struct MethodSearch {
 };
 
 /// The cheapest offer that fits in memory, for any form of the task, from the methods of the task's device.
-/// An exact one comes before any that approximates.
+/// An exact one comes before any that approximates. The search stops early once an offer is cheap.
 Choice find_method(const SharedTask& task, const MethodSearch& search);
 
 /// For what a job needs beside its main task. If the named method or the device cannot do it, any on the CPU

@@ -24,9 +24,9 @@ CircuitFunction::CircuitFunction(Circuit circuit, std::vector<std::size_t> run_s
            given);
   for (const std::size_t entries : array_sizes(circuit_)) sizes_.push_back(2 * entries);
   for (const Observable& readout : readouts_) require_within(readout, circuit_);
-  for (const Output& readout : outputs_) {
-    require_within(readout, circuit_);
-    width_ += readout.width(circuit_.qubits);
+  for (const Output& output : outputs_) {
+    require_within(output, circuit_);
+    width_ += output.width(circuit_.qubits);
   }
   require_method_on_device(simulator_.method, simulator_.device);
   // A framework may make the first call from compiled code, where an error is harder to read.

@@ -37,7 +37,7 @@ class Estimator {
   Estimate gradient(std::span<const double> inputs, std::span<const double> cotangents, std::uint64_t shots,
                     Random& random, bool with_errors = false);
 
-  /// How much an only readout rises as each input in turn goes from `low` to `high`.
+  /// For a task of one readout: its value at `high` less that at `low`, moving one input at a time.
   Vector rises(std::span<const double> inputs, std::span<const double> low, std::span<const double> high,
                std::uint64_t shots, Random& random);
 

@@ -265,7 +265,7 @@ Program Form::for_wanted_task(Program program) const {
 std::vector<Form> Forms::next() {
   const std::size_t first_new = round_ == 0 ? 0 : made_.size();
   for (const Rule& rule : kRules) {
-    // An earlier round's rule has seen the earlier forms.
+    // A rule of an earlier round runs only on this round's new forms.
     for (std::size_t i = rule.round < round_ ? first_new : 0, end = made_.size();
          i < end && rule.round <= round_; ++i) {
       Derivation derived = rule.derive(*made_[i].task);

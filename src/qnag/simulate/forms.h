@@ -1,7 +1,8 @@
 #pragma once
 
-// Tasks whose answers give the wanted one's. Every method is offered each of them, so what can be derived is
-// derived here, once: a method that has expectations of Pauli sums also has a few qubits' probabilities.
+// Tasks whose answers give the wanted one's. They are offered to every method, in rounds, until an offer is
+// cheap. So what can be derived is derived here, once: a method that has expectations of Pauli sums also has
+// a few qubits' probabilities.
 
 #include <memory>
 #include <vector>
@@ -12,8 +13,8 @@ namespace qnag {
 
 struct Form {
   std::shared_ptr<const CircuitTask> task;
-  std::vector<std::shared_ptr<const Recombination>>
-      maps;  ///< from its numbers to the wanted ones, the last first
+  /// From this form's results to the wanted ones. They are applied from the last to the first.
+  std::vector<std::shared_ptr<const Recombination>> maps;
 
   /// From a program for this form.
   [[nodiscard]] Program for_wanted_task(Program program) const;

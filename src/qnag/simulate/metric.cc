@@ -27,7 +27,7 @@ std::size_t rounded_up(std::size_t count, std::size_t unit) { return (count + un
 
 Metric::Metric(Circuit circuit, const SimulatorOptions& simulator) : inputs_(circuit.inputs.size()) {
   if (simulator.noise.on_gates() || circuit.has_noise())
-    reject("natural-nag needs the metric of one noiseless circuit, but its gates have noise");
+    reject("the metric, which natural-nag uses, needs a noiseless circuit, but its gates have noise");
   require_static(circuit, "metric");
   circuit = as_gates(std::move(circuit));
   drop_idle_qubits(circuit);

@@ -23,7 +23,7 @@ class Metric {
   Vector at(std::span<const double> inputs);
 
  private:
-  /// The one after the last tangent is psi itself.
+  /// The shifted states that add up to each tangent. Psi itself counts as tangent number `inputs_`.
   std::vector<ShiftedState> shifts_at(std::span<const double> inputs, Vector& angles);
   void add_i_psi();
   [[nodiscard]] double* tangent(std::size_t number) const {

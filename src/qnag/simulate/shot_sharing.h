@@ -24,7 +24,7 @@ class ShotSharing {
   };
   struct Allocation {
     std::vector<Allotment> first;  ///< by group
-    std::uint64_t later = 0;       ///< shots that follow the deviations which the first have shown
+    std::uint64_t later = 0;       ///< a second round, shared by the deviations that the first shows
   };
 
   /// It must be called once, and gives what a sampler needs.

@@ -21,7 +21,7 @@ class Simulation {
   Simulation(const Circuit& circuit, std::span<const Observable> readouts, const SimulatorOptions& simulator,
              const Usage& usage = {}, std::span<const Output> outputs = {});
 
-  /// Whether it would run, with this much memory. Without noise on gates, that means exactly.
+  /// Whether an exact method fits this memory or, with noise on gates, shots may stand in for one.
   static bool is_possible(const Circuit& circuit, std::span<const Observable> readouts,
                           const SimulatorOptions& simulator, double memory_bytes = usable_memory_bytes());
 

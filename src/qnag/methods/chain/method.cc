@@ -155,7 +155,7 @@ Offer assess_chain(const CircuitTask& task, const Chooser& /*chooser*/) {
                     kMaxBonds, is_bound ? "at least " : "", bonds, is_bound ? "at most" : "about",
                     100.0 * kMaxBonds / static_cast<double>(bonds)));
   };
-  // These two spare most circuits the search. A spelled RZZ is two gates and one bond.
+  // Two quick tests spare most circuits the search for a line. They allow for cx, rz, cx being only one bond.
   const auto joining =
       std::ranges::count_if(circuit.operations, [](const Operation& gate) { return gate.width() > 1; });
   if (const auto least = joining / (std::ptrdiff_t{2} * circuit.qubits); least > kMaxBonds)

@@ -11,8 +11,8 @@ namespace {
 
 std::uint8_t only(char letter) { return 1U << digit_of(letter); }
 
-std::string_view letters_of(const Output& readout) {
-  return readout.kind == Output::Kind::probabilities ? "IZ" : "IXYZ";
+std::string_view letters_of(const Output& output) {
+  return output.kind == Output::Kind::probabilities ? "IZ" : "IXYZ";
 }
 
 bool is_read(const PauliTerm& term) { return term.weight != 0 && !term.pauli.factors.empty(); }
@@ -63,9 +63,9 @@ ReadLetters letters_for(const Values& wanted, int qubits) {
   for (int qubit = 0; qubit < qubits; ++qubit) {
     if (namings[qubit] < terms || terms == 0 || !wanted.outputs.empty()) read[qubit] |= only('I');
   }
-  for (const Output& readout : wanted.outputs) {
-    for (const int qubit : readout.qubits) {
-      for (const char letter : qubit == Output::kIdle ? "" : letters_of(readout)) read[qubit] |= only(letter);
+  for (const Output& output : wanted.outputs) {
+    for (const int qubit : output.qubits) {
+      for (const char letter : qubit == Output::kIdle ? "" : letters_of(output)) read[qubit] |= only(letter);
     }
   }
   return read;
@@ -115,9 +115,9 @@ Reader::Reader(const Plan& plan, const Values& wanted)
       if (!is_read(term)) constants_[i] += term.weight;
     }
   }
-  for (const Output& readout : wanted.outputs) {
-    Table& table = tables_.emplace_back(Table{{0}, readout.kind == Output::Kind::probabilities});
-    for (const int qubit : readout.qubits) extend(plan, qubit, letters_of(readout), table.places);
+  for (const Output& output : wanted.outputs) {
+    Table& table = tables_.emplace_back(Table{{0}, output.kind == Output::Kind::probabilities});
+    for (const int qubit : output.qubits) extend(plan, qubit, letters_of(output), table.places);
   }
 }
 

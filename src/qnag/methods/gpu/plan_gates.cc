@@ -1,4 +1,4 @@
-// The engine's compiler cuts the rotations into passes, and each pass becomes sweeps.
+// The state vector's scheduler cuts the rotations into passes, and each pass becomes sweeps.
 
 #include <algorithm>
 #include <cmath>

@@ -82,8 +82,7 @@ bool Evaluator::has_values(const Block& block, const Vector& earlier_angles) con
   });
 }
 
-// The members take the blocks in turn, since neighbours cost alike. Each passes on its own, one after
-// another.
+// Ranks take the blocks in turn, since neighbouring blocks cost alike. This gathers every rank's results.
 void Evaluator::exchange(Vector& numbers, std::size_t Block::* first) {
   const std::vector<Block>& blocks = compiled_->blocks;
   const std::size_t members = team_->size();

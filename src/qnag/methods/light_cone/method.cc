@@ -121,7 +121,7 @@ Offer assess_light_cone(const CircuitTask& task, const Chooser& chooser) {
   if (chooser.cycles_to_beat == HUGE_VAL ||
       circuit.qubits > (is_mixed ? cones::kMaxMixedConeQubits : cones::kMaxPureConeQubits))
     return cones::search(task, chooser, HUGE_VAL);
-  // True shots are cheap on few qubits, and values on fewer.
+  // On so few qubits, a method that holds the whole state is always quicker.
   const int cheap_qubits = task.samples() != nullptr ? 18 : is_mixed ? 5 : 10;
   if (circuit.qubits <= cheap_qubits) return refuse("would be slower");
   // The search ends as soon as the best offer so far is sure to be quicker.

@@ -17,7 +17,7 @@ struct Share {
   std::size_t term = 0;
   std::size_t readout = 0;
   double weight = 0;
-  std::size_t cone = 0;  ///< the first that it stands for
+  std::size_t cone = 0;  ///< the first cone that this row stands for
 };
 
 struct Row {
@@ -35,7 +35,7 @@ struct Shapes {
   std::vector<Shape> shapes;
   std::vector<AffineExpr> angles;
   Vector constants;                     ///< the identity's weight in each readout
-  std::vector<std::vector<int>> cones;  ///< of each, the qubits that its shape's stand for
+  std::vector<std::vector<int>> cones;  ///< each cone's qubits, in the order of its shape's
 };
 
 /// For readouts after a circuit with no transforms and no trained noise. Nothing if a cone with no noise has

@@ -41,8 +41,8 @@ struct StateReader::Row {
   }
 };
 
-StateReader::StateReader(std::vector<Output> readouts, const Frame& frame, const Span& support, int qubits)
-    : readouts_(std::move(readouts)),
+StateReader::StateReader(std::vector<Output> outputs, const Frame& frame, const Span& support, int qubits)
+    : outputs_(std::move(outputs)),
       qubits_(qubits),
       moves_(support.dimension()),
       phase_(frame.phase_of_zero()) {
@@ -55,10 +55,10 @@ StateReader::StateReader(std::vector<Output> readouts, const Frame& frame, const
   }
 }
 
-void StateReader::read_probabilities(const Output& readout, const Row& row) const {
+void StateReader::read_probabilities(const Output& output, const Row& row) const {
   std::array<Mask, kMaxPackedQubits> moves;  // NOLINT: only the first few are read
-  for (std::size_t i = 0; i < moves_.size(); ++i) moves[i] = outcome_of(moves_[i], readout.qubits);
-  for_each_combination(std::span(moves).first(moves_.size()), outcome_of(origin_, readout.qubits),
+  for (std::size_t i = 0; i < moves_.size(); ++i) moves[i] = outcome_of(moves_[i], output.qubits);
+  for_each_combination(std::span(moves).first(moves_.size()), outcome_of(origin_, output.qubits),
                        [row](Mask stored, Mask outcome) {
                          const std::size_t at = row.place(stored);
                          const Amplitude amplitude = row.psi(at);
@@ -72,16 +72,16 @@ void StateReader::read(const StoredRows& rows, const CallData& call) const {
   using Kind = Output::Kind;
   for (std::size_t lane = 0; lane < rows.count; ++lane) {
     std::size_t first = (rows.first - call.first_row + lane) * call.row_stride;
-    for (const Output& readout : readouts_) {
+    for (const Output& output : outputs_) {
       const Row row{this, rows, lane, call.values + first,
                     rows.lambda == nullptr ? nullptr : call.cotangents + first};
-      if (readout.kind == Kind::probabilities) read_probabilities(readout, row);
-      if (readout.kind == Kind::amplitudes) read_amplitudes(row, row.values, row.cotangents);
-      if (readout.kind == Kind::fidelity) *row.values = read_fidelity(row, *readout.target, row.cotangents);
-      if (readout.is_diagonal_product())
-        *row.values = read_diagonal(row, DiagonalProduct(readout), row.cotangents);
-      if (readout.needs_whole_state()) *row.values = read_mean(row, readout, qubits_, row.cotangents);
-      first += readout.width(qubits_);
+      if (output.kind == Kind::probabilities) read_probabilities(output, row);
+      if (output.kind == Kind::amplitudes) read_amplitudes(row, row.values, row.cotangents);
+      if (output.kind == Kind::fidelity) *row.values = read_fidelity(row, *output.target, row.cotangents);
+      if (output.is_diagonal_product())
+        *row.values = read_diagonal(row, DiagonalProduct(output), row.cotangents);
+      if (output.needs_whole_state()) *row.values = read_mean(row, output, qubits_, row.cotangents);
+      first += output.width(qubits_);
     }
   }
 }

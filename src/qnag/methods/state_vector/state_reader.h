@@ -14,9 +14,9 @@ namespace qnag {
 class StateReader {
  public:
   StateReader() = default;
-  StateReader(std::vector<Output> readouts, const Frame& frame, const Span& support, int qubits);
+  StateReader(std::vector<Output> outputs, const Frame& frame, const Span& support, int qubits);
 
-  [[nodiscard]] bool empty() const { return readouts_.empty(); }
+  [[nodiscard]] bool empty() const { return outputs_.empty(); }
 
   /// Adds to the call's values. If the rows have a lambda, it also adds half the cotangent of each amplitude
   /// there.
@@ -25,9 +25,9 @@ class StateReader {
  private:
   struct Row;
 
-  void read_probabilities(const Output& readout, const Row& row) const;
+  void read_probabilities(const Output& output, const Row& row) const;
 
-  std::vector<Output> readouts_;
+  std::vector<Output> outputs_;
   int qubits_ = 0;
   Mask origin_ = 0;          // the true index of stored index 0
   std::vector<Mask> moves_;  // of the true index, for each stored bit

@@ -19,11 +19,7 @@ Cost cost_of(const CircuitTask& task, int bits) {
   if (const Values* const wanted = task.values()) {
     states = wanted->usage.with_gradient ? 2 : 1;
     is_single = is_single && wanted->outputs.empty();
-    for (const Output& output : wanted->outputs) {
-      const double whole = output.needs_whole_state() ? std::ldexp(1, task.circuit.qubits) : 0;
-      cost.cycles += 10 * (amplitudes + whole * static_cast<double>(output.qubits.size()));
-      cost.bytes += 32 * whole + sizeof(double) * static_cast<double>(output.width(task.circuit.qubits));
-    }
+    add_cost_of_outputs(task, amplitudes, cost.cycles, cost.bytes);
   } else if (const Samples* const samples = task.samples()) {
     states = samples->are_counts ? 1 : 2;
     cost.cycles += static_cast<double>(samples->bases.size()) * amplitudes +

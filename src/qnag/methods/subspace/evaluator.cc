@@ -101,7 +101,7 @@ void Evaluator::set_lambda(std::size_t row) {
 void Evaluator::read_state(std::size_t row, bool with_lambda) {
   std::size_t first = row * call_.row_stride;
   for (std::size_t i = 0; i < compiled_->outputs.size(); ++i) {
-    const Output& readout = compiled_->outputs[i];
+    const Output& output = compiled_->outputs[i];
     const PlacedState state{*compiled_, std::get_if<Placement>(&compiled_->placements[i]), psi_, lambda_};
     double* const values = call_.values + first;
     const double* const cotangents = with_lambda ? call_.cotangents + first : nullptr;
@@ -112,19 +112,19 @@ void Evaluator::read_state(std::size_t row, bool with_lambda) {
         *values += entry * std::norm(state.psi(at));
         if (with_lambda) state.add_to_lambda(at, *cotangents * entry * state.psi(at));
       }
-    } else if (readout.kind == Output::Kind::amplitudes) {
+    } else if (output.kind == Output::Kind::amplitudes) {
       read_amplitudes(state, values, cotangents);
-    } else if (readout.kind == Output::Kind::fidelity) {
-      *values = read_fidelity(state, *readout.target, cotangents);
-    } else if (readout.needs_whole_state()) {
-      *values = read_mean(state, readout, compiled_->qubits, cotangents);
+    } else if (output.kind == Output::Kind::fidelity) {
+      *values = read_fidelity(state, *output.target, cotangents);
+    } else if (output.needs_whole_state()) {
+      *values = read_mean(state, output, compiled_->qubits, cotangents);
     } else {
       state.for_each([&](std::size_t at, Mask outcome, Amplitude) {
         values[outcome] += std::norm(state.psi(at));
         if (with_lambda) state.add_to_lambda(at, cotangents[outcome] * state.psi(at));
       });
     }
-    first += readout.width(compiled_->qubits);
+    first += output.width(compiled_->qubits);
   }
 }
 

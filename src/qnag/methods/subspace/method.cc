@@ -105,15 +105,12 @@ Offer offer_for(const CircuitTask& task, ConservingCircuit found) {
   model.add_moves();
   if (const Values* const wanted = task.values()) {
     for (const Observable& readout : wanted->readouts) model.add_readout(readout);
-    for (const Output& output : wanted->outputs) {
-      const double whole = output.needs_whole_state() ? std::ldexp(1, task.circuit.qubits) : 0;
-      model.cycles += 10 * (model.size() + whole * static_cast<double>(output.qubits.size()));
-      model.bytes += 32 * whole + sizeof(double) * static_cast<double>(output.width(task.circuit.qubits));
-    }
+    add_cost_of_outputs(task, model.size(), model.cycles, model.bytes);
   }
   if (task.wants_tangents())
     model.bytes += 16 * model.size() * static_cast<double>(task.circuit.inputs.size());
-  // Counts take one run, and a circuit that moves nothing is left to other methods while they are quick.
+  // Setting up is spread over 1000 runs, but counts take only one. With no conserved count, the added 1e8
+  // leaves the task to any other method that is quick.
   const double once = task.wants_counts() ? model.setup_cycles : model.setup_cycles / 1000;
   const Cost cost{.cycles = model.cycles + once + (found.sets.empty() ? 1e8 : 0),
                   .bytes = model.bytes,

@@ -82,13 +82,13 @@ Compiled::Compiled(const Circuit& circuit, ConservingCircuit found, const Values
                           space.rows, space.columns, plan.is_complex);
   std::vector<int> all(qubits);
   std::iota(all.begin(), all.end(), 0);
-  for (const Output& readout : outputs) {
-    if (readout.is_diagonal_product()) {
-      placements.emplace_back(Diagonal(space, readout));
+  for (const Output& output : outputs) {
+    if (output.is_diagonal_product()) {
+      placements.emplace_back(Diagonal(space, output));
       continue;
     }
-    const bool needs_amplitudes = readout.kind != Output::Kind::probabilities;
-    placements.emplace_back(Placement(space, needs_amplitudes ? all : readout.qubits));
+    const bool needs_amplitudes = output.kind != Output::Kind::probabilities;
+    placements.emplace_back(Placement(space, needs_amplitudes ? all : output.qubits));
     if (needs_amplitudes && factors.empty()) factors = true_factors(space, qubits);
   }
 }

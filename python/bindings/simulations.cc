@@ -46,20 +46,19 @@ struct SharedEnergy {
 
 }  // namespace
 
-void bind_engine(nb::module_& module) {
+void bind_simulations(nb::module_& module) {
   nb::class_<EnergyProblem>(module, "EnergyProblem")
       .def_prop_ro("method",
                    [](const EnergyProblem& problem) { return std::string(problem.simulation->method()); })
-      .def_prop_ro("is_exact", &EnergyProblem::has_exact_value);
+      .def_prop_ro("is_exact", &EnergyProblem::has_exact_value)
+      .def("require_exact", [](const EnergyProblem& problem) { problem.simulation->require_exact(); });
   nb::class_<SharedEnergy>(module, "Energy")
       .def_ro("problem", &SharedEnergy::problem)
-      .def(
-          "__init__",
-          [](SharedEnergy* shared, const Circuit& circuit, const Observable& observable,
-             const SimulatorData& simulator, std::uint64_t shots) {
-            new (shared) SharedEnergy{{circuit, observable, with_shots(simulator, shots), false}};
-          },
-          nb::arg(), nb::arg(), nb::arg(), nb::arg("shots") = 0)
+      .def("__init__",
+           [](SharedEnergy* shared, const Circuit& circuit, const Observable& observable,
+              const SimulatorData& simulator, std::uint64_t shots) {
+             new (shared) SharedEnergy{{circuit, observable, with_shots(simulator, shots), false}};
+           })
       .def("value",
            [](SharedEnergy& shared, const InArray& point, std::uint64_t shots, std::uint64_t seed,
               std::uint64_t number) {
