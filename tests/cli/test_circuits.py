@@ -164,7 +164,7 @@ def test_includes_and_mid_circuit_measurements():
         ),
         ("qubit q; rx(" + "(" * 100000 + "1" + ")" * 100000 + ") q;", "nests more than"),
         (
-            "qubit[60] q; h q; for k in [0:11] { for i in [59:-1:1] { cx q[i], q[i - 1]; ry(1) q[i - 1]; } }",
+            "qubit[60] q; h q; for k in [0:39] { for i in [59:-1:1] { cx q[i], q[i - 1]; ry(1) q[i - 1]; } }",
             "memory",
         ),
         ('include "c.qasm";', "includes itself"),

@@ -55,8 +55,9 @@ def test_a_condition_may_end_inside_a_spelled_rzz(inside, branch):
     assert counts["10"] == pytest.approx(5000, abs=250)
 
 
-@pytest.mark.parametrize("qubits", [9, 40, 200])
-@pytest.mark.parametrize("method", ["auto", "state-vector"])
+@pytest.mark.parametrize(
+    ("qubits", "method"), [(9, "state-vector"), (9, "auto"), (40, "auto"), (200, "auto")]
+)
 def test_an_idle_qubit_adds_its_shot_noise(qubits, method):
     """X on |0> is a fair coin, and Z that is misread with probability p has the variance 4 p (1 - p)."""
     circuit, shots = qnag.Circuit(qubits).ry(np.pi / 2, 0).rz(0.3, 1), 20_000

@@ -216,8 +216,8 @@ class Sorter {
   }
 
   Circuit circuit_of(const Cone& cone) {
-    Circuit circuit(cone.qubits);
-    if (cone.has_conditions) {
+    Circuit circuit(cone.has_conditions ? task_.circuit.qubits : cone.qubits);
+    if (cone.has_conditions) {  // it is written on the task's qubits, and then numbered anew
       circuit.registers = task_.circuit.registers;
       append_cone(cone, false, circuit);
       for (const Operation& gate : circuit.operations) gate.for_each_qubit([&](int qubit) { meet(qubit); });

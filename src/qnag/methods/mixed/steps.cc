@@ -8,6 +8,7 @@
 #include "qnag/base/wide_mask.h"
 #include "qnag/circuit/decompose.h"
 #include "qnag/circuit/synthesis.h"
+#include "qnag/methods/mixed/finish_early.h"
 
 namespace qnag::mixed {
 namespace {
@@ -112,12 +113,12 @@ struct Dependencies {
   std::vector<std::size_t> last;  // on each qubit, and then the last classical step
 };
 
-// The qubit that finishes next is the one that needs the fewest new ones.
-std::vector<int> finishing_order(std::span<const Draft> drafts, int qubits) {
-  constexpr int kMaxSearched = 1024;  // the search takes the cube of this, over the bits of a word
-  std::vector<int> order(qubits);
-  std::iota(order.begin(), order.end(), 0);
-  if (qubits > kMaxSearched) return order;
+std::vector<int> finishing_order_of(std::span<const Draft> drafts, int qubits) {
+  if (qubits > kMaxOrderedQubits) {
+    std::vector<int> order(qubits);
+    std::iota(order.begin(), order.end(), 0);
+    return order;
+  }
   std::vector<WideMask> needs(qubits + 1);
   for (const Draft& draft : drafts) {
     WideMask all = draft.step.is_classical() ? needs[qubits] : WideMask();
@@ -125,19 +126,12 @@ std::vector<int> finishing_order(std::span<const Draft> drafts, int qubits) {
     for (const int qubit : draft.step.qubits) needs[qubit] = all;
     if (draft.step.is_classical()) needs[qubits] = all;
   }
-  WideMask unbegun = WideMask::below(qubits);
-  for (auto next = order.begin(); next != order.end(); ++next) {
-    const auto best = std::ranges::min_element(
-        next, order.end(), {}, [&](int qubit) { return common_count(needs[qubit], unbegun); });
-    std::rotate(next, best, best + 1);
-    unbegun ^= unbegun & needs[*next];
-  }
-  return order;
+  return finishing_order(std::span(needs).first(qubits));
 }
 
 std::vector<std::size_t> running_order(std::span<const Draft> drafts, int qubits) {
   const Dependencies dependencies(drafts, qubits);
-  std::vector<int> wires = finishing_order(drafts, qubits);
+  std::vector<int> wires = finishing_order_of(drafts, qubits);
   wires.push_back(qubits);
   std::vector<bool> is_placed(drafts.size());
   std::vector<std::size_t> order;
@@ -161,7 +155,11 @@ std::vector<std::size_t> running_order(std::span<const Draft> drafts, int qubits
 Schedule::Schedule(const Circuit& circuit) : written_(&circuit) {
   if (std::ranges::any_of(circuit.operations,
                           [](const Operation& each) { return each.transform || each.width() > 2; }))
-    narrowed_ = std::make_unique<const Circuit>(as_narrow_gates(circuit));
+    rewritten_ = std::make_unique<Circuit>(as_narrow_gates(circuit));
+  if (!circuit.has_noise() && is_static(circuit)) {
+    if (!rewritten_) rewritten_ = std::make_unique<Circuit>(circuit);
+    reorder_commuting_gates(*rewritten_);
+  }
   std::vector<Draft> drafts = Fuser(this->circuit()).drafts;
   for (const std::size_t i : running_order(drafts, circuit.qubits)) {
     steps.push_back(std::move(drafts[i].step));

@@ -42,14 +42,14 @@ class Schedule {
   explicit Schedule(const Circuit& circuit);
 
   /// In gates of one and two qubits.
-  [[nodiscard]] const Circuit& circuit() const { return narrowed_ ? *narrowed_ : *written_; }
+  [[nodiscard]] const Circuit& circuit() const { return rewritten_ ? *rewritten_ : *written_; }
 
   std::vector<Step> steps;
   std::vector<std::vector<Member>> members;  ///< by step
 
  private:
   const Circuit* written_;
-  std::unique_ptr<const Circuit> narrowed_;
+  std::unique_ptr<Circuit> rewritten_;
 };
 
 /// Completes the sentence that a method's name begins, if the circuit cannot be cut into steps, or only into

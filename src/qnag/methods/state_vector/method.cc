@@ -46,10 +46,16 @@ Offer assess_state_vector(const CircuitTask& task, const Chooser& /*chooser*/) {
   const bool branches =
       task.wants_counts() && !circuit.has_noise() && !is_static(circuit) && can_be_gates(circuit);
   if (const auto reason = why_not_pure(task); reason && !branches) return refuse(*reason);
-  return offer_whole_state(task, [&task, branches](Cost cost, int) -> Offer {
-    // A branch plans its gates afresh after each measurement, so it is slower than a static circuit.
-    if (branches)
-      cost.cycles *= 10 * std::min(static_cast<double>(task.samples()->shots), max_branches(task.circuit));
+  return offer_whole_state(task, [&task, branches](Cost cost, int bits) -> Offer {
+    if (branches) {
+      constexpr double kCyclesToPlanAGate = 2000;  // a branch plans its gates afresh after each measurement
+      constexpr double kCyclesToCollapseAnAmplitude = 3;
+      const Circuit& dynamic = task.circuit;
+      cost.cycles +=
+          kCyclesToPlanAGate * static_cast<double>(dynamic.operations.size()) +
+          std::ldexp(kCyclesToCollapseAnAmplitude * static_cast<double>(dynamic.events.size()), bits);
+      cost.cycles *= std::min(static_cast<double>(task.samples()->shots), max_branches(dynamic));
+    }
     return {cost, [&task](const Cost& assessed) -> Program {
               if (task.values() != nullptr) return compile_values(task, assessed);
               if (task.wants_tangents()) return state_vector_tangents(task.circuit, assessed);
