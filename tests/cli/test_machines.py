@@ -44,7 +44,7 @@ def test_a_memory_limit_under_a_path_with_colons():
         "proc/self/cgroup": "4:memory:/pod.slice:cri:abc",
         "sys/fs/cgroup/memory/pod.slice:cri:abc/memory.limit_in_bytes": "50000000",
     }
-    assert "may use 47.7 MiB" in sample_under(files, status=2)
+    assert "may use 42.9 MiB" in sample_under(files, status=2)
 
 
 @pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="it needs two cores")

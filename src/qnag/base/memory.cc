@@ -28,7 +28,7 @@ double usable_memory_bytes() { return 0.9 * memory_limit_bytes(); }
 void require_memory(double bytes, std::string_view what) {
   if (fits_in_memory(bytes)) return;
   reject("{} needs {} of memory, but this process may use {}", what, format_bytes(bytes),
-         format_bytes(memory_limit_bytes()));
+         format_bytes(usable_memory_bytes()));
 }
 
 std::string format_bytes(double bytes) {

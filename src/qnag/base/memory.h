@@ -15,7 +15,7 @@ double memory_limit_bytes();
 double usable_memory_bytes();
 inline bool fits_in_memory(double bytes) { return bytes <= usable_memory_bytes(); }
 
-/// Throws an InputError that begins with `what` if `bytes` do not fit in `memory_limit_bytes()`.
+/// Throws an InputError that begins with `what` if `bytes` do not fit in `usable_memory_bytes()`.
 void require_memory(double bytes, std::string_view what);
 
 /// "1.5 GiB".
