@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "qnag/base/interrupt.h"
+#include "qnag/methods/gpu/context.h"
 #include "qnag/methods/gpu/devices.h"
 
 namespace qnag::bench {

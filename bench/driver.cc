@@ -14,6 +14,7 @@
 #include "qnag/base/json.h"
 #include "qnag/base/threads.h"
 #include "qnag/learn/training_loss.h"
+#include "qnag/methods/gpu/context.h"
 #include "qnag/methods/gpu/devices.h"
 #include "qnag/methods/state_vector/evaluator.h"
 #include "qnag/problems/energy.h"

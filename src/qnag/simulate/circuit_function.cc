@@ -30,7 +30,9 @@ CircuitFunction::CircuitFunction(Circuit circuit, std::vector<std::size_t> run_s
   }
   require_method_on_device(simulator_.method, simulator_.device);
   // A framework may make the first call from compiled code, where an error is harder to read.
-  if (simulator_.noise.any() || why_not_pure(circuit_) || simulator_.method != SimulatorOptions().method)
+  const SimulatorOptions defaults;
+  if (simulator_.noise.any() || why_not_pure(circuit_) || simulator_.method != defaults.method ||
+      simulator_.device != defaults.device)
     Simulation(circuit_, readouts_, simulator_, {.with_gradient = false}, outputs_).require_exact();
 }
 

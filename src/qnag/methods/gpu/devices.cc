@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "qnag/base/text.h"
+#include "qnag/methods/gpu/context.h"
 #include "qnag/methods/gpu/self_check.h"
 
 namespace qnag::gpu {

@@ -4,9 +4,12 @@
 #include <string_view>
 #include <vector>
 
-#include "qnag/methods/gpu/context.h"
+#include "qnag/base/precision.h"
+#include "qnag/methods/gpu/runtime/runtime.h"
 
 namespace qnag::gpu {
+
+class GpuContext;
 
 struct DeviceList {
   std::vector<DeviceInfo> devices;    ///< "gpu:N" is number N; real GPUs come first
