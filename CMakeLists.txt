@@ -26,7 +26,7 @@ endif()
 include(cmake/dependencies.cmake)
 include(cmake/embed.cmake)
 include(cmake/unity.cmake)
-add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Wno-psabi)
+add_compile_options(-fopenmp-simd -Wall -Wextra -Wno-missing-field-initializers -Wno-psabi)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/qnag/*.cc)
 list(FILTER library_sources EXCLUDE REGEX "src/qnag/(stored|runs|commands)/[^/]*$")
@@ -38,7 +38,7 @@ add_library(qnag::qnag ALIAS qnag)
 target_compile_features(qnag PUBLIC cxx_std_20)
 target_include_directories(qnag PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src> $<INSTALL_INTERFACE:include>)
 target_link_libraries(qnag
-  PUBLIC fmt::fmt $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> OpenMP::OpenMP_CXX
+  PUBLIC fmt::fmt $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> Threads::Threads
   PRIVATE hwy::hwy Iconv::Iconv ${CSV_LIBRARY} ${UTF8PROC_LIBRARY} ${CMAKE_DL_LIBS}
           $<BUILD_INTERFACE:Eigen3::Eigen> $<BUILD_INTERFACE:OpenCL::Headers> $<BUILD_INTERFACE:qnag_numbers>)
 # The kernels keep vectors in arrays, which the scalable targets forbid. SSSE3 alone is too rare to build for.

@@ -52,7 +52,7 @@ test: test-build
 	$(MAKE) --no-print-directory lint
 
 test-clang:
-	@tools/install-packages $(BUILD_PACKAGES) googletest libfast-float-dev clang-19 libc++-19-dev libc++abi-19-dev libomp-19-dev
+	@tools/install-packages $(BUILD_PACKAGES) googletest libfast-float-dev clang-19 libc++-19-dev libc++abi-19-dev
 	cmake --preset clang
 	cmake --build build-clang
 	QNAG_TEST_DEVICE=none build-clang/tests/qnag_tests --gtest_brief=1 --gtest_filter='-Gpu*'
@@ -125,7 +125,7 @@ sanitize: $(TEST_ENV)/installed
 	    tests/cli/test_resume.py -k 'not (rank or in_its_search or fifty or digits or many_classes)'
 
 fuzz:
-	@tools/install-packages $(BUILD_PACKAGES) clang-19 libclang-rt-19-dev libomp-19-dev
+	@tools/install-packages $(BUILD_PACKAGES) clang-19 libclang-rt-19-dev
 	cmake --preset fuzz
 	cmake --build build-fuzz --target fuzzers
 	fuzz/run $(FUZZ_SECONDS)

@@ -18,7 +18,7 @@ function(qnag_header_library target folder)
   target_include_directories(${target} INTERFACE ${folder})
 endfunction()
 
-find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(Threads REQUIRED)
 find_package(Iconv REQUIRED)
 
 find_package(hwy 1.0.3 CONFIG QUIET)

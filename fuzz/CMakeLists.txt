@@ -7,7 +7,7 @@ file(GLOB reader_sources ${PROJECT_SOURCE_DIR}/src/qnag/base/*.cc ${PROJECT_SOUR
 list(FILTER reader_sources EXCLUDE REGEX "(json|full_ci|warm_start).cc$")
 add_library(qnag_readers STATIC ${reader_sources})
 target_include_directories(qnag_readers PUBLIC ${PROJECT_SOURCE_DIR}/src)
-target_link_libraries(qnag_readers PUBLIC fmt::fmt Eigen3::Eigen OpenMP::OpenMP_CXX Iconv::Iconv ${CSV_LIBRARY} ${UTF8PROC_LIBRARY}
+target_link_libraries(qnag_readers PUBLIC fmt::fmt Eigen3::Eigen Threads::Threads Iconv::Iconv ${CSV_LIBRARY} ${UTF8PROC_LIBRARY}
   qnag_numbers)
 target_compile_options(qnag_readers PUBLIC -fsanitize=fuzzer-no-link)
 

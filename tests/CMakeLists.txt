@@ -15,11 +15,11 @@ target_link_libraries(qnag_tests PRIVATE qnag hwy::hwy GTest::gtest_main Eigen3:
 # `make check` leaves out the slow ones. The others run as two shards, side by side.
 set(slow_tests Gpu*:Sampling.TheShiftRuleAtATrillionShots*)
 add_test(NAME slow COMMAND qnag_tests --gtest_filter=${slow_tests})
-set_tests_properties(slow PROPERTIES LABELS slow ENVIRONMENT OMP_WAIT_POLICY=passive)
+set_tests_properties(slow PROPERTIES LABELS slow)
 foreach(shard 0 1)
   add_test(NAME quick_${shard} COMMAND qnag_tests --gtest_filter=-${slow_tests})
   set_tests_properties(quick_${shard} PROPERTIES LABELS quick
-                       ENVIRONMENT "GTEST_TOTAL_SHARDS=2;GTEST_SHARD_INDEX=${shard};OMP_WAIT_POLICY=passive")
+                       ENVIRONMENT "GTEST_TOTAL_SHARDS=2;GTEST_SHARD_INDEX=${shard}")
 endforeach()
 
 add_library(faulty_driver MODULE faulty_driver/layer.cc)

@@ -5,8 +5,6 @@ from command import ROOT
 
 # Child processes, such as joblib's workers and pl-device-test, find the package in the build tree too.
 os.environ["PYTHONPATH"] = str(ROOT / "build/python")
-# Tests run side by side, and threads that spin while they wait would starve each other.
-os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 # For shard_map and pmap. JAX reads it once.
 os.environ.setdefault("JAX_NUM_CPU_DEVICES", "2")
 

@@ -11,8 +11,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 TIDY = Path(sys.executable).with_name("clang-tidy")
-# Clang reads GCC's omp.h but for one attribute. One vector target stands for all.
-EXTRA = ["-std=c++20", "-DHWY_COMPILE_ONLY_STATIC", "-march=haswell", "-maes", "-D__malloc__(...)=__malloc__"]
+# One vector target stands for all.
+EXTRA = ["-std=c++20", "-DHWY_COMPILE_ONLY_STATIC", "-march=haswell", "-maes"]
 
 
 def sources_in(unit: Path) -> list[Path]:

@@ -1,5 +1,6 @@
 """Containers' limits, by mock cgroup files that a preloaded fopen shows to the command."""
 
+import json
 import os
 import subprocess
 from pathlib import Path
@@ -20,23 +21,12 @@ FILE* fopen(const char* path, const char* mode) { return fopen64(path, mode); }
 """
 
 
-def sample_under(files, status=0):
+def run_under(files, *words, status=0):
     subprocess.run(["cc", "-shared", "-fPIC", write("shim.c", SHIM), "-o", "shim.so", "-ldl"], check=True)
     for path, text in files.items():
         Path(path).parent.mkdir(parents=True, exist_ok=True)
         write(path, text + "\n")
-    environment = {"LD_PRELOAD": "./shim.so", "OMP_DISPLAY_AFFINITY": "true"}
-    done = run(
-        "sample",
-        write("c.qasm", "qubit[23] q; h q;"),
-        "--shots",
-        1,
-        "--method",
-        "state-vector",
-        status=status,
-        env=environment,
-    )
-    return done.stdout + done.stderr
+    return run(*words, status=status, env={"LD_PRELOAD": "./shim.so"})
 
 
 def test_a_memory_limit_under_a_path_with_colons():
@@ -44,7 +34,9 @@ def test_a_memory_limit_under_a_path_with_colons():
         "proc/self/cgroup": "4:memory:/pod.slice:cri:abc",
         "sys/fs/cgroup/memory/pod.slice:cri:abc/memory.limit_in_bytes": "50000000",
     }
-    assert "may use 42.9 MiB" in sample_under(files, status=2)
+    circuit = write("c.qasm", "qubit[23] q; h q;")
+    refused = run_under(files, "sample", circuit, "--shots", 1, "--method", "state-vector", status=2)
+    assert "may use 42.9 MiB" in refused.stderr
 
 
 @pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="it needs two cores")
@@ -65,4 +57,5 @@ def test_a_memory_limit_under_a_path_with_colons():
     ],
 )
 def test_a_cpu_quota_limits_the_threads(files, is_threaded):
-    assert ("affinity" in sample_under(files)) == is_threaded
+    cpu = json.loads(run_under(files, "devices", "--json").stdout)["devices"][0]
+    assert (cpu["name"] != "1 thread") == is_threaded

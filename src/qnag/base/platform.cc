@@ -1,5 +1,6 @@
 #include "qnag/base/platform.h"
 
+#include <sched.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -8,6 +9,7 @@
 #include <filesystem>
 #include <fstream>
 #include <string>
+#include <thread>
 
 #include "qnag/base/text.h"
 
@@ -49,8 +51,8 @@ double cgroup_memory_bytes() {
   });
 }
 
-double cgroup_cores() {
-  return least_limit("cpu", [](const fs::path& folder, bool is_version_2) {
+int usable_cores() {
+  const double granted = least_limit("cpu", [](const fs::path& folder, bool is_version_2) {
     double quota = 0;  // "max" or -1 where there is none
     double period = 0;
     if (is_version_2) {
@@ -61,6 +63,11 @@ double cgroup_cores() {
     }
     return quota > 0 && period > 0 ? quota / period : HUGE_VAL;
   });
+  int cores = static_cast<int>(std::thread::hardware_concurrency());
+#ifdef CPU_COUNT
+  if (cpu_set_t allowed; sched_getaffinity(0, sizeof allowed, &allowed) == 0) cores = CPU_COUNT(&allowed);
+#endif
+  return static_cast<int>(std::max(1.0, std::min<double>(cores, std::ceil(granted))));
 }
 
 std::size_t core_cache_bytes() {

@@ -6,9 +6,11 @@
 
 namespace qnag {
 
-/// What a container lets this process use. Each is infinite where there is no limit.
+/// What a container lets this process use. It is infinite where there is no limit.
 double cgroup_memory_bytes();
-double cgroup_cores();
+
+/// The cores that this process may run on, or its container's quota if that is less.
+int usable_cores();
 
 /// Of one core's own largest cache.
 std::size_t core_cache_bytes();

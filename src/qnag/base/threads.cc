@@ -1,14 +1,21 @@
+// OpenMP's threads spin at a barrier until every one has come, which slows two jobs on the same cores many
+// times over, and only the process's environment can change that. Here a loop never waits for a thread that
+// has not begun, and a thread that waits soon sleeps.
+
 #include "qnag/base/threads.h"
 
-#include <omp.h>
 #include <pthread.h>
 
 #include <algorithm>
 #include <atomic>
-#include <cmath>
+#include <condition_variable>
+#include <cstdint>
 #include <cstdlib>
 #include <exception>
+#include <list>
 #include <mutex>
+#include <system_error>
+#include <thread>
 
 #include "qnag/base/error.h"
 #include "qnag/base/interrupt.h"
@@ -18,12 +25,131 @@ namespace qnag {
 namespace {
 
 std::atomic<int> chosen_threads{0};
+thread_local bool is_in_loop = false;
 
-// libgomp's pool does not survive fork(): a child that enters a parallel loop would wait for ever.
-void release_pool_before_forks() {
-  static std::once_flag once;
-  std::call_once(once,
-                 [] { pthread_atfork([] { omp_pause_resource_all(omp_pause_hard); }, nullptr, nullptr); });
+// Worker w begins with index w, whose data may still be in its cache, and then takes any that is left.
+class Loop {
+ public:
+  Loop(std::size_t count, int workers, const std::function<void(std::size_t, int)>& body)
+      : body_(body), end_(count), next_(workers) {}
+
+  void work(std::size_t first, int worker) {
+    for (std::size_t index = first; index < end_; index = next_++) {
+      try {
+        abandon_if_overdue();
+        body_(index, worker);
+      } catch (...) {
+        const std::scoped_lock lock(mutex_);
+        if (index >= end_) return;
+        end_ = index;
+        failure_ = std::current_exception();
+      }
+    }
+  }
+
+  void rethrow_failure() const {
+    if (failure_) std::rethrow_exception(failure_);
+  }
+
+ private:
+  const std::function<void(std::size_t, int)>& body_;
+  std::atomic<std::size_t> end_;  // the count, or the lowest index that has failed
+  std::atomic<std::size_t> next_;
+  std::mutex mutex_;
+  std::exception_ptr failure_;
+};
+
+// A thread that takes part in the loops of the thread that owns it.
+class Helper {
+ public:
+  explicit Helper(int worker) : thread_([this, worker] { serve(worker); }) {}
+  ~Helper() {
+    set(State::dismissed);
+    thread_.join();
+  }
+  Helper(const Helper&) = delete;
+  Helper& operator=(const Helper&) = delete;
+
+  void invite(Loop& loop) {
+    loop_ = &loop;
+    set(State::invited);
+  }
+
+  // False if it has begun already.
+  bool withdraw_invitation() { return answer_invitation(State::idle); }
+
+  void wait_until_idle() { wait_while(State::working); }
+
+ private:
+  enum class State : std::uint8_t { idle, invited, working, dismissed };
+
+  void serve(int worker) {
+    is_in_loop = true;
+    while (state_ != State::dismissed) {
+      wait_while(State::idle);
+      if (!answer_invitation(State::working)) continue;
+      loop_->work(worker, worker);
+      set(State::idle);
+    }
+  }
+
+  bool answer_invitation(State answer) {
+    State expected = State::invited;
+    return state_.compare_exchange_strong(expected, answer);
+  }
+
+  void set(State state) {
+    {
+      const std::scoped_lock lock(mutex_);
+      state_ = state;
+    }
+    changed_.notify_all();
+  }
+
+  // The gap between two loops is often shorter than it takes to wake a thread.
+  void wait_while(State state) {
+    constexpr double kSecondsAwake = 1e-4;
+    const double bedtime = now() + kSecondsAwake;
+    while (state_ == state) {
+      if (now() < bedtime) {
+        std::this_thread::yield();
+        continue;
+      }
+      std::unique_lock lock(mutex_);
+      changed_.wait(lock, [&] { return state_ != state; });
+    }
+  }
+
+  std::atomic<State> state_ = State::idle;
+  Loop* loop_ = nullptr;
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::thread thread_;
+};
+
+thread_local std::list<Helper> helpers;
+
+// Returns how many workers there are, with the caller. A system that allows fewer threads gives fewer.
+int start_helpers(int workers) {
+  // Threads do not survive fork(), so the child would wait for them when it ends.
+  [[maybe_unused]] static const int registered = pthread_atfork(
+      [] {
+        if (!is_in_loop) helpers.clear();
+      },
+      nullptr, nullptr);
+  try {
+    while (std::ssize(helpers) + 1 < workers) helpers.emplace_back(static_cast<int>(helpers.size()) + 1);
+  } catch (const std::system_error&) {
+    return static_cast<int>(helpers.size()) + 1;
+  }
+  return workers;
+}
+
+// Schedulers and joblib give each process its share of a machine through OMP_NUM_THREADS.
+int usual_thread_count() {
+  const char* const asked = std::getenv("OMP_NUM_THREADS");
+  const long count = asked != nullptr ? std::strtol(asked, nullptr, 10) : 0;
+  return static_cast<int>(std::min<long>(count > 0 ? count : usable_cores(), kMaxThreads));
 }
 
 }  // namespace
@@ -34,12 +160,9 @@ void set_thread_count(int count) {
 }
 
 int thread_count() {
-  // Threads beyond a container's quota would only wait for each other. OMP_NUM_THREADS overrules it.
-  static const int usable_cores = static_cast<int>(
-      std::min<double>(omp_get_max_threads(),
-                       std::getenv("OMP_NUM_THREADS") != nullptr ? HUGE_VAL : std::ceil(cgroup_cores())));
-  if (omp_in_parallel() != 0) return 1;
-  return chosen_threads > 0 ? chosen_threads.load() : usable_cores;
+  static const int usual = usual_thread_count();
+  if (is_in_loop) return 1;
+  return chosen_threads > 0 ? chosen_threads.load() : usual;
 }
 
 void parallel_for(std::size_t count, const std::function<void(std::size_t, int)>& body) {
@@ -47,37 +170,29 @@ void parallel_for(std::size_t count, const std::function<void(std::size_t, int)>
 }
 
 void parallel_for_if(bool worth_it, std::size_t count, const std::function<void(std::size_t, int)>& body) {
-  const int threads = worth_it ? static_cast<int>(std::min<std::size_t>(thread_count(), count)) : 1;
-  if (threads <= 1) {
+  const int wanted = worth_it ? static_cast<int>(std::min<std::size_t>(thread_count(), count)) : 1;
+  if (wanted <= 1) {
     for (std::size_t index = 0; index < count; ++index) {
       if (index > 0) abandon_if_overdue();
       body(index, 0);
     }
     return;
   }
-  release_pool_before_forks();
-  std::exception_ptr failure;
-  std::atomic<std::size_t> failed_index = count;
-  std::atomic<std::size_t> taken = 0;
-  // libgomp ends the threads that a smaller team leaves out, and the next larger one would start them anew.
-  static thread_local int team = 0;
-  team = std::clamp(team, threads, thread_count());
-  // A thread always begins with the part of its own number, whose data may still be in its cache.
-#pragma omp parallel num_threads(team)
-  for (std::size_t index = omp_get_thread_num(); index < failed_index;
-       index = omp_get_num_threads() + taken++) {
-    try {
-      abandon_if_overdue();
-      body(index, omp_get_thread_num());
-    } catch (...) {
-#pragma omp critical
-      if (index < failed_index) {
-        failed_index = index;
-        failure = std::current_exception();
-      }
-    }
-  }
-  if (failure) std::rethrow_exception(failure);
+  const int workers = start_helpers(wanted);
+  const auto for_each_helper = [&](const auto& visit) {
+    auto helper = helpers.begin();
+    for (int worker = 1; worker < workers; ++worker) visit(*helper++, worker);
+  };
+  Loop loop(count, workers, body);
+  is_in_loop = true;
+  for_each_helper([&](Helper& helper, int) { helper.invite(loop); });
+  loop.work(0, 0);
+  for_each_helper([&](Helper& helper, int worker) {
+    if (helper.withdraw_invitation()) loop.work(worker, 0);
+  });
+  for_each_helper([&](Helper& helper, int) { helper.wait_until_idle(); });
+  is_in_loop = false;
+  loop.rethrow_failure();
 }
 
 }  // namespace qnag
