@@ -2,6 +2,7 @@
 
 // Linear algebra over bits: masks are vectors, XOR adds them, and parity(a & b) is their product.
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <span>
@@ -11,8 +12,40 @@
 
 namespace qnag {
 
+/// At most one mask for each bit of a mask. Planning makes very many such lists, so they stay off the heap.
+class MaskList {
+ public:
+  static constexpr int kCapacity = 64;
+
+  void push_back(Mask mask) { masks_[size_++] = mask; }
+
+  /// Asks `is_unwanted` once for each mask, in order.
+  template <class Test>
+  void erase_if(const Test& is_unwanted) {
+    std::size_t kept = 0;
+    for (const Mask mask : *this) {
+      if (!is_unwanted(mask)) masks_[kept++] = mask;
+    }
+    size_ = kept;
+  }
+
+  [[nodiscard]] Mask* begin() { return masks_.data(); }
+  [[nodiscard]] Mask* end() { return begin() + size_; }
+  [[nodiscard]] const Mask* begin() const { return masks_.data(); }
+  [[nodiscard]] const Mask* end() const { return begin() + size_; }
+  [[nodiscard]] std::size_t size() const { return size_; }
+  [[nodiscard]] bool empty() const { return size_ == 0; }
+  [[nodiscard]] Mask operator[](std::size_t i) const { return masks_[i]; }
+  [[nodiscard]] Mask back() const { return masks_[size_ - 1]; }
+  [[nodiscard]] std::vector<Mask> to_vector() const { return {begin(), end()}; }
+
+ private:
+  std::array<Mask, kCapacity> masks_{};
+  std::size_t size_ = 0;
+};
+
 /// The XOR of those of `vectors` that the bits of `choice` select.
-inline Mask combine(const std::vector<Mask>& vectors, Mask choice) {
+inline Mask combine(std::span<const Mask> vectors, Mask choice) {
   Mask sum = 0;
   for (; choice != 0; choice &= choice - 1) sum ^= vectors[std::countr_zero(choice)];
   return sum;
@@ -31,7 +64,7 @@ void for_each_combination(std::span<const Mask> directions, Mask start, const Vi
 }
 
 /// A parity check in the coordinates of `basis`: bit i is its value on vector i.
-inline Mask restrict_to(Mask check, const std::vector<Mask>& basis) {
+inline Mask restrict_to(Mask check, std::span<const Mask> basis) {
   Mask restricted = 0;
   for (int i = 0; i < std::ssize(basis); ++i) restricted |= parity(check & basis[i]) ? bit(i) : 0;
   return restricted;
@@ -44,16 +77,21 @@ class Span {
   bool insert(Mask vector) {
     const Row row = reduce(vector);
     if (row.rest == 0) return false;
-    rows_.push_back({row.rest, row.coordinates ^ bit(dimension()), std::bit_floor(row.rest)});
+    const Row added{row.rest, row.coordinates ^ bit(dimension())};
+    const Mask pivot = std::bit_floor(row.rest);
+    for_each_bit(pivots_, [&](int place) {
+      if ((rows_[place].rest & pivot) != 0) rows_[place].add(added);
+    });
+    rows_[std::countr_zero(pivot)] = added;
+    pivots_ |= pivot;
     basis_.push_back(vector);
-    pivots_ |= rows_.back().pivot;
     return true;
   }
 
   [[nodiscard]] bool contains(Mask vector) const { return reduce(vector).rest == 0; }
   [[nodiscard]] Mask coordinates(Mask inside) const { return reduce(inside).coordinates; }
   [[nodiscard]] int dimension() const { return static_cast<int>(basis_.size()); }
-  [[nodiscard]] const std::vector<Mask>& basis() const { return basis_; }
+  [[nodiscard]] const MaskList& basis() const { return basis_; }
 
   /// Single bits, lowest first, that complete the basis of the space of `bits` bits.
   [[nodiscard]] std::vector<Mask> complement(int bits) const {
@@ -66,38 +104,40 @@ class Span {
   struct Row {
     Mask rest = 0;
     Mask coordinates = 0;
-    Mask pivot = 0;
+
+    void add(const Row& other) {
+      rest ^= other.rest;
+      coordinates ^= other.coordinates;
+    }
   };
 
   [[nodiscard]] Row reduce(Mask vector) const {
     Row reduced{vector};
-    for (const Row& row : rows_) {
-      const Mask used = (reduced.rest & row.pivot) != 0 ? ~Mask{0} : 0;
-      reduced.rest ^= row.rest & used;
-      reduced.coordinates ^= row.coordinates & used;
-    }
+    for_each_bit(vector & pivots_, [&](int place) { reduced.add(rows_[place]); });
     return reduced;
   }
 
-  std::vector<Row> rows_;
-  std::vector<Mask> basis_;
+  std::array<Row, MaskList::kCapacity> rows_{};  // by pivot, which no other row has
+  MaskList basis_;
   Mask pivots_ = 0;
 };
 
 /// A basis fitted to parity checks: `duals[i]` flips check i alone, and `kernel` spans what flips none.
 struct DualBasis {
-  std::vector<Mask> duals;
-  std::vector<Mask> kernel;
+  MaskList duals;
+  MaskList kernel;
 
-  explicit DualBasis(int bits) : kernel(Span().complement(bits)) {}
+  explicit DualBasis(int bits) {
+    for (int i = 0; i < bits; ++i) kernel.push_back(bit(i));
+  }
 
   /// False if `check` is a sum of earlier ones; `restrict_to(check, duals)` then says of which.
   bool add(Mask check) {
-    auto found = kernel.begin();
-    while (found != kernel.end() && !parity(check & *found)) ++found;
+    const Mask* const found =
+        std::ranges::find_if(kernel, [&](Mask vector) { return parity(check & vector); });
     if (found == kernel.end()) return false;
     const Mask dual = *found;
-    kernel.erase(found);
+    kernel.erase_if([&](Mask vector) { return vector == dual; });
     for (Mask& vector : kernel) vector ^= parity(check & vector) ? dual : 0;
     for (Mask& vector : duals) vector ^= parity(check & vector) ? dual : 0;
     duals.push_back(dual);

@@ -9,7 +9,7 @@ Tile::Tile(Span needed, int bits_before, int bits_after, const Shape& shape) : b
   const int room = shape.tile_bits - (bits_after - bits_before);
   for (int i = 0; i < bits_before && needed.dimension() < room; ++i) needed.insert(bit(i));
   spectators_ = needed.complement(bits_before);
-  std::vector<Mask> rising = needed.basis();
+  std::vector<Mask> rising = needed.basis().to_vector();
   std::ranges::sort(rising);
   for (const Mask direction : rising) span_.insert(direction);
   for (int i = bits_before; i < bits_after; ++i) span_.insert(bit(i));

@@ -61,7 +61,7 @@ class SweepWriter {
       if (add(place) && rotation->is_real()) real_ones.push_back(rotation);
     }
     for (int spare = bits_ - 1; members_.dimension() < kMemberBits; --spare) add(bit(spare));
-    member_qubits_ = in_qubits(tile_.directions_of(members_.basis()));
+    member_qubits_ = in_qubits(tile_.directions_of(members_.basis().to_vector()));
   }
 
   // Shared memory serves 128 bytes at once if they lie in different banks. So the lowest bits of a thread's

@@ -7,6 +7,7 @@
 #include <complex>
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <variant>
 #include <vector>
 
@@ -28,7 +29,7 @@ struct Walk {
   std::array<std::uint16_t, kMaxTileBits + 2> steps{};
 
   Walk() = default;
-  explicit Walk(const std::vector<Mask>& directions) : count(1U << directions.size()) {
+  explicit Walk(std::span<const Mask> directions) : count(1U << directions.size()) {
     for (int i = 0; i < std::ssize(directions); ++i) {
       steps[i] = static_cast<std::uint16_t>(combine(directions, low_bits(i + 1)));
     }

@@ -46,13 +46,13 @@ struct Table {
   }
 
   // How the table's index changes along these directions.
-  [[nodiscard]] Walk follow(std::vector<Mask> directions) const {
+  [[nodiscard]] Walk follow(MaskList directions) const {
     for (Mask& direction : directions) direction = restrict_to(direction, checks);
     return Walk(directions);
   }
 
   DualBasis basis;
-  std::vector<Mask> checks;
+  MaskList checks;
 };
 
 // If the terms check few parities, or fall into two lots that each do.
@@ -110,8 +110,8 @@ std::optional<Stage> phase_stage(TileSpace& space, const Step& step, int bits) {
   const Table table(terms, bits);
   if (auto split = plan.rows_in_lanes ? std::nullopt : split_phases(terms, table.bits(), bits))
     return std::move(*split);
-  std::vector<Mask> directions = table.basis.duals;
-  directions.insert(directions.end(), table.basis.kernel.begin(), table.basis.kernel.end());
+  MaskList directions = table.basis.duals;
+  for (const Mask direction : table.basis.kernel) directions.push_back(direction);
   std::vector<std::complex<double>> fixed = take_constants(terms, table, plan);
   return PhaseStage{table.tree_of(std::move(terms)), Walk(directions), std::move(fixed)};
 }

@@ -11,19 +11,17 @@ int bits_after(const Turn& turn, int bits) {
   return std::max(bits, static_cast<int>(std::bit_width(turn.flip >> 1U)));
 }
 
-// Two walks that together reach one vector of each group. The inner changes no turn's sign.
-std::pair<Walk, Walk> walk_groups(std::span<const Turn> turns, const std::vector<Mask>& directions,
-                                  int bits) {
+// Two walks that together reach one vector of each group, along the kernel of `signs`, which has no checks
+// yet. The inner changes no turn's sign.
+std::pair<Walk, Walk> walk_groups(std::span<const Turn> turns, DualBasis signs) {
   Span reached;
-  DualBasis signs(bits + 1);
-  signs.kernel = directions;
   for (const Turn& turn : turns) {
     reached.insert(turn.flip);
     signs.add(turn.check);
   }
   const auto is_reached = [&](Mask direction) { return !reached.insert(direction); };
-  std::erase_if(signs.kernel, is_reached);
-  std::erase_if(signs.duals, is_reached);
+  signs.kernel.erase_if(is_reached);
+  signs.duals.erase_if(is_reached);
   return {Walk(signs.duals), Walk(signs.kernel)};
 }
 
@@ -77,7 +75,7 @@ void finish_sweep(Sweep& sweep, int bits, const Kernels& kernels) {
   }
   sweep.kind = is_growing ? SweepKind::growing : kind_of(turns);
   const int walked_bits = is_growing ? bits : sweep.bits;
-  std::tie(sweep.blocks, sweep.groups) = walk_groups(turns, Span().complement(walked_bits + 1), walked_bits);
+  std::tie(sweep.blocks, sweep.groups) = walk_groups(turns, DualBasis(walked_bits + 1));
 }
 
 struct Waiting {
@@ -144,7 +142,12 @@ TurnStage turn_stage(TileSpace& space, const Step& step, const Kernels& kernels,
   std::vector<Waiting> all;
   all.reserve(step.rotations.size());
   for (const Rotation* rotation : step.rotations) all.push_back({rotation->pauli, space.turn_of(*rotation)});
-  TurnStage stage{split_into_sweeps(all, false, kernels, bits), split_into_sweeps(all, true, kernels, bits)};
+  TurnStage stage{split_into_sweeps(all, false, kernels, bits)};
+  const bool serves_backward = std::ranges::all_of(stage.forward, [&](const Sweep& sweep) {
+    return sweep.size < kernels.sweep_turns ||
+           kind_of(std::span(sweep.turns).first(sweep.size)) != SweepKind::any;
+  });
+  stage.backward = serves_backward ? stage.forward : split_into_sweeps(std::move(all), true, kernels, bits);
   bits = stage.forward.back().bits;
   return stage;
 }
@@ -170,8 +173,8 @@ ControlledStage controlled_stage(TileSpace& space, const Rotation& rotation, int
     add_control(std::bit_floor(stage.turn.flip), {});  // visit one vector of each pair
   for (std::size_t i = 0; i < unmet.size(); ++i)
     stage.local_controls.push_back({static_cast<TileIndex>(checks.duals[i]), unmet[i]});
-  std::tie(stage.blocks, stage.pairs) =
-      walk_groups(std::array{Turn{.check = stage.turn.check}}, checks.kernel, bits);
+  checks.duals = {};
+  std::tie(stage.blocks, stage.pairs) = walk_groups(std::array{Turn{.check = stage.turn.check}}, checks);
   return stage;
 }
 

@@ -21,7 +21,7 @@ void plan_matrix(Span& support, const FramedTransform& framed, TransformStage& s
     if (qubit.x.phase != 0) stage.negations |= bit(static_cast<int>(stage.flips.size()));
     stage.flips.push_back(flip);
   }
-  stage.groups = checks.kernel;
+  stage.groups = checks.kernel.to_vector();
 }
 
 void plan_evolution(Plan& plan, const FramedTransform& framed, TransformStage& stage) {
