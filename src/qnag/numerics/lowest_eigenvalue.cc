@@ -3,10 +3,12 @@
 #include <Eigen/Eigenvalues>
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <utility>
 
 #include "qnag/base/interrupt.h"
 #include "qnag/base/random.h"
+#include "qnag/base/threads.h"
 #include "qnag/base/vectors.h"
 
 namespace qnag {
@@ -24,6 +26,16 @@ Eigen::VectorXd start_for(const Eigen::VectorXd& diagonal) {
     start[i] = random.uniform(0.2, 1) * (random.below(2) == 0 ? 1 : -1) /
                std::pow(1 + (diagonal[i] - lowest) / width, 2);
   return start;
+}
+
+// Adds up `sum(first, count)` over parts of a vector. The parts depend on its size alone.
+double sum_in_parts(std::size_t size, const std::function<double(std::size_t, std::size_t)>& sum) {
+  constexpr std::size_t kPart = 1 << 13;  // so that a part stays in the cache while it is worked on
+  Vector sums((size + kPart - 1) / kPart);
+  parallel_for_if(sums.size() >= 8, sums.size(), [&](std::size_t part, int) {
+    sums[part] = sum(part * kPart, std::min(kPart, size - part * kPart));
+  });
+  return std::accumulate(sums.begin(), sums.end(), 0.0);
 }
 
 }  // namespace
@@ -89,8 +101,8 @@ std::optional<double> lanczos_eigenvalue(const Multiply& multiply, std::size_t s
   Vector current(size);
   Random random(0, Purpose::probe);
   for (double& part : current) part = random.uniform(-1, 1);
-  const double length = norm(current);
-  current = scaled(std::move(current), 1 / length);
+  double length = norm(current);  // no pass is spent on making it 1
+  double previous_length = 1;
   Vector previous(size);
   Vector next(size);
   Eigen::VectorXd diagonal(most_products);  // these two in units of the bound
@@ -98,10 +110,22 @@ std::optional<double> lanczos_eigenvalue(const Multiply& multiply, std::size_t s
   double earlier = HUGE_VAL;
   for (int step = 0; step < most_products; ++step) {
     multiply(current, next);
-    diagonal[step] = dot(current, next) / bound;
-    add_scaled(next, -diagonal[step] * bound, current);
-    if (step > 0) add_scaled(next, -beside[step - 1] * bound, previous);
-    beside[step] = norm(next) / bound;
+    const auto part_of = [](Vector& whole, std::size_t first, std::size_t count) {
+      return std::span(whole).subspan(first, count);
+    };
+    diagonal[step] = sum_in_parts(size,
+                                  [&](std::size_t first, std::size_t count) {
+                                    return dot(part_of(current, first, count), part_of(next, first, count));
+                                  }) /
+                     (bound * length * length);
+    const double of_next = 1 / (bound * length);
+    const double of_current = diagonal[step] / length;
+    const double of_previous = step > 0 ? beside[step - 1] / previous_length : 0;
+    beside[step] = std::sqrt(sum_in_parts(size, [&](std::size_t first, std::size_t count) {
+      for (std::size_t i = first; i < first + count; ++i)
+        next[i] = of_next * next[i] - of_current * current[i] - of_previous * previous[i];
+      return dot(part_of(next, first, count), part_of(next, first, count));
+    }));
     const bool exhausted = beside[step] < 1e-12;
     if (exhausted || step % 10 == 9) {
       Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver;
@@ -112,7 +136,7 @@ std::optional<double> lanczos_eigenvalue(const Multiply& multiply, std::size_t s
     }
     std::swap(previous, current);
     std::swap(current, next);
-    current = scaled(std::move(current), 1 / (beside[step] * bound));
+    previous_length = std::exchange(length, beside[step]);
   }
   return std::nullopt;
 }

@@ -33,13 +33,15 @@ std::optional<double> ground_energy(const Observable& observable) {
   if (bound == 0) return constant;
 
   const Kernels& kernels = best_kernels(Precision::double_);
-  Plan plan{.lane_bits = kernels.lane_bits};
-  for (int q = 0; q < std::max(qubits, kernels.lane_bits + kReadoutChunkBits); ++q)
+  const bool is_real = std::ranges::all_of(
+      varying.terms, [](const PackedTerm& term) { return term.pauli.y_count() % 2 == 0; });
+  Plan plan{.lane_bits = kernels.lane_bits, .is_real = is_real};  // a real matrix has real eigenvectors
+  for (int q = 0; q < std::max(qubits, plan.bits_in_entry() + kReadoutChunkBits); ++q)
     plan.support.insert(bit(q));
-  plan.readout = group_readout_terms(plan.support, plan.lane_bits, {&varying, 1});
+  plan.readout = group_readout_terms(plan.support, plan.lane_bits, {&varying, 1}, is_real);
   Workspace workspace(kernels, plan);
   const auto multiplier = [&](const PauliSum& sum) -> Multiply {
-    return [&, readout = group_readout_terms(plan.support, plan.lane_bits, {&sum, 1})](
+    return [&, readout = group_readout_terms(plan.support, plan.lane_bits, {&sum, 1}, is_real)](
                std::span<double> in, std::span<double> out) {
       const double one = 1;
       workspace.apply(readout, plan.entry_bits(), in.data(), &one, out.data());
@@ -47,7 +49,7 @@ std::optional<double> ground_energy(const Observable& observable) {
   };
 
   // Only real inner products and sums are needed, so the order of the numbers in a state does not matter.
-  const std::size_t size = bit(plan.support.dimension() + 1);
+  const std::size_t size = bit(plan.support.dimension() + (is_real ? 0 : 1));
   std::optional<double> lowest;
   if (varying.terms.size() >= kTermsForDavidson) {
     PauliSum unflipped = varying;
