@@ -14,7 +14,7 @@ if(NOT QNAG_FETCHED)
       base/bits base/error base/interrupt base/precision base/team base/vectors expr/graph
       circuit/channel circuit/circuit circuit/gates circuit/noise circuit/observable pauli/packed_pauli qasm/qasm simulate/options
       optimize/bounded_objective optimize/bounds optimize/objective optimize/rule optimize/run optimize/settings
-      optimize/state table/column problems/energy report/result runs/context runs/options commands/requests
+      optimize/state table/column problems/energy report/result runs/context runs/options runs/progress commands/requests
       commands/results commands/calls jobs/jobs)
     cmake_path(GET header PARENT_PATH folder)
     install(FILES src/qnag/${header}.h DESTINATION include/qnag/${folder})

@@ -59,7 +59,7 @@ void run_released(const std::function<void()>& work);
 using Note = std::function<void(bool, const std::string&)>;
 
 inline JobContext context_for(const Note& note) {
-  return {.note = [&note](NoteKind kind, const std::string& text) { note(kind >= NoteKind::warning, text); }};
+  return {.note = [note](NoteKind kind, const std::string& text) { note(kind >= NoteKind::warning, text); }};
 }
 
 void bind_circuits(nb::module_& module);

@@ -3,6 +3,7 @@
 #include <nanobind/stl/variant.h>
 
 #include <algorithm>
+#include <mutex>
 
 #include "bindings.h"
 #include "qnag/commands/commands.h"
@@ -96,34 +97,77 @@ class PythonObjective : public Objective {
 /// Values, gradient norms, evaluations and shots, by step.
 using Series = std::vector<decltype(to_array(Vector()))>;
 
-// The result and the report's data, as JSON, and each run's history.
-std::tuple<std::string, std::string, std::vector<Series>> run(
-    const Note& note, const Callback& callback, const std::function<Outcome(const JobContext&)>& job) {
-  JobContext context = context_for(note);
-  context.returns_report = true;
-  std::exception_ptr interrupt;  // that came during the callback; the run must first store where it stands
-  if (callback)
-    context.observe = [&](const RunState& state) {
-      try {
-        return state.steps == 0 || (*callback)(state.steps, state.point, state.value);
-      } catch (const nb::python_error& error) {
-        const nb::gil_scoped_acquire lock;
-        if (!error.matches(PyExc_KeyboardInterrupt)) throw;
-        interrupt = std::current_exception();
-        return false;
-      }
-    };
-  Outcome outcome;
-  run_released([&] { outcome = job(context); });
-  if (interrupt) std::rethrow_exception(interrupt);
-  std::vector<Series> histories;
-  for (History& history : outcome.histories) {
-    Series& series = histories.emplace_back();
-    for (Vector* values : {&history.values, &history.gradient_norms, &history.evaluations, &history.shots})
-      series.push_back(to_array(std::move(*values)));
+// The caller's side of a job, and what the job leaves behind.
+class Job {
+ public:
+  Job(const Note& note, Callback callback) : callback_(std::move(callback)), context_(context_for(note)) {
+    context_.returns_report = true;
+    if (callback_) context_.observe = [this](const RunState& state) { return goes_on(state); };
   }
-  return {outcome.json, outcome.report_data, histories};
-}
+  Job(const Job&) = delete;
+  Job& operator=(const Job&) = delete;
+
+  // The result and the report's data, as JSON, and each run's history.
+  using Answer = std::tuple<std::string, std::string, std::vector<Series>>;
+
+  Answer run(const std::function<Outcome(const JobContext&)>& job) {
+    Outcome outcome;
+    run_released([&] { outcome = job(context_); });
+    callback_.reset();
+    if (interrupt_) std::rethrow_exception(std::exchange(interrupt_, nullptr));
+    with_extras_ = std::move(outcome.with_extras);
+    std::vector<Series> histories;
+    for (History& history : outcome.histories) {
+      Series& series = histories.emplace_back();
+      for (Vector* values : {&history.values, &history.gradient_norms, &history.evaluations, &history.shots})
+        series.push_back(to_array(std::move(*values)));
+    }
+    return {outcome.json, outcome.report_data, histories};
+  }
+
+  // For a job that writes no folder.
+  Answer run_in_memory(const Request& request, const std::function<Outcome(Session&)>& job) {
+    request_ = std::get<MinimizeRequest>(request.job);
+    return run([&](const JobContext& context) {
+      Session& session = session_.emplace(Session::in_memory(command_of(request.job), request_.run, context));
+      return session.outlive_device([&] { return job(session); });
+    });
+  }
+
+  // The result and the report's data again, now with the references and perhaps the report.
+  std::pair<std::string, std::string> with_extras(bool report) {
+    Outcome outcome;
+    run_released([&] {
+      const std::scoped_lock lock(mutex_);
+      outcome = with_extras_({.references = true, .report = report});
+    });
+    return {outcome.json, outcome.report_data};
+  }
+
+  [[nodiscard]] bool has_extras() const { return with_extras_ != nullptr; }
+  [[nodiscard]] const MinimizeRequest& request() const { return request_; }
+  [[nodiscard]] std::string progress() const { return context_.progress->line(); }
+
+ private:
+  bool goes_on(const RunState& state) {
+    try {
+      return state.steps == 0 || !callback_ || (*callback_)(state.steps, state.point, state.value);
+    } catch (const nb::python_error& error) {
+      const nb::gil_scoped_acquire lock;
+      if (!error.matches(PyExc_KeyboardInterrupt)) throw;
+      interrupt_ = std::current_exception();
+      return false;
+    }
+  }
+
+  Callback callback_;
+  JobContext context_;
+  std::exception_ptr interrupt_;  // that came during the callback; the run must first store where it stands
+  MinimizeRequest request_;
+  std::optional<Session> session_;
+  std::function<Outcome(const Extras&)> with_extras_;
+  std::mutex mutex_;
+};
 
 // The plain options come as JSON, and each input that is in memory as its object, by the option's key.
 JobRequest request_of(const std::string& settings, std::map<std::string, InputObject::Value> objects) {
@@ -135,13 +179,6 @@ JobRequest request_of(const std::string& settings, std::map<std::string, InputOb
     *std::get<Source*>(option.field) = {.path = object->name(), .object = object};
   }
   return request;
-}
-
-// For a job that writes no folder.
-Outcome in_memory(JobRequest request, const JobContext& context,
-                  const std::function<Outcome(Session&)>& job) {
-  Session session = Session::in_memory(command_of(request), run_options_of(request), context);
-  return session.outlive_device([&] { return job(session); });
 }
 
 void bind_requests(nb::module_& module) {
@@ -176,62 +213,49 @@ void bind_jobs(nb::module_& module) {
   });
   module.def("render_report",
              [](const std::string& data) { return render_report(parse_json(data, "report")); });
-  module.def(
-      "run_job",
-      [](const Request& request, const Note& note, const Callback& callback) {
-        return run(note, callback, [&](const JobContext& context) { return run_job(request.job, context); });
-      },
-      nb::arg(), nb::arg(), none);
-  module.def(
-      "minimize_in_memory",
-      [](const Request& request, const Note& note, const Callback& callback) {
-        return run(note, callback, [&](const JobContext& context) {
-          return in_memory(request.job, context, [&](Session& session) {
-            return run_command(std::get<MinimizeRequest>(request.job), session);
-          });
-        });
-      },
-      nb::arg(), nb::arg(), none);
-  module.def(
-      "resume",
-      [](const std::string& folder, const std::string& device, const Note& note, const Callback& callback) {
-        return run(note, callback,
-                   [&](const JobContext& context) { return resume_job({folder, device}, context); });
-      },
-      nb::arg(), nb::arg(), nb::arg(), none);
-  module.def(
-      "minimize_energy",
-      [](const EnergyProblem& problem, const Request& request, const Note& note, const Callback& callback) {
-        return run(note, callback, [&](const JobContext& context) {
-          return in_memory(request.job, context, [&](Session& session) {
-            const SimulatorOptions simulator = session.options().simulator.over();
-            const bool has_moved = simulator.device != problem.simulator.device;
-            return has_moved ? minimize_problem(session, {problem.circuit, problem.observable, simulator},
-                                                "an observable")
-                             : minimize_problem(session, problem, "an observable");
-          });
-        });
-      },
-      nb::arg(), nb::arg(), nb::arg(), none);
   nb::class_<OwnFunction>(module, "OwnFunction")
       .def(nb::init<Function, bool, bool, std::optional<std::uint64_t>, std::uint64_t,
                     std::optional<std::pair<Circuit, Batched>>>(),
            nb::arg(), nb::arg(), nb::arg(), none, nb::arg(), none);
-  module.def(
-      "minimize_function",
-      [](const OwnFunction& own, const std::vector<std::string>& names, const Request& request,
-         const Note& note, const Callback& callback) {
-        return run(note, callback, [&](const JobContext& context) {
-          return in_memory(request.job, context, [&](Session& session) {
-            const auto make = [&](Team&) {
-              return std::make_unique<PythonObjective>(own, names.size(), session.options().bounds);
-            };
-            return minimize_objective(session,
-                                      {make, names, own.is_noisy, own.circuits_for_gradient.has_value()});
-          });
+  nb::class_<Job>(module, "Job")
+      .def(nb::init<const Note&, Callback>(), nb::arg(), none)
+      .def_prop_ro("progress", &Job::progress)
+      .def_prop_ro("has_extras", &Job::has_extras)
+      .def("with_extras", &Job::with_extras)
+      .def("run_in_folder",
+           [](Job& job, const Request& request) {
+             return job.run([&](const JobContext& context) { return run_job(request.job, context); });
+           })
+      .def("resume",
+           [](Job& job, const std::string& folder, const std::string& device) {
+             return job.run([&](const JobContext& context) { return resume_job({folder, device}, context); });
+           })
+      .def("minimize",
+           [](Job& job, const Request& request) {
+             return job.run_in_memory(request,
+                                      [&](Session& session) { return run_command(job.request(), session); });
+           })
+      .def("minimize_energy",
+           [](Job& job, const Request& request, const EnergyProblem& problem) {
+             return job.run_in_memory(request, [&](Session& session) {
+               const SimulatorOptions simulator = session.options().simulator.over();
+               const bool has_moved = simulator.device != problem.simulator.device;
+               return minimize_problem(
+                   session,
+                   has_moved ? EnergyProblem(problem.circuit, problem.observable, simulator) : problem,
+                   "an observable");
+             });
+           })
+      .def("minimize_function", [](Job& job, const Request& request, const OwnFunction& own,
+                                   const std::vector<std::string>& names) {
+        return job.run_in_memory(request, [&](Session& session) {
+          const auto make = [&](Team&) {
+            return std::make_unique<PythonObjective>(own, names.size(), session.options().bounds);
+          };
+          return minimize_objective(session,
+                                    {make, names, own.is_noisy, own.circuits_for_gradient.has_value()});
         });
-      },
-      nb::arg(), nb::arg(), nb::arg(), nb::arg(), none);
+      });
 }
 
 }  // namespace qnag::python

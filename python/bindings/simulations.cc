@@ -1,5 +1,3 @@
-#include <nanobind/stl/map.h>
-
 #include <mutex>
 
 #include "bindings.h"
@@ -43,6 +41,29 @@ struct SharedEnergy {
     return value;
   }
 };
+
+nb::dict counts_by_key(const OutcomeTable& outcomes) {
+  nb::dict counts;
+  std::string key;
+  for (std::size_t row = 0; row < outcomes.size(); ++row) {
+    outcomes.write_key(row, key);
+    counts[nb::str(key.data(), key.size())] = outcomes.count(row);
+  }
+  return counts;
+}
+
+// A row of bits for each outcome, from bit 0 on, and how often it came.
+std::pair<OutArray<std::uint8_t>, OutArray<std::int64_t>> bits_and_counts(const OutcomeTable& outcomes) {
+  const auto width = static_cast<std::size_t>(outcomes.bits());
+  std::vector<std::uint8_t> bits(outcomes.size() * width);
+  std::vector<std::int64_t> counts(outcomes.size());
+  for (std::size_t row = 0; row < outcomes.size(); ++row) {
+    for (int place = 0; place < outcomes.bits(); ++place)
+      bits[row * width + place] = outcomes.has(row, place) ? 1 : 0;
+    counts[row] = static_cast<std::int64_t>(outcomes.count(row));
+  }
+  return {to_array(std::move(bits), {outcomes.size(), width}), to_array(std::move(counts))};
+}
 
 }  // namespace
 
@@ -99,13 +120,14 @@ void bind_simulations(nb::module_& module) {
     gpu::require_device_name(name);
     if (name != "cpu") gpu::find_device(name);
   });
+  nb::class_<OutcomeTable>(module, "Outcomes").def("by_key", counts_by_key).def("as_arrays", bits_and_counts);
   module.def("sample", [](const Circuit& circuit, const InArray& inputs, std::uint64_t shots,
                           std::uint64_t seed, const SimulatorData& simulator) {
-    std::map<std::string, std::uint64_t> counts;
+    OutcomeTable outcomes({});
     run_released([&] {
-      counts = sample_counts(circuit, view(inputs), {shots, seed, simulator_from(simulator)}).counts;
+      outcomes = sample_counts(circuit, view(inputs), {shots, seed, simulator_from(simulator)}).outcomes;
     });
-    return counts;
+    return outcomes;
   });
   module.def("estimate_by_group",
              [](const Circuit& circuit, const InArray& inputs, const std::vector<Observable>& readouts,

@@ -46,6 +46,7 @@ class MinimizeOptions(CircuitOptions, total=False):
     layers: int | None
     occupations: Sequence[int] | None
     spin_penalty: float | None
+    reference: Literal["yes", "no"] | None
 
 
 class MaxcutOptions(CircuitOptions, total=False):

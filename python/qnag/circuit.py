@@ -255,8 +255,10 @@ class Circuit(GateMethods):
         precision: str = "double",
     ) -> dict[str, int]:
         """Counts, keyed as Qiskit keys them. With no measurement in the circuit, every qubit is measured."""
+        return self._outcomes(point, shots, seed, SimulatorOptions(noise, method, device, precision)).by_key()
+
+    def _outcomes(self, point: Point, shots: int, seed: int, options: SimulatorOptions) -> _core.Outcomes:
         values = as_array(point, self.parameters)
-        options = SimulatorOptions(noise, method, device, precision)
         core = self._under(options.noise)._core
         check_noise(core, options.noise, is_sampled=True)
         return _core.sample(core, values, checked_shots(shots), seed, options._core)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+import dataclasses
 import inspect
 import json
 import os
@@ -22,6 +24,7 @@ from ._options import (
     TrainOptions,
     checked,
 )
+from ._progress import progress_bar
 from ._sources import frame_source, graph_source
 from ._values import Array, Point, as_array, as_bounds, comes_from
 from .circuit import as_circuit
@@ -107,12 +110,33 @@ def _observer(callback: Callback | None) -> Callable[[int, Sequence[float], floa
     return goes_on if callback else None
 
 
-def _run(command: str, callback: Callback | None, keeps_folder: bool = True, /, **options: Any) -> Result:
-    job = _core.run_job if keeps_folder else _core.minimize_in_memory
-    return Result(*job(request_for(command, **options), pass_on, _observer(callback)))
+@dataclasses.dataclass(frozen=True)
+class _Watcher:
+    """How the caller follows a job."""
+
+    callback: Callback | None
+    progress: bool
+
+    def run(self, start: Callable[..., tuple[str, str, Any]], *arguments: Any) -> Result:
+        """`start` is a method of `_core.Job`."""
+        job = _core.Job(pass_on, _observer(self.callback))
+        with progress_bar(lambda: job.progress) if self.progress else contextlib.nullcontext():
+            answer = start(job, *arguments)
+        return Result(*answer, job.with_extras if job.has_extras else None)
 
 
-def train(table: Any = None, *, callback: Callback | None = None, **keywords: Unpack[TrainOptions]) -> Result:
+def _run(command: str, watcher: _Watcher, keeps_folder: bool = True, /, **options: Any) -> Result:
+    start = _core.Job.run_in_folder if keeps_folder else _core.Job.minimize
+    return watcher.run(start, request_for(command, **options))
+
+
+def train(
+    table: Any = None,
+    *,
+    callback: Callback | None = None,
+    progress: bool = False,
+    **keywords: Unpack[TrainOptions],
+) -> Result:
     """`qnag train` on a CSV file or a pandas data frame. For arrays there is `QuantumClassifier`."""
     options = checked("train", keywords, TrainOptions)
     if comes_from("pandas", table) and hasattr(table, "columns"):
@@ -122,15 +146,21 @@ def train(table: Any = None, *, callback: Callback | None = None, **keywords: Un
         table, options = frame_source(table), {"header": "yes"} | options | {"text": text or None}
     elif not isinstance(table, str | os.PathLike | None):
         raise TypeError(f"a table is a path or a pandas data frame, not {type(table).__name__}")
-    return _run("train", callback, table=table, **options)
+    return _run("train", _Watcher(callback, progress), table=table, **options)
 
 
-def descend(formula: str, *, callback: Callback | None = None, **options: Unpack[RunOptions]) -> Result:
+def descend(
+    formula: str, *, callback: Callback | None = None, progress: bool = False, **options: Unpack[RunOptions]
+) -> Result:
     """`qnag descend`: minimizes a formula, which is given as text."""
-    return _run("descend", callback, formula=formula, **checked("descend", options, RunOptions))
+    return _run(
+        "descend", _Watcher(callback, progress), formula=formula, **checked("descend", options, RunOptions)
+    )
 
 
-def maxcut(graph: Any, *, callback: Callback | None = None, **keywords: Unpack[MaxcutOptions]) -> Result:
+def maxcut(
+    graph: Any, *, callback: Callback | None = None, progress: bool = False, **keywords: Unpack[MaxcutOptions]
+) -> Result:
     """`qnag maxcut` on a file or a NetworkX graph. The result spells the nodes as text."""
     options = checked("maxcut", keywords, MaxcutOptions)
     if comes_from("networkx", graph):
@@ -138,13 +168,15 @@ def maxcut(graph: Any, *, callback: Callback | None = None, **keywords: Unpack[M
         options = {"case": "keep"} | options
     elif not isinstance(graph, str | os.PathLike):
         raise TypeError(f"a graph is a path or a NetworkX graph, not {type(graph).__name__}")
-    return _run("maxcut", callback, graph=graph, **options)
+    return _run("maxcut", _Watcher(callback, progress), graph=graph, **options)
 
 
-def resume(run: PathName, *, device: str | None = None, callback: Callback | None = None) -> Result:
+def resume(
+    run: PathName, *, device: str | None = None, callback: Callback | None = None, progress: bool = False
+) -> Result:
     """Continues the run in this folder from its checkpoint, by default on its own device if that is there."""
     _core.require_device(device or "cpu")
-    return Result(*_core.resume(os.fspath(run), device or "", pass_on, _observer(callback)))
+    return _Watcher(callback, progress).run(_core.Job.resume, os.fspath(run), device or "")
 
 
 def set_threads(count: int) -> None:
@@ -157,9 +189,7 @@ def devices() -> list[dict[str, Any]]:
     return list(json.loads(_core.devices())["devices"])
 
 
-def _minimize_expectation(
-    expectation: Expectation, callback: Callback | None, options: dict[str, Any]
-) -> Result:
+def _minimize_expectation(expectation: Expectation, watcher: _Watcher, options: dict[str, Any]) -> Result:
     own: dict[str, Any] = {
         "noise": expectation.noise or None,
         "precision": expectation.precision,
@@ -173,22 +203,20 @@ def _minimize_expectation(
             given = {name: options[name] for name in own if options[name] is not None}
             expectation = Expectation(circuit, observable, **given)
         request = request_for("minimize", **options)
-        return Result(
-            *_core.minimize_energy(expectation._energy.problem, request, pass_on, _observer(callback))
-        )
-    return _run("minimize", callback, circuit=circuit, observable=observable._core, **options)
+        return watcher.run(_core.Job.minimize_energy, request, expectation._energy.problem)
+    return _run("minimize", watcher, circuit=circuit, observable=observable._core, **options)
 
 
-def _minimize_sum(total: Sum, callback: Callback | None, options: dict[str, Any]) -> Result:
+def _minimize_sum(total: Sum, watcher: _Watcher, options: dict[str, Any]) -> Result:
     own: dict[str, Any] = {"seed": total._seed()}
     if len(devices := {term.options.device for term in total._circuit_terms}) == 1:
         own["device"] = devices.pop()  # so that the run can move to the CPU if that device is gone
     return _run(
-        "minimize", callback, "out" in options, observable=total._core("noise" in options), **own | options
+        "minimize", watcher, "out" in options, observable=total._core("noise" in options), **own | options
     )
 
 
-def _minimize_molecule(molecule: Molecule, callback: Callback | None, options: dict[str, Any]) -> Result:
+def _minimize_molecule(molecule: Molecule, watcher: _Watcher, options: dict[str, Any]) -> Result:
     start = options["init"]
     if "occupations" in options:
         molecule = molecule.starting_from(options.pop("occupations"))
@@ -202,7 +230,7 @@ def _minimize_molecule(molecule: Molecule, callback: Callback | None, options: d
     is_stored = isinstance(start, str | os.PathLike) and os.path.isfile(start)
     if molecule._has_scf_signs and (is_stored or isinstance(start, Mapping)):
         options["fits_signs"] = True
-    return _run("minimize", callback, options.get("out") is not None, observable=molecule._core, **options)
+    return _run("minimize", watcher, options.get("out") is not None, observable=molecule._core, **options)
 
 
 def minimize(
@@ -213,6 +241,7 @@ def minimize(
     noisy: bool = False,
     bounds: Any = None,
     callback: Callback | None = None,
+    progress: bool = False,
     **keywords: Unpack[MinimizeOptions],
 ) -> Result:
     """Minimizes an `Expectation`, a sum of `Objective`s, a `Molecule`'s UCCSD energy, an objective on hardware, or any function of an array.
@@ -220,17 +249,18 @@ def minimize(
     For a function, `jac` is its gradient, or True if it returns the value and the gradient together; with
     neither, the gradient comes from finite differences. `noisy` chooses steps that never compare two values.
     `bounds` has a pair for each parameter, as in SciPy, and the objective is never asked outside them.
-    `callback` gets a `Step`, and stops the run by returning True or raising StopIteration.
+    `callback` gets a `Step`, and stops the run by returning True or raising StopIteration. `progress` shows a bar with the time left.
     With `out=`, a `Molecule` or any of qnag's own objectives writes a run folder with checkpoints, for `resume`.
     For a sum, `shots` replaces those of each `Expectation`, and `noise`, `method`, `device` and `precision` those of each term.
     """
     options: dict[str, Any] = {"init": x0} | checked("minimize", keywords, MinimizeOptions)
+    watcher = _Watcher(callback, progress)
     if "checkpoint_every" in options and "out" not in options:
         raise _core.InputError("checkpoint_every needs a run folder, so give out= too")
     if isinstance(objective, Molecule):
         if jac is not None or noisy or bounds is not None:
             raise _core.InputError("jac, noisy and bounds do not apply to a Molecule")
-        return _minimize_molecule(objective, callback, options)
+        return _minimize_molecule(objective, watcher, options)
     if for_molecule := [name for name in ("layers", "occupations", "spin_penalty") if name in options]:
         raise _core.InputError(f"{', '.join(for_molecule)} can be used only with a Molecule")
     if bounds is not None:
@@ -242,9 +272,9 @@ def minimize(
             "an Expectation or other Objective has its own gradient and noise, so jac and noisy do not apply"
         )
     if isinstance(objective, Expectation):
-        return _minimize_expectation(objective, callback, options)
+        return _minimize_expectation(objective, watcher, options)
     if isinstance(objective, Objective) and objective._as_sum()._circuit_terms:
-        return _minimize_sum(objective._as_sum(), callback, options)
+        return _minimize_sum(objective._as_sum(), watcher, options)
 
     refused = ["out", "noise", "precision", "method", "device"] + (
         [] if isinstance(objective, ShotObjective) else ["shots"]
@@ -269,7 +299,7 @@ def minimize(
     bases, shiftable = getattr(objective, "bases", 1), getattr(objective, "_shiftable", None)
     own = _core.OwnFunction(sample, noisy, has_gradient, circuits, bases, shiftable and shiftable())
     request = request_for("minimize", **options)
-    return Result(*_core.minimize_function(own, names, request, pass_on, _observer(callback)))
+    return watcher.run(_core.Job.minimize_function, request, own, names)
 
 
 def _sampler(function: Callable[[Array], Any], jac: Any, shape: tuple[int, ...]) -> Callable[..., Sample]:

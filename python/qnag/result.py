@@ -4,7 +4,7 @@ import csv
 import html
 import json
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -42,28 +42,68 @@ def _stored_histories(path: Path) -> list[History]:
     return [History(*np.array(rows).T) for rows in runs]
 
 
-class Result(ResultKeys, Mapping[str, Any]):
-    """The keys of result.json, as items and as attributes. For a comparison, attributes fall back on the best run."""
+# The keys that change when a job finds its reference energies.
+_KEYS_OF_REFERENCES = {"finding", "ground_energy", "reachable_energy", "runs"}
 
-    def __init__(self, result_json: str, report_json: str, histories: Sequence[Sequence[Array]]) -> None:
+
+class Result(ResultKeys, Mapping[str, Any]):
+    """The keys of result.json, as items and as attributes. For a comparison, attributes fall back on the best run.
+
+    A job that writes no folder finds its reference energies, the finding that quotes them and its report when they are first read.
+    """
+
+    _with_extras: Callable[[bool], tuple[str, str]] | None = None
+    _lacks_references = False
+
+    def __init__(
+        self,
+        result_json: str,
+        report_json: str,
+        histories: Sequence[Sequence[Array]],
+        with_extras: Callable[[bool], tuple[str, str]] | None = None,
+    ) -> None:
         self._keys: dict[str, Any] = json.loads(result_json)
         self._report_json = report_json
         self._histories = [History(*series) for series in histories]
+        self._with_extras = with_extras
+        self._lacks_references = with_extras is not None
+
+    def _find_extras(self, report: bool = False) -> None:
+        with_extras = self._with_extras
+        if with_extras is None or not (report or self._lacks_references):
+            return
+        result_json, report_json = with_extras(report)
+        self._keys = json.loads(result_json) | {"seconds": self._keys["seconds"]}
+        self._lacks_references = False
+        if report:
+            self._report_json, self._with_extras = report_json, None
+
+    def __getstate__(self) -> dict[str, Any]:
+        self._find_extras(report=True)
+        return self.__dict__
 
     def __getitem__(self, key: str) -> Any:
+        if key in _KEYS_OF_REFERENCES:
+            self._find_extras()
         return self._keys[key]
 
     def __iter__(self) -> Iterator[str]:
+        self._find_extras()
         return iter(self._keys)
 
     def __len__(self) -> int:
+        self._find_extras()
         return len(self._keys)
+
+    def __bool__(self) -> bool:
+        return True
 
     def _attributes(self) -> dict[str, Any]:
         keys: dict[str, Any] = self.__dict__.get("_keys", {})
         return {**keys["runs"][keys["best_run"]], **keys} if "runs" in keys else keys
 
     def __dir__(self) -> list[str]:
+        self._find_extras()
         return [*super().__dir__(), *self._attributes()]
 
     if (
@@ -71,6 +111,8 @@ class Result(ResultKeys, Mapping[str, Any]):
     ):  # so that a type checker knows only the names of ResultKeys, and reports a mistyped one
 
         def __getattr__(self, name: str) -> Any:
+            if name in _KEYS_OF_REFERENCES:
+                self._find_extras()
             found = self._attributes()
             if name not in found:
                 raise AttributeError(f"this result has no {name!r}; it has {', '.join(found)}")
@@ -93,6 +135,7 @@ class Result(ResultKeys, Mapping[str, Any]):
 
     def write_report(self, path: str | os.PathLike[str]) -> None:
         """Writes the report: one HTML file that works offline."""
+        self._find_extras(report=True)
         if not self._report_json:
             page = (Path(self._keys["out"]) / "report.html").read_text(encoding="utf-8")
         else:
@@ -103,6 +146,7 @@ class Result(ResultKeys, Mapping[str, Any]):
         return f"<Result: {self.finding}>"
 
     def _repr_html_(self) -> str:
+        self._find_extras(report=True)
         runs = json.loads(self._report_json or "{}").get("runs", [])
         return f"<p><b>{html.escape(self.finding)}</b></p>{_chart(runs)}"
 

@@ -39,9 +39,16 @@ Status show(const Result& result, const Call& call) {
   return Status::done;
 }
 
+template <class Job>
+Outcome with_progress_bar(const Call& call, const Job& job) {
+  std::optional<ProgressBar> bar;
+  if (call.context.team->rank() == 0) bar.emplace(*call.context.progress);
+  return job();
+}
+
 template <class Request>
 Status optimize(const Request& request, const Call& call) {
-  return show(run_job(request, call.context), call);
+  return show(with_progress_bar(call, [&] { return run_job(request, call.context); }), call);
 }
 
 Status minimize(const MinimizeRequest& given, const Call& call) {
@@ -52,7 +59,7 @@ Status minimize(const MinimizeRequest& given, const Call& call) {
 }
 
 Status resume(const ResumeRequest& request, const Call& call) {
-  return show(resume_job(request, call.context), call);
+  return show(with_progress_bar(call, [&] { return resume_job(request, call.context); }), call);
 }
 Status evaluate(const EvalRequest& request, const Call& call) {
   return show(evaluate_circuit(request, call.context), call);

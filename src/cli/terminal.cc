@@ -3,28 +3,24 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <chrono>
 #include <cstdio>
+#include <mutex>
 #include <utility>
 
-#include "qnag/base/interrupt.h"
 #include "qnag/base/text.h"
 
 namespace qnag::cli {
 namespace {
 
+std::mutex terminal_mutex;
 bool bar_is_shown = false;
 
-void draw_progress(double done, double value) {
-  constexpr int kWidth = 30;
-  static double next_drawing = now() + 0.1;  // a short run never flickers
-  if (now() < next_drawing) return;
-  next_drawing = now() + 0.1;
-  const int filled = std::clamp(static_cast<int>(done * kWidth), 0, kWidth);
-  std::fputs(fmt::format("\r[{:#<{}}{:<{}}] {:3.0f}%  value {:.6g}\033[K", "", filled, "", kWidth - filled,
-                         100 * done, value)
-                 .c_str(),
-             stderr);
-  bar_is_shown = true;
+// Wipes the bar off its line, and writes the text there.
+void write_over_bar(std::string_view text, std::FILE* stream, bool is_bar = false) {
+  const std::scoped_lock lock(terminal_mutex);
+  if (std::exchange(bar_is_shown, is_bar)) std::fputs("\r\033[K", stderr);
+  std::fwrite(text.data(), 1, text.size(), stream);
 }
 
 std::size_t width_of(const std::string& text) {
@@ -33,26 +29,30 @@ std::size_t width_of(const std::string& text) {
 
 }  // namespace
 
-void clear_progress() {
-  if (std::exchange(bar_is_shown, false)) std::fputs("\r\033[K", stderr);
+ProgressBar::ProgressBar(const Progress& progress) {
+  if (isatty(STDERR_FILENO) == 0) return;
+  drawer_ = std::thread([&progress, ended = ended_.get_future()] {
+    while (ended.wait_for(std::chrono::milliseconds(200)) == std::future_status::timeout)
+      write_over_bar(progress.line(), stderr, true);
+    write_over_bar("", stderr);
+  });
 }
 
-void print(std::string_view text) {
-  clear_progress();
-  std::fwrite(text.data(), 1, text.size(), stdout);
+ProgressBar::~ProgressBar() {
+  ended_.set_value();
+  if (drawer_.joinable()) drawer_.join();
 }
+
+void print(std::string_view text) { write_over_bar(text, stdout); }
 
 void tell(std::string_view message) {
-  clear_progress();
-  std::fputs(fmt::format("{}{}", message, message.ends_with('\n') ? "" : "\n").c_str(), stderr);
+  write_over_bar(fmt::format("{}{}", message, message.ends_with('\n') ? "" : "\n"), stderr);
 }
 
 JobContext terminal_context() {
-  JobContext context{.note = [](NoteKind kind, const std::string& text) {
+  return {.note = [](NoteKind kind, const std::string& text) {
     tell((kind == NoteKind::warning ? "warning: " : kind == NoteKind::error ? "error: " : "") + text);
   }};
-  if (isatty(STDERR_FILENO) != 0) context.progress = draw_progress;
-  return context;
 }
 
 std::string aligned(const std::vector<std::vector<std::string>>& rows) {

@@ -69,7 +69,8 @@ TEST(Chain, ShotsFollowTheDenseState) {
     const Vector point = random_point(random, 2);
     Vector unexplained;
     for (const Amplitude amplitude : dense_state(circuit, point)) unexplained.push_back(std::norm(amplitude));
-    for (const auto& [key, count] : sample_counts(circuit, point, {kShots, 1, {.method = "chain"}}).counts)
+    for (const auto& [key, count] :
+         sample_counts(circuit, point, {kShots, 1, {.method = "chain"}}).outcomes.by_key())
       unexplained[std::stoull(key, nullptr, 2)] -= static_cast<double>(count) / kShots;
     EXPECT_LT(distance(unexplained, Vector(unexplained.size())), 2.5 / std::sqrt(kShots)) << seed;
   }
@@ -109,8 +110,8 @@ TEST(Chain, ACatOfThousandsOfQubitsHasItsClosedForm) {
               1e-12);
   EXPECT_NEAR(gradient[0], std::cos(1) - 2 * std::sin(1), 1e-12);
   const Counts samples = sample_counts(circuit, Vector{1}, {1'000'000, 1});
-  EXPECT_EQ(samples.counts.size(), 2);
-  EXPECT_NEAR(static_cast<double>(samples.counts.at(std::string(kQubits, '1'))) / 1e6,
+  EXPECT_EQ(samples.outcomes.by_key().size(), 2);
+  EXPECT_NEAR(static_cast<double>(samples.outcomes.by_key().at(std::string(kQubits, '1'))) / 1e6,
               std::pow(std::sin(0.5), 2), 2e-3);
 }
 

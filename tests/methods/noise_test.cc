@@ -76,7 +76,7 @@ TEST(Noise, CountsFollowTheProbabilitiesOfTheHistories) {
     for (const char* method : {"density-matrix", "trajectories"}) {
       auto counts = sample_counts(each.circuit, point,
                                   {.shots = kShots, .simulator = {.noise = each.noise, .method = method}})
-                        .counts;
+                        .outcomes.by_key();
       for (const auto& [key, p] : expected)
         EXPECT_NEAR(static_cast<double>(counts[key]) / kShots, p,
                     1e-5 + 4.5 * std::sqrt(p * std::abs(1 - p) / kShots))

@@ -221,7 +221,8 @@ TEST(Subspace, ShotsFollowTheDenseState) {
     const Vector point = {0.7, -1.9, 0.4};
     Vector unexplained;
     for (const Amplitude amplitude : dense_state(circuit, point)) unexplained.push_back(std::norm(amplitude));
-    for (const auto& [key, count] : sample_counts(circuit, point, {kShots, 1, subspace_method()}).counts)
+    for (const auto& [key, count] :
+         sample_counts(circuit, point, {kShots, 1, subspace_method()}).outcomes.by_key())
       unexplained[std::stoull(key, nullptr, 2)] -= static_cast<double>(count) / kShots;
     EXPECT_LT(distance(unexplained, Vector(unexplained.size())), 2.5 / std::sqrt(kShots)) << seed;
   }
@@ -244,7 +245,7 @@ TEST(Subspace, TwoParticlesOnHundredsOfQubits) {
               1e-12);
   EXPECT_NEAR(gradient[0], -4 * (1 - 2 * arrives) * 298 * arrives / std::tan(t), 1e-10);
   double at_end = 0;
-  for (const auto& [key, count] : sample_counts(chain, Vector{t}, {10'000, 1}).counts) {
+  for (const auto& [key, count] : sample_counts(chain, Vector{t}, {10'000, 1}).outcomes.by_key()) {
     EXPECT_EQ(std::ranges::count(key, '1'), 2);
     at_end += key.front() == '1' ? static_cast<double>(count) / 10'000 : 0;
   }

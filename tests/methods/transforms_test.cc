@@ -291,7 +291,7 @@ TEST(Transforms, ShotsFollowTheLoadedState) {
                     {},
                     std::make_shared<const Amplitudes>(Amplitudes{0, 0.6, 0, 0, 0, 0, {0, 0.8}, 0})});
   for (const char* const method : {"state-vector", "density-matrix", "trajectories"}) {
-    const auto counts = sample_counts(circuit, {}, {100'000, 1, {.method = method}}).counts;
+    const auto counts = sample_counts(circuit, {}, {100'000, 1, {.method = method}}).outcomes.by_key();
     EXPECT_EQ(counts.size(), 2) << method;
     EXPECT_NEAR(static_cast<double>(counts.at("1000")), 36'000, 800) << method;
     EXPECT_NEAR(static_cast<double>(counts.at("0101")), 64'000, 800) << method;

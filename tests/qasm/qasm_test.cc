@@ -70,7 +70,7 @@ TEST(Qasm, ConditionsBranchAndAreWrittenBack) {
       "q[2];");
   for (const Circuit& each : {circuit, parse(write_qasm(circuit))}) {
     std::vector<std::string> keys;
-    for (const auto& [key, count] : sample_counts(each, {}, {}).counts) keys.push_back(key);
+    for (const auto& [key, count] : sample_counts(each, {}, {}).outcomes.by_key()) keys.push_back(key);
     EXPECT_EQ(keys, (std::vector<std::string>{"0 00", "0 11", "1 01", "1 10"}));
   }
 }
@@ -114,7 +114,8 @@ TEST(Qasm, CastsInConditions) {
                                                  {"!(c[0] && c[1])", true}}) {
     const Circuit circuit = parse("qubit[2] q; bit[2] c; x q[1]; c = measure q; if (" + condition +
                                   ") x q[0]; else for i in [1:0] { y q; } c = measure q;");
-    EXPECT_EQ(sample_counts(circuit, {}, {}).counts.begin()->first, holds ? "11" : "10") << condition;
+    EXPECT_EQ(sample_counts(circuit, {}, {}).outcomes.by_key().begin()->first, holds ? "11" : "10")
+        << condition;
   }
 }
 

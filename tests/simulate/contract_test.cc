@@ -213,7 +213,7 @@ void check_counts(const Trial& trial) {
   const Counts found = sample_counts(circuit, trial.point, {kShots, 1, trial.options});
   EXPECT_TRUE(trial.options.method == "auto" || found.method == trial.options.method);
   Vector shares(kSize);
-  for (const auto& [key, count] : found.counts)
+  for (const auto& [key, count] : found.outcomes.by_key())
     shares[std::stoi(key.substr(0, kQubits), nullptr, 2)] += static_cast<double>(count) / kShots;
   EXPECT_LT(distance(shares, Oracle(trial.each, trial.point).probabilities({0, 1, 2, 3})),
             2.5 / std::sqrt(kShots));

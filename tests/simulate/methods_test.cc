@@ -67,7 +67,7 @@ TEST(Methods, EachThatRunsAScatteredCircuitGivesItsDenseValueAndCounts) {
         Vector unexplained(state.size());
         std::ranges::transform(state, unexplained.begin(),
                                [](auto amplitude) { return std::norm(amplitude); });
-        for (const auto& [key, count] : samples.counts) {
+        for (const auto& [key, count] : samples.outcomes.by_key()) {
           Mask index = 0;
           for (int q = 0; q < task.narrow.qubits; ++q)
             index |= key.at(kWide - 1 - task.places[q]) == '1' ? bit(q) : 0;

@@ -133,7 +133,7 @@ TEST(Sampling, BinomialDrawsHaveTheirDistribution) {
 TEST(Sampling, ATrillionShotsTakeNoLongerThanAFew) {
   const Circuit circuit = read_qasm(QNAG_EXAMPLES "/teleport.qasm").circuit;
   double received = 0;
-  for (const auto& [key, count] : sample_counts(circuit, {}, {.shots = kMaxShots}).counts)
+  for (const auto& [key, count] : sample_counts(circuit, {}, {.shots = kMaxShots}).outcomes.by_key())
     received += key[0] == '1' ? static_cast<double>(count) : 0;
   EXPECT_NEAR(received / kMaxShots, 0.25, 1e-5);
 }

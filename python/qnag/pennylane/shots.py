@@ -35,9 +35,9 @@ def _reads_bits(measurement: Any) -> bool:
     )
 
 
-def _rows_of_bits(counts: dict[str, int], random: np.random.Generator) -> Any:
-    outcomes = np.frombuffer("".join(counts).encode(), np.uint8).reshape(len(counts), -1) - np.int64(ord("0"))
-    return outcomes[random.permutation(np.repeat(np.arange(len(counts)), list(counts.values())))]
+def _rows_of_bits(outcomes: _core.Outcomes, random: np.random.Generator) -> Any:
+    bits, counts = outcomes.as_arrays()
+    return bits[random.permutation(np.repeat(np.arange(len(counts)), counts)), ::-1].astype(np.int64)
 
 
 def draw(job: Job, measurements: Sequence[Any], shots: Any, random: np.random.Generator) -> list[Any] | None:

@@ -148,8 +148,7 @@ class Sampler(Simulating, BaseSamplerV2):
     ) -> tuple[NDArray[np.bool_], NDArray[np.int_]]:
         """The bits of each distinct outcome, and which outcome each shot gave."""
         random = np.random.default_rng(self.seed)  # an integer repeats its draws, and a Generator goes on
-        counts = circuit.sample(point, shots=shots, seed=int(random.integers(2**63)), **vars(options))
-        digits = np.frombuffer("".join(counts).replace(" ", "").encode(), np.uint8).reshape(len(counts), -1)
-        order = np.repeat(np.arange(len(counts)), list(counts.values()))
+        bits, counts = circuit._outcomes(point, shots, int(random.integers(2**63)), options).as_arrays()
+        order = np.repeat(np.arange(len(counts)), counts)
         random.shuffle(order)
-        return digits[:, ::-1] == ord("1"), order
+        return bits.view(np.bool_), order

@@ -12,6 +12,8 @@ namespace qnag {
 /// A set of numbers of any size. It takes no memory of its own while all are below 64.
 class WideMask {
  public:
+  static constexpr int kWordBits = 64;
+
   WideMask() = default;
   explicit WideMask(Mask low) : low_(low) {}
 
@@ -28,6 +30,9 @@ class WideMask {
 
   /// The numbers below 64.
   [[nodiscard]] Mask low() const { return low_; }
+  [[nodiscard]] Mask word(std::size_t i) const {
+    return i == 0 ? low_ : i <= high_.size() ? high_[i - 1] : 0;
+  }
   [[nodiscard]] bool empty() const { return low_ == 0 && high_.empty(); }
   [[nodiscard]] bool has(int position) const {
     return (word(position / kWordBits) & bit(position % kWordBits)) != 0;
@@ -89,12 +94,6 @@ class WideMask {
   };
 
  private:
-  static constexpr int kWordBits = 64;
-
-  [[nodiscard]] Mask word(std::size_t i) const {
-    return i == 0 ? low_ : i <= high_.size() ? high_[i - 1] : 0;
-  }
-
   void trim() {
     while (!high_.empty() && high_.back() == 0) high_.pop_back();
   }

@@ -76,8 +76,8 @@ SampleResult sample_circuit(const SampleRequest& request, const JobContext& cont
   const SampleOptions options{request.simulator.shots.value_or(kDefaultShots), request.seed,
                               request.simulator.over()};
   check_noise(circuit, options.simulator, context, FinalMeasurements::made);
-  Counts samples = sample_counts(circuit, point_for(circuit, request), options);
-  return {std::string(samples.method), options.shots, std::move(samples.counts)};
+  const auto [method, outcomes] = sample_counts(circuit, point_for(circuit, request), options);
+  return {std::string(method), options.shots, outcomes.by_key()};
 }
 
 std::string export_circuit(const ExportRequest& request) {

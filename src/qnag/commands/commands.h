@@ -15,7 +15,7 @@ Outcome run_command(const MinimizeRequest& request, Session& session);
 Outcome run_command(const MaxcutRequest& request, Session& session);
 
 /// `minimize` on a circuit and an observable that are already read.
-Outcome minimize_problem(Session& session, const EnergyProblem& problem, const std::string& name);
+Outcome minimize_problem(Session& session, EnergyProblem problem, const std::string& name);
 
 /// An objective that the caller supplies.
 struct OwnObjective {

@@ -155,10 +155,13 @@ Options options_of(MinimizeRequest& request) {
       {"--spin-penalty", &request.spin_penalty, "X",
        "Of a molecule: the weight in hartrees of the penalty that keeps its spin (default 0.1, and more if "
        "that fails)"},
+      {"--reference", &request.run.reference, "yes|no",
+       "Whether to find the exact lowest energy and compare the result with it (default yes)"},
       {"fits_signs", &request.fits_signs},
       {"sorts_orbitals", &request.sorts_orbitals},
+      {"keeps_deep_defaults", &request.keeps_deep_defaults},
       {"--layers", &request.layers, "N",
-       "Of the ansatz (default: one for each qubit, from 3 to 8, but 4 above 32 qubits; 1 for uccsd)"},
+       "Of the ansatz (default: one for each qubit, from 3 to 8, but 4 above 24 qubits; 1 for uccsd)"},
       explain_option(request.run.explain),
   };
   return joined({own, run_options(request.run, kCircuitSteps,
@@ -178,8 +181,9 @@ Options options_of(MaxcutRequest& request) {
       {"--case", &request.case_rule, "fold|keep", "Whether names that differ only in case are one node"},
       {"--loops", &request.loops, "ignore",
        "Drop the graph's loops, even where they look like the diagonal of a QUBO"},
-      {"--layers", &request.layers, "N", "Default 3"},
+      {"--layers", &request.layers, "N", "Default 3, or fewer on a large graph"},
       explain_option(request.run.explain),
+      {"keeps_deep_defaults", &request.keeps_deep_defaults},
       {"is_literal", &request.is_literal},
   };
   return joined({own, run_options(request.run, kCircuitSteps, "the best of six ramps")});

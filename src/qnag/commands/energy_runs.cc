@@ -41,6 +41,35 @@ std::vector<OptimizerSettings> optimizers_for(const RunOptions& options, const E
                                  .trace = problem.circuit.inputs.size() <= 2});
 }
 
+// Sets the result's lowest energies, and a finding that compares its energy with them and with `start`.
+void judge_energy(Candidate& candidate, const LowestEnergies& lowest,
+                  const std::optional<NamedEnergy>& start) {
+  RunResult& result = candidate.result;
+  const double energy = result.best_known_value();
+  result.ground_energy = lowest.ground;
+  result.reachable_energy.reset();
+  std::vector<std::string> gaps;
+  if (start) {
+    gaps.push_back(fmt::format("{:.3g} {} {}", std::abs(start->energy - energy),
+                               energy > start->energy ? "above" : "below", start->name));
+  }
+  if (lowest.reachable) {
+    constexpr double kRounding = 1e-7;
+    const auto& [reachable, name] = *lowest.reachable;
+    result.reachable_energy = reachable;
+    const bool is_below =
+        result.spin_squared && energy < reachable - kRounding;  // noise or another spin can do that
+    gaps.push_back(fmt::format("{:.2g} {} {}, {:.9g}",
+                               is_below ? reachable - energy : std::max(0.0, energy - reachable),
+                               is_below ? "below" : "above", name, reachable));
+  }
+  result.finding =
+      candidate.best().stop_reason == stop::kDiverged
+          ? how_it_ended(candidate) + "."
+          : fmt::format("The energy is {:.9g}{}{}; {}{}.", energy, gaps.empty() ? "" : ", which is ",
+                        fmt::join(gaps, " and "), how_it_ended(candidate), shots_remark(candidate));
+}
+
 }  // namespace
 
 void open_energy_session(Session& session, const std::string& name, const EnergyProblem& problem,
@@ -64,13 +93,15 @@ std::vector<Candidate> run_energy_comparison(Session& session, const EnergyProbl
   const std::vector<std::string>& names = problem.circuit.inputs;
   const std::uint64_t shots = options.simulator.shots.for_value(problem.has_exact_value());
   const std::vector<OptimizerSettings> optimizers = optimizers_for(options, problem);
+  const double circuits = shots > 0 ? 1 + 2 * static_cast<double>(names.size()) : 1;
   const bool fills_a_batch =
       shots == 0 && starts.size() * optimizers.size() >= BatchObjective::kMaxPoints / 2;
   std::vector<Candidate> candidates =
       run_comparison(session, optimizers, starts,
                      {.objective = [&](Team& team) { return std::make_unique<Energy>(problem, team); },
                       .batch = fills_a_batch ? energy_batches(problem) : nullptr,
-                      .bytes = problem.simulation->cost().bytes});
+                      .bytes = problem.simulation->cost().bytes,
+                      .step_seconds = problem.simulation->cost().seconds() * circuits});
   for (Candidate& candidate : candidates) {
     describe(candidate, options, names);
     candidate.result.set_simulation(problem.circuit.qubits, problem.simulation->method(),
@@ -115,46 +146,32 @@ LowestEnergies find_lowest_energies(const EnergyProblem& problem, const Observab
   return lowest;
 }
 
-void judge_energy(Candidate& candidate, const LowestEnergies& lowest,
-                  const std::optional<NamedEnergy>& start) {
-  RunResult& result = candidate.result;
-  const double energy = result.best_known_value();
-  result.ground_energy = lowest.ground;
-  std::vector<std::string> gaps;
-  if (start) {
-    gaps.push_back(fmt::format("{:.3g} {} {}", std::abs(start->energy - energy),
-                               energy > start->energy ? "above" : "below", start->name));
-  }
-  if (lowest.reachable) {
-    constexpr double kRounding = 1e-7;
-    const auto& [reachable, name] = *lowest.reachable;
-    result.reachable_energy = reachable;
-    const bool is_below =
-        result.spin_squared && energy < reachable - kRounding;  // noise or another spin can do that
-    gaps.push_back(fmt::format("{:.2g} {} {}, {:.9g}",
-                               is_below ? reachable - energy : std::max(0.0, energy - reachable),
-                               is_below ? "below" : "above", name, reachable));
-  }
-  result.finding =
-      candidate.best().stop_reason == stop::kDiverged
-          ? how_it_ended(candidate) + "."
-          : fmt::format("The energy is {:.9g}{}{}; {}{}.", energy, gaps.empty() ? "" : ", which is ",
-                        fmt::join(gaps, " and "), how_it_ended(candidate), shots_remark(candidate));
-}
-
-Outcome conclude_energy(Session& session, const std::string& name, const EnergyProblem& problem,
-                        const std::vector<Candidate>& candidates, const LowestEnergies& lowest) {
-  Json report = energy_panels(session, problem, candidates);
-  report.update({{"title", "Minimizing " + name}, {"value_name", "energy"}});
-  if (lowest.reachable)
-    report["floor"] = {{"value", lowest.reachable->energy}, {"name", lowest.reachable->name}};
-  return conclude(session, candidates, std::move(report));
+Outcome conclude_energy(Session& session, std::vector<Candidate> candidates, EnergyJudge judge) {
+  return review_and_conclude(
+      session, std::move(candidates),
+      [&session, judge = std::move(judge), found = std::optional<LowestEnergies>()](
+          std::vector<Candidate>& judged, const Extras& wanted) mutable {
+        if (wanted.references && !found)
+          found = judge.find_lowest(judge.problem, cycles_spent(judge.problem, judged));
+        const LowestEnergies lowest = found.value_or(LowestEnergies());
+        for (Candidate& candidate : judged) {
+          judge_energy(candidate, lowest, judge.start);
+          if (judge.remarks && candidate.best().stop_reason != stop::kDiverged)
+            candidate.result.finding += judge.remarks(candidate, found.has_value());
+        }
+        if (!wanted.report) return Json();
+        Json report = energy_panels(session, judge.problem, judged);
+        report.update({{"title", "Minimizing " + judge.name}, {"value_name", "energy"}});
+        if (lowest.reachable)
+          report["floor"] = {{"value", lowest.reachable->energy}, {"name", lowest.reachable->name}};
+        return report;
+      });
 }
 
 Json energy_panels(const Session& session, const EnergyProblem& problem,
                    const std::vector<Candidate>& candidates) {
   Json report = {{"circuit", circuit_panel(problem.circuit)}, {"noisy", problem.simulator.noise.any()}};
-  if (!session.reports() || session.interrupted()) return report;
+  if (session.interrupted()) return report;
   std::vector<const RunState*> runs = {&winner_of(candidates).best()};
   for (const Candidate& candidate : candidates) runs.push_back(&candidate.best());
   if (runs[0]->stop_reason != stop::kDiverged) add_likeliest_states(problem, runs[0]->point, report);

@@ -45,12 +45,20 @@ struct LowestEnergies {
 LowestEnergies find_lowest_energies(const EnergyProblem& problem, const Observable& observable, double cycles,
                                     bool wants_ground);
 
-/// Sets the result's lowest energies, and a finding that compares its energy with them and with `start`.
-void judge_energy(Candidate& candidate, const LowestEnergies& lowest,
-                  const std::optional<NamedEnergy>& start);
+/// What judging an energy takes, which is kept for as long as the extras may be asked for.
+struct EnergyJudge {
+  std::string name;
+  EnergyProblem problem;
+  std::optional<NamedEnergy> start;
 
-Outcome conclude_energy(Session& session, const std::string& name, const EnergyProblem& problem,
-                        const std::vector<Candidate>& candidates, const LowestEnergies& lowest);
+  /// It is given the job's `cycles_spent`, and is called at most once.
+  std::function<LowestEnergies(const EnergyProblem&, double cycles)> find_lowest;
+
+  /// Sentences to add to a finding, given whether the lowest energies are wanted.
+  std::function<std::string(const Candidate&, bool)> remarks;
+};
+
+Outcome conclude_energy(Session& session, std::vector<Candidate> candidates, EnergyJudge judge);
 
 /// The report's panels: the circuit and, where they are affordable, the likeliest states and the landscape.
 Json energy_panels(const Session& session, const EnergyProblem& problem,

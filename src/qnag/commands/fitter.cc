@@ -102,8 +102,12 @@ std::vector<std::vector<Trial>> Fitter::search(const Prepared& prepared, const R
   std::vector<std::vector<Trial>> trials(splits_.size());
   if (!prepared.recipe.is_tunable() || asked_.penalty || steps == 0) return trials;
   const bool starts_at_random = options.init.empty() || options.init == "random";
+  Progress& progress = *session_.context().progress;
+  const auto searches = static_cast<double>(splits_.size());
+  progress.begin({"tuning", searches * kWarmUpSteps});
   const SearchLimits limits{options.seed, steps,
-                            starts_at_random ? asked_.start_width : asked_.start_width.value_or(1)};
+                            starts_at_random ? asked_.start_width : asked_.start_width.value_or(1),
+                            [&](double share) { progress.add_step(share / searches); }};
   const std::vector<Json> found =
       session_.work_out(prepared.recipe.name(), splits_.size(), [&](std::size_t s) {
         Json list = Json::array();

@@ -13,20 +13,25 @@
 namespace qnag {
 namespace {
 
-// Three, unless the graph is large and its light cones are then too wide. That is judged for a usual
-// computer, so that the method, the device and this machine's memory do not change the circuit.
-int usual_layers(const Graph& graph, const SimulatorOptions& simulator, const JobContext& context) {
+// Three, unless the graph is large and its light cones are then too wide. Fewer layers that run quickly come
+// before more that just fit. That is judged by fixed sizes, so that the method, the device and this machine's
+// memory do not change the circuit.
+int usual_layers(const Graph& graph, const MaxcutRequest& request, const JobContext& context) {
   constexpr int kUsual = 3;
+  constexpr double kQuickBytes = 0x1p26;
   constexpr double kUsualBytes = 0x1p33;
+  if (graph.nodes.size() <= (request.keeps_deep_defaults ? 31 : 26)) return kUsual;
   const Observable cut = cut_observable(graph);
-  for (int layers = kUsual; layers > 0 && graph.nodes.size() > kMaxNodesForEveryCut; --layers) {
-    if (!Simulation::is_possible(qaoa_circuit(graph, layers), {&cut, 1}, {simulator.noise}, kUsualBytes))
-      continue;
-    if (layers < kUsual)
-      context.note(NoteKind::remark,
-                   fmt::format("QAOA has {}, since more could not be simulated on this graph",
-                               counted(layers, "layer")));
-    return layers;
+  const SimulatorOptions simulator{request.run.simulator.over().noise};
+  for (const double bytes : {request.keeps_deep_defaults ? kUsualBytes : kQuickBytes, kUsualBytes}) {
+    for (int layers = kUsual; layers > 0; --layers) {
+      if (!Simulation::is_possible(qaoa_circuit(graph, layers), {&cut, 1}, simulator, bytes)) continue;
+      if (layers < kUsual)
+        context.note(NoteKind::remark,
+                     fmt::format("QAOA has {}, since more could not be simulated quickly on this graph",
+                                 counted(layers, "layer")));
+      return layers;
+    }
   }
   return kUsual;
 }
@@ -39,19 +44,17 @@ Graph load_graph(const MaxcutRequest& request) {
                           : parse_graph(text_of(request.graph), request.graph.path, choices);
 }
 
-void add_best_sample(const Graph& graph, const Counts& samples, CutResult& cut) {
-  const auto side_of = [](const std::string& key, int node) {
-    return key[key.size() - 1 - node] == key.back() ? 0 : 1;
+void add_best_sample(const Graph& graph, const OutcomeTable& samples, CutResult& cut) {
+  const auto is_across = [&](std::size_t row, int node) {
+    return samples.has(row, node) != samples.has(row, 0);
   };
-  std::pair<double, std::string> best(-HUGE_VAL, "");
-  for (const auto& sample : samples.counts) {
-    const std::string& key = sample.first;
-    best = std::max(best, {cut_weight(graph, [&](int node) { return side_of(key, node) == 1; }), key});
-  }
+  std::pair<double, std::size_t> best(-HUGE_VAL, 0);
+  for (std::size_t row = 0; row < samples.size(); ++row)
+    best = std::max(best, {cut_weight(graph, [&](int node) { return is_across(row, node); }), row});
   cut.best_cut = best.first;
   auto& sides = cut.partition.emplace(2);
   for (int node = 0; node < std::ssize(graph.nodes); ++node)
-    sides[side_of(best.second, node)].push_back(graph.nodes[node]);
+    sides[is_across(best.second, node) ? 1 : 0].push_back(graph.nodes[node]);
 }
 
 }  // namespace
@@ -59,13 +62,14 @@ void add_best_sample(const Graph& graph, const Counts& samples, CutResult& cut) 
 Outcome run_command(const MaxcutRequest& request, Session& session) {
   const RunOptions& options = request.run;
   const Graph graph = load_graph(request);
-  const int layers =
-      request.layers ? *request.layers : usual_layers(graph, options.simulator.over(), session.context());
+  const int layers = request.layers ? *request.layers : usual_layers(graph, request, session.context());
   Circuit circuit = qaoa_circuit(graph, layers);
   const EnergyProblem problem(std::move(circuit), cut_observable(graph), options.simulator.over());
   const Vector ramp = [&] {
     Energy energy(problem);
-    return qaoa_start(graph, layers, energy);
+    Progress& progress = *session.context().progress;
+    progress.begin({"starting", kRamps, problem.simulation->cost().seconds()});
+    return qaoa_start(graph, layers, energy, [&] { progress.add_step(1.0 / kRamps); });
   }();
   const auto starts = starts_of(options, problem.circuit.inputs, ramp, [&](Random& random) {
     return plus_scaled(ramp, 1, random_point(random, ramp.size(), 2 * kStartReach));
@@ -86,7 +90,7 @@ Outcome run_command(const MaxcutRequest& request, Session& session) {
     std::string opening = "The";
     const std::optional<Counts> samples = try_sample_counts(problem.circuit, run.point, sampling);
     if (samples) {
-      add_best_sample(graph, *samples, cut);
+      add_best_sample(graph, samples->outcomes, cut);
       opening = fmt::format("The best of {} samples cuts {:g}, where the", sampling.shots,
                             cut.best_cut.value_or(NAN));
     }
@@ -97,6 +101,7 @@ Outcome run_command(const MaxcutRequest& request, Session& session) {
                     has_optimum ? "" : " The optimum is left out, since there are too many cuts to try.",
                     samples ? "" : " Samples are left out, since no method can draw them quickly.");
   }
+  if (!session.reports()) return conclude(session, candidates, {});
   Json report = energy_panels(session, problem, candidates);
   report.update({{"title", "MaxCut of " + stem_of(request.graph)}, {"value_name", "minus the expected cut"}});
   if (has_optimum) report["floor"] = {{"value", -optimum}, {"name", "the optimal cut"}};

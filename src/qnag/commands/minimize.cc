@@ -17,9 +17,9 @@ Circuit circuit_to_minimize(const MinimizeRequest& request, int qubits, const Jo
     return load_circuit(request.circuit, context);
   }
   Circuit circuit(std::max(1, qubits));
-  // Above 32 qubits only the chain method can run the ansatz, and each layer multiplies its time by about
-  // seven.
-  const int max_layers = circuit.qubits > 32 ? 4 : 8;
+  // A state vector is slow above 24 qubits. The chain takes any width, but each layer multiplies its time by
+  // about seven.
+  const int max_layers = circuit.qubits > (request.keeps_deep_defaults ? 32 : 24) ? 4 : 8;
   append_ansatz(circuit, request.ansatz.empty() ? "efficient-su2" : request.ansatz,
                 request.layers.value_or(std::clamp(circuit.qubits, 3, max_layers)));
   return circuit;
@@ -50,16 +50,15 @@ Outcome run_command(const MinimizeRequest& request, Session& session) {
                           stem_of(request.observable));
 }
 
-Outcome minimize_problem(Session& session, const EnergyProblem& problem, const std::string& name) {
+Outcome minimize_problem(Session& session, EnergyProblem problem, const std::string& name) {
   const std::vector<Vector> starts = energy_starts(session.options(), problem, false);
   open_energy_session(session, name, problem, problem.observable, starts[0]);
   std::vector<Candidate> candidates = run_energy_comparison(session, problem, starts);
-  const LowestEnergies lowest =
-      session.interrupted()
-          ? LowestEnergies()
-          : find_lowest_energies(problem, problem.observable, cycles_spent(problem, candidates) / 5, true);
-  for (Candidate& candidate : candidates) judge_energy(candidate, lowest, std::nullopt);
-  return conclude_energy(session, name, problem, candidates, lowest);
+  const auto find_lowest = [](const EnergyProblem& solved, double cycles) {
+    return find_lowest_energies(solved, solved.observable, cycles / 5, true);
+  };
+  return conclude_energy(session, std::move(candidates),
+                         {.name = name, .problem = std::move(problem), .find_lowest = find_lowest});
 }
 
 }  // namespace qnag

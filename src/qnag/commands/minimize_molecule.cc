@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <functional>
+#include <memory>
 
 #include "qnag/base/text.h"
 #include "qnag/commands/energy_runs.h"
@@ -104,7 +106,8 @@ class SpinReader {
   std::unique_ptr<BlockEvaluator> evaluator_;
 };
 
-class MoleculeJob {
+// Its outcome may keep it alive, to find the exact state later.
+class MoleculeJob : public std::enable_shared_from_this<MoleculeJob> {
  public:
   MoleculeJob(const MinimizeRequest& request, const Molecule& molecule, Session& session)
       : request_(request),
@@ -136,17 +139,18 @@ class MoleculeJob {
     open_energy_session(session_, stem_of(request_.observable), problem, hamiltonian_, starts[0]);
     std::vector<Candidate> candidates = train(problem, starts, spin);
 
-    const LowestEnergies lowest =
-        session_.interrupted() ? LowestEnergies() : lowest_energies(problem, candidates);
-    if (request_.fits_signs) try_cold_start(problem, candidates);
+    if (request_.fits_signs && !session_.interrupted()) try_cold_start(problem, candidates);
     for (Candidate& candidate : candidates) {
       candidate.result.hf_energy = molecule_.start_energy();
       candidate.result.is_hartree_fock = molecule_.is_hartree_fock();
       if (spin.can_read() && candidate.best().stop_reason != stop::kDiverged) remove_penalty(candidate, spin);
-      judge_energy(candidate, lowest, NamedEnergy{molecule_.start_energy(), name_of_start()});
-      if (candidate.best().stop_reason != stop::kDiverged) candidate.result.finding += remarks(candidate);
     }
-    return conclude_energy(session_, stem_of(request_.observable), problem, candidates, lowest);
+    const auto job = shared_from_this();
+    return conclude_energy(
+        session_, std::move(candidates),
+        {stem_of(request_.observable), std::move(problem),
+         NamedEnergy{molecule_.start_energy(), name_of_start()},
+         std::bind_front(&MoleculeJob::lowest_energies, job), std::bind_front(&MoleculeJob::remarks, job)});
   }
 
  private:
@@ -203,57 +207,67 @@ class MoleculeJob {
     result.starts = spread_of(std::move(values), result.starts->diverged);
   }
 
-  LowestEnergies lowest_energies(const EnergyProblem& problem, const std::vector<Candidate>& candidates) {
+  const FullCi& exact_state(double cycles_of_job) {
     constexpr double kMinCycles = 1.5e9;  // a stretched bond needs hundreds of matrix-vector products
-    const double cycles = cycles_spent(problem, candidates) / 5;
-    if (!keeps_counts_) return find_lowest_energies(problem, hamiltonian_, cycles, false);
-    exact_ = full_ci(molecule_, hamiltonian_, is_uccsd_, std::max(cycles, kMinCycles));
-    if (!exact_.energy) return {};
-    return {
-        NamedEnergy{*exact_.energy,
-                    fmt::format("the exact (FCI) energy of the lowest {}{}", name_of_spin(molecule_.spin()),
-                                exact_.is_of_one_symmetry ? " of its spatial symmetry" : "")}};
+    if (!exact_)
+      exact_ = keeps_counts_
+                   ? full_ci(molecule_, hamiltonian_, is_uccsd_, std::max(cycles_of_job / 5, kMinCycles))
+                   : FullCi();
+    return *exact_;
   }
 
-  [[nodiscard]] bool is_far(double energy) const {
-    return exact_.energy && energy - *exact_.energy > kChemicalAccuracy;
+  LowestEnergies lowest_energies(const EnergyProblem& problem, double cycles_of_job) {
+    if (!keeps_counts_) return find_lowest_energies(problem, hamiltonian_, cycles_of_job / 5, false);
+    const FullCi& exact = exact_state(cycles_of_job);
+    if (!exact.energy) return {};
+    return {
+        NamedEnergy{*exact.energy,
+                    fmt::format("the exact (FCI) energy of the lowest {}{}", name_of_spin(molecule_.spin()),
+                                exact.is_of_one_symmetry ? " of its spatial symmetry" : "")}};
+  }
+
+  static bool is_far(double energy, const FullCi& exact) {
+    return exact.energy && energy - *exact.energy > kChemicalAccuracy;
   }
 
   // Another geometry's angles may lead to a worse minimum than zeros do.
   void try_cold_start(const EnergyProblem& problem, std::vector<Candidate>& candidates) {
     const RunState& warm = winner_of(candidates).best();
-    if (!has_settled(warm) || !is_far(warm.value) || norm(warm.start) == 0) return;
+    if (!has_settled(warm) || norm(warm.start) == 0 ||
+        !is_far(warm.value, exact_state(cycles_spent(problem, candidates))))
+      return;
     std::vector<Candidate> cold = run_energy_comparison(session_, problem, {Vector(warm.point.size())});
     if (winner_of(cold).best().value < warm.value - 1e-7 || session_.interrupted())
       candidates = std::move(cold);
   }
 
-  [[nodiscard]] std::string remarks(const Candidate& candidate) const {
+  [[nodiscard]] std::string remarks(const Candidate& candidate, bool with_exact) const {
+    const FullCi exact = with_exact ? exact_.value_or(FullCi()) : FullCi();
     const RunResult& result = candidate.result;
     const double own = molecule_.spin() * (molecule_.spin() + 2) / 4.0;
     const bool is_ideal = !request_.run.simulator.noise && !result.shots;
-    const bool is_below = is_ideal && exact_.energy && result.best_known_value() < *exact_.energy - 1e-7;
+    const bool is_below = is_ideal && exact.energy && result.best_known_value() < *exact.energy - 1e-7;
     std::string text;
     if (result.spin_squared && (std::abs(*result.spin_squared - own) > 1e-2 || is_below)) {
       text += fmt::format(" Other spins are mixed in: S² is {:.{}g}, where a {} has {}.",
                           *result.spin_squared, own == 0 ? 2 : 7, name_of_spin(molecule_.spin()), own);
     }
-    if (exact_.lower) {
-      const std::optional<int> spin = exact_.lower->spin;
+    if (exact.lower) {
+      const std::optional<int> spin = exact.lower->spin;
       text +=
           fmt::format(" A {} lies lower, at {:.9g}.",
                       !spin ? "state of another spin or symmetry"
                             : name_of_spin(*spin) + (spin == molecule_.spin() ? " of another symmetry" : ""),
-                      exact_.lower->energy);
+                      exact.lower->energy);
     }
-    return text + (is_far(result.value) && is_uccsd_ && is_ideal ? advice(candidate) : "");
+    return text + (is_far(result.value, exact) && is_uccsd_ && is_ideal ? advice(candidate, exact) : "");
   }
 
-  [[nodiscard]] std::string advice(const Candidate& candidate) const {
+  [[nodiscard]] std::string advice(const Candidate& candidate, const FullCi& exact) const {
     if (candidate.best().stop_reason == stop::kStepLimit) return " To come closer, try more --steps.";
-    if (exact_.better_start) {
+    if (exact.better_start) {
       return fmt::format(" The exact state has little of this start, so try --occupations {} --layers {}.",
-                         fmt::join(*exact_.better_start, ","), std::max(2, request_.layers.value_or(1)));
+                         fmt::join(*exact.better_start, ","), std::max(2, request_.layers.value_or(1)));
     }
     return fmt::format(" To come closer, try --layers {}, which repeats UCCSD{}.",
                        request_.layers.value_or(1) + 1,
@@ -267,13 +281,13 @@ class MoleculeJob {
   Observable hamiltonian_;
   bool keeps_counts_ = false;
   double penalty_ = 0;
-  FullCi exact_;
+  std::optional<FullCi> exact_;
 };
 
 }  // namespace
 
 Outcome minimize_molecule(const MinimizeRequest& request, const Molecule& molecule, Session& session) {
-  return MoleculeJob(request, molecule, session).run();
+  return std::make_shared<MoleculeJob>(request, molecule, session)->run();
 }
 
 Outcome minimize_molecule(const MinimizeRequest& request, const std::string& fcidump, Session& session) {

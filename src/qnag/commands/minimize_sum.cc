@@ -62,7 +62,8 @@ Outcome minimize_sum(ObjectiveSum sum, Session& session) {
   }
   Json report = {{"title", "Minimizing a sum of objectives"}};
   if (circuit != nullptr) report["circuit"] = circuit_panel(*circuit);
-  return conclude(session, candidates, std::move(report));
+  return review_and_conclude(session, std::move(candidates),
+                             [report = std::move(report)](auto&, const Extras&) { return report; });
 }
 
 }  // namespace qnag

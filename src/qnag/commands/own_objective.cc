@@ -34,7 +34,8 @@ Outcome minimize_objective(Session& session, const OwnObjective& own) {
   std::vector<Candidate> candidates = run_comparison(session, optimizers_of(options, defaults), starts,
                                                      {.objective = own.make, .bytes = HUGE_VAL});
   for (Candidate& candidate : candidates) describe_value(candidate, options, own.names);
-  return conclude(session, candidates, {{"title", "Minimizing a function"}});
+  return review_and_conclude(session, std::move(candidates),
+                             [](auto&, const Extras&) { return Json{{"title", "Minimizing a function"}}; });
 }
 
 }  // namespace qnag

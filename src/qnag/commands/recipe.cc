@@ -137,9 +137,12 @@ RunRequest Recipe::request(const Model& model, const RowList& rows) const {
     return loss_on_rows(model, table_, rows, is_tunable() ? examples_.merged_weights() : examples_.weights(),
                         team);
   };
-  return {.objective = make_loss,
-          .bytes = 8.0 * static_cast<double>(rows.size() * model.network.features) +
-                   simulation_for(model).cost.bytes};
+  const Cost cost = simulation_for(model).cost;
+  const auto count = static_cast<double>(rows.size());
+  return {
+      .objective = make_loss,
+      .bytes = 8 * count * static_cast<double>(model.network.features) + cost.bytes,
+      .step_seconds = model.network.circuit ? count * cost.cycles / kCyclesASecond / thread_count() : NAN};
 }
 
 }  // namespace qnag

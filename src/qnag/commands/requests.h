@@ -94,6 +94,8 @@ struct MinimizeRequest {
   /// Set for a checkpoint of format 1 or 2: the molecule has sorted orbitals, that format's start and no spin
   /// penalty.
   bool sorts_orbitals = false;
+  /// Set for a checkpoint of format 1 or 2: the default layers fall only above 32 qubits.
+  bool keeps_deep_defaults = false;
 };
 
 struct MaxcutRequest {
@@ -106,6 +108,8 @@ struct MaxcutRequest {
   RunOptions run;
   bool is_literal = false;  ///< set for a checkpoint of format 1: a first line that may be an edge is one
   std::string loops;
+  /// Set for a checkpoint of format 1 or 2: the default layers fall only above 31 nodes, to what fits 8 GiB.
+  bool keeps_deep_defaults = false;
 };
 
 /// A command that optimizes.

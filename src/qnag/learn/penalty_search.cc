@@ -86,8 +86,11 @@ class Search {
   std::vector<Trial> run() {
     if (folds_.empty()) return {};
     std::vector<Path> paths;
-    for (const double width : limits_.start_width ? Vector{*limits_.start_width} : start_widths(network_))
-      paths.push_back(begin(width));
+    const Vector widths = limits_.start_width ? Vector{*limits_.start_width} : start_widths(network_);
+    const std::size_t later_fits = std::min<std::size_t>(widths.size(), 2) * (kStrengths.size() - 1);
+    most_steps_ =
+        static_cast<double>(folds_.size() * (widths.size() * kWarmUpSteps + later_fits * kLaterSteps));
+    for (const double width : widths) paths.push_back(begin(width));
     // The usual width goes on, and beside it the one that began best.
     Path& best = *std::ranges::min_element(paths, {}, &Path::validation_loss);
     if (&best != &paths.front()) follow(best);
@@ -135,7 +138,10 @@ class Search {
                                .tolerance = 1e-5,
                                .seed = limits_.seed,
                                .checks_minimum = false},
-                              [](const RunState&) { return !stop_requested(); });
+                              [&](const RunState&) {
+                                limits_.after_step(1 / most_steps_);
+                                return !stop_requested();
+                              });
       if (run.stop_reason == stop::kInterrupted) throw Interrupted();
       path.points[k] = std::move(run.point);
       fold.training->set_penalty({});
@@ -168,6 +174,7 @@ class Search {
   std::vector<Fold> folds_;
   Vector shares_;  // of each validation row, fold after fold
   double lowest_loss_ = HUGE_VAL;
+  double most_steps_ = 1;
   bool side_by_side_ = false;
   std::vector<Trial> trials_;
   std::vector<Vector> row_losses_;  // for each trial

@@ -3,6 +3,7 @@
 // Chooses a model's penalty and the width of its start, by validation inside its training rows.
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -31,6 +32,8 @@ struct SearchLimits {
   std::uint64_t seed = 0;
   std::int64_t steps = kWarmUpSteps;  ///< no stage takes more
   std::optional<double> start_width;  ///< if it is not to be chosen
+  /// Gets the share of the longest possible search that a step is. Several threads may call it.
+  std::function<void(double)> after_step = [](double) {};
 };
 
 /// `model` has its scaling fitted to `rows`, which are merged. There are no trials if the rows are too few to

@@ -13,6 +13,7 @@
 #include <string_view>
 #include <vector>
 
+#include "qnag/base/threads.h"
 #include "qnag/methods/block_evaluator.h"
 #include "qnag/methods/sampler.h"
 #include "qnag/methods/task.h"
@@ -21,12 +22,19 @@ namespace qnag {
 
 enum class Exactness : std::uint8_t { exact, sampled, approximate };
 
+constexpr double kCyclesASecond = 3e9;
+
 struct Cost {
   double cycles = HUGE_VAL;      ///< roughly, for one row, one state's shots or one tangent
   double bytes = 0;              ///< of one process, on the device that it runs on
   bool fills_threads = false;    ///< one row is shared among the threads, so rows should come one by one
   std::size_t rows_at_once = 1;  ///< that a call to an evaluator should have; it may be several blocks
   Exactness exactness = Exactness::exact;
+
+  /// Roughly, on the threads that there are.
+  [[nodiscard]] double seconds() const {
+    return cycles / kCyclesASecond / (fills_threads ? thread_count() : 1);
+  }
 };
 
 /// Makes one thread's worker, which must not outlive the program.

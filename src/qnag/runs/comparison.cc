@@ -194,7 +194,8 @@ Outcome conclude(Session& session, const std::vector<Candidate>& candidates, Jso
   } else if (session.interrupted()) {
     result.runs[0].stop_reason = stop::kInterrupted;
   }
-  if (session.reports()) {
+  const bool has_report = !report.is_null();
+  if (has_report) {
     report.update({{"finding", result.finding},
                    {"command", session.options().command_line},
                    {"version", QNAG_VERSION}});
@@ -208,7 +209,21 @@ Outcome conclude(Session& session, const std::vector<Candidate>& candidates, Jso
   }
   Outcome outcome = session.close(std::move(result), all_diverged);
   for (const Candidate& candidate : candidates) outcome.histories.push_back(candidate.best().history);
-  if (session.context().returns_report) outcome.report_data = to_text(report);
+  if (has_report && session.context().returns_report) outcome.report_data = to_text(report);
+  return outcome;
+}
+
+Outcome review_and_conclude(Session& session, std::vector<Candidate> candidates, Review review) {
+  auto with_extras = [&session, candidates = std::move(candidates),
+                      review = std::move(review)](Extras wanted) mutable {
+    wanted.references =
+        wanted.references && session.options().reference.value_or(true) && !session.interrupted();
+    Json report = review(candidates, wanted);
+    return conclude(session, candidates, wanted.report ? std::move(report) : Json());
+  };
+  if (session.keeps_folder()) return with_extras({.references = true, .report = session.reports()});
+  Outcome outcome = with_extras({});
+  outcome.with_extras = std::move(with_extras);
   return outcome;
 }
 

@@ -44,7 +44,14 @@ void describe(Candidate& candidate, const RunOptions& options, const std::vector
 std::string how_it_ended(const Candidate& candidate);
 
 /// Writes the history, the report and the result. Each candidate's result must have its finding, and `report`
-/// holds the command's own panels.
+/// holds the command's own panels. If it is null, no report is made.
 Outcome conclude(Session& session, const std::vector<Candidate>& candidates, Json report);
+
+/// Gives each candidate its finding, and returns the report's panels if they are wanted.
+using Review = std::function<Json(std::vector<Candidate>&, const Extras&)>;
+
+/// Likewise for a job that may write no folder. Its outcome then keeps `review` for the extras, so `review`
+/// must own what it uses.
+Outcome review_and_conclude(Session& session, std::vector<Candidate> candidates, Review review);
 
 }  // namespace qnag

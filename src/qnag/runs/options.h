@@ -67,7 +67,8 @@ struct RunOptions {
   std::uint64_t seed = 0;
   SimulatorFlags simulator;
   bool explain = false;
-  std::string command_line;  ///< that repeats the run, for the report
+  std::optional<bool> reference;  ///< of minimize
+  std::string command_line;       ///< that repeats the run, for the report
 };
 
 /// The settings for each optimizer and rate that is listed. `defaults` has the problem's step limit, batch

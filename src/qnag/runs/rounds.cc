@@ -3,7 +3,7 @@
 
 #include <algorithm>
 #include <atomic>
-#include <mutex>
+#include <cmath>
 #include <utility>
 
 #include "qnag/base/interrupt.h"
@@ -28,6 +28,7 @@ class Session::Rounds {
     for (std::size_t i = 0; i < slots_.size(); ++i) {
       if (const std::string* fields = stored(i)) adopt(i, *fields);
     }
+    begin_progress();
   }
 
   std::vector<RunState> finish() {
@@ -75,7 +76,7 @@ class Session::Rounds {
     std::vector<std::size_t> mine;
     double bytes = 0;
     for (std::size_t i = 0; i < slots_.size(); ++i) {
-      if (slots_[i].ended() || !(together_ || i % team_.size() == team_.rank())) continue;
+      if (slots_[i].ended() || !is_mine(i)) continue;
       mine.push_back(i);
       bytes = std::max(bytes, requests_[i].bytes);
     }
@@ -106,7 +107,6 @@ class Session::Rounds {
   template <class Pause>
   void advance(std::size_t i, const Pause& should_pause) {
     open(i).advance([&](const RunState& state) {
-      report_progress(slots_[i], state, requests_[i].settings);
       observe(i, state);
       return !should_pause();
     });
@@ -125,7 +125,6 @@ class Session::Rounds {
       runs.clear();
       for (const std::size_t i : active) runs.push_back(&open(i));
       evaluate_ahead(runs, *batch);
-      report_progress(slots_[active[0]], runs[0]->state(), requests_[active[0]].settings);
       std::erase_if(active, [&](std::size_t i) {
         const bool has_ended = slots_[i].run->advance([&](const RunState& state) {
           observe(i, state);
@@ -150,6 +149,8 @@ class Session::Rounds {
   }
 
   void observe(std::size_t i, const RunState& state) {
+    const double done = share_done(state, requests_[i].settings);
+    progress().add_step((done - std::exchange(slots_[i].done, done)) / own_runs(), state.value);
     if (requests_[i].is_observed && session_.context_.observe && !session_.context_.observe(state))
       declined_ = true;
   }
@@ -161,23 +162,38 @@ class Session::Rounds {
     if (!slot.ended()) return;
     slot.run.reset();
     slot.objective.reset();
-    const std::scoped_lock lock(progress_mutex_);
-    done_ += 1 - std::exchange(slot.done, 1);
+    progress().skip((1 - std::exchange(slot.done, 1)) / own_runs());
   }
 
-  void report_progress(Slot& slot, const RunState& state, const OptimizerSettings& settings) {
-    const std::unique_lock lock(progress_mutex_, std::try_to_lock);
-    if (!lock) return;
+  [[nodiscard]] Progress& progress() const { return *session_.context_.progress; }
+  [[nodiscard]] bool is_mine(std::size_t i) const { return together_ || i % team_.size() == team_.rank(); }
+  [[nodiscard]] double own_runs() const {
+    return together_ ? static_cast<double>(slots_.size())
+                     : std::ceil(static_cast<double>(slots_.size()) / static_cast<double>(team_.size()));
+  }
+
+  // Of the run's limit on steps or on shots.
+  static double share_done(const RunState& state, const OptimizerSettings& settings) {
     const double by_steps =
         static_cast<double>(state.steps) / static_cast<double>(std::max<std::int64_t>(settings.steps, 1));
     const double by_shots = settings.shot_budget > 0
                                 ? static_cast<double>(state.shots) / static_cast<double>(settings.shot_budget)
                                 : 0;
-    const double done = std::max(by_steps, by_shots);
-    done_ += done - std::exchange(slot.done, done);
-    session_.context_.progress(std::min(1.0, done_ * static_cast<double>(together_ ? 1 : team_.size()) /
-                                                 static_cast<double>(slots_.size())),
-                               state.value);
+    return std::max(by_steps, by_shots);
+  }
+
+  void begin_progress() {
+    Progress::Stage stage{"training"};
+    for (std::size_t i = 0; i < slots_.size(); ++i) {
+      if (!is_mine(i)) continue;
+      Slot& slot = slots_[i];
+      slot.done = slot.ended() ? 1 : share_done(slot.state, requests_[i].settings);
+      stage.done += slot.done / own_runs();
+      stage.steps += (1 - slot.done) * static_cast<double>(requests_[i].settings.steps);
+      stage.step_seconds = requests_[i].step_seconds;
+      if (!requests_[i].is_observed) stage.name = "baseline";
+    }
+    progress().begin(std::move(stage));
   }
 
   void gather() {
@@ -226,14 +242,13 @@ class Session::Rounds {
   std::size_t first_;
   std::vector<Slot> slots_;
   bool together_;
-  std::mutex progress_mutex_;
-  double done_ = 0;
   std::atomic<bool> declined_ = false;  // the observer asked to stop
 };
 
 std::vector<RunState> Session::run(const std::vector<RunRequest>& requests) {
   std::vector<RunState> results = Rounds(*this, requests).finish();
   next_run_ += requests.size();
+  context_.progress->begin({"finishing"});
   return results;
 }
 

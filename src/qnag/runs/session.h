@@ -24,8 +24,9 @@ struct RunRequest {
   std::function<std::unique_ptr<BatchObjective>()> batch;
   Vector start;
   OptimizerSettings settings;
-  double bytes = 0;         ///< that the objective takes, which limits how many run at once
-  bool is_observed = true;  ///< false for a baseline, whose steps the caller did not ask to see
+  double bytes = 0;           ///< that the objective takes, which limits how many run at once
+  double step_seconds = NAN;  ///< an estimate, to show until a step has been timed
+  bool is_observed = true;    ///< false for a baseline, whose steps the caller did not ask to see
 };
 
 /// A job's life: its folder, its checkpoints, and its runs on threads and ranks. A resumed job goes through
@@ -72,7 +73,7 @@ class Session {
   /// Whether this process writes the folder. If not, nothing need be prepared for `save`.
   [[nodiscard]] bool saves() const { return folder_.has_value(); }
 
-  [[nodiscard]] bool reports() const { return saves() || context_.returns_report; }
+  [[nodiscard]] bool reports() const { return saves() || (keeps_folder_ && context_.returns_report); }
 
   /// Writes a file of the folder. If the disk refuses, that is noted and the job goes on.
   void save(std::string_view file, std::string_view content);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <utility>
 
 #include "qnag/base/error.h"
@@ -24,17 +25,6 @@ void measure_all_if_none(Circuit& circuit) {
   for (int q = 0; q < circuit.qubits; ++q) circuit.add_event(Event::Kind::measure, {q}).bit = first + q;
 }
 
-std::string counts_key(const std::string& bits, const std::vector<BitRegister>& registers) {
-  std::string key;
-  std::size_t first = 0;
-  for (const BitRegister& part : registers) {
-    key += (&part == registers.data() ? "" : " ") + bits.substr(first, part.size);
-    first += part.size;
-  }
-  std::ranges::reverse(key);
-  return key;
-}
-
 // The last measurement into each bit, where that is a final one.
 struct FinalBits {
   explicit FinalBits(const Circuit& circuit) {
@@ -51,33 +41,64 @@ struct FinalBits {
   ReadoutErrors readout_errors;  // by bit
 };
 
+// Neighbouring qubits that are measured into neighbouring bits, within one word of each.
+struct BitRun {
+  int qubit = 0;
+  int place = 0;
+  int size = 0;
+};
+
+constexpr int kWord = WideMask::kWordBits;
+
+std::vector<BitRun> runs_of(const FinalBits& final) {
+  std::vector<BitRun> runs;
+  for (const auto& [place, qubit] : final.qubit_of) {
+    const bool goes_on = !runs.empty() && qubit % kWord != 0 && place % kWord != 0 &&
+                         runs.back().qubit + runs.back().size == qubit &&
+                         runs.back().place + runs.back().size == place;
+    if (!goes_on) runs.push_back({qubit, place});
+    ++runs.back().size;
+  }
+  return runs;
+}
+
 // A qubit that is measured twice at the end gives one outcome, and each bit has a readout error of its own.
-std::map<std::string, std::uint64_t> draw(const Program& program, std::uint64_t shots, std::uint64_t seed) {
+OutcomeTable draw(const Program& program, std::uint64_t shots, std::uint64_t seed) {
   const Circuit& circuit = program.task->circuit;
   const FinalBits final(circuit);
-  const std::vector<std::pair<int, int>> qubit_of(final.qubit_of.begin(), final.qubit_of.end());
-  std::vector<int> places(qubit_of.size());
-  std::ranges::transform(qubit_of, places.begin(), [](const auto& entry) { return entry.first; });
+  const std::vector<BitRun> runs = runs_of(final);
+  std::vector<int> places;
+  for (const auto& [place, qubit] : final.qubit_of) places.push_back(place);
+  const bool is_misread = final.readout_errors.any();
   Random random(seed, Purpose::shots);
-  std::map<std::string, std::uint64_t> counts;
-  std::string bits;
-  const TallyOutcomes count = [&](const WideMask& reading, double times) {
-    for (const int place : places) bits[place] = reading.has(place) ? '1' : '0';
-    counts[counts_key(bits, circuit.registers)] += static_cast<std::uint64_t>(times);
+  OutcomeTable table(circuit.registers);
+  std::vector<Mask> bits(table.words());
+  const TallyOutcomes add_reading = [&](const WideMask& reading, double times) {
+    for (std::size_t i = 0; i < bits.size(); ++i) bits[i] = reading.word(i);
+    table.add(bits, static_cast<std::uint64_t>(times));
   };
   const std::unique_ptr<Sampler> sampler = program.sampler();
   sampler->prepare({});
-  const int width = circuit.bits();
-  sampler->draw(0, shots, random,
-                [&](const std::string& earlier_bits, const WideMask& outcome, double times) {
-                  (bits = earlier_bits).resize(width, '0');
-                  WideMask by_bit;
-                  for (const auto& [place, qubit] : qubit_of) {
-                    if (outcome.has(qubit)) by_bit.flip(place);
-                  }
-                  misread(by_bit, times, places, final.readout_errors, random, count);
-                });
-  return counts;
+  sampler->draw(
+      0, shots, random, [&](const std::string& earlier_bits, const WideMask& outcome, double times) {
+        for (Mask& word : bits) word = 0;
+        for (int place = 0; place < std::ssize(earlier_bits); ++place) {
+          if (earlier_bits[place] == '1') bits[place / kWord] |= bit(place % kWord);
+        }
+        for (const auto& [qubit, place, size] : runs) {
+          const Mask field = ~Mask{0} >> (kWord - size);
+          Mask& word = bits[place / kWord];
+          word = (word & ~(field << place % kWord)) | (outcome.word(qubit / kWord) >> qubit % kWord & field)
+                                                          << place % kWord;
+        }
+        if (!is_misread) return table.add(bits, static_cast<std::uint64_t>(times));
+        WideMask by_bit;
+        for (int i = 0; i < std::ssize(bits); ++i)
+          for_each_bit(bits[i], [&](int place) { by_bit.flip(i * kWord + place); });
+        misread(by_bit, times, places, final.readout_errors, random, add_reading);
+      });
+  table.sort();
+  return table;
 }
 
 // Where the counts might not fit, a few shots tell. If f1 outcomes came once and f2 twice, there are at least
@@ -90,9 +111,10 @@ void require_counts_fit(const Program& program, std::uint64_t shots) {
   if (shots <= kPilotShots || fits_in_memory(most * bytes_each)) return;
   double once = 0;
   double twice = 0;
-  for (const auto& [key, count] : draw(program, kPilotShots, 0)) {
-    once += count == 1 ? 1 : 0;
-    twice += count == 2 ? 1 : 0;
+  const OutcomeTable pilot = draw(program, kPilotShots, 0);
+  for (std::size_t row = 0; row < pilot.size(); ++row) {
+    once += pilot.count(row) == 1 ? 1 : 0;
+    twice += pilot.count(row) == 2 ? 1 : 0;
   }
   require_memory(bytes_each * std::min(most, once * once / (2 * twice + 1)),
                  fmt::format("a list of the outcomes of {} shots", shots));

@@ -1,13 +1,12 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <optional>
 #include <span>
-#include <string>
 #include <string_view>
 
 #include "qnag/simulate/options.h"
+#include "qnag/simulate/outcome_table.h"
 
 namespace qnag {
 
@@ -19,9 +18,7 @@ struct SampleOptions {
 
 struct Counts {
   std::string_view method;
-
-  /// Keyed as Qiskit keys them: the last register first, a space between registers, and bit 0 rightmost.
-  std::map<std::string, std::uint64_t> counts;
+  OutcomeTable outcomes;
 };
 
 /// The one door to counts, for a circuit of any width. One that measures into no bit has all its qubits

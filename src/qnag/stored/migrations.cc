@@ -39,6 +39,8 @@ void migrate_settings_from_format_2(Json& settings) {
   drop_method_of_shots(settings);
   if (settings.at("command") == "maxcut") settings["loops"] = "ignore";
   if (settings["command"] == "minimize") settings["sorts_orbitals"] = true;
+  if (settings["command"] == "minimize" || settings["command"] == "maxcut")
+    settings["keeps_deep_defaults"] = true;
   if (settings["command"] != "train") return;
   settings["groups_only_as_asked"] = true;
   // A built-in circuit was stored as a path if a folder had its name.

@@ -1,39 +1,75 @@
 #include "qnag/problems/maxcut/maxcut.h"
 
 #include <algorithm>
-#include <bit>
+#include <array>
 #include <cmath>
 #include <utility>
 
-#include "qnag/base/threads.h"
+#include "qnag/base/interrupt.h"
 
 namespace qnag {
 
-double optimal_cut(const Graph& graph) {
-  std::vector<std::vector<std::pair<int, double>>> neighbours(graph.nodes.size());
-  for (const Graph::Edge& edge : graph.edges) {
-    neighbours[edge.from].emplace_back(edge.to, edge.weight);
-    neighbours[edge.to].emplace_back(edge.from, edge.weight);
+namespace {
+
+// Branch and bound, for the first k nodes and then for one more. The last node is placed first. The nodes
+// that are still free can add no more than their own best cut, which is known, and the heavier of their
+// edges to either side.
+class CutSearch {
+ public:
+  explicit CutSearch(const Graph& graph) : nodes_(static_cast<int>(graph.nodes.size())) {
+    for (const auto& [from, to, weight] : graph.edges)
+      weights_[std::max(from, to)][std::min(from, to)] += weight;
   }
-  // The last node stays put, since swapping the sides changes nothing. A Gray code moves one node at a time.
-  const int free_nodes = static_cast<int>(graph.nodes.size()) - 1;
-  const int walked = std::min(free_nodes, 16);
-  Vector best(bit(free_nodes - walked));
-  parallel_for(best.size(), [&](std::size_t high, int) {
-    Mask side = high << walked;
-    Mask best_side = side;
-    double gain = 0;
-    double best_gain = 0;
-    for (Mask move = 1; move < bit(walked); ++move) {
-      const int node = std::countr_zero(move);
-      side ^= bit(node);
-      for (const auto& [other, weight] : neighbours[node])
-        gain += weight * (2 * static_cast<int>(((side >> node) ^ (side >> other)) & 1U) - 1);
-      if (gain > best_gain) std::tie(best_gain, best_side) = std::pair(gain, side);
+
+  Mask best_side() {
+    for (int count = 1; count <= nodes_; ++count) {
+      best_cuts_[count] = -HUGE_VAL;
+      best_ = &best_cuts_[count];
+      const Weights none{};
+      place(count - 1, {&weights_[count - 1], &none}, 0, 0);  // swapping the sides changes nothing
     }
-    best[high] = cut_weight(graph, [&](int node) { return (best_side & bit(node)) != 0; });
-  });
-  return std::ranges::max(best);
+    return best_side_;
+  }
+
+ private:
+  using Weights = std::array<double, kMaxNodesForEveryCut + 1>;
+
+  // `to_side` has each free node's weight to the nodes that are placed on either side.
+  void place(int free, std::array<const Weights*, 2> to_side, double cut, Mask side) {
+    constexpr int kFreeNodesOfAPause = 12;
+    if (free == kFreeNodesOfAPause) abandon_if_overdue();
+    double bound = cut + best_cuts_[free];
+    for (int i = 0; i < free; ++i) bound += std::max((*to_side[0])[i], (*to_side[1])[i]);
+    if (bound <= *best_) return;
+    if (free == 0) {
+      *best_ = cut;
+      best_side_ = side;
+      return;
+    }
+    const int node = free - 1;
+    const int better = (*to_side[0])[node] > (*to_side[1])[node] ? 1 : 0;
+    for (const int own : {better, 1 - better}) {
+      Weights& grown = grown_[node];
+      for (int i = 0; i < node; ++i) grown[i] = (*to_side[own])[i] + weights_[node][i];
+      std::array next = to_side;
+      next[own] = &grown;
+      place(node, next, cut + (*to_side[1 - own])[node], own == 1 ? side | bit(node) : side);
+    }
+  }
+
+  int nodes_;
+  std::array<Weights, kMaxNodesForEveryCut> weights_{};  // to the lower nodes
+  std::array<Weights, kMaxNodesForEveryCut> grown_{};
+  Weights best_cuts_{};  // among the first so many nodes
+  double* best_ = nullptr;
+  Mask best_side_ = 0;
+};
+
+}  // namespace
+
+double optimal_cut(const Graph& graph) {
+  const Mask side = CutSearch(graph).best_side();
+  return cut_weight(graph, [&](int node) { return (side & bit(node)) != 0; });
 }
 
 Observable cut_observable(const Graph& graph) {
@@ -68,7 +104,8 @@ Circuit qaoa_circuit(const Graph& graph, int layers) {
   return circuit;
 }
 
-Vector qaoa_start(const Graph& graph, int layers, Objective& energy) {
+Vector qaoa_start(const Graph& graph, int layers, Objective& energy,
+                  const std::function<void()>& after_each) {
   // One layer's best gamma on a regular graph is about 1 / sqrt(degree).
   const double degree = 2 * static_cast<double>(graph.edges.size()) / static_cast<double>(graph.nodes.size());
   std::pair<double, Vector> best(HUGE_VAL, {});
@@ -81,6 +118,7 @@ Vector qaoa_start(const Graph& graph, int layers, Objective& energy) {
       }
       if (!energy.has_exact_value()) return ramp;
       best = std::min(best, {energy.evaluate(ramp, {}), ramp});
+      after_each();
     }
   }
   return best.second;

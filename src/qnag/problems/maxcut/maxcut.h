@@ -17,7 +17,7 @@ double cut_weight(const Graph& graph, const IsInside& is_inside) {
   return cut;
 }
 
-/// The largest cut, by trying them all.
+/// The largest cut, by an exact search. The graph has at most kMaxNodesForEveryCut nodes.
 double optimal_cut(const Graph& graph);
 
 /// Minus the cut: the sum of weight (Z Z - 1) / 2.
@@ -26,7 +26,10 @@ Observable cut_observable(const Graph& graph);
 /// QAOA with inputs gamma1, beta1, gamma2, ... Each gamma is in units of the root mean square weight.
 Circuit qaoa_circuit(const Graph& graph, int layers);
 
-/// The best of a few ramps, in which gamma rises and beta falls from layer to layer, as in annealing.
-Vector qaoa_start(const Graph& graph, int layers, Objective& energy);
+constexpr int kRamps = 6;
+
+/// The best of those ramps, in which gamma rises and beta falls from layer to layer, as in annealing.
+Vector qaoa_start(
+    const Graph& graph, int layers, Objective& energy, const std::function<void()>& after_each = [] {});
 
 }  // namespace qnag
