@@ -157,7 +157,7 @@ def test_too_little_memory_refuses_a_value_but_not_shots(tmp_path):
         lines += ["ry(0.3) q;", *(f"cx q[{a}], q[{b}];" for a in range(14) for b in range(a))]
         lines += [f"reset q[{q}];" for q in range(4 * layer, 4 * layer + 4)]
     (tmp_path / "c.qasm").write_text("\n".join([*lines, "ry(0.2) q;"]))
-    (tmp_path / "h.txt").write_text("".join(f"X{q}\n" for q in range(14)))
+    (tmp_path / "h.txt").write_text(" ".join(f"X{q}" for q in range(14)))
 
     def run(*flags):
         return subprocess.run(

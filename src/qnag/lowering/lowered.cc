@@ -42,13 +42,20 @@ FramedTransform in_frame(const Circuit& circuit, const Operation& operation, con
   return framed;
 }
 
-std::optional<Lowered> lower_and_add_up(const Circuit& circuit, Framing framing, bool keeps_phase) {
+// The framings differ only in what they do with these.
+bool has_clifford_part(const Rotation& rotation) {
+  return quarter_turns(rotation.angle.constant).value_or(0) != 0;
+}
+
+std::optional<Lowered> lower_and_add_up(const Circuit& circuit, Framing framing, bool keeps_phase,
+                                        bool& leaves_cliffords) {
   Lowered way{framing, Frame(circuit.qubits)};
   for (auto first = circuit.operations.begin();;) {
     const auto end =
         std::find_if(first, circuit.operations.end(), [](const Operation& each) { return each.transform; });
     auto rotations = lower_gates(circuit.angles, {first, end}, framing, way.frame, keeps_phase);
     if (!rotations) return std::nullopt;
+    leaves_cliffords = leaves_cliffords || std::ranges::any_of(*rotations, has_clifford_part);
     merge_rotations(*rotations);
     if (end == circuit.operations.end()) {
       way.rotations = std::move(*rotations);
@@ -67,8 +74,11 @@ std::vector<Lowered> lower_and_add_up(const Circuit& circuit, const std::vector<
   std::vector<Lowered> ways;
   for (const Framing framing : framings) {
     if (keeps_phase && framing != Framing::permutations) continue;
-    std::optional<Lowered> way = lower_and_add_up(circuit, framing, keeps_phase);
-    if (way && (outputs.empty() || way->frame.only_permutes())) ways.push_back(std::move(*way));
+    bool leaves_cliffords = false;
+    std::optional<Lowered> way = lower_and_add_up(circuit, framing, keeps_phase, leaves_cliffords);
+    if (!way || !(outputs.empty() || way->frame.only_permutes())) continue;
+    ways.push_back(std::move(*way));
+    if (framing == Framing::permutations && !leaves_cliffords) break;
   }
   if (ways.empty()) reject("this circuit needs the framing 'permutations'");
   return ways;

@@ -66,8 +66,14 @@ CompiledCircuit compile_lowered(const Circuit& circuit, std::span<const Lowered>
                       .tile_bits = options.tile_bits,
                       .keeps_phase = needs_phase(options.outputs),
                       .may_be_real = is_plain};
+  // A circuit with nothing to vary is run once, so a second plan must save more than it takes to make.
+  constexpr double kCyclesARotationWorthAnotherPlan = 1e4;
+  if (circuit.inputs.empty() && !has_transforms(circuit))
+    request.good_enough_cycles =
+        kCyclesARotationWorthAnotherPlan * static_cast<double>(ways.front().rotations.size());
   double least_cycles = std::numeric_limits<double>::infinity();
   for (const Lowered& choice : ways) {
+    if (least_cycles < request.good_enough_cycles) break;
     request.earlier = choice.earlier;
     Plan plan = choose_plan(choice.rotations, choice.readouts, request);
     if (const double cycles = estimated_cycles(plan, options.rows); cycles < least_cycles) {

@@ -121,6 +121,7 @@ Plan choose_plan(const std::vector<Rotation>& rotations, std::span<const PauliSu
 
     for (const int growth : {kMaxPackedQubits, 2}) {
       if (growth == 2 && (!is_shallow || entry_bits < 5)) continue;
+      if (best && best_cycles < request.good_enough_cycles) return;
       Plan plan = schedule(blank, rotations, request,
                            {tile_bits, entry_bits > tile_bits + 3 && tile_bits > 2 ? 2 : 0, growth});
       plan.readout = group_readout_terms(plan.support, plan.bits_in_lanes(), readouts, plan.is_real);

@@ -24,6 +24,7 @@ struct PlanRequest {
   bool keeps_phase = false;
   bool may_be_real = false;          ///< if nothing but the readouts will look at the state
   std::span<const Stretch> earlier;  ///< what comes before the rotations
+  double good_enough_cycles = 0;     ///< the search ends at a plan that takes fewer
 };
 
 /// The plan of least `estimated_cycles` among a few layouts and tile sizes. `readouts` are in the frame.

@@ -1,6 +1,7 @@
 #include "qnag/methods/state_vector/tile_space.h"
 
 #include <algorithm>
+#include <bit>
 
 namespace qnag {
 
@@ -42,9 +43,16 @@ SpectatorParity TileSpace::spectator_parity(Mask check, bool flip) const {
 }
 
 std::uint32_t TileSpace::place_of(const AffineExpr& angle) {
-  const auto [entry, is_new] = places_.try_emplace(angle, plan_.angles.size());
-  if (is_new) plan_.angles.push_back(angle);
-  return entry->second;
+  constexpr std::size_t kMultiplier = 1'000'003;
+  const auto hash_of = [](double number) { return std::bit_cast<std::size_t>(number + 0.0); };  // so -0 is 0
+  std::size_t hash = hash_of(angle.constant);
+  for (const auto& [node, weight] : angle.terms)
+    hash = (hash * kMultiplier + node) * kMultiplier + hash_of(weight);
+  for (auto [entry, end] = places_.equal_range(hash); entry != end; ++entry) {
+    if (plan_.angles[entry->second] == angle) return entry->second;
+  }
+  plan_.angles.push_back(angle);
+  return places_.emplace(hash, plan_.angles.size() - 1)->second;
 }
 
 SignedAngle TileSpace::phase_angle(const Rotation& rotation) {

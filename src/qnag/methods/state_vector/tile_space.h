@@ -1,6 +1,7 @@
 #pragma once
 
-#include <map>
+#include <memory_resource>
+#include <unordered_map>
 #include <vector>
 
 #include "qnag/methods/state_vector/passes/schedule.h"
@@ -35,7 +36,8 @@ class TileSpace {
   Plan& plan_;
   const Pass& pass_;
   Span tile_;  // as indices of the state's amplitudes
-  std::map<AffineExpr, std::uint32_t> places_;
+  std::pmr::monotonic_buffer_resource memory_;
+  std::pmr::unordered_multimap<std::size_t, std::uint32_t> places_{&memory_};  // by a hash of the angle
 };
 
 }  // namespace qnag
