@@ -46,12 +46,12 @@ class MinimizeOptions(CircuitOptions, total=False):
     layers: int | None
     occupations: Sequence[int] | None
     spin_penalty: float | None
-    reference: Literal["yes", "no"] | None
+    reference: Literal["yes", "no"] | bool | None
 
 
 class MaxcutOptions(CircuitOptions, total=False):
     format: Literal["edges", "matrix", "neighbours", "dimacs"] | None
-    header: Literal["yes", "no"] | None
+    header: Literal["yes", "no"] | bool | None
     weight: str | None
     case: Literal["fold", "keep"] | None
     layers: int | None
@@ -78,7 +78,7 @@ class TrainOptions(CircuitOptions, total=False):
     inputs: str | None
     batch: int | None
     encoding: str | None
-    header: Literal["yes", "no"] | None
+    header: Literal["yes", "no"] | bool | None
     decimal: str | None
     dates: Literal["dmy", "mdy", "ymd"] | None
     case: Literal["fold", "keep"] | None

@@ -312,16 +312,44 @@ def checksum(text):
     return f"{state:016x}"
 
 
-def test_a_checkpoint_of_format_2_with_shots_drops_its_method():
-    """The subspace cannot run this ansatz, so the run ends only if another method is chosen."""
-    job = [*ISING, "--shots", 100, "--steps", 300, "--checkpoint-every", 0]
-    process = wait_for_progress(start(*job, "--out", "run"))
+def killed_checkpoint(*job):
+    """Its text up to the checksum."""
+    process = wait_for_progress(start(*job, "--checkpoint-every", 0, "--out", "run"))
     process.kill()
     process.communicate()
-    body = Path("run/checkpoint.json").read_text().rpartition(',\n"checksum"')[0]
-    body = body.replace('"method":""', '"method":"subspace"')
+    return Path("run/checkpoint.json").read_text().rpartition(',\n"checksum"')[0]
+
+
+def write_checkpoint(body, format_number):
+    body = body.replace('"format": 3', f'"format": {format_number}')
     write("run/checkpoint.json", f'{body},\n"checksum": "{checksum(body)}"}}\n')
+
+
+def test_a_checkpoint_of_format_2_with_shots_drops_its_method():
+    """The subspace cannot run this ansatz, so the run ends only if another method is chosen."""
+    job = [*ISING, "--shots", 100, "--steps", 300]
+    body = killed_checkpoint(*job).replace('"method":""', '"method":"subspace"')
+    write_checkpoint(body, 3)
     assert "subspace" in refusal("resume", "run")
-    body = body.replace('"format": 3', '"format": 2')
-    write("run/checkpoint.json", f'{body},\n"checksum": "{checksum(body)}"}}\n')
+    write_checkpoint(body, 2)
     assert result("resume", "run")["value"] == result(*job)["value"]
+
+
+def test_a_checkpoint_of_format_2_keeps_its_default_layers():
+    """On 26 qubits those were eight, and are now four."""
+    job = [
+        "minimize",
+        write("h.txt", "Z25"),
+        "--layers",
+        8,
+        "--optimizer",
+        "gd",
+        "--lr",
+        1e-4,
+        "--steps",
+        300,
+    ]
+    body = killed_checkpoint(*job)
+    assert '"layers":8' in body
+    write_checkpoint(body.replace('"layers":8', '"layers":null'), 2)
+    assert result("resume", "run")["parameters"] == result(*job)["parameters"]

@@ -9,6 +9,8 @@ import subprocess
 import numpy as np
 import pytest
 from command import QNAG
+from qiskit import QuantumCircuit
+from qiskit.circuit.library import XXPlusYYGate
 
 import qnag
 
@@ -196,3 +198,26 @@ def test_a_condition_on_a_misread_bit_is_exact_beyond_a_density_matrix(method):
     ).value_and_gradient([0.7])
     assert value == pytest.approx(0.08 + 0.88 * (0.08 + 0.88 * math.cos(0.7)))
     assert gradient == pytest.approx([-(0.88**2) * math.sin(0.7)])
+
+
+@pytest.mark.parametrize(("qubits", "method"), [(4, "subspace"), (100, "auto")])
+def test_a_light_cone_keeps_a_count_that_the_circuit_conserves(qubits, method):
+    """One particle hops by 2 x 2 rotations."""
+    circuit, amplitudes = QuantumCircuit(qubits), np.eye(qubits, dtype=complex)[1]
+    circuit.x(1)
+    hop = XXPlusYYGate(0.9, 0.3)
+    for layer in range(qubits // 2 - 1):
+        for q in range(layer % 2, qubits - 1, 2):
+            circuit.append(hop, [q, q + 1])
+            amplitudes[q : q + 2] = hop.to_matrix()[1:3, 1:3] @ amplitudes[q : q + 2]
+    energy = qnag.Expectation(circuit, "Z0", method=method)
+    assert energy.method == "subspace"
+    assert energy.value() == pytest.approx(1 - 2 * abs(amplitudes[0]) ** 2, abs=1e-12)
+    marginal = qnag.Probabilities(circuit, [0], method=method).value()
+    assert marginal[1] == pytest.approx(abs(amplitudes[0]) ** 2, abs=1e-12)
+
+
+def test_a_refused_overlap_names_its_real_obstacle():
+    circuit = ladder(np.full(70, 0.3), trained=True)
+    with pytest.raises(qnag.InputError, match="takes at most 62 qubits"):
+        qnag.Fidelity(circuit, circuit.bind(np.full(70, 0.2)), method="state-vector")

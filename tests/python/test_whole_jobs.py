@@ -62,6 +62,11 @@ def test_a_result_in_memory_has_the_keys_of_one_in_a_folder(read, is_molecule):
         assert late[key] == stored[key], key
 
 
+def test_a_run_that_a_callback_stops_has_its_references():
+    found = qnag.minimize(ring_energy("Z0 X1\nX2"), callback=lambda step: step.step > 1)
+    assert found.ground_energy == pytest.approx(-2)
+
+
 def test_a_late_report_has_its_panels():
     qnag.minimize(ring_energy("Z0 X1\nX2")).write_report("report.html")
     assert '"floor":' in Path("report.html").read_text(encoding="utf-8")
@@ -71,7 +76,8 @@ def test_no_reference_changes_nothing_else():
     usual, quick = result("minimize", *H2), result("minimize", *H2, "--reference", "no")
     assert usual.keys() - quick.keys() == {"ground_energy", "reachable_energy"}
     assert (quick["value"], quick["parameters"]) == (usual["value"], usual["parameters"])
-    assert "ground_energy" not in qnag.minimize(ring_energy("Z0"), reference="no")
+    for no in ("no", False):
+        assert "ground_energy" not in qnag.minimize(ring_energy("Z0"), reference=no)
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -107,6 +113,10 @@ def test_a_wide_ansatz_has_fewer_layers(qubits, layers):
 def test_thirty_nodes_get_the_layers_that_run_quickly():
     found = qnag.maxcut(networkx.random_regular_graph(3, 30, seed=0), steps=1)
     assert found.method == "light-cone" and len(found.parameters) == 4
+
+
+def test_a_graph_with_no_exact_method_gets_one_layer_for_its_shots():
+    assert len(qnag.maxcut(networkx.star_graph(40), shots=10, steps=0).parameters) == 2
 
 
 def test_the_bar_moves_during_the_first_evaluation(capsys):

@@ -20,10 +20,12 @@ int usual_layers(const Graph& graph, const MaxcutRequest& request, const JobCont
   constexpr int kUsual = 3;
   constexpr double kQuickBytes = 0x1p26;
   constexpr double kUsualBytes = 0x1p33;
+  constexpr double kLargeBytes = 0x1p37;
   if (graph.nodes.size() <= (request.keeps_deep_defaults ? 31 : 26)) return kUsual;
   const Observable cut = cut_observable(graph);
   const SimulatorOptions simulator{request.run.simulator.over().noise};
-  for (const double bytes : {request.keeps_deep_defaults ? kUsualBytes : kQuickBytes, kUsualBytes}) {
+  for (const double bytes :
+       request.keeps_deep_defaults ? Vector{kUsualBytes} : Vector{kQuickBytes, kUsualBytes, kLargeBytes}) {
     for (int layers = kUsual; layers > 0; --layers) {
       if (!Simulation::is_possible(qaoa_circuit(graph, layers), {&cut, 1}, simulator, bytes)) continue;
       if (layers < kUsual)
@@ -33,7 +35,7 @@ int usual_layers(const Graph& graph, const MaxcutRequest& request, const JobCont
       return layers;
     }
   }
-  return kUsual;
+  return request.keeps_deep_defaults ? kUsual : 1;  // which shots may still estimate
 }
 
 Graph load_graph(const MaxcutRequest& request) {

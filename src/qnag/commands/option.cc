@@ -61,7 +61,9 @@ struct Reader {
         value.is_string() ? Source{value} : Source{value.at("name"), value.at("text").get<std::string>()};
     if (source->text) source->object = object_from_text(*source->text, source->path);
   }
-  void operator()(std::optional<bool>* answer) const { *answer = is_first_of("yes", "no"); }
+  void operator()(std::optional<bool>* answer) const {
+    *answer = value.is_boolean() ? value.get<bool>() : is_first_of("yes", "no");
+  }
   void operator()(Noise* noise) const { *noise = read_noise(value.get<std::string>()); }
   void operator()(Precision* precision) const {
     *precision = is_first_of("double", "single") ? Precision::double_ : Precision::single;

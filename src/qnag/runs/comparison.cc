@@ -216,12 +216,12 @@ Outcome conclude(Session& session, const std::vector<Candidate>& candidates, Jso
 Outcome review_and_conclude(Session& session, std::vector<Candidate> candidates, Review review) {
   auto with_extras = [&session, candidates = std::move(candidates),
                       review = std::move(review)](Extras wanted) mutable {
-    wanted.references =
-        wanted.references && session.options().reference.value_or(true) && !session.interrupted();
+    wanted.references = wanted.references && session.options().reference.value_or(true);
     Json report = review(candidates, wanted);
     return conclude(session, candidates, wanted.report ? std::move(report) : Json());
   };
-  if (session.keeps_folder()) return with_extras({.references = true, .report = session.reports()});
+  if (session.keeps_folder())
+    return with_extras({.references = !session.interrupted(), .report = session.reports()});
   Outcome outcome = with_extras({});
   outcome.with_extras = std::move(with_extras);
   return outcome;

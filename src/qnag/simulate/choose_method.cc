@@ -47,7 +47,6 @@ class Auction {
   }
 
  private:
-  static constexpr double kCheapCycles = 3e8;
   static constexpr double kCheapCyclesOfAPart = 1e7;
   static constexpr double kBytesOfAPart = 0x1p32;  // the whole task's memory is judged later
 
@@ -90,16 +89,23 @@ class Auction {
     }
   }
 
-  // Each method's reason is the least memory that it asked for, or else what it said of the first form.
+  // Each method's reason is the least memory that it asked for, or else what it said of the first form. A
+  // form that has
+  // been rid of readout errors counts as earlier, since those were then no obstacle.
   [[nodiscard]] Choice refusal() const {
     Choice refused;
     std::vector<std::string> reasons;
     for (const Method& method : search_.table) {
       std::string reason;
+      bool was_misread = false;
       double bytes = HUGE_VAL;
       for (const Bid& bid : bids_) {
         if (bid.method == &method && bid.offer.compile) bytes = std::min(bytes, bid.offer.cost.bytes);
-        if (bid.method == &method && reason.empty()) reason = bid.offer.refusal;
+        if (bid.method != &method || bid.offer.refusal.empty()) continue;
+        if (reason.empty() || (was_misread && !bid.form.task->readout_errors.any())) {
+          reason = bid.offer.refusal;
+          was_misread = bid.form.task->readout_errors.any();
+        }
       }
       if (bytes < HUGE_VAL)
         reason = fmt::format("needs {} of memory, but this process may use {}", format_bytes(bytes),

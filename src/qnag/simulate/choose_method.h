@@ -8,6 +8,9 @@
 
 namespace qnag {
 
+/// An offer below this ends the search for a better one.
+constexpr double kCheapCycles = 3e8;
+
 /// Among methods of equal cost, the earlier is chosen.
 std::span<const Method> method_table();
 

@@ -72,11 +72,20 @@ class Simulation::Tasks {
         narrow(whole, RandomIdleQubits::kept);
         return whole;
       };
+    if (task.circuit.qubits < circuit.qubits && !why_not_pure(task.circuit))
+      uncut_ = [circuit, wanted = wanted(), simulator] { return values_task(circuit, wanted, simulator); };
     values = std::make_shared<const CircuitTask>(std::move(task));
   }
 
+  // A light cone may end inside a gate, and so lose a count that the whole circuit conserves.
   const Choice& exact() {
-    return exact_.get([&] { return find_method(values, {simulator_.method, memory_bytes_}); });
+    return exact_.get([&] {
+      const MethodSearch search{simulator_.method, memory_bytes_};
+      Choice of_cone = find_method(values, search);
+      if (!uncut_ || of_cone.cost.cycles < kCheapCycles) return of_cone;
+      Choice of_whole = find_method(std::make_shared<const CircuitTask>(uncut_()), search);
+      return 2 * of_whole.cost.cycles < of_cone.cost.cycles ? of_whole : of_cone;
+    });
   }
 
   const Program& exact_program() {
@@ -129,8 +138,11 @@ class Simulation::Tasks {
 
   [[noreturn]] void refuse_exact() {
     const bool has_estimate = can_have_shots() && shots().choice.method != nullptr;
+    const bool is_named = simulator_.method != SimulatorOptions().method;
     reject("{}{}", why_refused(values, simulator_.method, exact()),
-           has_estimate ? ". With no exact value to be had, give shots for an estimate" : "");
+           !has_estimate ? ""
+           : is_named    ? ". To keep your method, give shots for an estimate"
+                         : ". With no exact value to be had, give shots for an estimate");
   }
 
   void require_shots() {
@@ -146,6 +158,7 @@ class Simulation::Tasks {
   SimulatorOptions simulator_;
   double memory_bytes_;
   std::function<CircuitTask()> with_idle_qubits_;  // only if shots need qubits that the exact value does not
+  std::function<CircuitTask()> uncut_;             // only if the light cone has fewer qubits
   Lazy<Choice> exact_;
   Lazy<Program> exact_program_;
   Lazy<ShotsTask> shots_;
