@@ -359,7 +359,7 @@ std::string table_of(Answers& answers) {
       EXPECT_EQ(kinds.contains(1), kinds.contains(0)) << "readout errors never matter to " << method.name;
       text += fmt::format(" {} |", kinds.contains(4) ? "yes N" : cell);
     }
-    text += "\n";
+    text += '\n';
   }
   return text;
 }

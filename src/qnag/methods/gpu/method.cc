@@ -140,7 +140,7 @@ Offer assess_gpu(const CircuitTask& task, const Chooser& /*chooser*/) {
     return refuse("does not keep the global phase");
   const bool has_outputs = task.values() != nullptr && !task.values()->outputs.empty();
   const auto with_cost = [&task, number, has_outputs](Cost cost, int bits) -> Offer {
- constexpr double kCyclesToCopyAnAmplitude = 200;
+    constexpr double kCyclesToCopyAnAmplitude = 200;
     const double one_state = std::ldexp(precision_of(task) == Precision::single ? 8 : 16, bits);
     if (const auto reason =
             reason_to_refuse(gpu::device_list().devices[number], one_state, cost.bytes / one_state))

@@ -52,11 +52,16 @@ struct Group {
 
 // A frame C that can also follow the state C|0...0>, for its global phase. That is quick while few amplitudes
 // are nonzero, as between the changes of basis around an excitation.
-class PhasedFrame : public WideFrame {
+class PhasedFrame {
  public:
-  PhasedFrame(int qubits, bool follows_state) : WideFrame(qubits) {
+  using Product = WideFrame::Product;
+
+  PhasedFrame(int qubits, bool follows_state) : frame_(qubits) {
     if (follows_state) state_[{}] = 1;
   }
+
+  [[nodiscard]] WideFrame::Phased image(const Product& pauli) const { return frame_.image(pauli); }
+  WideFrame take_frame() { return std::move(frame_); }
 
   /// Nothing unless it has been followed, and is one string of bits.
   [[nodiscard]] std::optional<Amplitude> phase() const {
@@ -64,20 +69,20 @@ class PhasedFrame : public WideFrame {
   }
 
   void absorb_x(int qubit) {
-    WideFrame::absorb_x(qubit);
+    frame_.absorb_x(qubit);
     follow(
         [&](const WideMask& bits, Amplitude amplitude) { state_[bits ^ WideMask::only(qubit)] = amplitude; });
   }
 
   void absorb_cx(int control, int target) {
-    WideFrame::absorb_cx(control, target);
+    frame_.absorb_cx(control, target);
     follow([&](const WideMask& bits, Amplitude amplitude) {
       state_[bits.has(control) ? bits ^ WideMask::only(target) : bits] = amplitude;
     });
   }
 
   void absorb_rotation(const WidePauli& pauli, int quarter_turns) {
-    WideFrame::absorb_rotation(pauli, quarter_turns);
+    frame_.absorb_rotation(pauli, quarter_turns);
     const double half_angle = quarter_turns * std::numbers::pi / 4;
     follow([&](const WideMask& bits, Amplitude amplitude) {
       const int power = pauli.y_count() - 1 + (common_parity(pauli.z, bits) ? 2 : 0);
@@ -96,6 +101,7 @@ class PhasedFrame : public WideFrame {
     if (state_.size() > kMaxAmplitudes) state_.clear();
   }
 
+  WideFrame frame_;
   std::map<WideMask, Amplitude> state_;
 };
 
@@ -211,7 +217,7 @@ std::optional<ConservingCircuit> gather_moves(const Circuit& circuit, bool keeps
       return std::nullopt;
   }
   gatherer.settle_last();
-  ConservingCircuit found{.phase = frame.phase(), .frame = std::move(frame)};
+  ConservingCircuit found{.phase = frame.phase(), .frame = frame.take_frame()};
   for (int qubit = 0; qubit < circuit.qubits; ++qubit) {
     const auto image = found.frame.image(WidePauli::on('Z', qubit));
     if (!image.pauli.x.empty() || common_count(image.pauli.z, image.pauli.z) != 1) return std::nullopt;
