@@ -99,28 +99,29 @@ class Helper {
   }
 
   void set(State state) {
-    {
-      const std::scoped_lock lock(mutex_);
-      state_ = state;
-    }
+    state_ = state;
+    if (sleepers_ == 0) return;
+    const std::scoped_lock lock(mutex_);
     changed_.notify_all();
   }
 
   // The gap between two loops is often shorter than it takes to wake a thread.
   void wait_while(State state) {
+    constexpr double kSecondsSpinning = 1e-5;
     constexpr double kSecondsAwake = 1e-4;
-    const double bedtime = now() + kSecondsAwake;
-    while (state_ == state) {
-      if (now() < bedtime) {
-        std::this_thread::yield();
-        continue;
-      }
-      std::unique_lock lock(mutex_);
-      changed_.wait(lock, [&] { return state_ != state; });
+    const double began = now();
+    for (double waited = 0; waited < kSecondsAwake; waited = now() - began) {
+      if (state_ != state) return;
+      if (waited > kSecondsSpinning) std::this_thread::yield();
     }
+    std::unique_lock lock(mutex_);
+    ++sleepers_;
+    changed_.wait(lock, [&] { return state_ != state; });
+    --sleepers_;
   }
 
   std::atomic<State> state_ = State::idle;
+  std::atomic<int> sleepers_ = 0;
   Loop* loop_ = nullptr;
   std::mutex mutex_;
   std::condition_variable changed_;

@@ -35,12 +35,13 @@ std::size_t NetworkRunner::block_rows() const {
 }
 
 std::size_t NetworkRunner::parts(std::size_t rows) const {
-  const double least_part_cycles = 30'000 + 100 * static_cast<double>(network_.size());
+  const double least_part_cycles = 18'000 + 100 * static_cast<double>(network_.size());
   const std::size_t most =
       std::clamp<std::size_t>((std::size_t{1} << 22U) / network_.size(), 16, 1024);  // each has a gradient
   const auto worthwhile =
       static_cast<std::size_t>(std::min(1e9, static_cast<double>(rows) * row_cycles_ / least_part_cycles));
-  return std::max<std::size_t>(1, std::min({(rows + block_rows() - 1) / block_rows(), worthwhile, most}));
+  const std::size_t evenly_shared = worthwhile < 8 ? std::bit_floor(worthwhile) : worthwhile;
+  return std::max<std::size_t>(1, std::min({(rows + block_rows() - 1) / block_rows(), evenly_shared, most}));
 }
 
 std::vector<NetworkBlock>& NetworkRunner::blocks(bool sampled, std::size_t count) {
