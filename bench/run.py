@@ -20,6 +20,7 @@ PARTS = [
     "scaling",
     "accuracy",
     "jobs",
+    "first-calls",
     "python",
     "pennylane",
     "qiskit",
@@ -45,6 +46,7 @@ PEERS = [
     "ffsim",
     "monoprop",
     "quimb",
+    "prism-q",
 ]
 
 
@@ -74,6 +76,7 @@ def main() -> None:
                 "wide": ("wide", "run"),
                 "accuracy": ("accuracy", "run"),
                 "jobs": ("frameworks", "whole_jobs"),
+                "first-calls": ("first_calls", "run"),
                 "python": ("frameworks", "one_changed_line"),
                 "pennylane": ("one_line_pennylane", "run"),
                 "qiskit": ("one_line_qiskit", "run"),
