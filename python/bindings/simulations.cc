@@ -42,7 +42,7 @@ struct SharedEnergy {
   }
 };
 
-nb::dict counts_by_key(const OutcomeTable& outcomes) {
+nb::typed<nb::dict, nb::str, int> counts_by_key(const OutcomeTable& outcomes) {
   nb::dict counts;
   std::string key;
   for (std::size_t row = 0; row < outcomes.size(); ++row) {

@@ -122,7 +122,7 @@ class _Watcher:
         job = _core.Job(pass_on, _observer(self.callback))
         with progress_bar(lambda: job.progress) if self.progress else contextlib.nullcontext():
             answer = start(job, *arguments)
-        return Result(*answer, job.with_extras if job.has_extras else None)
+        return Result(*answer, job if job.has_extras else None)
 
 
 def _run(command: str, watcher: _Watcher, keeps_folder: bool = True, /, **options: Any) -> Result:

@@ -4,9 +4,9 @@ import csv
 import html
 import json
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import numpy as np
 
@@ -52,7 +52,8 @@ class Result(ResultKeys, Mapping[str, Any]):
     A job that writes no folder finds its reference energies, the finding that quotes them and its report when they are first read.
     """
 
-    _with_extras: Callable[[bool], tuple[str, str]] | None = None
+    # A pickle may lack these two. Neither is annotated, since a result's annotations are its keys.
+    _job = cast(_core.Job | None, None)  # for as long as it has extras to find
     _lacks_references = False
 
     def __init__(
@@ -60,23 +61,23 @@ class Result(ResultKeys, Mapping[str, Any]):
         result_json: str,
         report_json: str,
         histories: Sequence[Sequence[Array]],
-        with_extras: Callable[[bool], tuple[str, str]] | None = None,
+        job: _core.Job | None = None,
     ) -> None:
         self._keys: dict[str, Any] = json.loads(result_json)
         self._report_json = report_json
         self._histories = [History(*series) for series in histories]
-        self._with_extras = with_extras
-        self._lacks_references = with_extras is not None
+        self._job = job
+        self._lacks_references = job is not None
 
     def _find_extras(self, report: bool = False) -> None:
-        with_extras = self._with_extras
-        if with_extras is None or not (report or self._lacks_references):
+        job = self._job
+        if job is None or not (report or self._lacks_references):
             return
-        result_json, report_json = with_extras(report)
+        result_json, report_json = job.with_extras(report)
         self._keys = json.loads(result_json) | {"seconds": self._keys["seconds"]}
         self._lacks_references = False
         if report:
-            self._report_json, self._with_extras = report_json, None
+            self._report_json, self._job = report_json, None
 
     def __getstate__(self) -> dict[str, Any]:
         self._find_extras(report=True)
