@@ -27,7 +27,7 @@ namespace {
 struct StageOperations {
   double operator()(const TurnStage& stage) const {
     double count = 0;
-    for (const Sweep& sweep : stage.backward) count += std::ldexp(8 * sweep.size, sweep.bits);
+    for (const Sweep& sweep : stage.backward()) count += std::ldexp(8 * sweep.size, sweep.bits);
     return count;
   }
   double operator()(const PhaseStage& stage) const { return 14.0 * stage.amplitudes.count; }

@@ -31,7 +31,7 @@ def faulty(**faults):
 def test_values_and_gradients_are_the_cpus(gpu):
     job = ["eval", *H4, "--at", "random", "--gradient", "--noise", "readout=0.03"]
     expected, found = result(*job), result(*job, *gpu)
-    assert (expected["method"], found["method"]) == ("subspace", "gpu")
+    assert expected["method"] != found["method"] == "gpu"
     assert found["value"] == pytest.approx(expected["value"], abs=1e-12)
     assert found["gradient"] == pytest.approx(expected["gradient"], abs=1e-12)
     assert gpu[1] in run(*job, *gpu, "--explain").stderr

@@ -1,5 +1,8 @@
 #include <gtest/gtest.h>
 
+#include <algorithm>
+
+#include "qnag/base/random.h"
 #include "qnag/problems/formula.h"
 #include "support/dense.h"
 
@@ -45,6 +48,29 @@ TEST(Formula, ALongSumNeedsNoDeepStack) {
   std::string sum = "x";
   for (int i = 0; i < 200'000; ++i) sum += "+x";
   EXPECT_EQ(value_of(sum, {1}), 200'001);
+}
+
+// Whole weights cancel exactly, so sums often pass between no term, one and several.
+TEST(AffineExpr, AddsUpLikeAListOfWeights) {
+  constexpr std::uint32_t kVariables = 3;
+  ExprGraph graph;
+  for (std::uint32_t i = 0; i < kVariables; ++i) graph.variable(i);
+  Random random(0, Purpose::probe);
+  AffineExpr sum;
+  Vector weights(kVariables);
+  for (int step = 0; step < 300; ++step) {
+    const auto variable = static_cast<std::uint32_t>(random.below(kVariables));
+    const double factor = weights[variable] == 0 ? 2 : -1;
+    const AffineExpr before = sum;
+    sum.add(graph.affine(graph.variable(variable)), factor);
+    weights[variable] += factor;
+    std::vector<AffineExpr::Term> expected;
+    for (std::uint32_t i = 0; i < kVariables; ++i) {
+      if (weights[i] != 0) expected.push_back({graph.variable(i), weights[i]});
+    }
+    ASSERT_TRUE(std::ranges::equal(sum.terms, expected));
+    EXPECT_TRUE(sum == sum.times(1) && (sum < before) != (before < sum));
+  }
 }
 
 }  // namespace

@@ -282,5 +282,29 @@ TEST(Subspace, TheReachableEnergyIsTheLowestEigenvalueAmongTheCounts) {
   }
 }
 
+TEST(Subspace, AKeptOperatorServesOnlyItsOwnTermsAndCounts) {
+  constexpr int kQubits = 6;
+  Random random(0, Purpose::probe);
+  Observable hamiltonian;
+  for (int a = 0; a < kQubits; ++a) {
+    for (int b = 0; b < a; ++b) {
+      for (const auto* const letters : {"XX", "YY", "ZZ", "XY"})
+        hamiltonian.terms.push_back({random.uniform(-1, 1), {{{b, letters[0]}, {a, letters[1]}}}});
+    }
+  }
+  const Vector point = {0.3, -0.8, 1.4};
+  for (int round = 0; round < 120; ++round) {
+    if (round % 7 == 0) hamiltonian.terms[round % 60].weight += 0.25;
+    const Conserving made(round / 2, kQubits, 12, round % 4 < 2);
+    const auto value_by = [&](const char* method) {
+      return evaluate_point(*Simulation(made.circuit, {&hamiltonian, 1}, {.method = method}).evaluator(),
+                            point, {});
+    };
+    const double first = value_by("subspace");
+    EXPECT_NEAR(first, value_by("state-vector"), 1e-12) << round;
+    EXPECT_EQ(value_by("subspace"), first) << round;
+  }
+}
+
 }  // namespace
 }  // namespace qnag::test

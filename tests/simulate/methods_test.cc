@@ -103,6 +103,47 @@ TEST(Methods, TheCheapestExactOfferThatFitsWinsAndNoneApproximatesUnasked) {
   EXPECT_EQ(winner(5, 0.1), "rough");
 }
 
+template <int kCycles, int kSetupCycles>
+Offer offer_with_setup(const CircuitTask& /*task*/, const Chooser& /*chooser*/) {
+  return {{.cycles = kCycles, .setup_cycles = kSetupCycles}, [](const Cost&) { return Program(); }};
+}
+
+TEST(Methods, SlowCompilingPaysOnlyForACircuitWithInputs) {
+  constexpr std::array kTable = {Method{"quick to compile", offer_with_setup<1000, 0>},
+                                 Method{"quick to run", offer_with_setup<10, 5000>}};
+  CircuitTask task{.circuit = Circuit(1)};
+  const auto winner = [&] {
+    return find_method(std::make_shared<const CircuitTask>(task), {"auto", 1, kTable}).method->name;
+  };
+  EXPECT_EQ(winner(), "quick to compile");
+  task.circuit.add_input("theta");
+  EXPECT_EQ(winner(), "quick to run");
+}
+
+// Otherwise fitting the rates would not fit the choice.
+TEST(Methods, EveryAssessedCycleIsWorkAtANamedRate) {
+  const Circuit circuit = read_qasm(QNAG_EXAMPLES "/h4.qasm").circuit;
+  const std::vector readouts = {parse_observable("Z0 Z1\n0.5 Z2", "")};
+  int offers = 0;
+  for (const Method& method : method_table()) {
+    for (const std::uint64_t shots : {0, 100}) {
+      const SimulatorOptions options{.method = std::string(method.name), .shots = shots};
+      try {
+        const Cost cost = Simulation(circuit, readouts, options).choice().cost;
+        std::array<double, 2> sums{};
+        for (const auto& [rate, amount] : cost.work)
+          sums[rate->paid == Paid::once ? 1 : 0] += rate->cycles * amount;
+        EXPECT_NEAR(sums[0] / cost.cycles, 1, 1e-9) << method.name;
+        EXPECT_NEAR(sums[1] / cost.setup_cycles, 1, 1e-9) << method.name;
+        ++offers;
+      } catch (const InputError&) {
+        continue;
+      }
+    }
+  }
+  EXPECT_GE(offers, 7);
+}
+
 // A second readout that names every qubit keeps the whole circuit.
 TEST(LightCone, ChangesNoNoisyValue) {
   const SimulatorOptions noisy{parse_rates("depolarizing=0.02,depolarizing2=0.05,damping=0.04,readout=0.03")};

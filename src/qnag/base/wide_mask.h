@@ -64,9 +64,9 @@ class WideMask {
 
   /// How many numbers both have.
   friend int common_count(const WideMask& a, const WideMask& b) {
-    int count = std::popcount(a.low_ & b.low_);
+    int count = count_bits(a.low_ & b.low_);
     for (std::size_t i = 0; i < std::min(a.high_.size(), b.high_.size()); ++i)
-      count += std::popcount(a.high_[i] & b.high_[i]);
+      count += count_bits(a.high_[i] & b.high_[i]);
     return count;
   }
 

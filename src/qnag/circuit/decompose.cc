@@ -87,17 +87,6 @@ StepQubits step_qubits(const Operation& operation, const GateStep& step) {
   return on;
 }
 
-void expand_controls(const PauliRotation& rotation, const StepQubits& on,
-                     const std::function<void(PauliRotation)>& emit, bool with_identity) {
-  const double share = std::ldexp(1.0, -std::popcount(on.controls));
-  for (Mask subset = on.controls;; subset = (subset - 1) & on.controls) {
-    const Pauli pauli = rotation.pauli ^ Pauli{0, subset};
-    if (with_identity || pauli != Pauli{})
-      emit({pauli, rotation.angle.times(parity(subset & ~on.zero_controls) ? -share : share)});
-    if (subset == 0) break;
-  }
-}
-
 std::vector<PauliRotation> pauli_rotations(const ExprGraph& angles, const Operation& operation) {
   std::vector<PauliRotation> rotations;
   const auto emit = [&](PauliRotation rotation) { rotations.push_back(std::move(rotation)); };

@@ -50,8 +50,21 @@ inline std::array<PauliRotation, 2> not_as_rotations(const Pauli& x) {
 
 /// A controlled rotation as 2^controls plain ones: a control on 1 is (1 - Z) / 2, and one on 0 is
 /// (1 + Z) / 2. The rotation about the identity is only a global phase, so it is left out unless asked for.
-void expand_controls(const PauliRotation& rotation, const StepQubits& on,
-                     const std::function<void(PauliRotation)>& emit, bool with_identity = false);
+template <class Emit>
+void expand_controls(const PauliRotation& rotation, const StepQubits& on, const Emit& emit,
+                     bool with_identity = false) {
+  if (on.controls == 0) {
+    if (with_identity || rotation.pauli != Pauli{}) emit(rotation);
+    return;
+  }
+  const double share = 1 / static_cast<double>(bit(count_bits(on.controls)));
+  for (Mask subset = on.controls;; subset = (subset - 1) & on.controls) {
+    const Pauli pauli = rotation.pauli ^ Pauli{0, subset};
+    if (with_identity || pauli != Pauli{})
+      emit(PauliRotation{pauli, rotation.angle.times(parity(subset & ~on.zero_controls) ? -share : share)});
+    if (subset == 0) break;
+  }
+}
 
 constexpr int kMaxExpandedControls = 12;
 

@@ -5,6 +5,7 @@
 #include "qnag/commands/commands.h"
 #include "qnag/commands/energy_runs.h"
 #include "qnag/commands/inputs.h"
+#include "qnag/lowering/cone_finder.h"
 #include "qnag/problems/maxcut/maxcut.h"
 #include "qnag/runs/points.h"
 #include "qnag/simulate/counts.h"
@@ -18,16 +19,22 @@ namespace {
 // memory do not change the circuit.
 int usual_layers(const Graph& graph, const MaxcutRequest& request, const JobContext& context) {
   constexpr int kUsual = 3;
-  constexpr double kQuickBytes = 0x1p26;
+  constexpr int kQuickQubits = 21;
   constexpr double kUsualBytes = 0x1p33;
   constexpr double kLargeBytes = 0x1p37;
   if (graph.nodes.size() <= (request.keeps_deep_defaults ? 31 : 26)) return kUsual;
   const Observable cut = cut_observable(graph);
   const SimulatorOptions simulator{request.run.simulator.over().noise};
-  for (const double bytes :
-       request.keeps_deep_defaults ? Vector{kUsualBytes} : Vector{kQuickBytes, kUsualBytes, kLargeBytes}) {
+  using Limits = std::vector<std::pair<int, double>>;  // of a cone's qubits, and of memory
+  for (const auto& [qubits, bytes] :
+       request.keeps_deep_defaults
+           ? Limits{{kMaxQubits, kUsualBytes}}
+           : Limits{{kQuickQubits, kUsualBytes}, {kMaxQubits, kUsualBytes}, {kMaxQubits, kLargeBytes}}) {
     for (int layers = kUsual; layers > 0; --layers) {
-      if (!Simulation::is_possible(qaoa_circuit(graph, layers), {&cut, 1}, simulator, bytes)) continue;
+      const Circuit circuit = qaoa_circuit(graph, layers);
+      if (!has_cones_within(circuit, cut, qubits) ||
+          !Simulation::is_possible(circuit, {&cut, 1}, simulator, bytes))
+        continue;
       if (layers < kUsual)
         context.note(NoteKind::remark,
                      fmt::format("QAOA has {}, since more could not be simulated quickly on this graph",

@@ -6,6 +6,7 @@
 #include <map>
 #include <queue>
 #include <tuple>
+#include <utility>
 
 #include "qnag/base/error.h"
 #include "qnag/base/text.h"
@@ -27,17 +28,43 @@ double apply_operator(ExprKind kind, double left, double right) {
   }
 }
 
+void AffineExpr::Terms::insert(const Term* before, const Term& term) {
+  if (empty()) {
+    only_ = term;
+    return;
+  }
+  const std::ptrdiff_t place = before - begin();
+  if (several_.empty()) several_.push_back(std::exchange(only_, {}));
+  several_.insert(several_.begin() + place, term);
+}
+
+void AffineExpr::Terms::erase(const Term* first, const Term* end) {
+  if (several_.empty()) {
+    if (first != end) only_ = {};
+    return;
+  }
+  several_.erase(several_.begin() + (first - begin()), several_.begin() + (end - begin()));
+}
+
+bool AffineExpr::Terms::operator==(const Terms& other) const { return std::ranges::equal(*this, other); }
+
+std::partial_ordering AffineExpr::Terms::operator<=>(const Terms& other) const {
+  const auto [own, others] = std::ranges::mismatch(*this, other);
+  return own != end() && others != other.end() ? *own <=> *others : size() <=> other.size();
+}
+
 void AffineExpr::add(const AffineExpr& other, double factor) {
   constant += factor * other.constant;
   for (const Term& term : other.terms) {
-    const auto place = std::ranges::lower_bound(terms, term.node, {}, &Term::node);
+    Term* const place = std::ranges::lower_bound(terms, term.node, {}, &Term::node);
     const double weight = factor * term.weight;
     if (place == terms.end() || place->node != term.node) {
       if (weight != 0) terms.insert(place, {term.node, weight});
       continue;
     }
     place->weight += weight;
-    if (std::abs(place->weight) <= 1e-15 * std::abs(weight)) terms.erase(place);  // cancelled, up to rounding
+    const bool has_cancelled = std::abs(place->weight) <= 1e-15 * std::abs(weight);
+    if (has_cancelled) terms.erase(place, place + 1);
   }
 }
 
@@ -146,6 +173,10 @@ std::vector<Expr> ExprGraph::merge_equal_nodes() {
 AffineExpr ExprGraph::affine(Expr expr) const {
   if (const auto value = constant_value(expr)) return {.constant = *value};
   AffineExpr result;
+  if (nodes_[expr].kind == ExprKind::variable) {
+    result.terms.insert(result.terms.end(), {expr, 1});
+    return result;
+  }
   // Weights flow down from the highest node, so a shared part is visited once however often it is used.
   std::map<Expr, double, std::greater<>> open = {{expr, 1.0}};
   while (!open.empty()) {
@@ -164,7 +195,7 @@ AffineExpr ExprGraph::affine(Expr expr) const {
     } else if ((node.kind == ExprKind::multiply || node.kind == ExprKind::divide) && right) {
       open[node.left] += apply_operator(node.kind, weight, *right);
     } else if (weight != 0) {
-      result.terms.push_back({at, weight});
+      result.terms.insert(result.terms.end(), {at, weight});
     }
   }
   std::ranges::reverse(result.terms);

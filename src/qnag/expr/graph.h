@@ -1,5 +1,6 @@
 #pragma once
 
+#include <compare>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -45,8 +46,34 @@ struct AffineExpr {
     double weight = 0;
     auto operator<=>(const Term&) const = default;
   };
+
+  /// By rising node, with no zero weight. Nearly every angle has at most one, which stays off the heap.
+  class Terms {
+   public:
+    [[nodiscard]] std::size_t size() const {
+      return !several_.empty() ? several_.size() : only_.weight != 0 ? 1 : 0;
+    }
+    [[nodiscard]] bool empty() const { return size() == 0; }
+    [[nodiscard]] Term* begin() { return several_.empty() ? &only_ : several_.data(); }
+    [[nodiscard]] Term* end() { return begin() + size(); }
+    [[nodiscard]] const Term* begin() const { return several_.empty() ? &only_ : several_.data(); }
+    [[nodiscard]] const Term* end() const { return begin() + size(); }
+    [[nodiscard]] Term& operator[](std::size_t i) { return begin()[i]; }
+    [[nodiscard]] const Term& operator[](std::size_t i) const { return begin()[i]; }
+
+    void insert(const Term* before, const Term& term);
+    void erase(const Term* first, const Term* end);
+
+    bool operator==(const Terms& other) const;
+    std::partial_ordering operator<=>(const Terms& other) const;
+
+   private:
+    Term only_;  // its weight is 0 unless it is the only one
+    std::vector<Term> several_;
+  };
+
   double constant = 0;
-  std::vector<Term> terms;  ///< by rising node, with no zero weight
+  Terms terms;
 
   /// Adds factor * other.
   void add(const AffineExpr& other, double factor);

@@ -176,6 +176,14 @@ std::optional<Cone> ConeFinder::find(std::span<const PauliFactor> factors, int m
   return cone.qubits <= max_qubits ? std::optional(std::move(cone)) : std::nullopt;
 }
 
+bool has_cones_within(const Circuit& circuit, const Observable& observable, int max_qubits) {
+  if (circuit.qubits <= max_qubits) return true;
+  ConeFinder finder(circuit);
+  return std::ranges::all_of(observable.terms, [&](const PauliTerm& term) {
+    return finder.find(term.pauli.factors, max_qubits).has_value();
+  });
+}
+
 void append_cone(const Cone& cone, bool keeps_bits, Circuit& circuit) {
   std::vector<std::pair<std::size_t, std::size_t>>
       open_skips;  // each one's end as it was written, and its event

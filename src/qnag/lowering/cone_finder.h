@@ -80,6 +80,9 @@ class ConeFinder {
   int reached_qubits_ = 0;
 };
 
+/// Whether each term's own cone has at most so many qubits.
+bool has_cones_within(const Circuit& circuit, const Observable& observable, int max_qubits);
+
 /// Appends the cone's gates and events as they were written. Unless it `keeps_bits`, an unread measurement
 /// becomes a channel, so that it cannot pass for a final one.
 void append_cone(const Cone& cone, bool keeps_bits, Circuit& circuit);

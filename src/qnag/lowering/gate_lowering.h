@@ -69,7 +69,7 @@ class GateLowering {
   void add_step(const PauliRotation& rotation, const StepQubits& on) {
     if (on.flipped < 0) {
       add_controlled(rotation, on);
-    } else if (std::popcount(on.controls) > 1) {
+    } else if (has_several_bits(on.controls)) {
       for (const PauliRotation& part : not_as_rotations(rotation.pauli)) add_controlled(part, on);
     } else {
       if (on.controls != 0) frame_.absorb_cx(placed(std::countr_zero(on.controls)), placed(on.flipped));
@@ -81,37 +81,43 @@ class GateLowering {
   // A projector on c controls is a sum of 2^c Z products, so a gate with many stays controlled.
   void add_controlled(const PauliRotation& rotation, const StepQubits& on) {
     if constexpr (kIsPacked) {
-      constexpr int kFewControls = 3;
-      std::vector<Control> checks;
-      bool are_diagonal = true;
-      for_each_bit(on.controls, [&](int qubit) {
-        const PhasedPauli image = frame_.image(Pauli::on('Z', qubit));
-        are_diagonal = are_diagonal && image.pauli.x == 0;
-        checks.push_back({image.pauli.z, ((on.zero_controls & bit(qubit)) == 0) == (image.phase == 0)});
-      });
-      if (std::ssize(checks) > kFewControls || (!checks.empty() && rotation.pauli.x != 0 && are_diagonal)) {
-        has_failed_ = has_failed_ || !are_diagonal;
-        const PhasedPauli image = frame_.image(rotation.pauli);
-        return emit_(image.pauli, rotation.angle.times(image.sign()), std::move(checks));
-      }
+      if (on.controls != 0 && keep_controlled(rotation, on)) return;
     }
     expand_controls(
-        rotation, on, [this](PauliRotation plain) { add_plain(placed(plain.pauli), std::move(plain.angle)); },
+        rotation, on, [this](const PauliRotation& plain) { add_plain(placed(plain.pauli), plain.angle); },
         keeps_phase_);
   }
 
-  void add_plain(const Product& pauli, AffineExpr angle) {
+  // False if it is better expanded.
+  bool keep_controlled(const PauliRotation& rotation, const StepQubits& on) {
+    constexpr int kFewControls = 3;
+    const bool has_many = count_bits(on.controls) > kFewControls;
+    if (!has_many && rotation.pauli.x == 0) return false;
+    std::vector<Control> checks;
+    bool are_diagonal = true;
+    for_each_bit(on.controls, [&](int qubit) {
+      const PhasedPauli image = frame_.image(Pauli::on('Z', qubit));
+      are_diagonal = are_diagonal && image.pauli.x == 0;
+      checks.push_back({image.pauli.z, ((on.zero_controls & bit(qubit)) == 0) == (image.phase == 0)});
+    });
+    if (!has_many && !are_diagonal) return false;
+    has_failed_ = has_failed_ || !are_diagonal;
+    const PhasedPauli image = frame_.image(rotation.pauli);
+    emit_(image.pauli, rotation.angle.times(image.sign()), std::move(checks));
+    return true;
+  }
+
+  void add_plain(const Product& pauli, const AffineExpr& angle) {
     const std::optional<int> turns = quarter_turns(angle.constant);
     if (turns && angle.is_constant() && (framing_ == Framing::cliffords || *turns % 2 == 0))
       return frame_.absorb_rotation(pauli, *turns);
     // A transpiler writes RY(t) with RZ(t + pi), whose constant part commutes with the rest.
-    if (turns && *turns != 0 && framing_ == Framing::cliffords) {
-      frame_.absorb_rotation(pauli, *turns);
-      angle.constant = 0;
-    }
+    const bool has_clifford_part = turns && *turns != 0 && framing_ == Framing::cliffords;
+    if (has_clifford_part) frame_.absorb_rotation(pauli, *turns);
     auto image = frame_.image(pauli);
-    emit_(std::move(image.pauli), image.phase == 0 ? std::move(angle) : angle.times(-1),
-          std::vector<Control>());
+    AffineExpr signed_angle = angle.times(image.sign());
+    if (has_clifford_part) signed_angle.constant = 0;
+    emit_(std::move(image.pauli), std::move(signed_angle), std::vector<Control>());
   }
 
   const ExprGraph& angles_;

@@ -2,7 +2,6 @@
 
 // The Pauli letters that a gate has on each qubit. Gates commute if their letters do on every qubit.
 
-#include <bit>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -23,10 +22,10 @@ inline Letters letters_of(char letter) {
   return letter == 'X' || letter == 'N' ? kLetterX : letter == 'Y' ? kLetterY : kLetterZ;
 }
 
-inline bool commute(Letters a, Letters b) { return a == 0 || b == 0 || (a == b && std::has_single_bit(a)); }
+inline bool commute(Letters a, Letters b) { return a == 0 || b == 0 || (a == b && !has_several_bits(a)); }
 
 /// With the letters that they make together: a rotation about Y turns X into Z.
-inline Letters with_products(Letters letters) { return std::popcount(letters) > 1 ? kAllLetters : letters; }
+inline Letters with_products(Letters letters) { return has_several_bits(letters) ? kAllLetters : letters; }
 
 struct QubitUse {
   int qubit = 0;

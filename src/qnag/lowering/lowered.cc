@@ -68,9 +68,23 @@ std::optional<Lowered> lower_and_add_up(const Circuit& circuit, Framing framing,
   }
 }
 
-std::vector<Lowered> lower_and_add_up(const Circuit& circuit, const std::vector<Framing>& framings,
+// As where each rotation stands between changes of basis. Only a frame that takes those can then win.
+bool is_mostly_basis_changes(const Circuit& circuit) {
+  std::ptrdiff_t lead = 0;
+  for (const Operation& operation : circuit.operations) {
+    if (operation.transform) return false;
+    const std::string_view name = operation.gate->name;
+    const bool changes_basis = name == "h" || name == "s" || name == "sdg" || name == "sx" || name == "sxdg";
+    lead += changes_basis && operation.controls.empty() ? 1 : name == "cx" ? 0 : -3;
+  }
+  return lead > 2 * std::ptrdiff_t{circuit.qubits};
+}
+
+std::vector<Lowered> lower_and_add_up(const Circuit& circuit, std::vector<Framing> framings,
                                       std::span<const Output> outputs) {
   const bool keeps_phase = needs_phase(outputs);
+  const bool favours_cliffords = framings.size() > 1 && is_mostly_basis_changes(circuit);
+  if (favours_cliffords) framings = {Framing::cliffords, Framing::permutations};
   std::vector<Lowered> ways;
   for (const Framing framing : framings) {
     if (keeps_phase && framing != Framing::permutations) continue;
@@ -78,7 +92,7 @@ std::vector<Lowered> lower_and_add_up(const Circuit& circuit, const std::vector<
     std::optional<Lowered> way = lower_and_add_up(circuit, framing, keeps_phase, leaves_cliffords);
     if (!way || !(outputs.empty() || way->frame.only_permutes())) continue;
     ways.push_back(std::move(*way));
-    if (framing == Framing::permutations && !leaves_cliffords) break;
+    if (favours_cliffords || (framing == Framing::permutations && !leaves_cliffords)) break;
   }
   if (ways.empty()) reject("this circuit needs the framing 'permutations'");
   return ways;

@@ -46,7 +46,7 @@ std::vector<Lowered> lower_each_way(const Circuit& circuit, std::span<const Paul
                                                                             Framing::cliffords},
                                     std::span<const Output> outputs = {});
 
-/// Likewise for the whole state of a circuit of gates, in the order of the framings.
+/// Likewise for the whole state of a circuit of gates.
 std::vector<Lowered> lower_each_way(const Circuit& circuit, const std::vector<Framing>& framings = {
                                                                 Framing::permutations, Framing::cliffords});
 

@@ -1,6 +1,7 @@
 #include "qnag/lowering/narrow.h"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "qnag/lowering/cone_finder.h"
@@ -45,6 +46,25 @@ void mark_random_qubits(const Observable& observable, const ReadoutErrors& reado
       if (letter != 'Z' || readout_errors[qubit].of_zero > 0) marks[qubit] = true;
     }
   }
+}
+
+// A quick test that often shows the cone to have every qubit: each has a gate of its own that changes its
+// factors.
+bool turns_every_qubit(const Circuit& circuit, std::span<const PauliFactor> factors) {
+  if (!circuit.events.empty()) return false;
+  std::vector<Letters> unturned(circuit.qubits);
+  for (const auto& [qubit, letter] : factors) unturned[qubit] |= letters_of(letter);
+  if (std::ranges::count(unturned, 0) > 0) return false;
+  int left = circuit.qubits;
+  std::vector<QubitUse> uses;
+  for (const Operation& operation : std::views::reverse(circuit.operations)) {
+    if (operation.width() != 1) continue;
+    list_uses(operation, uses);
+    if (commute(uses[0].letters, unturned[uses[0].qubit])) continue;
+    unturned[uses[0].qubit] = 0;
+    if (--left == 0) return true;
+  }
+  return false;
 }
 
 void cut_to(const Cone& cone, bool keeps_bits, Circuit& circuit) {
@@ -102,6 +122,7 @@ bool narrow_to_readouts(Circuit& circuit, std::vector<Observable>& readouts, std
     for (const PauliTerm& term : readout.terms)
       seen.insert(seen.end(), term.pauli.factors.begin(), term.pauli.factors.end());
   }
+  if (turns_every_qubit(circuit, seen)) return false;
   ConeFinder finder(circuit);
   const Cone cone = finder.find(seen).value();
   std::vector<bool> active = active_qubits(cone, circuit.qubits, true);
@@ -115,7 +136,14 @@ bool narrow_to_readouts(Circuit& circuit, std::vector<Observable>& readouts, std
   const bool averages = !is_cheap && random_idle == RandomIdleQubits::averaged;
   const Numbering numbering(is_cheap ? involved : averages ? active : scattering);
   if (numbering.count == circuit.qubits) return false;
-  cut_to(cone, false, circuit);
+  // A cone may end inside a gate that was spelled out, so it is cut only if that frees a qubit.
+  const auto has_dropped_qubit = [&](const Operation& operation) {
+    bool has_one = false;
+    operation.for_each_qubit([&](int qubit) { has_one = has_one || numbering.of[qubit] == kDropped; });
+    return has_one;
+  };
+  if (!circuit.events.empty() || std::ranges::any_of(circuit.operations, has_dropped_qubit))
+    cut_to(cone, false, circuit);
   renumber(circuit, numbering);
   for (Observable& readout : readouts) renumber(readout, numbering, readout_errors);
   const ReadoutErrors written = std::exchange(readout_errors, {});

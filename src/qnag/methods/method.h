@@ -15,27 +15,11 @@
 
 #include "qnag/base/threads.h"
 #include "qnag/methods/block_evaluator.h"
+#include "qnag/methods/cost.h"
 #include "qnag/methods/sampler.h"
 #include "qnag/methods/task.h"
 
 namespace qnag {
-
-enum class Exactness : std::uint8_t { exact, sampled, approximate };
-
-constexpr double kCyclesASecond = 3e9;
-
-struct Cost {
-  double cycles = HUGE_VAL;      ///< roughly, for one row, one state's shots or one tangent
-  double bytes = 0;              ///< of one process, on the device that it runs on
-  bool fills_threads = false;    ///< one row is shared among the threads, so rows should come one by one
-  std::size_t rows_at_once = 1;  ///< that a call to an evaluator should have; it may be several blocks
-  Exactness exactness = Exactness::exact;
-
-  /// Roughly, on the threads that there are.
-  [[nodiscard]] double seconds() const {
-    return cycles / kCyclesASecond / (fills_threads ? thread_count() : 1);
-  }
-};
 
 /// Makes one thread's worker, which must not outlive the program.
 template <class Worker>
@@ -79,18 +63,21 @@ struct Offer {
   /// It is called at most once. It is empty in a refusal, and where there is only `closer_look`.
   std::function<Program(const Cost&)> compile;
   std::string refusal;  ///< follows the method's name in an error, as "takes only gates" does
-  /// A better assessment that takes time. It is made only if no method has made a cheap offer.
+  /// A better assessment that takes time. It is made only if the best offer would take far longer.
   std::function<Offer()> closer_look;
 };
 
 inline Offer refuse(std::string reason) { return {.refusal = std::move(reason)}; }
+
+/// The refusal of a method whose least possible cost loses to an offer that has been made already.
+inline Offer refuse_as_slower() { return refuse("would be slower"); }
 
 struct Method;
 
 /// The best offer, and whose it is.
 struct Choice {
   const Method* method = nullptr;
-  Cost cost;
+  Cost cost{.cycles = HUGE_VAL};
   std::function<Program()> compile;
   std::string reasons;            ///< if no method was found, each one's refusal
   double unmet_bytes = HUGE_VAL;  ///< and the least memory that would have admitted one
@@ -98,7 +85,7 @@ struct Choice {
 
 /// What a method may ask of the table.
 struct Chooser {
-  double cycles_to_beat = HUGE_VAL;  ///< of the best offer so far
+  double cycles_to_beat = HUGE_VAL;  ///< what is left to pay of the best offer's `job_cycles`
   /// Chooses among the other methods, for a small part of the task.
   std::function<Choice(std::shared_ptr<const CircuitTask>)> for_part;
 };

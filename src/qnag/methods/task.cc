@@ -6,6 +6,12 @@
 #include "qnag/lowering/dynamic.h"
 
 namespace qnag {
+namespace {
+
+constexpr double kForwardShare = 0.3;
+constexpr Rate kOutputAmplitude{"an amplitude of an output", 10};
+
+}  // namespace
 
 std::size_t Values::width(int circuit_qubits) const {
   std::size_t count = readouts.size();
@@ -21,32 +27,40 @@ double CircuitTask::terms() const {
   return count;
 }
 
+double CircuitTask::letters() const {
+  double count = 0;
+  for (const Observable& readout : values() != nullptr ? values()->readouts : std::span<const Observable>()) {
+    for (const PauliTerm& term : readout.terms) count += static_cast<double>(term.pauli.factors.size());
+  }
+  return count;
+}
+
 std::vector<PauliSum> misread_readouts(const CircuitTask& task) {
   std::vector<PauliSum> readouts;
   for (const Observable& readout : task.values()->readouts)
-    readouts.push_back(pack(as_misread(readout, task.readout_errors)));
+    readouts.push_back(task.readout_errors.any() ? pack(as_misread(readout, task.readout_errors))
+                                                 : pack(readout));
   return readouts;
 }
 
-// Gates with no angle on one or two qubits go into the frame, and cost nothing. `least` is the fixed cost of
-// a gate, which rows share.
-double whole_state_cycles(const CircuitTask& task, int bits) {
-  const auto is_simulated = [](const Operation& each) {
-    return each.width() > 2 || !each.all_angles().empty();
-  };
-  const double work =
-      1 + task.terms() + static_cast<double>(std::ranges::count_if(task.circuit.operations, is_simulated));
-  const double amplitudes = std::ldexp(1, bits);
+// A circuit with nothing to vary is run once, and only forward. One with inputs may be run once or thousands
+// of times. Counting on twenty runs is seldom far wrong for either.
+double job_cycles(const CircuitTask& task, const Cost& cost) {
+  constexpr double kUsualRuns = 20;
   const Values* const wanted = task.values();
-  const double least = wanted == nullptr ? 0 : wanted->usage.rows > 1 ? 5 : 30 + std::min(amplitudes, 128.0);
-  return work * (least + amplitudes / 10);
+  const double runs = task.circuit.inputs.empty() ? (wanted != nullptr ? kForwardShare : 1)
+                      : wanted != nullptr         ? kUsualRuns * static_cast<double>(wanted->usage.rows)
+                                                  : kUsualRuns;
+  return cost.setup_cycles + runs * cost.cycles;
 }
 
-void add_cost_of_outputs(const CircuitTask& task, double amplitudes, double& cycles, double& bytes) {
+double share_of_gradient(const CircuitTask& task) { return task.samples() != nullptr ? kForwardShare : 1; }
+
+void add_cost_of_outputs(const CircuitTask& task, double amplitudes, Cost& cost) {
   for (const Output& output : task.values()->outputs) {
     const double whole = output.needs_whole_state() ? std::ldexp(1, task.circuit.qubits) : 0;
-    cycles += 10 * (amplitudes + whole * static_cast<double>(output.qubits.size()));
-    bytes += 32 * whole + sizeof(double) * static_cast<double>(output.width(task.circuit.qubits));
+    cost.add(kOutputAmplitude, amplitudes + whole * static_cast<double>(output.qubits.size()));
+    cost.bytes += 32 * whole + sizeof(double) * static_cast<double>(output.width(task.circuit.qubits));
   }
 }
 

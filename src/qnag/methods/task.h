@@ -11,6 +11,7 @@
 #include "qnag/base/precision.h"
 #include "qnag/circuit/output.h"
 #include "qnag/circuit/readout_errors.h"
+#include "qnag/methods/cost.h"
 
 namespace qnag {
 
@@ -62,18 +63,22 @@ struct CircuitTask {
   [[nodiscard]] bool wants_tangents() const { return std::holds_alternative<Tangents>(wanted); }
   [[nodiscard]] bool wants_counts() const { return samples() != nullptr && samples()->are_counts; }
 
-  /// Of all its readouts.
+  /// These are of all its readouts.
   [[nodiscard]] double terms() const;
+  [[nodiscard]] double letters() const;
 };
 
 /// For a task of values: the sums whose exact expectations are what its misread shots average to.
 std::vector<PauliSum> misread_readouts(const CircuitTask& task);
 
-/// The cycles that a plain state vector of 2^bits amplitudes would take for a row, or to prepare a sample.
-double whole_state_cycles(const CircuitTask& task, int bits);
+/// Compiling, and a number of runs that suits such a task. Methods are compared by this.
+double job_cycles(const CircuitTask& task, const Cost& cost);
+
+/// What a run does of the work of a value with its gradient. Shots need only the way forward.
+double share_of_gradient(const CircuitTask& task);
 
 /// For a task of values: adds what it costs to read its outputs from so many stored amplitudes.
-void add_cost_of_outputs(const CircuitTask& task, double amplitudes, double& cycles, double& bytes);
+void add_cost_of_outputs(const CircuitTask& task, double amplitudes, Cost& cost);
 
 /// Why a method that holds one pure state must refuse, or nothing if the circuit ends in such a state. The
 /// second also checks that all that is wanted can be read from that state.

@@ -12,11 +12,10 @@
 
 namespace qnag {
 
-/// At most one mask for each bit of a mask. Planning makes very many such lists, so they stay off the heap.
-class MaskList {
+/// At most one mask for each of `kBits` bits. Planning makes very many such lists, so they stay off the heap.
+template <int kBits>
+class BasicMaskList {
  public:
-  static constexpr int kCapacity = 64;
-
   void push_back(Mask mask) { masks_[size_++] = mask; }
 
   /// Asks `is_unwanted` once for each mask, in order.
@@ -40,8 +39,26 @@ class MaskList {
   [[nodiscard]] std::vector<Mask> to_vector() const { return {begin(), end()}; }
 
  private:
-  std::array<Mask, kCapacity> masks_{};
+  std::array<Mask, kBits> masks_{};
   std::size_t size_ = 0;
+};
+
+constexpr int kMaskBits = 64;
+using MaskList = BasicMaskList<kMaskBits>;
+
+/// Tells whether vectors of `kBits` bits are independent. It is quicker than a `Span`, which has coordinates.
+template <int kBits>
+class IndependentSet {
+ public:
+  /// False if `vector` is a sum of earlier ones. Each row's highest bit is one that no later row has.
+  bool insert(Mask vector) {
+    for (const Mask row : rows_) vector = std::min(vector, vector ^ row);
+    if (vector != 0) rows_.push_back(vector);
+    return vector != 0;
+  }
+
+ private:
+  BasicMaskList<kBits> rows_;
 };
 
 /// The XOR of those of `vectors` that the bits of `choice` select.
@@ -79,7 +96,7 @@ class Span {
     if (row.rest == 0) return false;
     const Row added{row.rest, row.coordinates ^ bit(dimension())};
     const Mask pivot = std::bit_floor(row.rest);
-    for_each_bit(pivots_, [&](int place) {
+    for_each_bit(pivots_ & -pivot, [&](int place) {
       if ((rows_[place].rest & pivot) != 0) rows_[place].add(added);
     });
     rows_[std::countr_zero(pivot)] = added;
@@ -117,17 +134,18 @@ class Span {
     return reduced;
   }
 
-  std::array<Row, MaskList::kCapacity> rows_{};  // by pivot, which no other row has
+  std::array<Row, kMaskBits> rows_{};  // by pivot, which no other row has
   MaskList basis_;
   Mask pivots_ = 0;
 };
 
 /// A basis fitted to parity checks: `duals[i]` flips check i alone, and `kernel` spans what flips none.
-struct DualBasis {
-  MaskList duals;
-  MaskList kernel;
+template <int kBits>
+struct BasicDualBasis {
+  BasicMaskList<kBits> duals;
+  BasicMaskList<kBits> kernel;
 
-  explicit DualBasis(int bits) {
+  explicit BasicDualBasis(int bits) {
     for (int i = 0; i < bits; ++i) kernel.push_back(bit(i));
   }
 
@@ -144,5 +162,7 @@ struct DualBasis {
     return true;
   }
 };
+
+using DualBasis = BasicDualBasis<kMaskBits>;
 
 }  // namespace qnag

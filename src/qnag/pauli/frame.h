@@ -48,8 +48,23 @@ class BasicFrame {
   void absorb_rotation(const Product& pauli, int quarter_turns);
 
  private:
-  std::vector<Phased> x_images_;
-  std::vector<Phased> z_images_;
+  // i^phase X^x Z^z. In this form a product needs no count of Y.
+  struct Ordered {
+    Product pauli;
+    int phase = 0;
+
+    Ordered& operator*=(const Ordered& right) {
+      phase = (phase + right.phase + (common_parity(pauli.z, right.pauli.x) ? 2 : 0)) & 3;
+      pauli.x ^= right.pauli.x;
+      pauli.z ^= right.pauli.z;
+      return *this;
+    }
+  };
+
+  [[nodiscard]] Ordered ordered_image(const Product& pauli) const;
+
+  std::vector<Ordered> x_images_;
+  std::vector<Ordered> z_images_;
   Bits zero_{};  // for such a C, C|0...0> = i^zero_phase_ |zero_>
   int zero_phase_ = 0;
 };

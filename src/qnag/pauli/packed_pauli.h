@@ -31,7 +31,11 @@ struct BasicPauli {
   /// Kernels apply X^x Z^z, times i for an odd number of Y. This product is that or its negative.
   [[nodiscard]] bool is_negated() const { return (y_count() & 2) != 0; }
   [[nodiscard]] bool commutes_with(const BasicPauli& other) const {
-    return common_parity(x, other.z) == common_parity(z, other.x);
+    if constexpr (std::is_same_v<Bits, Mask>) {
+      return !parity((x & other.z) ^ (z & other.x));
+    } else {
+      return common_parity(x, other.z) == common_parity(z, other.x);
+    }
   }
 
   /// The product, leaving out its phase.

@@ -36,6 +36,7 @@ struct Rotation {
 
   /// True only if they commute, but it misses some that do.
   [[nodiscard]] bool commutes_with(const Rotation& other) const {
+    if (controls.empty() && other.controls.empty()) return pauli.commutes_with(other.pauli);
     return all_paulis([&](const Pauli& mine) {
       return other.all_paulis([&](const Pauli& theirs) { return mine.commutes_with(theirs); });
     });
@@ -47,11 +48,21 @@ struct Rotation {
 class Obstacles {
  public:
   void add(Pauli pauli) {
+    if (spans_all_named_ && (pauli.x & ~named_.x) == 0 && (pauli.z & ~named_.z) == 0) return;
     for (const Row& row : rows_) {
-      if (((pauli.x & row.pivot.x) | (pauli.z & row.pivot.z)) != 0) pauli = pauli ^ row.pauli;
+      const Mask if_met = ((pauli.x & row.pivot.x) | (pauli.z & row.pivot.z)) != 0 ? ~Mask{0} : 0;
+      pauli = pauli ^ Pauli{row.pauli.x & if_met, row.pauli.z & if_met};
     }
     if (pauli == Pauli{}) return;
     rows_.push_back({pauli, {pauli.x & -pauli.x, pauli.x == 0 ? pauli.z & -pauli.z : 0}});
+    named_ = {named_.x | pauli.x, named_.z | pauli.z};
+    spans_all_named_ = dimension() == count_bits(named_.x) + count_bits(named_.z);
+  }
+
+  void clear() {
+    rows_.clear();
+    named_ = {};
+    spans_all_named_ = true;
   }
 
   void add(const Rotation& rotation) {
@@ -61,6 +72,8 @@ class Obstacles {
 
   [[nodiscard]] bool let_pass(const Rotation& rotation) const {
     return rotation.all_paulis([&](const Pauli& pauli) {
+      const bool meets_any = ((pauli.x & named_.z) | (pauli.z & named_.x)) != 0;
+      if (!meets_any || spans_all_named_) return !meets_any;
       return std::ranges::all_of(rows_, [&](const Row& row) { return pauli.commutes_with(row.pauli); });
     });
   }
@@ -73,6 +86,8 @@ class Obstacles {
     Pauli pivot;
   };
   std::vector<Row> rows_;
+  Pauli named_;  // every bit that a row has
+  bool spans_all_named_ = true;
 };
 
 }  // namespace qnag

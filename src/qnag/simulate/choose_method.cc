@@ -21,12 +21,16 @@ Place place_of(std::string_view device) { return device == "cpu" ? Place::cpu : 
 // The offers for one task. It asks for more, which take longer to make, only while none is cheap.
 class Auction {
  public:
-  Auction(const SharedTask& task, const MethodSearch& search) : search_(search), forms_(task) {
+  Auction(const SharedTask& task, const MethodSearch& search) : task_(*task), search_(search), forms_(task) {
+    bids_.reserve(search.table.size());
     for (const Form& form : forms_.next()) ask_all(form);
-    if (is_settled(kCheapCycles)) return;
-    for (const Form& form : forms_.next()) ask_all(form);
+    if (!is_settled(kCheapCycles)) {
+      for (const Form& form : forms_.next()) ask_all(form);
+    }
+    const auto size = static_cast<double>(task_.circuit.operations.size() + task_.circuit.qubits);
+    const double worth_a_look = std::min(kCheapCycles, kCyclesAGateWorthALook * size);
     for (Bid& bid : bids_) {
-      if (bid.offer.closer_look && !is_settled(kCheapCycles)) bid.offer = Offer(bid.offer).closer_look();
+      if (bid.offer.closer_look && !is_settled(worth_a_look)) bid.offer = Offer(bid.offer).closer_look();
     }
     if (is_settled(HUGE_VAL)) return;
     const std::size_t first = bids_.size();
@@ -47,6 +51,7 @@ class Auction {
   }
 
  private:
+  static constexpr double kCyclesAGateWorthALook = 3e4;  // a closer look takes a tenth of that
   static constexpr double kCheapCyclesOfAPart = 1e7;
   static constexpr double kBytesOfAPart = 0x1p32;  // the whole task's memory is judged later
 
@@ -63,16 +68,26 @@ class Auction {
 
   [[nodiscard]] std::size_t best() const {
     const auto rank = [&](const Bid& bid) {
-      return std::tuple(!is_usable(bid), bid.offer.cost.exactness, bid.offer.cost.cycles);
+      return std::tuple(!is_usable(bid), bid.offer.cost.exactness, job_cycles(task_, bid.offer.cost));
     };
     return std::ranges::min_element(bids_, {}, rank) - bids_.begin();
   }
 
-  [[nodiscard]] double best_cycles() const {
-    return !bids_.empty() && is_usable(bids_[best()]) ? bids_[best()].offer.cost.cycles : HUGE_VAL;
+  [[nodiscard]] const Cost* best_cost() const {
+    const std::size_t place = best();
+    return place < bids_.size() && is_usable(bids_[place]) ? &bids_[place].offer.cost : nullptr;
   }
 
-  [[nodiscard]] bool is_settled(double cycles) const { return best_cycles() < cycles; }
+  // About half of the setup is the assessment, which has been paid for.
+  [[nodiscard]] double cycles_to_beat() const {
+    const Cost* const cost = best_cost();
+    return cost != nullptr ? job_cycles(task_, *cost) - cost->setup_cycles / 2 : HUGE_VAL;
+  }
+
+  [[nodiscard]] bool is_settled(double cycles) const {
+    const Cost* const cost = best_cost();
+    return cost != nullptr && cost->cycles < cycles;
+  }
 
   void ask_all(const Form& form) {
     for (const Method& method : search_.table) {
@@ -80,7 +95,7 @@ class Auction {
       const bool is_asked = search_.method == kAutomatic || search_.method == method.name;
       if (!is_asked || &method == search_.parent || method.place != place_of(form.task->device)) continue;
       const MethodSearch for_parts{kAutomatic, kBytesOfAPart, search_.table, &method};
-      Offer offer = method.assess(*form.task, {best_cycles(), [for_parts](const SharedTask& part) {
+      Offer offer = method.assess(*form.task, {cycles_to_beat(), [for_parts](const SharedTask& part) {
                                                  return find_method(part, for_parts);
                                                }});
       if (offer.cost.exactness == Exactness::approximate && !form.task->allowed_error)
@@ -90,8 +105,7 @@ class Auction {
   }
 
   // Each method's reason is the least memory that it asked for, or else what it said of the first form. A
-  // form that has
-  // been rid of readout errors counts as earlier, since those were then no obstacle.
+  // form without readout errors counts as the first, since those were then no obstacle.
   [[nodiscard]] Choice refusal() const {
     Choice refused;
     std::vector<std::string> reasons;
@@ -118,6 +132,7 @@ class Auction {
     return refused;
   }
 
+  const CircuitTask& task_;
   const MethodSearch& search_;
   Forms forms_;
   std::vector<Bid> bids_;

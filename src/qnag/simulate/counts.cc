@@ -146,11 +146,16 @@ Counts counts_by(const Choice& choice, const SampleOptions& options) {
 
 }  // namespace
 
-Counts sample_counts(const Circuit& circuit, std::span<const double> inputs, const SampleOptions& options) {
+Choice choose_for_counts(const Circuit& circuit, std::span<const double> inputs,
+                         const SampleOptions& options) {
   const auto task = std::make_shared<const CircuitTask>(counts_task(circuit, inputs, options));
-  const Choice choice = find_method(task, {options.simulator.method});
+  Choice choice = find_method(task, {options.simulator.method});
   if (choice.method == nullptr) reject("{}", why_refused(task, options.simulator.method, choice));
-  return counts_by(choice, options);
+  return choice;
+}
+
+Counts sample_counts(const Circuit& circuit, std::span<const double> inputs, const SampleOptions& options) {
+  return counts_by(choose_for_counts(circuit, inputs, options), options);
 }
 
 std::optional<Counts> try_sample_counts(const Circuit& circuit, std::span<const double> inputs,

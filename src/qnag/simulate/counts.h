@@ -5,6 +5,7 @@
 #include <span>
 #include <string_view>
 
+#include "qnag/methods/method.h"
 #include "qnag/simulate/options.h"
 #include "qnag/simulate/outcome_table.h"
 
@@ -25,7 +26,11 @@ struct Counts {
 /// measured.
 Counts sample_counts(const Circuit& circuit, std::span<const double> inputs, const SampleOptions& options);
 
-/// Likewise, as an extra beside a job: by any method if the options' cannot, and nothing if none is quick.
+/// The method that would draw those counts, and its cost.
+Choice choose_for_counts(const Circuit& circuit, std::span<const double> inputs,
+                         const SampleOptions& options);
+
+/// Counts as an extra beside a job: by any method if the options' cannot, and nothing if none is quick.
 std::optional<Counts> try_sample_counts(const Circuit& circuit, std::span<const double> inputs,
                                         const SampleOptions& options);
 

@@ -1,5 +1,7 @@
 #include "qnag/simulate/simulation.h"
 
+#include <algorithm>
+#include <cmath>
 #include <mutex>
 #include <utility>
 
@@ -61,7 +63,10 @@ class Simulation::Tasks {
  public:
   Tasks(const Circuit& circuit, std::span<const Observable> readouts, const SimulatorOptions& simulator,
         const Usage& usage, std::span<const Output> outputs, double memory_bytes)
-      : written_qubits(circuit.qubits), simulator_(simulator), memory_bytes_(memory_bytes) {
+      : written_qubits(circuit.qubits),
+        simulator_(simulator),
+        memory_bytes_(memory_bytes),
+        written_gates_(static_cast<double>(circuit.operations.size())) {
     const auto wanted = [&] {
       return Values{{readouts.begin(), readouts.end()}, usage, {outputs.begin(), outputs.end()}};
     };
@@ -82,9 +87,12 @@ class Simulation::Tasks {
     return exact_.get([&] {
       const MethodSearch search{simulator_.method, memory_bytes_};
       Choice of_cone = find_method(values, search);
-      if (!uncut_ || of_cone.cost.cycles < kCheapCycles) return of_cone;
+      const double on_cone = job_cycles(*values, of_cone.cost);
+      const bool is_quick =
+          of_cone.cost.cycles < kCheapCycles && on_cone < kCyclesAGateWorthASearch * written_gates_;
+      if (!uncut_ || is_quick) return of_cone;
       Choice of_whole = find_method(std::make_shared<const CircuitTask>(uncut_()), search);
-      return 2 * of_whole.cost.cycles < of_cone.cost.cycles ? of_whole : of_cone;
+      return 2 * job_cycles(*values, of_whole.cost) < on_cone ? of_whole : of_cone;
     });
   }
 
@@ -155,8 +163,11 @@ class Simulation::Tasks {
   SharedTask values;
 
  private:
+  static constexpr double kCyclesAGateWorthASearch = 3e4;  // a second search takes about a tenth of that
+
   SimulatorOptions simulator_;
   double memory_bytes_;
+  double written_gates_;
   std::function<CircuitTask()> with_idle_qubits_;  // only if shots need qubits that the exact value does not
   std::function<CircuitTask()> uncut_;             // only if the light cone has fewer qubits
   Lazy<Choice> exact_;
@@ -189,12 +200,20 @@ const Cost& Simulation::cost() const {
   return tasks_->is_sampled() ? tasks_->shot_plan()->program.cost : tasks_->exact_program().cost;
 }
 
-// A circuit that is too wide for a whole state runs in parts, which are small.
+// Gates with no angle on one or two qubits count for nothing, and rows share the fixed cost of the others. A
+// circuit that is too wide for a whole state runs in parts, which are small. Trained results depend on these
+// numbers, so they are never fitted to a machine.
 double Simulation::nominal_cycles() const {
   constexpr int kMaxWholeBits = 26;
   constexpr int kBitsOfAPart = 12;
-  const int bits = qubits() * (why_not_pure(tasks_->values->circuit) ? 2 : 1);
-  return whole_state_cycles(*tasks_->values, bits <= kMaxWholeBits ? bits : kBitsOfAPart);
+  const CircuitTask& task = *tasks_->values;
+  const int bits = qubits() * (why_not_pure(task.circuit) ? 2 : 1);
+  const double amplitudes = std::ldexp(1, bits <= kMaxWholeBits ? bits : kBitsOfAPart);
+  const auto gates = std::ranges::count_if(task.circuit.operations, [](const Operation& each) {
+    return each.width() > 2 || !each.all_angles().empty();
+  });
+  const double fixed = task.values()->usage.rows > 1 ? 5 : 30 + std::min(amplitudes, 128.0);
+  return (1 + task.terms() + static_cast<double>(gates)) * (fixed + amplitudes / 10);
 }
 
 int Simulation::qubits() const { return tasks_->values->circuit.qubits; }

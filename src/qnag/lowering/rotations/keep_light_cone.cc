@@ -1,5 +1,4 @@
-#include <algorithm>
-#include <utility>
+#include <ranges>
 
 #include "qnag/lowering/rotations/rewrites.h"
 
@@ -10,14 +9,16 @@ void keep_light_cone(std::vector<Rotation>& rotations, std::span<const PauliSum>
   for (const PauliSum& readout : readouts) {
     for (const PackedTerm& term : readout.terms) later.add(term.pauli);
   }
-  std::vector<Rotation> kept;
-  for (std::size_t i = rotations.size(); i-- > 0;) {
-    if (later.let_pass(rotations[i])) continue;
-    later.add(rotations[i]);
-    kept.push_back(std::move(rotations[i]));
+  // A rotation about the identity with no controls commutes with everything, so that marks those to drop.
+  const auto is_marked = [](const Rotation& each) { return each.pauli == Pauli{} && each.controls.empty(); };
+  for (Rotation& rotation : std::views::reverse(rotations)) {
+    if (later.let_pass(rotation)) {
+      rotation = {};
+    } else {
+      later.add(rotation);
+    }
   }
-  std::ranges::reverse(kept);
-  rotations = std::move(kept);
+  std::erase_if(rotations, is_marked);
 }
 
 }  // namespace qnag

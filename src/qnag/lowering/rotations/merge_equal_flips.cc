@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 #include <iterator>
 #include <utility>
@@ -32,29 +33,37 @@ std::vector<Rotation> rotations_by_case(std::span<const Rotation> run, const Spa
   return cases;
 }
 
+bool can_merge(const Rotation& first, const Rotation& later) {
+  return first.pauli.x == later.pauli.x && first.pauli.x != 0 && first.controls.empty() &&
+         later.controls.empty() && later.commutes_with(first);
+}
+
 }  // namespace
 
+// A run is never replaced by a longer one, so this works in place.
 void merge_equal_flips(std::vector<Rotation>& rotations) {
-  std::vector<Rotation> merged;
-  for (auto first = rotations.begin(); first != rotations.end();) {
+  auto merged_end = rotations.begin();
+  const auto keep = [&](auto first, auto end) {
+    merged_end = first == merged_end ? end : std::move(first, end, merged_end);
+  };
+  for (auto rest = rotations.begin(); rest != rotations.end();) {
+    const auto first = std::adjacent_find(rest, rotations.end(), can_merge);
+    keep(rest, first);
+    if (first == rotations.end()) break;
     Span differences;
-    auto last = std::next(first);
-    for (; last != rotations.end() && first->pauli.x != 0 && first->controls.empty(); ++last) {
-      const Pauli difference = first->pauli ^ last->pauli;
-      if (difference.x != 0 || !last->controls.empty() || !last->commutes_with(*first)) break;
-      if (differences.dimension() == kMaxChecks && !differences.contains(difference.z)) break;
-      differences.insert(difference.z);
+    for (rest = std::next(first); rest != rotations.end() && can_merge(*first, *rest); ++rest) {
+      const Mask difference = first->pauli.z ^ rest->pauli.z;
+      if (differences.dimension() == kMaxChecks && !differences.contains(difference)) break;
+      differences.insert(difference);
     }
-    std::vector<Rotation> cases;
-    if (last - first > 1) cases = rotations_by_case({first, last}, differences);
-    if (last - first > 1 && std::ssize(cases) <= last - first) {
-      std::ranges::move(cases, std::back_inserter(merged));
+    std::vector<Rotation> cases = rotations_by_case({first, rest}, differences);
+    if (std::ssize(cases) <= rest - first) {
+      merged_end = std::ranges::move(cases, merged_end).out;
     } else {
-      std::move(first, last, std::back_inserter(merged));
+      keep(first, rest);
     }
-    first = last;
   }
-  rotations = std::move(merged);
+  rotations.erase(merged_end, rotations.end());
 }
 
 }  // namespace qnag

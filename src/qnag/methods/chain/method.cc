@@ -40,34 +40,92 @@ struct Arrangement {
   chain::Mpo mpo;
 };
 
+constexpr Rate kEnvironment{"chain: an environment at a site", 850};
+constexpr Rate kEntry{"chain: an entry of a site", 0.64};
+constexpr Rate kProduct{"chain: an entry times a bond", 4.7};
+constexpr Rate kPairOfBonds{"chain: a pair of bonds", 44};
+constexpr Rate kFactor{"chain: a factor", 400};
+constexpr Rate kSetting{"chain: a factor at one setting of its bonds", 4.4};
+constexpr Rate kBranch{"chain: a branch of shots at a site", 72};
+constexpr Rate kShot{"chain: a shot at a site", 21};
+constexpr Rate kBranchEntry{"chain: a branch times an entry", 2.5};
+constexpr Rate kCompile{"chain: compiling", 47000, Paid::once};
+constexpr Rate kCompiledGate{"chain: compiling a gate", 1100, Paid::once};
+constexpr Rate kCompiledLetter{"chain: compiling a letter of a term", 550, Paid::once};
+constexpr Rate kCompiledSetting{"chain: compiling a setting", 2.6, Paid::once};
+
+// What the cost of a site depends on. The first three count bonds.
+struct SiteSize {
+  int left = 0;
+  int right = 0;
+  int ending = 0;
+  double factors = 1;
+  double environments = 1;
+
+  [[nodiscard]] double entries() const { return std::ldexp(1, right + ending); }
+  [[nodiscard]] double settings() const { return std::ldexp(1, right + 2 * ending - left); }
+};
+
+void add_site(const CircuitTask& task, std::size_t place, const SiteSize& site, Cost& cost) {
+  const double left = std::ldexp(1, site.left);
+  const double right = std::ldexp(1, site.right);
+  const double share = share_of_gradient(task);
+  cost.add(kEnvironment, share * site.environments);
+  cost.add(kEntry, share * site.environments * site.entries());
+  cost.add(kProduct, share * site.environments * site.entries() * (left + right));
+  cost.add(kPairOfBonds, share * site.environments * left * right);
+  cost.add(kFactor, share * site.factors);
+  cost.add(kSetting, share * site.factors * site.settings());
+  cost.add(kCompiledSetting, site.settings());
+  const Samples* const samples = task.samples();
+  if (samples == nullptr) return;
+  const auto shots = static_cast<double>(samples->shots);
+  const double outcomes =
+      std::ldexp(samples->bases.size(), static_cast<int>(std::min<std::size_t>(place, 100)));
+  cost.add(kBranch, std::min(shots, outcomes));
+  cost.add(kShot, std::min(shots, 16 * outcomes));
+  cost.add(kBranchEntry, std::min(shots, outcomes) * (site.entries() + right * right));
+}
+
+Cost cost_of_compiling(const CircuitTask& task) {
+  Cost cost;
+  cost.add(kCompile);
+  cost.add(kCompiledGate, static_cast<double>(task.circuit.operations.size()));
+  cost.add(kCompiledLetter, task.letters());
+  return cost;
+}
+
 Cost cost_of(const CircuitTask& task, const Arrangement& arrangement) {
   const auto& [network, line, mpo] = arrangement;
   const auto readouts = static_cast<double>(mpo.constants.size());
   std::vector<int> ending(line.qubits.size());
   for (const auto& [one, other] : network.bonds) ++ending[std::max(line.place_of[one], line.place_of[other])];
-  Cost cost{.cycles = 0};
+  Cost cost = cost_of_compiling(task);
   double passing_bytes = 0;
   for (std::size_t i = 0; i < line.qubits.size(); ++i) {
-    const double left = std::ldexp(1, line.cuts[i]);
-    const double right = std::ldexp(1, line.cuts[i + 1]);
-    const double entries = std::ldexp(right, ending[i]);
-    const double settings = entries * std::ldexp(1, ending[i]) / left;
-    const double factors = 1 + static_cast<double>(network.factors[line.qubits[i]].size());
-    const double environments =
-        static_cast<double>(mpo.counts[i]) + (readouts > 1 ? 1 + readouts / 2 : readouts);
-    cost.cycles += environments * (1000 + entries * (30 + 2.5 * (left + right)) + 20 * left * right) +
-                   factors * (400 + 20 * settings);
-    cost.bytes += 16 * (static_cast<double>(mpo.counts[i]) + 1) * left * left;
-    passing_bytes = std::max(passing_bytes, 64 * (environments + readouts) * std::max(left, right) * right +
-                                                32 * factors * settings);
-    const Samples* const samples = task.samples();
-    if (samples == nullptr) continue;
-    const double outcomes =
-        static_cast<double>(samples->bases.size()) * std::exp2(std::min<std::size_t>(i, 100));
-    cost.cycles += std::min(static_cast<double>(samples->shots), outcomes) * (100 + entries + right * right);
-    cost.bytes += 32 * settings;
+    const auto channels = static_cast<double>(mpo.counts[i]);
+    const SiteSize site{line.cuts[i], line.cuts[i + 1], ending[i],
+                        1 + static_cast<double>(network.factors[line.qubits[i]].size()),
+                        channels + (readouts > 1 ? 1 + readouts / 2 : readouts)};
+    add_site(task, i, site, cost);
+    cost.bytes += std::ldexp(16 * (channels + 1), 2 * site.left) +
+                  (task.samples() != nullptr ? 32 * site.settings() : 0);
+    passing_bytes = std::max(passing_bytes, std::ldexp(64 * (site.environments + readouts),
+                                                       std::max(site.left, site.right) + site.right) +
+                                                32 * site.factors * site.settings());
   }
   cost.bytes += passing_bytes;
+  return cost;
+}
+
+// As if every bond joined neighbours, and they were spread evenly.
+Cost least_cost(const CircuitTask& task, int bonds_a_cut) {
+  const Circuit& circuit = task.circuit;
+  const SiteSize site{bonds_a_cut, bonds_a_cut, bonds_a_cut,
+                      static_cast<double>(circuit.operations.size()) / circuit.qubits,
+                      task.values() != nullptr ? 2.0 : 1.0};
+  Cost cost = cost_of_compiling(task);
+  for (int place = 0; place < circuit.qubits; ++place) add_site(task, place, site, cost);
   return cost;
 }
 
@@ -141,7 +199,7 @@ Program compile(const CircuitTask& task, const Circuit& circuit, Arrangement& ar
 
 }  // namespace
 
-Offer assess_chain(const CircuitTask& task, const Chooser& /*chooser*/) {
+Offer assess_chain(const CircuitTask& task, const Chooser& chooser) {
   const Circuit& circuit = task.circuit;
   if (const auto reason = why_not_pure(circuit)) return refuse(*reason);
   if (has_transforms(circuit)) return refuse("takes only gates");
@@ -155,11 +213,14 @@ Offer assess_chain(const CircuitTask& task, const Chooser& /*chooser*/) {
                     kMaxBonds, is_bound ? "at least " : "", bonds, is_bound ? "at most" : "about",
                     100.0 * kMaxBonds / static_cast<double>(bonds)));
   };
-  // Two quick tests spare most circuits the search for a line. They allow for cx, rz, cx being only one bond.
+  // Quick tests spare most circuits the search for a line. They allow for cx, rz, cx being only one bond.
   const auto joining =
       std::ranges::count_if(circuit.operations, [](const Operation& gate) { return gate.width() > 1; });
-  if (const auto least = joining / (std::ptrdiff_t{2} * circuit.qubits); least > kMaxBonds)
-    return too_wide(least, true);
+  const auto least = joining / (std::ptrdiff_t{2} * circuit.qubits);
+  if (least > kMaxBonds) return too_wide(least, true);
+  if (chooser.cycles_to_beat < HUGE_VAL &&
+      job_cycles(task, least_cost(task, static_cast<int>(least))) > chooser.cycles_to_beat)
+    return refuse_as_slower();
   if (std::ranges::any_of(circuit.operations,
                           [](const Operation& gate) { return gate.width() > kMaxGateQubits; }))
     return refuse(fmt::format("takes gates of at most {} qubits", kMaxGateQubits));

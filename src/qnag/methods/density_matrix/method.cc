@@ -128,23 +128,45 @@ Program compile(const CircuitTask& task, Draft& draft, const Cost& cost) {
   return program;
 }
 
-Offer offer_for(const CircuitTask& task) {
-  constexpr double kRunsInGradient = 4;
+constexpr Rate kRoute{"density-matrix: a block on one record", 3400};
+constexpr Rate kMember{"density-matrix: a gate or channel of a block", 820};
+constexpr Rate kNumber{"density-matrix: a number through a block", 5.3};
+constexpr Rate kTerm{"density-matrix: a term", 3.4};
+constexpr Rate kOutcome{"density-matrix: an outcome weighed", 38};
+constexpr Rate kDrawn{"density-matrix: an outcome drawn", 130};
+constexpr Rate kCompile{"density-matrix: compiling", 45000, Paid::once};
+constexpr Rate kCompiledMember{"density-matrix: compiling a gate or channel", 2400, Paid::once};
+constexpr Rate kFreshNumber{"density-matrix: a number's fresh memory", 2.2, Paid::once};
+
+Cost cost_of(const CircuitTask& task, const Plan& plan) {
   constexpr std::size_t kThreadedSize = 1U << 20U;
+  const double share = share_of_gradient(task);
+  const auto members = static_cast<double>(task.circuit.operations.size() + task.circuit.events.size());
+  Cost cost{.bytes = Evolution::bytes(plan, task.values() != nullptr && task.values()->usage.with_gradient),
+            .fills_threads = plan.largest >= kThreadedSize};
+  for (const density::Stage& stage : plan.stages)
+    cost.add(kRoute, share * static_cast<double>(stage.routes.size()));
+  cost.add(kMember, share * members);
+  cost.add(kNumber, share * plan.numbers);
+  cost.add(kTerm, task.terms());
+  cost.add(kCompile);
+  cost.add(kCompiledMember, members);
+  cost.add(kFreshNumber, static_cast<double>(plan.largest));
+  for (const Basis& basis : task.samples() != nullptr ? task.samples()->bases : std::span<const Basis>()) {
+    const auto measured = std::ssize(basis.letters) - std::ranges::count(basis.letters, 'I');
+    const double outcomes = std::ldexp(plan.records.size(), static_cast<int>(measured));
+    const auto& [bases, shots, are_counts] = *task.samples();
+    cost.add(kOutcome, outcomes);
+    cost.add(kDrawn, std::min(outcomes, static_cast<double>(shots) / static_cast<double>(bases.size())));
+  }
+  return cost;
+}
+
+Offer offer_for(const CircuitTask& task) {
   if (const auto reason = mixed::why_not_steps(task.circuit)) return refuse(*reason);
   const auto draft = std::make_shared<Draft>(task);
-  const Plan& plan = draft->plan;
-  if (plan.why_too_large) return refuse(*plan.why_too_large);
-  Cost cost{.cycles = kRunsInGradient * plan.cycles + 5 * task.terms(),
-            .bytes = Evolution::bytes(plan, task.values() != nullptr && task.values()->usage.with_gradient),
-            .fills_threads = plan.largest >= kThreadedSize};
-  if (const Samples* const samples = task.samples()) {
-    cost.cycles = plan.cycles;
-    for (const Basis& basis : samples->bases) {
-      const auto measured = std::ssize(basis.letters) - std::ranges::count(basis.letters, 'I');
-      cost.cycles += std::ldexp(60.0 * static_cast<double>(plan.records.size()), static_cast<int>(measured));
-    }
-  }
+  if (draft->plan.why_too_large) return refuse(*draft->plan.why_too_large);
+  const Cost cost = cost_of(task, draft->plan);
   return {cost, [&task, draft](const Cost& assessed) { return compile(task, *draft, assessed); }};
 }
 

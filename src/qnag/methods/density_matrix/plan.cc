@@ -74,8 +74,7 @@ Plan::Plan(const mixed::Schedule& schedule, ReadLetters read, bool keeps_bits)
       total += static_cast<double>(stage.size_after);
       const auto vectors =
           static_cast<double>(stage.contraction.size_before() * (stage.contraction.outputs > 8 ? 2 : 1));
-      cycles += static_cast<double>(stage.routes.size()) * (500 + vectors) +
-                100 * static_cast<double>(schedule.members[i].size());
+      numbers += static_cast<double>(stage.routes.size()) * vectors;
     }
     if (records.size() > kMaxRecords)
       why_too_large = fmt::format("follows at most {} outcomes of measurements at once", kMaxRecords);

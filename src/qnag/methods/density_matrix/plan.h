@@ -63,7 +63,7 @@ class Plan {
   std::vector<mixed::Record> records;  ///< at the end
   std::size_t largest = 1;             ///< of the sizes after a stage
   double total = 0;                    ///< of them all
-  double cycles = 0;                   ///< of going forward
+  double numbers = 0;                  ///< that going forward reads; those of a wide stage count twice
 
  private:
   Stage stage_for(const mixed::Step& step);

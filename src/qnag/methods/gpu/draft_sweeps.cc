@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <functional>
 
 #include "qnag/methods/gpu/kernels/tables.h"
 
@@ -35,7 +36,8 @@ class Drafter {
   [[nodiscard]] bool has_room() const { return sweep_.flips.dimension() < kMemberBits; }
 
   bool take(const std::function<bool(const Rotation&)>& accept) {
-    const std::vector<const Rotation*> taken = queue_.take(accept);
+    std::vector<const Rotation*> taken;
+    queue_.take(accept, taken);
     sweep_.rotations.insert(sweep_.rotations.end(), taken.begin(), taken.end());
     return !taken.empty();
   }

@@ -140,14 +140,14 @@ Offer assess_gpu(const CircuitTask& task, const Chooser& /*chooser*/) {
     return refuse("does not keep the global phase");
   const bool has_outputs = task.values() != nullptr && !task.values()->outputs.empty();
   const auto with_cost = [&task, number, has_outputs](Cost cost, int bits) -> Offer {
-    constexpr double kCyclesToCopyAnAmplitude = 200;
+    static constexpr Rate kCopied{"gpu: an amplitude copied to the host", 200};
     const double one_state = std::ldexp(precision_of(task) == Precision::single ? 8 : 16, bits);
     if (const auto reason =
             reason_to_refuse(gpu::device_list().devices[number], one_state, cost.bytes / one_state))
       return refuse(fmt::format("{} of {}", *reason, gpu::device_label(number)));
     if (bits > gpu::kMaxStateBits) return refuse(fmt::format("holds at most {} qubits", +gpu::kMaxStateBits));
     cost.fills_threads = true;
-    if (has_outputs) cost.cycles += std::ldexp(kCyclesToCopyAnAmplitude, bits);
+    if (has_outputs) cost.add(kCopied, std::ldexp(1, bits));
     return {cost, [&task](const Cost& assessed) { return compile(task, assessed); }};
   };
   if (!has_outputs) return offer_whole_state(task, with_cost);

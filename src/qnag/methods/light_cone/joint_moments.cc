@@ -63,10 +63,10 @@ Offer offer_joint_moments(const CircuitTask& task, const Chooser& chooser) {
     readouts.push_back({{{1, product_of(*found.terms[one], *found.terms[other])}}});
   std::optional<Shapes> shapes =
       find_shapes(task, readouts, task.readout_errors.is_symmetric() ? ReadoutErrors() : task.readout_errors,
-                  chooser, HUGE_VAL);
+                  chooser, {});
   if (!shapes)
     return refuse("needs the joint cone of each two terms for the variance of shots, and one is too wide");
-  const Cost cost = cost_of(*shapes);
+  const Cost cost = cost_of(*shapes, share_of_gradient(task));
   return {cost,
           [&task, found = std::move(found), shapes = std::move(*shapes)](Cost assessed) mutable -> Program {
             const auto joint = std::make_shared<const JointCones>(

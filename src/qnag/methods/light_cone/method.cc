@@ -80,8 +80,7 @@ std::string explain(const Compiled& compiled) {
 }
 
 Offer offer_values(const CircuitTask& task, Shapes found) {
-  Cost cost = cost_of(found);
-  if (found.constants.size() > 1) cost.cycles *= 1.4;  // it goes forward twice
+  const Cost cost = cost_of(found, found.constants.size() > 1 ? 1.4 : 1);  // several go forward twice
   return {cost, [&task, found = std::move(found)](const Cost&) mutable -> Program {
             const auto compiled = std::make_shared<const Compiled>(
                 task.circuit, task.values()->usage.row_inputs, std::move(found));
@@ -91,16 +90,16 @@ Offer offer_values(const CircuitTask& task, Shapes found) {
           }};
 }
 
-// With a limit on the gates, a search that fails says only that this method is no gain.
-Offer search(const CircuitTask& task, const Chooser& chooser, double max_gates,
+// With a budget, a search that fails says only that this method is no gain.
+Offer search(const CircuitTask& task, const Chooser& chooser, const Budget& budget,
              int max_qubits = kMaxPureConeQubits) {
   const std::vector<Observable> terms =
       task.samples() != nullptr ? each_term(task) : std::vector<Observable>();
   const std::vector<Observable>& readouts = task.samples() != nullptr ? terms : task.values()->readouts;
   const ReadoutErrors none;
   std::optional<Shapes> found = find_shapes(
-      task, readouts, task.values() != nullptr ? task.readout_errors : none, chooser, max_gates, max_qubits);
-  if (!found) return max_gates < HUGE_VAL ? refuse("would be slower") : too_wide(task.circuit, readouts);
+      task, readouts, task.values() != nullptr ? task.readout_errors : none, chooser, budget, max_qubits);
+  if (!found) return budget.cycles < HUGE_VAL ? refuse_as_slower() : too_wide(task.circuit, readouts);
   if (task.values() != nullptr) return offer_values(task, std::move(*found));
   return why_not_pure(task.circuit) || !task.readout_errors.is_symmetric()
              ? offer_joint_moments(task, chooser)
@@ -120,12 +119,24 @@ Offer assess_light_cone(const CircuitTask& task, const Chooser& chooser) {
   const bool is_mixed = why_not_pure(circuit).has_value();
   if (chooser.cycles_to_beat == HUGE_VAL ||
       circuit.qubits > (is_mixed ? cones::kMaxMixedConeQubits : cones::kMaxPureConeQubits))
-    return cones::search(task, chooser, HUGE_VAL);
+    return cones::search(task, chooser, {});
   // On so few qubits, a method that holds the whole state is always quicker.
   const int cheap_qubits = task.samples() != nullptr ? 18 : is_mixed ? 5 : 10;
-  if (circuit.qubits <= cheap_qubits) return refuse("would be slower");
-  // The search ends as soon as the best offer so far is sure to be quicker.
-  return cones::search(task, chooser, chooser.cycles_to_beat / (is_mixed ? 500 : 30), circuit.qubits - 1);
+  if (circuit.qubits <= cheap_qubits) return refuse_as_slower();
+  // The search ends once the cones cannot beat the best offer.
+  const cones::Budget budget{
+      .cycles = chooser.cycles_to_beat,
+      .a_gate = job_cycles(task, {.cycles = is_mixed ? 300.0 : 40.0,
+                                  .setup_cycles = cones::cost_of_search(0, 1).setup_cycles / 2}),
+      .an_amplitude = is_mixed ? 0 : job_cycles(task, {.cycles = 0.1})};
+  const auto gates = static_cast<double>(circuit.operations.size());
+  // Most gates lie in two cones or more, and even a few small cones take a while to find and compile.
+  constexpr double kLeastCycles = 2e5;
+  if (budget.cycles < kLeastCycles + 2 * gates * budget.a_gate) return refuse_as_slower();
+  // A cone of all the qubits usually shows that none is much narrower. Where runs are slow, it goes on
+  // anyway.
+  const bool is_slow = budget.cycles > 100 * gates * budget.a_gate;
+  return cones::search(task, chooser, budget, circuit.qubits - (is_slow ? 0 : 1));
 }
 
 }  // namespace qnag

@@ -136,13 +136,18 @@ class PureMoments final : public Moments {
 }  // namespace
 
 Offer offer_pure_moments(const CircuitTask& task, Shapes of_terms, const Chooser& chooser) {
-  Cost cost{.cycles = 0};
+  static constexpr Rate kEcho{"light-cone: an echo", 600};
+  static constexpr Rate kEchoAmplitude{"light-cone: an amplitude of an echo", 48};
+  static constexpr Rate kCompiledEcho{"light-cone: compiling a gate of an echo", 3700, Paid::once};
+  Cost cost = cost_of_search(static_cast<double>(of_terms.cones.size()), of_terms.gates);
   for (const Shape& shape : of_terms.shapes) {
-    for (const Row& row : shape.rows) {
-      const auto echoes = static_cast<double>(row.shares.size());
-      cost.cycles += echoes * (3000 + shape.choice.cost.cycles);
-      cost.bytes += echoes * std::ldexp(32, shape.task->circuit.qubits);
-    }
+    double echoes = 0;
+    for (const Row& row : shape.rows) echoes += static_cast<double>(row.shares.size());
+    cost.add(kEcho, echoes);
+    cost.add(kEchoAmplitude, std::ldexp(echoes, shape.task->circuit.qubits));
+    cost.add(kCompiledEcho, echoes * static_cast<double>(shape.task->circuit.operations.size()));
+    cost.add_part(shape.choice.cost, echoes);
+    cost.bytes += echoes * std::ldexp(32, shape.task->circuit.qubits);
   }
   return {cost, [&task, chooser, found = std::move(of_terms)](const Cost& assessed) -> Program {
             return {.cost = assessed,

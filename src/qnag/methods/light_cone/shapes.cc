@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <climits>
+#include <cmath>
 #include <map>
 #include <tuple>
 #include <utility>
@@ -35,7 +36,7 @@ bool names_all_qubits(const PauliProduct& wider, const PauliProduct& other) {
 
 // A term joins a group if that widens neither's cone, as X joins ZZ on a chain.
 std::optional<std::vector<Group>> group_terms(std::vector<Term> terms, ConeFinder& finder, int qubits,
-                                              int max_qubits, double max_gates) {
+                                              int max_qubits, Budget budget) {
   constexpr std::size_t kMaxTerms = 16;
   constexpr std::size_t kGroupsTried = 8;
   std::ranges::stable_sort(terms, std::greater(),
@@ -47,8 +48,9 @@ std::optional<std::vector<Group>> group_terms(std::vector<Term> terms, ConeFinde
     const PauliProduct& pauli = term.written->pauli;
     std::optional<Cone> alone = finder.find(pauli.factors, max_qubits);
     if (!alone) return std::nullopt;
-    max_gates -= static_cast<double>(alone->members.size());
-    if (max_gates < 0) return std::nullopt;
+    const auto gates = static_cast<double>(alone->members.size());
+    budget.cycles -= gates * budget.a_gate;
+    if (budget.cycles < 0) return std::nullopt;
     const auto try_to_join = [&](std::size_t number) {
       Group& group = groups[number];
       if (group.terms.size() == kMaxTerms || !names_all_qubits(group.terms[0].written->pauli, pauli))
@@ -65,10 +67,11 @@ std::optional<std::vector<Group>> group_terms(std::vector<Term> terms, ConeFinde
     const std::span near(groups_on[pauli.factors[0].qubit]);
     const std::span latest = near.last(std::min(near.size(), kGroupsTried));
     if (std::any_of(latest.rbegin(), latest.rend(), try_to_join)) continue;
+    budget.cycles -= std::ldexp(gates * budget.an_amplitude, alone->qubits);
     for (const PauliFactor& factor : pauli.factors) groups_on[factor.qubit].push_back(groups.size());
     groups.push_back({{term}, pauli.factors, std::move(*alone)});
   }
-  return groups;
+  return budget.cycles < 0 ? std::nullopt : std::optional(std::move(groups));
 }
 
 // Writes each cone with its qubits numbered as they are met from the end, so that equal shapes are written
@@ -275,10 +278,29 @@ class Sorter {
   std::map<std::vector<std::int64_t>, Known> known_;
 };
 
+// A low guess at the cycles of all shapes, from those of the first cones. Later cones more often repeat a
+// shape, so they count half, and the dearest shape is taken to be an exception.
+struct Forecast {
+  std::size_t cones = 0;
+  double sum = 0;
+  double dearest = 0;
+
+  void add(double cycles) {
+    sum += cycles;
+    dearest = std::max(dearest, cycles);
+  }
+
+  [[nodiscard]] double after(std::size_t seen) const {
+    constexpr std::size_t kMinSeen = 4;
+    const double left_for_each_seen = static_cast<double>(cones - seen) / static_cast<double>(seen);
+    return sum + (seen < kMinSeen ? 0 : (sum - dearest) * left_for_each_seen / 2);
+  }
+};
+
 }  // namespace
 
 std::optional<Shapes> find_shapes(const CircuitTask& task, std::span<const Observable> readouts,
-                                  const ReadoutErrors& errors, const Chooser& chooser, double max_gates,
+                                  const ReadoutErrors& errors, const Chooser& chooser, const Budget& budget,
                                   int max_qubits) {
   Shapes found{.constants = Vector(readouts.size())};
   std::vector<Term> terms;
@@ -291,36 +313,59 @@ std::optional<Shapes> find_shapes(const CircuitTask& task, std::span<const Obser
   ConeFinder finder(task.circuit);
   std::optional<std::vector<Group>> groups =
       group_terms(std::move(terms), finder, task.circuit.qubits,
-                  why_not_pure(task.circuit) ? kMaxPackedQubits : max_qubits, max_gates);
+                  why_not_pure(task.circuit) ? kMaxPackedQubits : max_qubits, budget);
   if (!groups) return std::nullopt;
   Sorter sorter(task, errors, found);
   const auto finds_method = [&](Shape& shape) {
-    if (shape.choice.method == nullptr) shape.choice = chooser.for_part(shape.task);
+    shape.choice = chooser.for_part(shape.task);
     return shape.choice.method != nullptr;
   };
+  Forecast forecast{groups->size()};
   for (Group& group : *groups) {
     const std::size_t known = found.shapes.size();
+    found.gates += static_cast<double>(group.cone.members.size());
     sorter.add(group);
     if (found.shapes.size() == known) continue;
-    // A mixed cone may be refused, which ends the search. The method of a pure one depends on its rows.
+    // A mixed cone may be refused, which ends the search. A pure one is assessed now only for the budget.
     Shape& added = found.shapes.back();
-    if (added.task->circuit.events.empty() ? added.task->circuit.qubits > max_qubits : !finds_method(added))
-      return std::nullopt;
+    const bool is_pure = added.task->circuit.events.empty();
+    if (is_pure && added.task->circuit.qubits > max_qubits) return std::nullopt;
+    if (is_pure && budget.cycles == HUGE_VAL) continue;
+    if (!finds_method(added)) return std::nullopt;
+    forecast.add(job_cycles(task, added.choice.cost));
+    if (forecast.after(found.cones.size()) > budget.cycles) return std::nullopt;
   }
-  return std::ranges::all_of(found.shapes, finds_method) ? std::optional(std::move(found)) : std::nullopt;
+  // The method of a pure cone depends on its rows.
+  const auto has_method = [&](Shape& shape) {
+    const bool is_final = shape.rows.size() == 1 || !shape.task->circuit.events.empty();
+    return (is_final && shape.choice.method != nullptr) || finds_method(shape);
+  };
+  return std::ranges::all_of(found.shapes, has_method) ? std::optional(std::move(found)) : std::nullopt;
 }
 
-Cost cost_of(const Shapes& found) {
-  constexpr double kCyclesOfAShape = 3000;
+Cost cost_of(const Shapes& found, double runs) {
+  static constexpr Rate kShape{"light-cone: a shape", 110};
+  static constexpr Rate kAngle{"light-cone: an angle of a row", 32};
   constexpr double kLanes = 8;
-  Cost cost{.cycles = kCyclesOfAShape};
+  Cost cost = cost_of_search(static_cast<double>(found.cones.size()), found.gates);
   for (const Shape& shape : found.shapes) {
     const Cost& row = shape.choice.cost;
     const auto rows = static_cast<double>(shape.rows.size());
     const bool has_rows_in_lanes = rows > 1 && shape.task->circuit.events.empty() && row.bytes <= 1e5;
-    cost.cycles += kCyclesOfAShape + row.cycles * (has_rows_in_lanes ? std::max(rows, kLanes) : rows);
+    cost.add(kShape, runs);
+    cost.add(kAngle, runs * rows * static_cast<double>(shape.task->circuit.inputs.size()));
+    cost.add_part(row, runs * (has_rows_in_lanes ? std::max(rows, kLanes) : rows));
     cost.bytes = std::max(cost.bytes, row.bytes);
   }
+  return cost;
+}
+
+Cost cost_of_search(double cones, double gates) {
+  static constexpr Rate kCone{"light-cone: finding a cone", 65, Paid::once};
+  static constexpr Rate kGate{"light-cone: finding a gate of a cone", 1500, Paid::once};
+  Cost cost;
+  cost.add(kCone, cones);
+  cost.add(kGate, gates);
   return cost;
 }
 

@@ -36,14 +36,24 @@ struct Shapes {
   std::vector<AffineExpr> angles;
   Vector constants;                     ///< the identity's weight in each readout
   std::vector<std::vector<int>> cones;  ///< each cone's qubits, in the order of its shape's
+  double gates = 0;                     ///< of all the cones together
+};
+
+/// The cycles that all cones together may cost, and the least that each gate of one does.
+struct Budget {
+  double cycles = HUGE_VAL;
+  double a_gate = 0;
+  double an_amplitude = 0;  ///< of the cone's state, for each gate
 };
 
 /// For readouts after a circuit with no transforms and no trained noise. Nothing if a cone with no noise has
-/// more than `max_qubits`, if no method takes one, or if all together have more than `max_gates`.
+/// more than `max_qubits`, if no method takes one, or if they exceed the budget.
 std::optional<Shapes> find_shapes(const CircuitTask& task, std::span<const Observable> readouts,
-                                  const ReadoutErrors& errors, const Chooser& chooser, double max_gates,
+                                  const ReadoutErrors& errors, const Chooser& chooser, const Budget& budget,
                                   int max_qubits = kMaxPureConeQubits);
 
-Cost cost_of(const Shapes& found);
+/// Of the search, and of going through all the shapes so many times in each run.
+Cost cost_of(const Shapes& found, double runs);
+Cost cost_of_search(double cones, double gates);
 
 }  // namespace qnag::cones

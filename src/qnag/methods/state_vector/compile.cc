@@ -40,6 +40,22 @@ void store_phase_tables(CompiledCircuit& compiled, bool many_rows) {
   }
 }
 
+// The likeliest to be quick comes first, and those that are guessed to be far slower are left out. The guess
+// knows nothing of transforms.
+std::vector<const Lowered*> promising_ways(std::span<const Lowered> ways, const PlanRequest& request) {
+  constexpr double kMaxErrorOfAGuess = 1.7;
+  const bool is_guessed = ways.size() > 1 && ways.front().earlier.empty();
+  std::vector<std::pair<double, const Lowered*>> guesses;
+  for (const Lowered& way : ways)
+    guesses.emplace_back(is_guessed ? guessed_cycles(way.rotations, request) : 0, &way);
+  std::ranges::sort(guesses);
+  std::vector<const Lowered*> promising;
+  for (const auto& [cycles, way] : guesses) {
+    if (cycles <= kMaxErrorOfAGuess * guesses.front().first) promising.push_back(way);
+  }
+  return promising;
+}
+
 }  // namespace
 
 CompiledCircuit compile(const Circuit& circuit, std::span<const PauliSum> readouts,
@@ -65,23 +81,22 @@ CompiledCircuit compile_lowered(const Circuit& circuit, std::span<const Lowered>
                       .layout = options.layout,
                       .tile_bits = options.tile_bits,
                       .keeps_phase = needs_phase(options.outputs),
+                      .goes_back = !circuit.inputs.empty() || has_transforms(circuit),
                       .may_be_real = is_plain};
-  // A circuit with nothing to vary is run once, so a second plan must save more than it takes to make.
-  constexpr double kCyclesARotationWorthAnotherPlan = 1e4;
-  if (circuit.inputs.empty() && !has_transforms(circuit))
-    request.good_enough_cycles =
-        kCyclesARotationWorthAnotherPlan * static_cast<double>(ways.front().rotations.size());
+  // Another plan is worth making only if a run takes far longer. With nothing to vary there is just one run.
+  const double cycles_a_rotation = circuit.inputs.empty() ? 3e5 : 1e4;
+  request.good_enough_cycles = cycles_a_rotation * static_cast<double>(ways.front().rotations.size()) /
+                               static_cast<double>(std::max<std::size_t>(options.rows, 1));
   double least_cycles = std::numeric_limits<double>::infinity();
-  for (const Lowered& choice : ways) {
-    if (least_cycles < request.good_enough_cycles) break;
-    request.earlier = choice.earlier;
-    Plan plan = choose_plan(choice.rotations, choice.readouts, request);
+  for (const Lowered* const way : promising_ways(ways, request)) {
+    if (least_cycles < request.good_enough_cycles && way->earlier.empty()) break;
+    request.earlier = way->earlier;
+    Plan plan = choose_plan(way->rotations, way->readouts, request);
     if (const double cycles = estimated_cycles(plan, options.rows); cycles < least_cycles) {
       least_cycles = cycles;
       compiled.plan = std::move(plan);
-      compiled.framing = choice.framing;
-      compiled.state_reader =
-          StateReader(options.outputs, choice.frame, compiled.plan.support, circuit.qubits);
+      compiled.framing = way->framing;
+      compiled.state_reader = StateReader(options.outputs, way->frame, compiled.plan.support, circuit.qubits);
     }
   }
   compiled.angles = AngleMap(circuit, compiled.plan.angles, options.row_inputs);

@@ -38,7 +38,7 @@ struct StageCycles {
     double cycles = 0;
     for (const Sweep& sweep : stage.forward)
       cycles += sweep_cycles(sweep, sweep.kind == SweepKind::growing ? 3 : 6, 10);
-    for (const Sweep& sweep : stage.backward)
+    for (const Sweep& sweep : stage.backward())
       cycles +=
           sweep_cycles(sweep, sweep.kind == SweepKind::growing ? 6 : std::max(10.0, 3.5 * sweep.size), 20);
     return cycles;
@@ -59,6 +59,19 @@ struct StageCycles {
 };
 
 }  // namespace
+
+// A turn that makes the state grow costs little, since the state is small until the last of those.
+double guessed_cycles(std::span<const Step> steps, int bits, int entry_bits) {
+  double turns = 0;
+  double phases = 0;
+  double tables = 0;
+  for (const Step& step : steps) {
+    (step.kind == StepKind::phases ? phases : turns) += static_cast<double>(step.rotations.size());
+    tables += step.kind == StepKind::phases ? 1 : 0;
+  }
+  const double an_entry = 20 + 6.5 * std::max(0.0, turns - bits) + 18 * tables;
+  return std::ldexp(an_entry, entry_bits) + 100 * (turns + tables) + 50 * phases;
+}
 
 double estimated_cycles(const Plan& plan, std::size_t rows) {
   double cycles = 0;

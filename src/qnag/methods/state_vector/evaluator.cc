@@ -135,6 +135,7 @@ void Evaluator::forward(const StoredRows& rows) {
 
 void Evaluator::backward(const StoredRows& rows) {
   const Plan& plan = compiled_->plan;
+  if (!plan.goes_back) return;
   auto next = plan.transforms.rbegin();
   for (std::size_t left = plan.passes.size(); left > 0;) {
     for (; next != plan.transforms.rend() && next->passes_before == left; ++next)

@@ -23,6 +23,11 @@ constexpr int kMaxTileBits = 13;
 /// parts of some amplitudes or, if the plan is real, two lots of amplitudes.
 using TileIndex = std::uint32_t;
 
+/// Linear algebra on those indices.
+using TileMasks = BasicMaskList<kMaxTileBits + 1>;
+using TileDualBasis = BasicDualBasis<kMaxTileBits + 1>;
+using IndependentFlips = IndependentSet<kMaxTileBits + 1>;
+
 /// Visits every XOR of some directions, the first changing fastest: at ^= step(i) after visit i.
 struct Walk {
   std::uint32_t count = 1;
@@ -30,9 +35,9 @@ struct Walk {
 
   Walk() = default;
   explicit Walk(std::span<const Mask> directions) : count(1U << directions.size()) {
-    for (int i = 0; i < std::ssize(directions); ++i) {
-      steps[i] = static_cast<std::uint16_t>(combine(directions, low_bits(i + 1)));
-    }
+    Mask sum = 0;
+    for (std::size_t i = 0; i < directions.size(); ++i)
+      steps[i] = static_cast<std::uint16_t>(sum ^= directions[i]);
   }
   [[nodiscard]] TileIndex step(std::uint32_t visit) const { return steps[std::countr_zero(visit + 1)]; }
 };
@@ -87,7 +92,12 @@ struct Sweep {
 /// A backward sweep may have fewer turns, since two states share the registers.
 struct TurnStage {
   std::vector<Sweep> forward;
-  std::vector<Sweep> backward;  ///< in forward order
+  std::vector<Sweep> other_backward;  ///< empty if the forward ones serve, or if no gradient is needed
+
+  /// In forward order.
+  [[nodiscard]] const std::vector<Sweep>& backward() const {
+    return other_backward.empty() ? forward : other_backward;
+  }
 };
 
 /// The member of a group that is first in a turn's pair.
@@ -210,6 +220,7 @@ struct Plan {
   int lane_bits = 0;
   bool keeps_phase = false;
   bool is_real = false;
+  bool goes_back = true;     ///< if not, it must never be run backward
   bool is_one_tile = false;  ///< then the state stays in the scratch
   Span support;              ///< bit i of a stored index stands for basis vector i
   std::vector<Pass> passes;

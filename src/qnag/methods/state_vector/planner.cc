@@ -20,15 +20,16 @@ struct Strategy {
       0;  // the most directions that the support gains before all that can be done without more is done
 };
 
-void append_pass(Plan& plan, std::vector<Step> steps, const Kernels& kernels, int tile_bits) {
+void append_pass(Plan& plan, std::vector<Step> steps, const PlanRequest& request, int tile_bits) {
   Pass pass{.rows_in_lanes = plan.rows_in_lanes,
             .is_first = plan.passes.empty(),
             .first_angle = static_cast<std::uint32_t>(plan.angles.size())};
-  TileSpace space(plan, pass, steps, tile_bits);
+  TileSpace space(plan, pass, steps, tile_bits, request.qubits);
+  pass.stages.reserve(steps.size());
   int bits = pass.bits_before;
   for (const Step& step : steps) {
     if (step.kind == StepKind::turns) {
-      pass.stages.emplace_back(turn_stage(space, step, kernels, bits));
+      pass.stages.emplace_back(turn_stage(space, step, *request.kernels, bits));
     } else if (step.kind == StepKind::alone) {
       pass.stages.emplace_back(controlled_stage(space, *step.rotations.front(), bits));
     } else if (std::optional<Stage> phases = phase_stage(space, step, bits)) {
@@ -67,12 +68,13 @@ void append_passes(Plan& plan, const std::vector<Rotation>& rotations, const Pla
       form_steps(work, request.qubits, steps);
       put_back_last_phases(steps, earlier_steps, queue);
     } while (!queue.empty() && (support.dimension() < most || plan.is_one_tile));
-    append_pass(plan, std::move(steps), *request.kernels, strategy.tile_bits);
+    append_pass(plan, std::move(steps), request, strategy.tile_bits);
   }
 }
 
 Plan schedule(Plan plan, const std::vector<Rotation>& rotations, const PlanRequest& request,
               const Strategy& strategy) {
+  plan.angles.reserve(rotations.size());
   for (const Stretch& stretch : request.earlier) {
     append_passes(plan, stretch.rotations, request, strategy);
     plan_transform(plan, stretch.then);
@@ -92,6 +94,10 @@ int reached_bits(const std::vector<Rotation>& rotations, const PlanRequest& requ
   return reached.support.dimension();
 }
 
+bool is_real(const std::vector<Rotation>& rotations, const PlanRequest& request) {
+  return request.may_be_real && std::ranges::all_of(rotations, &Rotation::is_real);
+}
+
 // An evolution with a time for each term has one generator for all lanes.
 bool needs_tiles(const PlanRequest& request) {
   return request.layout == Layout::tiles || std::ranges::any_of(request.earlier, [](const Stretch& each) {
@@ -107,35 +113,44 @@ int cached_tile_bits(const Kernels& kernels) {
 
 }  // namespace
 
+double guessed_cycles(const std::vector<Rotation>& rotations, const PlanRequest& request) {
+  TileWork all;
+  all.rotations.reserve(rotations.size());
+  for (const Rotation& rotation : rotations) all.rotations.push_back(&rotation);
+  std::vector<Step> steps;
+  form_steps(all, request.qubits, steps);
+  const int bits = reached_bits(rotations, request);
+  const int inner =
+      (request.rows > 1 ? 0 : request.kernels->lane_bits) + (is_real(rotations, request) ? 1 : 0);
+  return guessed_cycles(steps, bits, std::max(kReadoutChunkBits, bits - inner));
+}
+
 Plan choose_plan(const std::vector<Rotation>& rotations, std::span<const PauliSum> readouts,
                  const PlanRequest& request) {
   const int bits = reached_bits(rotations, request);
-  // Growing slowly, or a tile of another size, saves a few layers' work. That is worth more plans only if
-  // there are few.
+  // Growing slowly, or a smaller tile, saves a few layers' work. That counts only if there are few.
   const bool is_shallow = std::ssize(rotations) < 5 * bits * bits;
   std::optional<Plan> best;
   double best_cycles = 0;
   const auto consider = [&](Plan blank, int tile_bits) {
     const int entry_bits = std::max(0, bits - blank.bits_in_entry());
     blank.is_one_tile = entry_bits <= tile_bits;
-
-    for (const int growth : {kMaxPackedQubits, 2}) {
-      if (growth == 2 && (!is_shallow || entry_bits < 5)) continue;
-      if (best && best_cycles < request.good_enough_cycles) return;
-      Plan plan = schedule(blank, rotations, request,
-                           {tile_bits, entry_bits > tile_bits + 3 && tile_bits > 2 ? 2 : 0, growth});
-      plan.readout = group_readout_terms(plan.support, plan.bits_in_lanes(), readouts, plan.is_real);
-      const double cycles = estimated_cycles(plan, request.rows);
-      if (best && cycles >= best_cycles) continue;
-      best = std::move(plan);
-      best_cycles = cycles;
-    }
+    Plan plan = schedule(std::move(blank), rotations, request,
+                         {.tile_bits = tile_bits,
+                          .run_bits = entry_bits > tile_bits + 3 && tile_bits > 2 ? 2 : 0,
+                          .growth = is_shallow && entry_bits >= 5 ? 2 : kMaxPackedQubits});
+    plan.readout = group_readout_terms(plan.support, plan.bits_in_lanes(), readouts, plan.is_real);
+    const double cycles = estimated_cycles(plan, request.rows);
+    if (best && cycles >= best_cycles) return;
+    best = std::move(plan);
+    best_cycles = cycles;
   };
 
   Plan blank{.rows_in_lanes = true,
              .lane_bits = request.kernels->lane_bits,
              .keeps_phase = request.keeps_phase,
-             .is_real = request.may_be_real && std::ranges::all_of(rotations, &Rotation::is_real),
+             .is_real = is_real(rotations, request),
+             .goes_back = request.goes_back,
              .support = request.support};
   const bool may_have_rows = request.rows > 1 || request.layout == Layout::rows_in_lanes;
   if (may_have_rows && !needs_tiles(request) && bits - blank.bits_in_entry() <= kMaxTileBits)
@@ -147,8 +162,9 @@ Plan choose_plan(const std::vector<Rotation>& rotations, std::span<const PauliSu
   const bool is_nearly_one_tile = bits - blank.bits_in_entry() == cached + 1;
   consider(blank, request.tile_bits > 0 ? std::min(request.tile_bits, kMaxTileBits)
                                         : cached + (is_nearly_one_tile ? 1 : 0));
-  for (int smaller = 1; smaller <= 2 && is_shallow && request.tile_bits == 0 && !best->is_one_tile; ++smaller)
-    consider(blank, cached - smaller);
+  const bool tries_smaller =
+      is_shallow && request.tile_bits == 0 && !best->is_one_tile && best_cycles >= request.good_enough_cycles;
+  for (int smaller = 1; smaller <= 2 && tries_smaller; ++smaller) consider(blank, cached - smaller);
   return std::move(best.value());
 }
 

@@ -127,9 +127,12 @@ std::vector<std::complex<double>> StateVector::amplitudes() const {
 
 StateProgram::StateProgram(const std::vector<Rotation>& rotations, const ExprGraph& graph, int qubits,
                            const Kernels& kernels, const Span& support)
-    : plan_(plan_rotations(
-          rotations, graph,
-          {.qubits = qubits, .kernels = &kernels, .layout = Layout::tiles, .support = support})) {}
+    : plan_(plan_rotations(rotations, graph,
+                           {.qubits = qubits,
+                            .kernels = &kernels,
+                            .layout = Layout::tiles,
+                            .support = support,
+                            .goes_back = false})) {}
 
 void StateProgram::run(std::span<const double> inputs, StateVector& state, Workspace& workspace) const {
   workspace.serve(*plan_);

@@ -5,32 +5,11 @@
 
 #include "qnag/base/error.h"
 #include "qnag/lowering/lowered.h"
+#include "qnag/methods/state_vector/assessment.h"
 #include "qnag/pauli/bit_algebra.h"
 
 namespace qnag {
 namespace {
-
-Cost cost_of(const CircuitTask& task, int bits) {
-  constexpr double kCyclesOfAShot = 30;
-  const double amplitudes = std::ldexp(1, bits);
-  double states = 1;
-  Cost cost{.cycles = whole_state_cycles(task, bits), .fills_threads = bits > 18};
-  bool is_single = task.precision == Precision::single && !has_transforms(task.circuit);
-  if (const Values* const wanted = task.values()) {
-    states = wanted->usage.with_gradient ? 2 : 1;
-    is_single = is_single && wanted->outputs.empty();
-    add_cost_of_outputs(task, amplitudes, cost.cycles, cost.bytes);
-  } else if (const Samples* const samples = task.samples()) {
-    states = samples->are_counts ? 1 : 2;
-    cost.cycles += static_cast<double>(samples->bases.size()) * amplitudes +
-                   kCyclesOfAShot * std::min(amplitudes, static_cast<double>(samples->shots));
-  } else {
-    states = static_cast<double>(task.circuit.inputs.size() + 3);
-    is_single = false;
-  }
-  cost.bytes += states * amplitudes * (is_single ? 8 : 16);
-  return cost;
-}
 
 // Amplitudes are zero outside the span of the rotations' flips, and of those that turn into a basis.
 int stored_bits(const CircuitTask& task) {
@@ -54,15 +33,15 @@ int stored_bits(const CircuitTask& task) {
 }  // namespace
 
 Offer offer_whole_state(const CircuitTask& task, const std::function<Offer(const Cost&, int)>& with_cost) {
-  constexpr int kQubitsNotWorthALook = 24;
+  constexpr int kQubitsNotWorthALook = 10;
   const Circuit& circuit = task.circuit;
   if (circuit.qubits > kMaxPackedQubits)
     return refuse(fmt::format("takes at most {} qubits", kMaxPackedQubits));
-  Offer offer = with_cost(cost_of(task, circuit.qubits), circuit.qubits);
+  Offer offer = with_cost(cost_of_gates(task, circuit.qubits), circuit.qubits);
   if (circuit.qubits <= kQubitsNotWorthALook || has_transforms(circuit) || !is_static(circuit)) return offer;
   offer.closer_look = [&task, with_cost] {
     const int bits = stored_bits(task);
-    return with_cost(cost_of(task, bits), bits);
+    return with_cost(cost_of_gates(task, bits), bits);
   };
   return offer;
 }

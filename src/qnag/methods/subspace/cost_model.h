@@ -8,6 +8,19 @@
 
 namespace qnag::subspace {
 
+inline constexpr Rate kMove{"subspace: a move", 110};
+inline constexpr Rate kLine{"subspace: a row or column of a move", 13};
+inline constexpr Rate kPhased{"subspace: an amplitude given a phase", 0.5};
+inline constexpr Rate kPair{"subspace: a number of a pair turned", 4.8};
+inline constexpr Rate kAmplitude{"subspace: a number of the state", 9.3};
+inline constexpr Rate kReadInMatrix{"subspace: a number read by a flip, in a matrix", 0.091};
+inline constexpr Rate kReadInList{"subspace: a number read by a flip, in one column", 3};
+inline constexpr Rate kListedLine{"subspace: listing a row or column", 600, Paid::once};
+inline constexpr Rate kListedPair{"subspace: listing a pair of a move", 1100, Paid::once};
+inline constexpr Rate kMatrixEntry{"subspace: compiling an entry, in a matrix", 6.1, Paid::once};
+inline constexpr Rate kListEntry{"subspace: compiling an entry, in one column", 400, Paid::once};
+inline constexpr Rate kCompiledTerm{"subspace: compiling a term", 1300, Paid::once};
+
 /// Costs, from the counts alone.
 class CostModel {
  public:
@@ -24,9 +37,10 @@ class CostModel {
     for (const ConservedSet& set : division_.row_sets) {
       for (const int qubit : set.qubits) row_qubits_.flip(qubit);
     }
-    bytes =
+    cost.bytes =
         6 * sizeof(double) * planes_ * size() + (120 + qubits / 4.0) * (division_.rows + division_.columns);
-    setup_cycles = 2000 * (division_.rows + division_.columns);
+    cost.add(kListedLine, division_.rows + division_.columns);
+    cost.add(kAmplitude, planes_ * size());
   }
 
   [[nodiscard]] double size() const { return division_.rows * division_.columns; }
@@ -36,14 +50,18 @@ class CostModel {
     for (const Move& move : circuit_.moves) {
       const double lines = division_.rows + division_.columns;
       const bool is_new = listed.insert(move.pattern.within(row_qubits_)).second;
+      cost.add(kMove);
       if (move.is_phase()) {
-        cycles += 60 + 2 * lines + (division_.columns > 1 ? size() / 2 : 0);
-        bytes += is_new ? lines : 0;
+        cost.add(kLine, lines);
+        cost.add(kPhased, division_.columns > 1 ? size() : 0);
+        cost.bytes += is_new ? lines : 0;
         continue;
       }
       const double rows = division_.rows * share_paired(move.pattern.flip & row_qubits_) / 2;
-      cycles += 100 + 2 * rows + (2 + 3 * planes_) * size() * share_paired(move.pattern.flip) / 2;
-      bytes += is_new || division_.rows <= 16 * division_.columns ? 24 * rows : 0;
+      cost.add(kLine, rows);
+      cost.add(kPair, planes_ * size() * share_paired(move.pattern.flip) / 2);
+      cost.add(kListedPair, is_new ? rows : 0);
+      cost.bytes += is_new || division_.rows <= 16 * division_.columns ? 24 * rows : 0;
     }
   }
 
@@ -59,18 +77,16 @@ class CostModel {
     }
     for (const WideMask& flip : flips) {
       const double share = share_paired(flip);
-      cycles += planes_ * share * size() * (division_.columns > 1 ? 0.5 : 3);
+      cost.add(division_.columns > 1 ? kReadInMatrix : kReadInList, planes_ * share * size());
       const double entries = share == 0 ? 0 : division_.rows * share_paired(flip & row_qubits_);
-      bytes += (division_.columns > 1 ? 16 : 64) * entries;
-      setup_cycles += (division_.columns > 1 ? 30 : 400) * entries;
+      cost.bytes += (division_.columns > 1 ? 16 : 64) * entries;
+      cost.add(division_.columns > 1 ? kMatrixEntry : kListEntry, entries);
     }
-    bytes += sizeof(double) * size();
-    setup_cycles += 1500 * static_cast<double>(observable.terms.size());
+    cost.bytes += sizeof(double) * size();
+    cost.add(kCompiledTerm, static_cast<double>(observable.terms.size()));
   }
 
-  double cycles = 0;  // of a value and its gradient
-  double setup_cycles = 0;
-  double bytes = 0;
+  Cost cost;
 
  private:
   // Of all strings, those that are still in the subspace after the flip.

@@ -25,10 +25,10 @@ bool afford_eigenvalue(const ConservingCircuit& counts, const Observable& observ
   constexpr double kMinSteps = 8;
   subspace::CostModel estimate(counts, static_cast<int>(counts.stored_as.size()));
   estimate.add_readout(observable);
-  if (estimate.setup_cycles + kMinSteps * estimate.cycles > cycles ||
-      !fits_in_memory(estimate.bytes + 500 * estimate.size()))
+  if (estimate.cost.setup_cycles + kMinSteps * estimate.cost.cycles > cycles ||
+      !fits_in_memory(estimate.cost.bytes + 500 * estimate.size()))
     return false;
-  cycles -= estimate.setup_cycles;
+  cycles -= estimate.cost.setup_cycles;
   return true;
 }
 

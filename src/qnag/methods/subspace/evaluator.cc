@@ -82,7 +82,7 @@ void Evaluator::prepare(std::span<const double> angles) {
 void Evaluator::measure(std::size_t row) {
   for (std::size_t i = 0; i < compiled_->readouts.size(); ++i) {
     applied_.resize(psi_.size());
-    compiled_->readouts[i].apply(psi_, applied_);
+    compiled_->readouts[i]->apply(psi_, applied_);
     readouts_[i * kBlockRows + row] = dot(psi_, applied_);
   }
 }
@@ -93,7 +93,7 @@ void Evaluator::set_lambda(std::size_t row) {
   for (std::size_t i = count; i-- > 0;) {
     const double cotangent = cotangents_[i * kBlockRows + row];
     if (cotangent == 0) continue;
-    if (i + 1 < count) compiled_->readouts[i].apply(psi_, applied_);
+    if (i + 1 < count) compiled_->readouts[i]->apply(psi_, applied_);
     add_scaled(lambda_, cotangent, applied_);
   }
 }

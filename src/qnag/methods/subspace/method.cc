@@ -19,7 +19,7 @@ std::string explain(const CircuitTask& task, const Compiled& compiled) {
   for (const ConservedSet& set : compiled.space.circuit.sets)
     counts.push_back(fmt::format("{} of {}", set.ones, set.qubits.size()));
   std::size_t products = 0;
-  for (const Operator& readout : compiled.readouts) products += readout.products();
+  for (const auto& readout : compiled.readouts) products += readout->products();
   const std::vector<Move>& moves = compiled.space.circuit.moves;
   const auto phases = static_cast<std::size_t>(std::ranges::count_if(moves, &Move::is_phase));
   return fmt::format(
@@ -96,6 +96,18 @@ Program compile(const CircuitTask& task, ConservingCircuit found, const Cost& co
           .explain = [&task, compiled] { return explain(task, *compiled); }};
 }
 
+constexpr Rate kRun{"subspace: a run", 840};
+constexpr Rate kOutcome{"subspace: an outcome", 140};
+constexpr Rate kCompile{"subspace: compiling", 41000, Paid::once};
+constexpr Rate kCompiledGate{"subspace: compiling a gate", 660, Paid::once};
+
+Cost cost_of_search(const CircuitTask& task) {
+  Cost cost;
+  cost.add(kCompile);
+  cost.add(kCompiledGate, static_cast<double>(task.circuit.operations.size()));
+  return cost;
+}
+
 Offer offer_for(const CircuitTask& task, ConservingCircuit found) {
   constexpr double kMaxElements = 2e9;
   CostModel model(found, task.circuit.qubits);
@@ -103,18 +115,19 @@ Offer offer_for(const CircuitTask& task, ConservingCircuit found) {
     return refuse(
         fmt::format("would have {:.3g} amplitudes, but holds at most {:.0g}", model.size(), kMaxElements));
   model.add_moves();
-  if (const Values* const wanted = task.values()) {
-    for (const Observable& readout : wanted->readouts) model.add_readout(readout);
-    add_cost_of_outputs(task, model.size(), model.cycles, model.bytes);
-  }
+  const Values* const wanted = task.values();
+  for (const Observable& readout : wanted != nullptr ? wanted->readouts : std::span<const Observable>())
+    model.add_readout(readout);
+  Cost cost = cost_of_search(task);
+  cost.add_part(model.cost, share_of_gradient(task));
+  cost.add(kRun);
+  cost.bytes = model.cost.bytes;
+  cost.fills_threads = model.size() > 1e6;
+  if (wanted != nullptr) add_cost_of_outputs(task, model.size(), cost);
+  if (const Samples* const samples = task.samples())
+    cost.add(kOutcome, std::min(model.size(), static_cast<double>(samples->shots)));
   if (task.wants_tangents())
-    model.bytes += 16 * model.size() * static_cast<double>(task.circuit.inputs.size());
-  // Setting up is spread over 1000 runs, but counts take only one. With no conserved count, the added 1e8
-  // leaves the task to any other method that is quick.
-  const double once = task.wants_counts() ? model.setup_cycles : model.setup_cycles / 1000;
-  const Cost cost{.cycles = model.cycles + once + (found.sets.empty() ? 1e8 : 0),
-                  .bytes = model.bytes,
-                  .fills_threads = model.size() > 1e6};
+    cost.bytes += 16 * model.size() * static_cast<double>(task.circuit.inputs.size());
   return {cost, [&task, found = std::move(found)](const Cost& assessed) mutable {
             return compile(task, std::move(found), assessed);
           }};
@@ -123,7 +136,7 @@ Offer offer_for(const CircuitTask& task, ConservingCircuit found) {
 }  // namespace
 }  // namespace subspace
 
-Offer assess_subspace(const CircuitTask& task, const Chooser& /*chooser*/) {
+Offer assess_subspace(const CircuitTask& task, const Chooser& chooser) {
   const Circuit& circuit = task.circuit;
   if (const auto reason = why_not_pure(task)) return refuse(*reason);
   if (has_transforms(circuit)) return refuse("takes only gates");
@@ -140,6 +153,7 @@ Offer assess_subspace(const CircuitTask& task, const Chooser& /*chooser*/) {
   if (wanted != nullptr && circuit.qubits > kMaxPackedQubits &&
       std::ranges::any_of(wanted->outputs, &Output::needs_whole_state))
     return refuse("cannot apply this operator on so many qubits");
+  if (job_cycles(task, subspace::cost_of_search(task)) > chooser.cycles_to_beat) return refuse_as_slower();
   const bool keeps_phase = wanted != nullptr && wanted->has(Output::Kind::amplitudes);
   std::optional<subspace::ConservingCircuit> found = subspace::find_moves(circuit, keeps_phase);
   if (!found && task.samples() != nullptr && !circuit.inputs.empty())

@@ -159,8 +159,10 @@ void append_cases(const Group& group, std::vector<Move>& moves) {
     for_each_bit(values, [&](int i) { move.pattern.value.flip(free[i]); });
     for (const auto& [pauli, angle] : group.members)
       move.angle.add(angle, pauli.is_negated() != common_parity(pauli.z, move.pattern.value) ? -1 : 1);
-    std::erase_if(move.angle.terms,
-                  [&](const AffineExpr::Term& term) { return std::abs(term.weight) <= rounding[term.node]; });
+    const auto cancelled = std::ranges::remove_if(move.angle.terms, [&](const AffineExpr::Term& term) {
+      return std::abs(term.weight) <= rounding[term.node];
+    });
+    move.angle.terms.erase(cancelled.begin(), cancelled.end());
     if (!move.angle.is_constant() || std::abs(move.angle.constant) > constant_rounding)
       moves.push_back(std::move(move));
   }

@@ -42,6 +42,7 @@ struct ConservedSet {
   int ones = 0;
 
   [[nodiscard]] double strings() const;
+  bool operator==(const ConservedSet&) const = default;
 };
 
 struct ConservingCircuit {

@@ -185,10 +185,22 @@ double cycles_of(const RealMatrix& matrix) {
   return cycles;
 }
 
+std::size_t bytes_of(const RealMatrix& matrix) {
+  const auto held = [](const auto&... lists) { return ((lists.capacity() * sizeof(lists[0])) + ...); };
+  std::size_t bytes = held(matrix.diagonal);
+  for (const auto* products : {&matrix.on_rows, &matrix.on_columns}) {
+    for (const Product& each : *products)
+      bytes += held(each.to, each.from, each.weights, each.lines, each.ends, each.sources, each.entries,
+                    each.used);
+  }
+  return bytes;
+}
+
 }  // namespace
 
 std::vector<FramedTerm> framed_terms(const Observable& observable, const WideFrame& frame) {
   std::vector<FramedTerm> terms;
+  terms.reserve(observable.terms.size());
   for (const auto& [weight, product] : observable.terms) {
     WidePauli pauli;
     for (const auto& [qubit, letter] : product.factors) {
@@ -222,6 +234,8 @@ std::size_t Operator::products() const {
   return real_.on_rows.size() + real_.on_columns.size() + imaginary_.on_rows.size() +
          imaginary_.on_columns.size();
 }
+
+std::size_t Operator::bytes() const { return bytes_of(real_) + bytes_of(imaginary_); }
 
 // A thread owns a range of the result. Each of its numbers has the same terms in the same order in any range.
 void Operator::add(const RealMatrix& matrix, std::span<const double> in, double* out) const {

@@ -34,6 +34,7 @@ struct RealMatrix {
 struct FramedTerm {
   double weight = 0;
   WidePauli pauli;
+  bool operator==(const FramedTerm&) const = default;
 };
 
 /// In the frame.
@@ -50,6 +51,7 @@ class Operator {
 
   [[nodiscard]] const Vector& diagonal() const { return real_.diagonal; }
   [[nodiscard]] std::size_t products() const;
+  [[nodiscard]] std::size_t bytes() const;
   [[nodiscard]] double cycles() const { return cycles_; }
 
  private:

@@ -3,6 +3,8 @@
 #include <numeric>
 #include <utility>
 
+#include "qnag/methods/subspace/recent_operators.h"
+
 namespace qnag::subspace {
 namespace {
 
@@ -77,9 +79,12 @@ Compiled::Compiled(const Circuit& circuit, ConservingCircuit found, const Values
       angles(circuit, plan.angles, wanted.usage.row_inputs),
       qubits(circuit.qubits),
       outputs(wanted.outputs) {
+  const WideFrame& frame = space.circuit.frame;
   for (const Observable& observable : wanted.readouts)
-    readouts.emplace_back(framed_terms(as_misread(observable, readout_errors), space.circuit.frame),
-                          space.rows, space.columns, plan.is_complex);
+    readouts.push_back(recent_or_new_operator(
+        readout_errors.any() ? framed_terms(as_misread(observable, readout_errors), frame)
+                             : framed_terms(observable, frame),
+        space, plan.is_complex));
   std::vector<int> all(qubits);
   std::iota(all.begin(), all.end(), 0);
   for (const Output& output : outputs) {

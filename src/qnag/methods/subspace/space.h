@@ -53,7 +53,7 @@ struct Compiled {
   Space space;
   Plan plan;
   AngleMap angles;
-  std::vector<Operator> readouts;
+  std::vector<std::shared_ptr<const Operator>> readouts;
 
   int qubits;
   std::vector<Output> outputs;

@@ -1,9 +1,11 @@
 #include "qnag/methods/trajectories/method.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "qnag/base/error.h"
 #include "qnag/base/text.h"
+#include "qnag/circuit/channel.h"
 #include "qnag/methods/trajectories/shots.h"
 
 namespace qnag {
@@ -29,18 +31,54 @@ class TrajectorySampler final : public Sampler {
   trajectories::WayTable ways_;
 };
 
-Offer offer_for(const CircuitTask& task) {
-  constexpr double kCyclesOfOperators = 1e5;
+constexpr Rate kStep{"trajectories: a step's operators", 23000};
+constexpr Rate kBranch{"trajectories: a branch through a stage", 590};
+constexpr Rate kNumber{"trajectories: a number through a block", 0.89};
+constexpr Rate kReadNumber{"trajectories: a number through a measurement", 16};
+constexpr Rate kShot{"trajectories: a shot", 540};
+constexpr Rate kCompiledMember{"trajectories: compiling a gate or channel", 7000, Paid::once};
+
+// How often a shot leaves the likeliest way, on average. A channel's fidelity is its mean diagonal entry.
+double expected_departures(const Circuit& circuit) {
+  const std::vector<bool> is_final = final_measurements(circuit);
+  double departures = 0;
+  for (std::size_t i = 0; i < is_final.size(); ++i) {
+    const Channel* const channel = circuit.events[i].channel.get();
+    if (channel == nullptr) departures += is_final[i] ? 0 : 0.5;
+    for (std::size_t k = 0; channel != nullptr && k < channel->size(); ++k)
+      departures += (1 - channel->at(k, k)) / static_cast<double>(channel->size());
+  }
+  return departures;
+}
+
+// Shots share a state until noise or a measurement parts them.
+Cost cost_of(const CircuitTask& task, const Plan& plan) {
   constexpr double kBytesOfAStage = 12'000;
+  const auto stages = static_cast<double>(plan.stages.size());
+  const auto shots = static_cast<double>(task.samples()->shots);
+  const auto bases = static_cast<double>(task.samples()->bases.size());
+  const double departures_a_stage = expected_departures(task.circuit) / stages;
+  Cost cost{.bytes = std::ldexp(32, plan.max_qubits) + kBytesOfAStage * stages, .fills_threads = true};
+  cost.add(kStep, static_cast<double>(plan.steps.size()));
+  cost.add(kShot, shots);
+  cost.add(kCompiledMember, static_cast<double>(task.circuit.operations.size() + task.circuit.events.size()));
+  double branches = bases;
+  for (const trajectories::Stage& stage : plan.stages) {
+    const bool is_read = stage.read_qubit >= 0;
+    cost.add(kBranch, branches);
+    cost.add(is_read ? kReadNumber : kNumber,
+             branches * static_cast<double>(stage.contraction.size_before()));
+    branches = std::min(std::max(shots, bases), (is_read ? 2 : 1) * branches + departures_a_stage * shots);
+  }
+  return cost;
+}
+
+Offer offer_for(const CircuitTask& task) {
   if (const auto reason = mixed::why_not_steps(task.circuit)) return refuse(*reason);
   const auto schedule = std::make_shared<const mixed::Schedule>(task.circuit);
   const auto plan = std::make_shared<const Plan>(*schedule);
   if (plan->is_too_large()) return refuse("needs more memory than any machine has");
-  const Cost cost{
-      .cycles = plan->cycles * static_cast<double>(task.samples()->shots) +
-                kCyclesOfOperators * static_cast<double>(plan->steps.size()),
-      .bytes = std::ldexp(32, plan->max_qubits) + kBytesOfAStage * static_cast<double>(plan->stages.size()),
-      .fills_threads = true};
+  const Cost cost = cost_of(task, *plan);
   return {cost, [&task, schedule, plan](const Cost& assessed) -> Program {
             const auto transfers = std::make_shared<const mixed::Transfers>(*schedule, 0);
             return {.cost = assessed,

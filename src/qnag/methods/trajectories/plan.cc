@@ -19,8 +19,6 @@ Plan::Plan(const mixed::Schedule& schedule) : steps(schedule.steps), bits(schedu
     stage.contraction.outputs = bit(static_cast<int>(axes.size()));
     for (auto axis = axes.rbegin(); axis != axes.rend(); ++axis) layout.put_lowest(*axis, 1);
     max_qubits = std::max(max_qubits, layout.bits() - 1);
-    cycles +=
-        (stage.read_qubit >= 0 ? 4 : 1) * (80 + 0.6 * static_cast<double>(stage.contraction.size_before()));
     stages.push_back(stage);
   };
   for (std::size_t i = 0; i < steps.size() && !is_too_large(); ++i) {

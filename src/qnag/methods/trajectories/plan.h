@@ -28,7 +28,6 @@ struct Plan {
 
   int bits = 0;
   int max_qubits = 0;  ///< at once
-  double cycles = 0;   ///< of one shot
 };
 
 }  // namespace qnag::trajectories

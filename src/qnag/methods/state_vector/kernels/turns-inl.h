@@ -371,7 +371,8 @@ HWY_INLINE void run_forward(const TurnStage& stage, Tile<T>& tile) {
 
 template <class T>
 HWY_INLINE void run_backward(const TurnStage& stage, Tile<T>& tile) {
-  for (std::size_t i = stage.backward.size(); i-- > 0;) run_sweep<T, true>(stage.backward[i], tile);
+  const std::vector<Sweep>& sweeps = stage.backward();
+  for (std::size_t i = sweeps.size(); i-- > 0;) run_sweep<T, true>(sweeps[i], tile);
 }
 
 }  // namespace qnag::HWY_NAMESPACE

@@ -9,13 +9,13 @@ TileWork fill_tile(RotationQueue& queue, const Span& support, const TileLimits& 
   while (true) {
     Mask first_known = 0;  // the first ready flips that the tile lacks, inside and outside the support
     Mask first_new = 0;
-    const auto taken = queue.take([&](const Rotation& rotation) {
+    const auto fits = [&](const Rotation& rotation) {
       if (work.tile.contains(rotation.pauli.x)) return true;
       Mask& first = grown.contains(rotation.pauli.x) ? first_known : first_new;
       if (first == 0) first = rotation.pauli.x;
       return false;
-    });
-    work.rotations.insert(work.rotations.end(), taken.begin(), taken.end());
+    };
+    queue.take(fits, work.rotations);
 
     const int known = work.tile.dimension() - (grown.dimension() - support.dimension());
     if (grown.dimension() >= limits.support) first_new = 0;

@@ -3,8 +3,7 @@
 // Orders rotations into passes over the state, and those of a pass into steps that one kernel can run.
 
 #include <cstdint>
-#include <deque>
-#include <functional>
+#include <ranges>
 #include <vector>
 
 #include "qnag/pauli/bit_algebra.h"
@@ -12,29 +11,52 @@
 
 namespace qnag {
 
+/// How many rotations a search may pass in vain. The limit keeps scheduling linear in the depth.
+constexpr int look_ahead(int qubits) { return 8 * qubits + qubits * qubits / 2; }
+
 /// Rotations that wait for their turn. One is ready if it commutes with all that wait before it.
 class RotationQueue {
  public:
   RotationQueue(const std::vector<const Rotation*>& rotations, int qubits)
-      : waiting_(rotations.begin(), rotations.end()), qubits_(qubits) {}
+      : waiting_(rotations.rbegin(), rotations.rend()), qubits_(qubits) {}
 
   RotationQueue(const std::vector<Rotation>& rotations, int qubits) : qubits_(qubits) {
-    for (const Rotation& rotation : rotations) waiting_.push_back(&rotation);
+    waiting_.reserve(rotations.size());
+    for (const Rotation& rotation : std::views::reverse(rotations)) waiting_.push_back(&rotation);
   }
 
-  /// Offers each ready rotation to `accept`, in order, and removes those that it accepts.
-  std::vector<const Rotation*> take(const std::function<bool(const Rotation&)>& accept);
+  /// Offers each ready rotation to `accept`, in order, and moves those that it accepts to `taken`.
+  template <class Accept>
+  void take(const Accept& accept, std::vector<const Rotation*>& taken) {
+    obstacles_.clear();
+    passed_over_.clear();
+    for (int misses = 0; !empty() && misses < look_ahead(qubits_) && obstacles_.dimension() < 2 * qubits_;) {
+      const Rotation* const rotation = waiting_.back();
+      waiting_.pop_back();
+      if (obstacles_.let_pass(*rotation) && accept(*rotation)) {
+        taken.push_back(rotation);
+        misses = 0;
+      } else {
+        obstacles_.add(*rotation);
+        passed_over_.push_back(rotation);
+        ++misses;
+      }
+    }
+    put_back(passed_over_);
+  }
 
   void put_back(const std::vector<const Rotation*>& rotations) {
-    waiting_.insert(waiting_.begin(), rotations.begin(), rotations.end());
+    waiting_.insert(waiting_.end(), rotations.rbegin(), rotations.rend());
   }
 
   [[nodiscard]] bool empty() const { return waiting_.empty(); }
   [[nodiscard]] int qubits() const { return qubits_; }
 
  private:
-  std::deque<const Rotation*> waiting_;
+  std::vector<const Rotation*> waiting_;  // the first comes last
   int qubits_;
+  Obstacles obstacles_;  // these two are of the present call to `take`
+  std::vector<const Rotation*> passed_over_;
 };
 
 /// How large a tile may be. Its directions are flip masks: it holds the amplitudes that they connect.

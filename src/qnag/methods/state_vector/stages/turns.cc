@@ -13,8 +13,8 @@ int bits_after(const Turn& turn, int bits) {
 
 // Two walks that together reach one vector of each group, along the kernel of `signs`, which has no checks
 // yet. The inner changes no turn's sign.
-std::pair<Walk, Walk> walk_groups(std::span<const Turn> turns, DualBasis signs) {
-  Span reached;
+std::pair<Walk, Walk> walk_groups(std::span<const Turn> turns, TileDualBasis signs) {
+  IndependentFlips reached;
   for (const Turn& turn : turns) {
     reached.insert(turn.flip);
     signs.add(turn.check);
@@ -26,23 +26,24 @@ std::pair<Walk, Walk> walk_groups(std::span<const Turn> turns, DualBasis signs) 
 }
 
 bool negates(const Turn& one, const Turn& other) {
-  return parity(one.flip & other.check) != parity(one.lane_flip & other.angle.sign.lanes);
+  return parity((one.flip & other.check) ^ (one.lane_flip & other.angle.sign.lanes));
 }
 
 // By the signs alone.
 SweepKind kind_of(std::span<const Turn> turns) {
-  std::size_t negations = 0;
-  for (const Turn& one : turns)
-    negations += std::ranges::count_if(
-        turns, [&](const Turn& other) { return &one != &other && negates(one, other); });
   if (turns[0].flip == 0) return SweepKind::within_lanes;
+  std::size_t negations = 0;
+  for (const Turn& one : turns) {
+    for (const Turn& other : turns) negations += &one != &other && negates(one, other) ? 1 : 0;
+  }
   return negations == 0                                   ? SweepKind::uniform
          : negations == turns.size() * (turns.size() - 1) ? SweepKind::alternating
                                                           : SweepKind::any;
 }
 
-// Whether one more turn, which would fill all the registers, may join the sweep.
-bool may_fill_registers(Sweep sweep, const Turn& last, bool is_backward, const Kernels& kernels) {
+// Whether one more turn, which would fill all the registers, may join the sweep. It is tried in the next
+// slot.
+bool may_fill_registers(Sweep& sweep, const Turn& last, bool is_backward, const Kernels& kernels) {
   constexpr std::size_t kCacheWayBytes = 4096;
   constexpr std::size_t kMinCacheWays = 8;
   sweep.turns[sweep.size] = last;
@@ -75,59 +76,64 @@ void finish_sweep(Sweep& sweep, int bits, const Kernels& kernels) {
   }
   sweep.kind = is_growing ? SweepKind::growing : kind_of(turns);
   const int walked_bits = is_growing ? bits : sweep.bits;
-  std::tie(sweep.blocks, sweep.groups) = walk_groups(turns, DualBasis(walked_bits + 1));
+  std::tie(sweep.blocks, sweep.groups) = walk_groups(turns, TileDualBasis(walked_bits + 1));
 }
 
-struct Waiting {
+struct PlacedTurn {
   Pauli pauli;
   Turn turn;
 };
+using Waiting = const PlacedTurn*;
 
 // Turns that flip no vector but for its part cannot share a sweep, so each sweep takes one if it can.
 void bring_part_flip_to_end(std::vector<Waiting>& waiting) {
   constexpr std::ptrdiff_t kReach = 20;
   const auto end = waiting.rbegin() + std::min(kReach, std::ssize(waiting));
-  const auto flips_part = [](const Waiting& each) { return each.turn.flip == 1; };
+  const auto flips_part = [](Waiting each) { return each->turn.flip == 1; };
   const auto found = std::find_if(waiting.rbegin(), end, flips_part);
-  if (std::count_if(found, end, flips_part) > 1 &&
-      std::all_of(waiting.rbegin(), found,
-                  [&](const Waiting& later) { return later.pauli.commutes_with(found->pauli); }))
+  if (std::count_if(found, end, flips_part) > 1 && std::all_of(waiting.rbegin(), found, [&](Waiting later) {
+        return later->pauli.commutes_with((*found)->pauli);
+      }))
     std::rotate(waiting.rbegin(), found, std::next(found));
 }
 
 // Takes the last turn, and those that can move to its side and share its sweep.
-Sweep take_last_sweep(std::vector<Waiting>& waiting, bool is_backward, const Kernels& kernels) {
+void take_last_sweep(std::vector<Waiting>& waiting, bool is_backward, const Kernels& kernels, Sweep& sweep) {
   const auto sweeps_left = (std::ssize(waiting) + kernels.sweep_turns - 1) / kernels.sweep_turns;
   const auto size = (std::ssize(waiting) + sweeps_left - 1) / sweeps_left;  // so that none is very short
 
   constexpr std::size_t kMaxPassed = 12;
   bring_part_flip_to_end(waiting);
-  const bool is_within_lanes = waiting.back().turn.flip == 0;
-  Sweep sweep;
-  Span flips;
-  std::vector<Waiting> passed;
-  for (; !waiting.empty() && sweep.size < size && passed.size() < kMaxPassed; waiting.pop_back()) {
-    const Waiting& next = waiting.back();
-    const bool is_free = std::ranges::all_of(
-        passed, [&](const Waiting& later) { return later.pauli.commutes_with(next.pauli); });
-    const bool has_room =
-        sweep.size + 1 < kernels.sweep_turns || may_fill_registers(sweep, next.turn, is_backward, kernels);
-    if (is_free && has_room && (is_within_lanes ? next.turn.flip == 0 : flips.insert(next.turn.flip))) {
+  const bool is_within_lanes = waiting.back()->turn.flip == 0;
+  IndependentFlips flips;
+  std::array<Waiting, kMaxPassed> passed{};
+  std::size_t passed_count = 0;
+  for (; !waiting.empty() && sweep.size < size && passed_count < kMaxPassed; waiting.pop_back()) {
+    const PlacedTurn& next = *waiting.back();
+    const bool is_free = std::all_of(passed.begin(), passed.begin() + passed_count,
+                                     [&](Waiting later) { return later->pauli.commutes_with(next.pauli); });
+    const auto has_room = [&] {
+      return sweep.size + 1 < kernels.sweep_turns ||
+             may_fill_registers(sweep, next.turn, is_backward, kernels);
+    };
+    if (is_free && has_room() && (is_within_lanes ? next.turn.flip == 0 : flips.insert(next.turn.flip))) {
       sweep.turns[sweep.size++] = next.turn;
     } else {
-      passed.push_back(next);
+      passed[passed_count++] = &next;
     }
   }
-  waiting.insert(waiting.end(), passed.rbegin(), passed.rend());
+  while (passed_count > 0) waiting.push_back(passed[--passed_count]);
   std::reverse(sweep.turns.begin(), sweep.turns.begin() + sweep.size);
-  return sweep;
 }
 
 // From the end, so that a short sweep comes while a growing state is smallest.
-std::vector<Sweep> split_into_sweeps(std::vector<Waiting> waiting, bool is_backward, const Kernels& kernels,
-                                     int bits) {
+std::vector<Sweep> split_into_sweeps(std::span<const PlacedTurn> turns, bool is_backward,
+                                     const Kernels& kernels, int bits) {
+  std::vector<Waiting> waiting(turns.size());
+  std::ranges::transform(turns, waiting.begin(), [](const PlacedTurn& each) { return &each; });
   std::vector<Sweep> sweeps;
-  while (!waiting.empty()) sweeps.push_back(take_last_sweep(waiting, is_backward, kernels));
+  sweeps.reserve(turns.size() / (kernels.sweep_turns - 1) + 1);
+  while (!waiting.empty()) take_last_sweep(waiting, is_backward, kernels, sweeps.emplace_back());
   std::ranges::reverse(sweeps);
   for (Sweep& sweep : sweeps) {
     finish_sweep(sweep, bits, kernels);
@@ -139,15 +145,16 @@ std::vector<Sweep> split_into_sweeps(std::vector<Waiting> waiting, bool is_backw
 }  // namespace
 
 TurnStage turn_stage(TileSpace& space, const Step& step, const Kernels& kernels, int& bits) {
-  std::vector<Waiting> all;
+  std::vector<PlacedTurn> all;
   all.reserve(step.rotations.size());
   for (const Rotation* rotation : step.rotations) all.push_back({rotation->pauli, space.turn_of(*rotation)});
   TurnStage stage{split_into_sweeps(all, false, kernels, bits)};
-  const bool serves_backward = std::ranges::all_of(stage.forward, [&](const Sweep& sweep) {
+  const auto serves_backward = [&](const Sweep& sweep) {
     return sweep.size < kernels.sweep_turns ||
            kind_of(std::span(sweep.turns).first(sweep.size)) != SweepKind::any;
-  });
-  stage.backward = serves_backward ? stage.forward : split_into_sweeps(std::move(all), true, kernels, bits);
+  };
+  if (space.plan().goes_back && !std::ranges::all_of(stage.forward, serves_backward))
+    stage.other_backward = split_into_sweeps(all, true, kernels, bits);
   bits = stage.forward.back().bits;
   return stage;
 }
@@ -155,7 +162,7 @@ TurnStage turn_stage(TileSpace& space, const Step& step, const Kernels& kernels,
 ControlledStage controlled_stage(TileSpace& space, const Rotation& rotation, int& bits) {
   ControlledStage stage{.turn = space.turn_of(rotation)};
   stage.bits = bits = bits_after(stage.turn, bits);
-  DualBasis checks(bits + 1);
+  TileDualBasis checks(bits + 1);
   std::vector<SpectatorParity> unmet;  // of each independent check
   const auto add_control = [&](Mask check, SpectatorParity rest) {
     if (checks.add(check)) return unmet.push_back(rest);
