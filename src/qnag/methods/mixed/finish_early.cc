@@ -29,11 +29,23 @@ std::vector<int> finishing_order(std::span<const WideMask> needs) {
   std::vector<int> order(needs.size());
   std::iota(order.begin(), order.end(), 0);
   WideMask unbegun = WideMask::below(static_cast<int>(needs.size()));
+  std::vector<int> lacking(needs.size());  // how many of the qubits that each needs have not begun
+  std::vector<std::vector<int>> needed_by(needs.size());
+  for (const int qubit : order) {
+    for_each_bit(needs[qubit] & unbegun, [&](int needed) {
+      needed_by[needed].push_back(qubit);
+      ++lacking[qubit];
+    });
+  }
   for (auto next = order.begin(); next != order.end(); ++next) {
-    const auto best = std::ranges::min_element(
-        next, order.end(), {}, [&](int qubit) { return common_count(needs[qubit], unbegun); });
+    const auto best =
+        std::ranges::min_element(next, order.end(), {}, [&](int qubit) { return lacking[qubit]; });
     std::rotate(next, best, best + 1);
-    unbegun ^= unbegun & needs[*next];
+    const WideMask beginning = unbegun & needs[*next];
+    unbegun ^= beginning;
+    for_each_bit(beginning, [&](int begun) {
+      for (const int qubit : needed_by[begun]) --lacking[qubit];
+    });
   }
   return order;
 }

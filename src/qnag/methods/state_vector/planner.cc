@@ -132,18 +132,24 @@ Plan choose_plan(const std::vector<Rotation>& rotations, std::span<const PauliSu
   const bool is_shallow = std::ssize(rotations) < 5 * bits * bits;
   std::optional<Plan> best;
   double best_cycles = 0;
-  const auto consider = [&](Plan blank, int tile_bits) {
+  const auto consider = [&](Plan blank, int tile_bits, bool grows_slowly) {
     const int entry_bits = std::max(0, bits - blank.bits_in_entry());
     blank.is_one_tile = entry_bits <= tile_bits;
     Plan plan = schedule(std::move(blank), rotations, request,
                          {.tile_bits = tile_bits,
                           .run_bits = entry_bits > tile_bits + 3 && tile_bits > 2 ? 2 : 0,
-                          .growth = is_shallow && entry_bits >= 5 ? 2 : kMaxPackedQubits});
+                          .growth = grows_slowly ? 2 : kMaxPackedQubits});
     plan.readout = group_readout_terms(plan.support, plan.bits_in_lanes(), readouts, plan.is_real);
     const double cycles = estimated_cycles(plan, request.rows);
     if (best && cycles >= best_cycles) return;
     best = std::move(plan);
     best_cycles = cycles;
+  };
+  const auto is_worth_another = [&] { return is_shallow && best_cycles >= request.good_enough_cycles; };
+  const auto consider_growths = [&](const Plan& blank, int tile_bits) {
+    const bool grows_slowly = is_shallow && bits - blank.bits_in_entry() >= 5;  // which usually wins
+    consider(blank, tile_bits, grows_slowly);
+    if (grows_slowly && is_worth_another()) consider(blank, tile_bits, false);
   };
 
   Plan blank{.rows_in_lanes = true,
@@ -154,17 +160,16 @@ Plan choose_plan(const std::vector<Rotation>& rotations, std::span<const PauliSu
              .support = request.support};
   const bool may_have_rows = request.rows > 1 || request.layout == Layout::rows_in_lanes;
   if (may_have_rows && !needs_tiles(request) && bits - blank.bits_in_entry() <= kMaxTileBits)
-    consider(blank, kMaxTileBits);
+    consider_growths(blank, kMaxTileBits);
   if (best && request.layout == Layout::rows_in_lanes) return std::move(*best);
 
   blank.rows_in_lanes = false;
   const int cached = cached_tile_bits(*request.kernels);
   const bool is_nearly_one_tile = bits - blank.bits_in_entry() == cached + 1;
-  consider(blank, request.tile_bits > 0 ? std::min(request.tile_bits, kMaxTileBits)
-                                        : cached + (is_nearly_one_tile ? 1 : 0));
-  const bool tries_smaller =
-      is_shallow && request.tile_bits == 0 && !best->is_one_tile && best_cycles >= request.good_enough_cycles;
-  for (int smaller = 1; smaller <= 2 && tries_smaller; ++smaller) consider(blank, cached - smaller);
+  consider_growths(blank, request.tile_bits > 0 ? std::min(request.tile_bits, kMaxTileBits)
+                                                : cached + (is_nearly_one_tile ? 1 : 0));
+  const bool tries_smaller = request.tile_bits == 0 && !best->is_one_tile && is_worth_another();
+  for (int smaller = 1; smaller <= 2 && tries_smaller; ++smaller) consider(blank, cached - smaller, true);
   return std::move(best.value());
 }
 

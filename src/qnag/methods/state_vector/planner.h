@@ -25,7 +25,7 @@ struct PlanRequest {
   bool goes_back = true;
   bool may_be_real = false;          ///< if nothing but the readouts will look at the state
   std::span<const Stretch> earlier;  ///< what comes before the rotations
-  double good_enough_cycles = 0;     ///< no other tile is tried for a plan that takes fewer
+  double good_enough_cycles = 0;     ///< with a plan that takes fewer, no variant of it is tried
 };
 
 /// The plan of least `estimated_cycles` among a few layouts and tile sizes. `readouts` are in the frame.

@@ -44,7 +44,7 @@ void form_steps(const TileWork& work, int qubits, std::vector<Step>& steps) {
   constexpr std::size_t kMinForATable = 3;  // fewer phases are cheaper as turns
   std::vector<Layer> layers;
   for (const Rotation* rotation : work.rotations) {
-    const std::size_t layer = earliest_layer(*rotation, layers, look_ahead(qubits));
+    const std::size_t layer = earliest_layer(*rotation, layers, 8 * look_ahead(qubits));
     if (layer == layers.size()) layers.emplace_back();
     std::vector<const Rotation*>& own = rotation->is_phase() ? layers[layer].phases : layers[layer].turns;
     if (own.empty()) own.reserve(qubits);
