@@ -77,20 +77,23 @@ def random_gates(random: Random, qubits: int) -> Energy:
 
 
 def excitations(random: Random, qubits: int) -> Energy:
-    """They keep the electrons of each spin, and the terms hop between orbitals or repel."""
+    """They keep the electrons of each spin, or of both together. The terms move one electron or two."""
     half = qubits // 2
     filled = pick(random, 1, max(1, half // 3), half // 2)
     circuit = Circuit(qubits, [Gate("x", (spin + q,)) for spin in (0, half) for q in range(filled)])
+    keeps_spin = random.random() < 0.75
 
-    def hop(spin: int) -> list[int]:
-        return [spin + int(orbital) for orbital in random.choice(half, 2, replace=False)]
+    def move() -> tuple[int, ...]:
+        a, b = random.choice(half, 2, replace=False).tolist()
+        c, d = (half + random.choice(half, 2, replace=False)).tolist()
+        on: tuple[int, ...] = pick(random, (a, b), (c, d) if keeps_spin else (a, d), (a, c, b, d))
+        return on
 
     for _ in range(qubits * pick(random, 1, 2, 5)):
-        (a, b), (c, d) = hop(0), hop(half)
-        on = pick(random, (a, b), (c, d), (a, c, b, d))
+        on = move()
         circuit.add_trained("single" if len(on) == 2 else "double", *on)
-    hops = [hop(pick(random, 0, half)) for _ in range(qubits * pick(random, 1, 4))]
-    return Energy(circuit, [(random.normal(), dict.fromkeys(on, letter)) for on in hops for letter in "XYZ"])
+    moves = [move() for _ in range(qubits * pick(random, 1, 4, 12))]
+    return Energy(circuit, [(random.normal(), dict.fromkeys(on, letter)) for on in moves for letter in "XYZ"])
 
 
 SHAPES: list[Callable[[Random, int], Energy]] = [layers, layers, layers, qaoa, random_gates, excitations]

@@ -36,7 +36,9 @@ class Job {
     return Simulation(circuit_, {&observable_, 1}, options_, usage_).choice();
   }
 
-  [[nodiscard]] Run compile() const {
+  // Each time has an observable of its own, so that no method can use what it kept from the last.
+  [[nodiscard]] Run compile() {
+    observable_.terms.front().weight += 1e-6;
     if (kind_ == "counts") return [this] { sample_counts(circuit_, {}, {options_.shots, 0, options_}); };
     const Simulation simulation(circuit_, {&observable_, 1}, options_, usage_);
     if (kind_ == "estimate") {
@@ -84,7 +86,7 @@ double least_seconds(const Run& run) {
 }
 
 // A method that is assessed as far slower than the limit is not worth the wait.
-Json time_method(const Job& job, double max_seconds) {
+Json time_method(Job& job, double max_seconds) {
   const Choice choice = job.choose();
   const auto rows = static_cast<double>(job.rows());
   if (choice.cost.setup_cycles + rows * choice.cost.cycles > max_seconds * kCyclesASecond) return nullptr;

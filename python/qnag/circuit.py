@@ -283,7 +283,8 @@ class Circuit(GateMethods):
 
     def copy(self) -> Circuit:
         """A circuit that can be changed without changing this one."""
-        copy = self._wrap(_core.Circuit(self._core))
+        copy = type(self).__new__(type(self))
+        copy._core, copy._indices = _core.Circuit(self._core), self._indices.copy()
         copy._for_noise = self._for_noise
         return copy
 

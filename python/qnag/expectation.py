@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import functools
 from typing import Any
 
 import numpy as np
@@ -51,7 +52,6 @@ class Expectation(Objective):
             shots=0 if shots is None else checked_shots(shots),
             seed=seed,
         )
-        self._batch = Readouts(self._circuit, [self.observable], options=options)
         check_noise(self._circuit._core, options.noise)
         self._compile()
 
@@ -60,6 +60,10 @@ class Expectation(Objective):
             self._circuit._core, self.observable._core, self.options._core, self.shots
         )
         self._needs_shots = not self.shots and not self._energy.problem.is_exact
+
+    @functools.cached_property
+    def _batch(self) -> Readouts:
+        return Readouts(self._circuit, [self.observable], options=self.options)
 
     def __setattr__(self, name: str, value: object) -> None:
         if not name.startswith("_"):

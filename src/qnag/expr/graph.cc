@@ -69,6 +69,7 @@ void AffineExpr::add(const AffineExpr& other, double factor) {
 }
 
 AffineExpr AffineExpr::times(double factor) const {
+  if (factor == 1) return *this;
   AffineExpr product;
   product.add(*this, factor);
   return product;

@@ -47,14 +47,14 @@ struct Rotation {
 /// at most two a qubit, since what commutes with a basis commutes with them all.
 class Obstacles {
  public:
-  void add(Pauli pauli) {
+  void add(const Pauli& pauli) {
     if (spans_all_named_ && (pauli.x & ~named_.x) == 0 && (pauli.z & ~named_.z) == 0) return;
-    for (const Row& row : rows_) {
-      const Mask if_met = ((pauli.x & row.pivot.x) | (pauli.z & row.pivot.z)) != 0 ? ~Mask{0} : 0;
-      pauli = pauli ^ Pauli{row.pauli.x & if_met, row.pauli.z & if_met};
-    }
-    if (pauli == Pauli{}) return;
-    rows_.push_back({pauli, {pauli.x & -pauli.x, pauli.x == 0 ? pauli.z & -pauli.z : 0}});
+    Pauli rest = pauli;
+    for (const Row& row : rows_) rest = rest ^ row.if_pivot_in(pauli);
+    if (rest == Pauli{}) return;
+    const Row added{rest, {rest.x & -rest.x, rest.x == 0 ? rest.z & -rest.z : 0}};
+    for (Row& row : rows_) row.pauli = row.pauli ^ added.if_pivot_in(row.pauli);
+    rows_.push_back(added);
     named_ = {named_.x | pauli.x, named_.z | pauli.z};
     spans_all_named_ = dimension() == count_bits(named_.x) + count_bits(named_.z);
   }
@@ -83,7 +83,13 @@ class Obstacles {
  private:
   struct Row {
     Pauli pauli;
-    Pauli pivot;
+    Pauli pivot;  // a bit that no other row has
+
+    // Otherwise the identity. It has no branch, since the outcome is as good as random.
+    [[nodiscard]] Pauli if_pivot_in(const Pauli& other) const {
+      const Mask all = ((other.x & pivot.x) | (other.z & pivot.z)) != 0 ? ~Mask{0} : 0;
+      return {pauli.x & all, pauli.z & all};
+    }
   };
   std::vector<Row> rows_;
   Pauli named_;  // every bit that a row has

@@ -40,19 +40,19 @@ struct Arrangement {
   chain::Mpo mpo;
 };
 
-constexpr Rate kEnvironment{"chain: an environment at a site", 850};
-constexpr Rate kEntry{"chain: an entry of a site", 0.64};
-constexpr Rate kProduct{"chain: an entry times a bond", 4.7};
-constexpr Rate kPairOfBonds{"chain: a pair of bonds", 44};
-constexpr Rate kFactor{"chain: a factor", 400};
-constexpr Rate kSetting{"chain: a factor at one setting of its bonds", 4.4};
-constexpr Rate kBranch{"chain: a branch of shots at a site", 72};
+constexpr Rate kEnvironment{"chain: an environment at a site", 840};
+constexpr Rate kEntry{"chain: an entry of a site", 0.31};
+constexpr Rate kProduct{"chain: an entry times a bond", 5.4};
+constexpr Rate kPairOfBonds{"chain: a pair of bonds", 41};
+constexpr Rate kFactor{"chain: a factor", 410};
+constexpr Rate kSetting{"chain: a factor at one setting of its bonds", 2.6};
+constexpr Rate kBranch{"chain: a branch of shots at a site", 75};
 constexpr Rate kShot{"chain: a shot at a site", 21};
 constexpr Rate kBranchEntry{"chain: a branch times an entry", 2.5};
 constexpr Rate kCompile{"chain: compiling", 47000, Paid::once};
-constexpr Rate kCompiledGate{"chain: compiling a gate", 1100, Paid::once};
-constexpr Rate kCompiledLetter{"chain: compiling a letter of a term", 550, Paid::once};
-constexpr Rate kCompiledSetting{"chain: compiling a setting", 2.6, Paid::once};
+constexpr Rate kCompiledGate{"chain: compiling a gate", 1000, Paid::once};
+constexpr Rate kCompiledLetter{"chain: compiling a letter of a term", 590, Paid::once};
+constexpr Rate kCompiledSetting{"chain: compiling a setting", 2.5, Paid::once};
 
 // What the cost of a site depends on. The first three count bonds.
 struct SiteSize {

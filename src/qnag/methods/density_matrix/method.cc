@@ -128,15 +128,15 @@ Program compile(const CircuitTask& task, Draft& draft, const Cost& cost) {
   return program;
 }
 
-constexpr Rate kRoute{"density-matrix: a block on one record", 3400};
-constexpr Rate kMember{"density-matrix: a gate or channel of a block", 820};
-constexpr Rate kNumber{"density-matrix: a number through a block", 5.3};
-constexpr Rate kTerm{"density-matrix: a term", 3.4};
-constexpr Rate kOutcome{"density-matrix: an outcome weighed", 38};
+constexpr Rate kRoute{"density-matrix: a block on one record", 2300};
+constexpr Rate kMember{"density-matrix: a gate or channel of a block", 1100};
+constexpr Rate kNumber{"density-matrix: a number through a block", 5.4};
+constexpr Rate kTerm{"density-matrix: a term", 3};
+constexpr Rate kOutcome{"density-matrix: an outcome weighed", 39};
 constexpr Rate kDrawn{"density-matrix: an outcome drawn", 130};
-constexpr Rate kCompile{"density-matrix: compiling", 45000, Paid::once};
-constexpr Rate kCompiledMember{"density-matrix: compiling a gate or channel", 2400, Paid::once};
-constexpr Rate kFreshNumber{"density-matrix: a number's fresh memory", 2.2, Paid::once};
+constexpr Rate kCompile{"density-matrix: compiling", 48000, Paid::once};
+constexpr Rate kCompiledMember{"density-matrix: compiling a gate or channel", 2500, Paid::once};
+constexpr Rate kFreshNumber{"density-matrix: a number's fresh memory", 2.7, Paid::once};
 
 Cost cost_of(const CircuitTask& task, const Plan& plan) {
   constexpr std::size_t kThreadedSize = 1U << 20U;

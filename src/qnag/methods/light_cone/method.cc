@@ -123,13 +123,15 @@ Offer assess_light_cone(const CircuitTask& task, const Chooser& chooser) {
   // On so few qubits, a method that holds the whole state is always quicker.
   const int cheap_qubits = task.samples() != nullptr ? 18 : is_mixed ? 5 : 10;
   if (circuit.qubits <= cheap_qubits) return refuse_as_slower();
-  // The search ends once the cones cannot beat the best offer.
-  const cones::Budget budget{
-      .cycles = chooser.cycles_to_beat,
-      .a_gate = job_cycles(task, {.cycles = is_mixed ? 300.0 : 40.0,
-                                  .setup_cycles = cones::cost_of_search(0, 1).setup_cycles / 2}),
-      .an_amplitude = is_mixed ? 0 : job_cycles(task, {.cycles = 0.1})};
+  // The search ends once the cones cannot beat the best offer. They cost least where angles repeat, since
+  // equal cones are then compiled and run once.
   const auto gates = static_cast<double>(circuit.operations.size());
+  const double own_share = 4 * static_cast<double>(circuit.inputs.size()) > gates ? 1 : 0.5;
+  const Cost of_a_gate{.cycles = is_mixed ? 600.0 : 80.0,
+                       .setup_cycles = cones::cost_of_search(0, 1).setup_cycles};
+  const cones::Budget budget{.cycles = chooser.cycles_to_beat,
+                             .a_gate = own_share * job_cycles(task, of_a_gate),
+                             .an_amplitude = is_mixed ? 0 : job_cycles(task, {.cycles = 0.1})};
   // Most gates lie in two cones or more, and even a few small cones take a while to find and compile.
   constexpr double kLeastCycles = 2e5;
   if (budget.cycles < kLeastCycles + 2 * gates * budget.a_gate) return refuse_as_slower();

@@ -136,9 +136,9 @@ class PureMoments final : public Moments {
 }  // namespace
 
 Offer offer_pure_moments(const CircuitTask& task, Shapes of_terms, const Chooser& chooser) {
-  static constexpr Rate kEcho{"light-cone: an echo", 600};
-  static constexpr Rate kEchoAmplitude{"light-cone: an amplitude of an echo", 48};
-  static constexpr Rate kCompiledEcho{"light-cone: compiling a gate of an echo", 3700, Paid::once};
+  static constexpr Rate kEcho{"light-cone: an echo", 880};
+  static constexpr Rate kEchoAmplitude{"light-cone: an amplitude of an echo", 33};
+  static constexpr Rate kCompiledEcho{"light-cone: compiling a gate of an echo", 3100, Paid::once};
   Cost cost = cost_of_search(static_cast<double>(of_terms.cones.size()), of_terms.gates);
   for (const Shape& shape : of_terms.shapes) {
     double echoes = 0;

@@ -39,6 +39,7 @@ std::optional<std::vector<Group>> group_terms(std::vector<Term> terms, ConeFinde
                                               int max_qubits, Budget budget) {
   constexpr std::size_t kMaxTerms = 16;
   constexpr std::size_t kGroupsTried = 8;
+  constexpr int kMaxWholeQubits = 15;  // a wider cone may well run without a whole state
   std::ranges::stable_sort(terms, std::greater(),
                            [](const Term& term) { return term.written->pauli.factors.size(); });
   std::vector<Group> groups;
@@ -67,7 +68,7 @@ std::optional<std::vector<Group>> group_terms(std::vector<Term> terms, ConeFinde
     const std::span near(groups_on[pauli.factors[0].qubit]);
     const std::span latest = near.last(std::min(near.size(), kGroupsTried));
     if (std::any_of(latest.rbegin(), latest.rend(), try_to_join)) continue;
-    budget.cycles -= std::ldexp(gates * budget.an_amplitude, alone->qubits);
+    budget.cycles -= std::ldexp(gates * budget.an_amplitude, std::min(alone->qubits, kMaxWholeQubits));
     for (const PauliFactor& factor : pauli.factors) groups_on[factor.qubit].push_back(groups.size());
     groups.push_back({{term}, pauli.factors, std::move(*alone)});
   }
@@ -344,7 +345,7 @@ std::optional<Shapes> find_shapes(const CircuitTask& task, std::span<const Obser
 }
 
 Cost cost_of(const Shapes& found, double runs) {
-  static constexpr Rate kShape{"light-cone: a shape", 110};
+  static constexpr Rate kShape{"light-cone: a shape", 130};
   static constexpr Rate kAngle{"light-cone: an angle of a row", 32};
   constexpr double kLanes = 8;
   Cost cost = cost_of_search(static_cast<double>(found.cones.size()), found.gates);
@@ -361,8 +362,8 @@ Cost cost_of(const Shapes& found, double runs) {
 }
 
 Cost cost_of_search(double cones, double gates) {
-  static constexpr Rate kCone{"light-cone: finding a cone", 65, Paid::once};
-  static constexpr Rate kGate{"light-cone: finding a gate of a cone", 1500, Paid::once};
+  static constexpr Rate kCone{"light-cone: finding a cone", 26, Paid::once};
+  static constexpr Rate kGate{"light-cone: finding a gate of a cone", 1600, Paid::once};
   Cost cost;
   cost.add(kCone, cones);
   cost.add(kGate, gates);

@@ -9,24 +9,24 @@
 namespace qnag {
 namespace {
 
-constexpr Rate kRun{"state-vector: a run", 570};
+constexpr Rate kRun{"state-vector: a run", 520};
 constexpr Rate kRotation{"state-vector: a rotation", 130};
 constexpr Rate kRotationOfARow{"state-vector: a rotation of a row in a batch", 23};
 constexpr Rate kTurned{"state-vector: an amplitude turned", 1.6};
-constexpr Rate kPhased{"state-vector: an amplitude given a phase", 0.036};
-constexpr Rate kUncached{"state-vector: an amplitude turned beyond the cache", 0.059};
-constexpr Rate kAmplitude{"state-vector: an amplitude", 6.9};
+constexpr Rate kPhased{"state-vector: an amplitude given a phase", 0.071};
+constexpr Rate kUncached{"state-vector: an amplitude turned beyond the cache", 0.029};
+constexpr Rate kAmplitude{"state-vector: an amplitude", 7.1};
 constexpr Rate kFlippingTerm{"state-vector: an amplitude read by a term that flips", 1.4};
-constexpr Rate kDiagonalTerm{"state-vector: an amplitude read by a diagonal term", 0.0034};
-constexpr Rate kWeighed{"state-vector: an amplitude weighed for shots", 1.6};
-constexpr Rate kBasisChange{"state-vector: an amplitude turned to a basis", 2};
-constexpr Rate kOutcome{"state-vector: an outcome", 220};
-constexpr Rate kCompile{"state-vector: compiling", 47000, Paid::once};
-constexpr Rate kCompiledGate{"state-vector: compiling a gate", 560, Paid::once};
-constexpr Rate kCompiledRotation{"state-vector: compiling a rotation", 880, Paid::once};
-constexpr Rate kReplannedRotation{"state-vector: planning a rotation on tiles", 3200, Paid::once};
-constexpr Rate kCompiledTerm{"state-vector: compiling a term", 480, Paid::once};
-constexpr Rate kFreshAmplitude{"state-vector: an amplitude's fresh memory", 2.5, Paid::once};
+constexpr Rate kDiagonalTerm{"state-vector: an amplitude read by a diagonal term", 0.0018};
+constexpr Rate kWeighed{"state-vector: an amplitude weighed for shots", 4};
+constexpr Rate kBasisChange{"state-vector: an amplitude turned to a basis", 1.8};
+constexpr Rate kOutcome{"state-vector: an outcome", 260};
+constexpr Rate kCompile{"state-vector: compiling", 46000, Paid::once};
+constexpr Rate kCompiledGate{"state-vector: compiling a gate", 600, Paid::once};
+constexpr Rate kCompiledRotation{"state-vector: compiling a rotation", 990, Paid::once};
+constexpr Rate kReplannedRotation{"state-vector: planning a rotation on tiles", 3700, Paid::once};
+constexpr Rate kCompiledTerm{"state-vector: compiling a term", 170, Paid::once};
+constexpr Rate kFreshAmplitude{"state-vector: an amplitude's fresh memory", 2.7, Paid::once};
 
 // What the kernels would have to do.
 struct Census {

@@ -9,17 +9,17 @@
 namespace qnag::subspace {
 
 inline constexpr Rate kMove{"subspace: a move", 110};
-inline constexpr Rate kLine{"subspace: a row or column of a move", 13};
+inline constexpr Rate kLine{"subspace: a row or column of a move", 7};
 inline constexpr Rate kPhased{"subspace: an amplitude given a phase", 0.5};
 inline constexpr Rate kPair{"subspace: a number of a pair turned", 4.8};
-inline constexpr Rate kAmplitude{"subspace: a number of the state", 9.3};
-inline constexpr Rate kReadInMatrix{"subspace: a number read by a flip, in a matrix", 0.091};
-inline constexpr Rate kReadInList{"subspace: a number read by a flip, in one column", 3};
-inline constexpr Rate kListedLine{"subspace: listing a row or column", 600, Paid::once};
-inline constexpr Rate kListedPair{"subspace: listing a pair of a move", 1100, Paid::once};
-inline constexpr Rate kMatrixEntry{"subspace: compiling an entry, in a matrix", 6.1, Paid::once};
-inline constexpr Rate kListEntry{"subspace: compiling an entry, in one column", 400, Paid::once};
-inline constexpr Rate kCompiledTerm{"subspace: compiling a term", 1300, Paid::once};
+inline constexpr Rate kAmplitude{"subspace: a number of the state", 8.4};
+inline constexpr Rate kReadInMatrix{"subspace: a number read by a flip, in a matrix", 1.1};
+inline constexpr Rate kReadInList{"subspace: a number read by a flip, in one column", 2};
+inline constexpr Rate kListedLine{"subspace: listing a row or column", 2000, Paid::once};
+inline constexpr Rate kListedPair{"subspace: listing a pair of a move", 52, Paid::once};
+inline constexpr Rate kMatrixEntry{"subspace: compiling an entry, in a matrix", 350, Paid::once};
+inline constexpr Rate kListEntry{"subspace: compiling an entry, in one column", 230, Paid::once};
+inline constexpr Rate kCompiledTerm{"subspace: compiling a term", 1700, Paid::once};
 
 /// Costs, from the counts alone.
 class CostModel {

@@ -21,14 +21,26 @@ std::optional<ConservingCircuit> moves_of(const Circuit& circuit) {
 
 }  // namespace
 
+// It decides whether a result has a reference energy, so it does not follow the fitted rates.
 bool afford_eigenvalue(const ConservingCircuit& counts, const Observable& observable, double& cycles) {
   constexpr double kMinSteps = 8;
   subspace::CostModel estimate(counts, static_cast<int>(counts.stored_as.size()));
   estimate.add_readout(observable);
-  if (estimate.cost.setup_cycles + kMinSteps * estimate.cost.cycles > cycles ||
-      !fits_in_memory(estimate.cost.bytes + 500 * estimate.size()))
-    return false;
-  cycles -= estimate.cost.setup_cycles;
+  const Cost& cost = estimate.cost;
+  const auto at_fixed_rates = [&](std::initializer_list<std::pair<const Rate*, double>> rates) {
+    double sum = 0;
+    for (const auto& [rate, fixed] : rates) {
+      const auto work = std::ranges::find(cost.work, rate, &Work::rate);
+      sum += work == cost.work.end() ? 0 : fixed * work->amount;
+    }
+    return sum;
+  };
+  using namespace subspace;
+  const double setup =
+      at_fixed_rates({{&kListedLine, 2000}, {&kMatrixEntry, 30}, {&kListEntry, 400}, {&kCompiledTerm, 1500}});
+  const double step = at_fixed_rates({{&kReadInMatrix, 0.5}, {&kReadInList, 3}});
+  if (setup + kMinSteps * step > cycles || !fits_in_memory(cost.bytes + 500 * estimate.size())) return false;
+  cycles -= setup;
   return true;
 }
 

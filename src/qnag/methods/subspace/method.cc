@@ -96,10 +96,10 @@ Program compile(const CircuitTask& task, ConservingCircuit found, const Cost& co
           .explain = [&task, compiled] { return explain(task, *compiled); }};
 }
 
-constexpr Rate kRun{"subspace: a run", 840};
-constexpr Rate kOutcome{"subspace: an outcome", 140};
-constexpr Rate kCompile{"subspace: compiling", 41000, Paid::once};
-constexpr Rate kCompiledGate{"subspace: compiling a gate", 660, Paid::once};
+constexpr Rate kRun{"subspace: a run", 950};
+constexpr Rate kOutcome{"subspace: an outcome", 210};
+constexpr Rate kCompile{"subspace: compiling", 28000, Paid::once};
+constexpr Rate kCompiledGate{"subspace: compiling a gate", 680, Paid::once};
 
 Cost cost_of_search(const CircuitTask& task) {
   Cost cost;

@@ -31,12 +31,12 @@ class TrajectorySampler final : public Sampler {
   trajectories::WayTable ways_;
 };
 
-constexpr Rate kStep{"trajectories: a step's operators", 23000};
-constexpr Rate kBranch{"trajectories: a branch through a stage", 590};
-constexpr Rate kNumber{"trajectories: a number through a block", 0.89};
-constexpr Rate kReadNumber{"trajectories: a number through a measurement", 16};
-constexpr Rate kShot{"trajectories: a shot", 540};
-constexpr Rate kCompiledMember{"trajectories: compiling a gate or channel", 7000, Paid::once};
+constexpr Rate kStep{"trajectories: a step's operators", 25000};
+constexpr Rate kBranch{"trajectories: a branch through a stage", 420};
+constexpr Rate kNumber{"trajectories: a number through a block", 0.68};
+constexpr Rate kReadNumber{"trajectories: a number through a measurement", 19};
+constexpr Rate kShot{"trajectories: a shot", 780};
+constexpr Rate kCompiledMember{"trajectories: compiling a gate or channel", 6600, Paid::once};
 
 // How often a shot leaves the likeliest way, on average. A channel's fidelity is its mean diagonal entry.
 double expected_departures(const Circuit& circuit) {
