@@ -131,11 +131,49 @@ def commands(folder: Path, jobs: int, *words: object) -> float:
     return min(timed(run_all)[1] for _ in range(3))
 
 
+def peak_memory(folder: Path, *words: object) -> str:
+    command = ["/usr/bin/time", "--format=%M", *map(str, (BUILD / "qnag", *words))]
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True)
+    return f"{int(done.stderr.split()[-1]) / 1024:.0f} MiB"
+
+
+def many_bases(folder: Path) -> None:
+    """No two random products on all 16 qubits share a basis. One state takes 1 MiB."""
+    letters = np.random.default_rng(0).choice(list("XYZ"), (400, 16))
+    (folder / "chain.qasm").write_text(chain(16, 4).circuit.qasm())
+    job = (
+        "eval",
+        "chain.qasm",
+        "terms.txt",
+        "--at",
+        "random",
+        "--shots",
+        40_000,
+        "--method",
+        "state-vector",
+        "--threads",
+        1,
+    )
+    peaks = []
+    for count in (1, 400):
+        terms = Energy(Circuit(16), [(1.0, dict(enumerate(each))) for each in letters[:count]])
+        (folder / "terms.txt").write_text(terms.observable())
+        peaks.append(peak_memory(folder, *job))
+    row(
+        "`qnag eval`, shots in 400 bases on 16 qubits",
+        f"{duration(commands(folder, 1, *job))} and {peaks[1]}",
+        f"in one basis, {peaks[0]}",
+        "",
+    )
+
+
 def whole_commands(folder: Path) -> None:
     for nodes in (26, 30):
         (folder / "graph.txt").write_text("".join(f"{a} {b}\n" for a, b in regular_graph(nodes)))
-        seconds = commands(folder, 1, "maxcut", "graph.txt", "--layers", 1, "--threads", 1)
-        row(f"`qnag maxcut`, one layer on {nodes} nodes", duration(seconds), "", "")
+        job = ("maxcut", "graph.txt", "--layers", 1, "--threads", 1)
+        spent = f"{duration(commands(folder, 1, *job))} and {peak_memory(folder, *job)}"
+        row(f"`qnag maxcut`, one layer on {nodes} nodes", spent, "", "")
+    many_bases(folder)
     random = np.random.default_rng(0)
     features = random.normal(size=(1500, 30))
     table = np.column_stack([features, (features @ random.normal(size=(30, 8))).argmax(1)])

@@ -44,14 +44,15 @@ std::vector<PauliSum> misread_readouts(const CircuitTask& task) {
 }
 
 // A circuit with nothing to vary is run once, and only forward. One with inputs may be run once or thousands
-// of times. Counting on twenty runs is seldom far wrong for either.
+// of times, and counting on twenty runs is seldom far wrong for either. A wide one is nearly always trained.
 double job_cycles(const CircuitTask& task, const Cost& cost) {
-  constexpr double kUsualRuns = 20;
+  constexpr int kMaxNarrowQubits = 26;
   const Values* const wanted = task.values();
-  const double runs = task.circuit.inputs.empty() ? (wanted != nullptr ? kForwardShare : 1)
-                      : wanted != nullptr         ? kUsualRuns * static_cast<double>(wanted->usage.rows)
-                                                  : kUsualRuns;
-  return cost.setup_cycles + runs * cost.cycles;
+  if (task.circuit.inputs.empty())
+    return cost.setup_cycles + (wanted != nullptr ? kForwardShare : 1) * cost.cycles;
+  const double calls = task.circuit.qubits <= kMaxNarrowQubits ? 20 : 200;
+  const double rows = wanted != nullptr ? static_cast<double>(wanted->usage.rows) : 1;
+  return cost.setup_cycles + calls * rows * cost.cycles;
 }
 
 double share_of_gradient(const CircuitTask& task) { return task.samples() != nullptr ? kForwardShare : 1; }

@@ -117,9 +117,7 @@ Offer assess_light_cone(const CircuitTask& task, const Chooser& chooser) {
   if (has_transforms(circuit)) return refuse("takes only gates");
   if (circuit.has_trained_noise()) return refuse("cannot train the strength of a channel");
   const bool is_mixed = why_not_pure(circuit).has_value();
-  if (chooser.cycles_to_beat == HUGE_VAL ||
-      circuit.qubits > (is_mixed ? cones::kMaxMixedConeQubits : cones::kMaxPureConeQubits))
-    return cones::search(task, chooser, {});
+  if (chooser.cycles_to_beat == HUGE_VAL) return cones::search(task, chooser, {});
   // On so few qubits, a method that holds the whole state is always quicker.
   const int cheap_qubits = task.samples() != nullptr ? 18 : is_mixed ? 5 : 10;
   if (circuit.qubits <= cheap_qubits) return refuse_as_slower();
@@ -138,7 +136,8 @@ Offer assess_light_cone(const CircuitTask& task, const Chooser& chooser) {
   // A cone of all the qubits usually shows that none is much narrower. Where runs are slow, it goes on
   // anyway.
   const bool is_slow = budget.cycles > 100 * gates * budget.a_gate;
-  return cones::search(task, chooser, budget, circuit.qubits - (is_slow ? 0 : 1));
+  return cones::search(task, chooser, budget,
+                       std::min(circuit.qubits - (is_slow ? 0 : 1), cones::kMaxPureConeQubits));
 }
 
 }  // namespace qnag
