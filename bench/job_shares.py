@@ -43,7 +43,7 @@ def print_share(title: str, whole: Callable[[], object], without_work: Callable[
 
 
 def commands(folder: Path) -> None:
-    def command(*words: object) -> Callable[[], bytes]:
+    def command(*words: object) -> Callable[[], Any]:
         return partial(
             subprocess.check_output, [BUILD / "qnag", *map(str, words)], cwd=folder, stderr=subprocess.DEVNULL
         )
