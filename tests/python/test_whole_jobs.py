@@ -104,7 +104,7 @@ def test_counts_keep_their_registers_across_a_word():
     assert sum(counts.values()) == 100
 
 
-@pytest.mark.parametrize(("qubits", "layers"), [(12, 8), (25, 4), (33, 4)])
+@pytest.mark.parametrize(("qubits", "layers"), [(20, 8), (21, 4), (33, 4)])
 def test_a_wide_ansatz_has_fewer_layers(qubits, layers):
     found = result("minimize", write("h.txt", f"Z{qubits - 1}"), "--steps", 0)
     assert len(found["parameters"]) == 2 * qubits * (layers + 1)
@@ -113,6 +113,17 @@ def test_a_wide_ansatz_has_fewer_layers(qubits, layers):
 def test_thirty_nodes_get_the_layers_that_run_quickly():
     found = qnag.maxcut(networkx.random_regular_graph(3, 30, seed=0), steps=1)
     assert found.method == "light-cone" and len(found.parameters) == 4
+
+
+def test_counts_weigh_the_time_to_list_a_subspace():
+    circuit = qnag.Circuit(40)
+    for qubit in range(0, 40, 10):
+        circuit.x(qubit)
+    for layer in range(8):
+        for qubit in range(layer % 2, 39, 2):
+            circuit.excite(0.7, [qubit], [qubit + 1])
+    path = write("givens.qasm", circuit.to_qasm())
+    assert result("sample", path, "--shots", 100)["method"] == "trajectories"
 
 
 def test_a_graph_with_no_exact_method_gets_one_layer_for_its_shots():

@@ -101,7 +101,7 @@ def test_noise_on_a_wide_circuit_is_exact_and_its_shots_scatter_rightly():
 def test_a_refusal_gives_the_widest_cone_and_cut_and_what_would_fit():
     message = refusal("maxcut", edges(nx.random_regular_graph(3, 1000, seed=0)), "--layers", 4)
     assert "the widest has 62, where 2 of its 4 layers of two-qubit gates would fit" in message
-    assert "its best line has" in message and "% of those would fit" in message
+    assert "the line that it found has" in message and "% of those would fit" in message
 
 
 def test_shots_are_refused_only_if_their_outcomes_cannot_be_listed():

@@ -110,9 +110,11 @@ class Helper {
     constexpr double kSecondsSpinning = 1e-5;
     constexpr double kSecondsAwake = 1e-4;
     const double began = now();
-    for (double waited = 0; waited < kSecondsAwake; waited = now() - began) {
+    double waited = 0;
+    while (waited < kSecondsAwake) {
       if (state_ != state) return;
       if (waited > kSecondsSpinning) std::this_thread::yield();
+      waited = now() - began;
     }
     std::unique_lock lock(mutex_);
     ++sleepers_;

@@ -161,7 +161,7 @@ Options options_of(MinimizeRequest& request) {
       {"sorts_orbitals", &request.sorts_orbitals},
       {"keeps_deep_defaults", &request.keeps_deep_defaults},
       {"--layers", &request.layers, "N",
-       "Of the ansatz (default: one for each qubit, from 3 to 8, but 4 above 24 qubits; 1 for uccsd)"},
+       "Of the ansatz (default: one for each qubit, from 3 to 8, but 4 above 20 qubits; 1 for uccsd)"},
       explain_option(request.run.explain),
   };
   return joined({own, run_options(request.run, kCircuitSteps,

@@ -22,7 +22,7 @@ int usual_layers(const Graph& graph, const MaxcutRequest& request, const JobCont
   constexpr int kQuickQubits = 21;
   constexpr double kUsualBytes = 0x1p33;
   constexpr double kLargeBytes = 0x1p37;
-  if (graph.nodes.size() <= (request.keeps_deep_defaults ? 31 : 26)) return kUsual;
+  if (graph.nodes.size() <= (request.keeps_deep_defaults ? 31 : 22)) return kUsual;
   const Observable cut = cut_observable(graph);
   const SimulatorOptions simulator{request.run.simulator.over().noise};
   using Limits = std::vector<std::pair<int, double>>;  // of a cone's qubits, and of memory

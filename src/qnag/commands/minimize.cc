@@ -17,9 +17,9 @@ Circuit circuit_to_minimize(const MinimizeRequest& request, int qubits, const Jo
     return load_circuit(request.circuit, context);
   }
   Circuit circuit(std::max(1, qubits));
-  // A state vector is slow above 24 qubits. The chain takes any width, but each layer multiplies its time by
+  // A state vector is slow above 20 qubits. The chain takes any width, but each layer multiplies its time by
   // about seven.
-  const int max_layers = circuit.qubits > (request.keeps_deep_defaults ? 32 : 24) ? 4 : 8;
+  const int max_layers = circuit.qubits > (request.keeps_deep_defaults ? 32 : 20) ? 4 : 8;
   append_ansatz(circuit, request.ansatz.empty() ? "efficient-su2" : request.ansatz,
                 request.layers.value_or(std::clamp(circuit.qubits, 3, max_layers)));
   return circuit;

@@ -30,7 +30,8 @@ class Auction {
     const auto size = static_cast<double>(task_.circuit.operations.size() + task_.circuit.qubits);
     const double worth_a_look = std::min(kCheapCycles, kCyclesAGateWorthALook * size);
     for (Bid& bid : bids_) {
-      if (bid.offer.closer_look && !is_settled(worth_a_look)) bid.offer = Offer(bid.offer).closer_look();
+      if (bid.offer.closer_look && first_run_cycles() >= worth_a_look)
+        bid.offer = Offer(bid.offer).closer_look();
     }
     if (is_settled(HUGE_VAL)) return;
     const std::size_t first = bids_.size();
@@ -82,6 +83,11 @@ class Auction {
   [[nodiscard]] double cycles_to_beat() const {
     const Cost* const cost = best_cost();
     return cost != nullptr ? job_cycles(task_, *cost) - cost->setup_cycles / 2 : HUGE_VAL;
+  }
+
+  [[nodiscard]] double first_run_cycles() const {
+    const Cost* const cost = best_cost();
+    return cost != nullptr ? cost->setup_cycles + cost->cycles : HUGE_VAL;
   }
 
   [[nodiscard]] bool is_settled(double cycles) const {

@@ -207,11 +207,11 @@ Offer assess_chain(const CircuitTask& task, const Chooser& chooser) {
     return refuse("holds no whole state, so it gives no amplitudes and only a few qubits' probabilities");
   if (task.wants_counts() && task.samples()->shots == 0) return refuse("lists no probabilities");
   const auto too_wide = [](std::ptrdiff_t bonds, bool is_bound) {
-    return refuse(
-        fmt::format("takes at most {} two-qubit gates across a cut, but its best line has {}{}, so {} "
-                    "{:.2g}% of those would fit",
-                    kMaxBonds, is_bound ? "at least " : "", bonds, is_bound ? "at most" : "about",
-                    100.0 * kMaxBonds / static_cast<double>(bonds)));
+    return refuse(fmt::format(
+        "takes at most {} two-qubit gates across a cut, but the line that it found has {}{}, so {} "
+        "{:.2g}% of those would fit",
+        kMaxBonds, is_bound ? "at least " : "", bonds, is_bound ? "at most" : "about",
+        100.0 * kMaxBonds / static_cast<double>(bonds)));
   };
   // Quick tests spare most circuits the search for a line. They allow for cx, rz, cx being only one bond.
   const auto joining =
