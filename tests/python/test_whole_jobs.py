@@ -126,6 +126,16 @@ def test_counts_weigh_the_time_to_list_a_subspace():
     assert result("sample", path, "--shots", 100)["method"] == "trajectories"
 
 
+def test_shots_share_one_state_through_resets_that_are_certain():
+    step = "".join(
+        f"ry(0.3) q[{q}]; ccx q[{q}], q[{q + 1}], q[14]; cz q[14], q[{(q + 5) % 14}]; "
+        f"ccx q[{q}], q[{q + 1}], q[14]; reset q[14]; "
+        for q in range(13)
+    )
+    path = write("ancilla.qasm", f'include "stdgates.inc"; qubit[15] q; h q[0:13]; {3 * step}')
+    assert result("sample", path, "--shots", 100)["method"] == "state-vector"
+
+
 def test_a_graph_with_no_exact_method_gets_one_layer_for_its_shots():
     assert len(qnag.maxcut(networkx.star_graph(40), shots=10, steps=0).parameters) == 2
 

@@ -55,7 +55,8 @@ double max_branches(const Circuit& circuit) {
   return branches;
 }
 
-// A branch plans its gates afresh after each measurement.
+// A branch plans its gates afresh after each measurement. It runs only the part after its fork, and an
+// outcome that is certain, as where an ancilla is reset, makes no fork. So an eighth of the bound is counted.
 Cost with_branches(const CircuitTask& task, Cost cost, int bits) {
   static constexpr Rate kPlannedGate{"state-vector: planning a branch's gate", 2000};
   static constexpr Rate kCollapsed{"state-vector: an amplitude collapsed", 3};
@@ -63,7 +64,7 @@ Cost with_branches(const CircuitTask& task, Cost cost, int bits) {
   cost.add(kPlannedGate, static_cast<double>(circuit.operations.size()));
   cost.add(kCollapsed, std::ldexp(static_cast<double>(circuit.events.size()), bits));
   Cost all{.bytes = cost.bytes, .fills_threads = cost.fills_threads};
-  all.add_part(cost, std::min(static_cast<double>(task.samples()->shots), max_branches(circuit)));
+  all.add_part(cost, 1 + std::min(static_cast<double>(task.samples()->shots), max_branches(circuit)) / 8);
   return all;
 }
 
