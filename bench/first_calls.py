@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 import prism_q
 from driver import ALL_THREADS, BUILD
+from long_runs import measure
 from peers import Lightning
 from sampling import correlations
 from timing import (
@@ -132,9 +133,8 @@ def commands(folder: Path, jobs: int, *words: object) -> float:
 
 
 def peak_memory(folder: Path, *words: object) -> str:
-    command = ["/usr/bin/time", "--format=%M", *map(str, (BUILD / "qnag", *words))]
-    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True)
-    return f"{int(done.stderr.split()[-1]) / 1024:.0f} MiB"
+    _, mebibytes, _ = measure(str(folder), BUILD / "qnag", *words)
+    return f"{mebibytes:.0f} MiB"
 
 
 def many_bases(folder: Path) -> None:

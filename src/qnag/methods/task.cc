@@ -21,15 +21,13 @@ std::size_t Values::width(int circuit_qubits) const {
 
 double CircuitTask::terms() const {
   double count = 0;
-  if (const Values* const own = values()) {
-    for (const Observable& readout : own->readouts) count += static_cast<double>(readout.terms.size());
-  }
+  for (const Observable& readout : readouts()) count += static_cast<double>(readout.terms.size());
   return count;
 }
 
 double CircuitTask::letters() const {
   double count = 0;
-  for (const Observable& readout : values() != nullptr ? values()->readouts : std::span<const Observable>()) {
+  for (const Observable& readout : readouts()) {
     for (const PauliTerm& term : readout.terms) count += static_cast<double>(term.pauli.factors.size());
   }
   return count;

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <variant>
 #include <vector>
@@ -62,6 +63,11 @@ struct CircuitTask {
   [[nodiscard]] const Samples* samples() const { return std::get_if<Samples>(&wanted); }
   [[nodiscard]] bool wants_tangents() const { return std::holds_alternative<Tangents>(wanted); }
   [[nodiscard]] bool wants_counts() const { return samples() != nullptr && samples()->are_counts; }
+
+  /// Empty unless values are wanted.
+  [[nodiscard]] std::span<const Observable> readouts() const {
+    return values() != nullptr ? values()->readouts : std::span<const Observable>();
+  }
 
   /// These are of all its readouts.
   [[nodiscard]] double terms() const;

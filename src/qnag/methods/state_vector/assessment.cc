@@ -58,8 +58,7 @@ Census census_of_gates(const CircuitTask& task, int bits) {
   const bool is_framed = !task.wants_counts() && framed.turns < plain.turns + plain.phases / 3;
   Census census = is_framed ? framed : plain;
   census.rotations = census.turns + census.phases;
-  for (const Observable& readout :
-       task.values() != nullptr ? task.values()->readouts : std::span<const Observable>()) {
+  for (const Observable& readout : task.readouts()) {
     for (const PauliTerm& term : readout.terms) {
       const auto is_z = [](const PauliFactor& factor) { return factor.letter == 'Z'; };
       ++(std::ranges::all_of(term.pauli.factors, is_z) ? census.diagonal_terms : census.flipping_terms);

@@ -12,11 +12,6 @@
 namespace qnag {
 namespace {
 
-std::vector<Lowered> lower_values(const CircuitTask& task) {
-  return lower_each_way(task.circuit, misread_readouts(task), CompileOptions().framings,
-                        task.values()->outputs);
-}
-
 Program compile_values(const CircuitTask& task, std::span<const Lowered> ways, Cost cost) {
   const Values& wanted = *task.values();
   const auto compiled =

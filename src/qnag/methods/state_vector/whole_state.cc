@@ -4,7 +4,6 @@
 #include <bit>
 
 #include "qnag/base/error.h"
-#include "qnag/lowering/lowered.h"
 #include "qnag/methods/state_vector/assessment.h"
 #include "qnag/pauli/bit_algebra.h"
 
@@ -13,11 +12,8 @@ namespace {
 
 // Amplitudes are zero outside the span of the rotations' flips, and of those that turn into a basis.
 int stored_bits(const CircuitTask& task) {
-  const Values* const wanted = task.values();
   const std::vector<Lowered> ways =
-      wanted != nullptr ? lower_each_way(task.circuit, misread_readouts(task),
-                                         {Framing::permutations, Framing::cliffords}, wanted->outputs)
-                        : lower_each_way(task.circuit, {Framing::permutations});
+      task.values() != nullptr ? lower_values(task) : lower_each_way(task.circuit, {Framing::permutations});
   int bits = task.circuit.qubits;
   for (const Lowered& way : ways) {
     Span support;
@@ -31,6 +27,11 @@ int stored_bits(const CircuitTask& task) {
 }
 
 }  // namespace
+
+std::vector<Lowered> lower_values(const CircuitTask& task) {
+  return lower_each_way(task.circuit, misread_readouts(task), {Framing::permutations, Framing::cliffords},
+                        task.values()->outputs);
+}
 
 Offer offer_whole_state(const CircuitTask& task, const std::function<Offer(const Cost&, int)>& with_cost) {
   constexpr int kQubitsNotWorthALook = 10;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "qnag/lowering/lowered.h"
 #include "qnag/methods/method.h"
 
 namespace qnag {
@@ -11,5 +12,8 @@ Offer offer_whole_state(const CircuitTask& task,
 
 /// For at most kMaxPackedQubits.
 Pauli packed_basis(const Basis& basis);
+
+/// The ways to lower a task of values.
+std::vector<Lowered> lower_values(const CircuitTask& task);
 
 }  // namespace qnag

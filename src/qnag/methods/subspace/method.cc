@@ -116,8 +116,7 @@ Offer offer_for(const CircuitTask& task, ConservingCircuit found) {
         fmt::format("would have {:.3g} amplitudes, but holds at most {:.0g}", model.size(), kMaxElements));
   model.add_moves();
   const Values* const wanted = task.values();
-  for (const Observable& readout : wanted != nullptr ? wanted->readouts : std::span<const Observable>())
-    model.add_readout(readout);
+  for (const Observable& readout : task.readouts()) model.add_readout(readout);
   Cost cost = cost_of_search(task);
   cost.add_part(model.cost, share_of_gradient(task));
   cost.add(kRun);
